@@ -1,0 +1,3 @@
+"""Everything Leafwise computes. Nothing here imports Qt."""
+
+VERSION = "0.1.0"

@@ -1,0 +1,1 @@
+"""Errors, progress, setting declarations and number formats."""

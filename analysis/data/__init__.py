@@ -1,0 +1,1 @@
+"""Tables, their columns and roles, and the files they come from."""

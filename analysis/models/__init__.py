@@ -1,0 +1,1 @@
+"""The model protocol, the registry, and one module for each family."""

@@ -1,0 +1,1 @@
+"""The partition, the recipe, and the encoding of predictors."""

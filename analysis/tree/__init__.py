@@ -1,0 +1,1 @@
+"""Decision trees: node arrays, growing, pruning, editing and rules."""
