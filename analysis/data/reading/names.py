@@ -1,0 +1,47 @@
+"""Makes unique, readable column names of header rows."""
+
+import unicodedata
+from collections.abc import Sequence
+
+from analysis.core.wording import listed, quoted
+from analysis.data.reading.grid import PADDING
+from analysis.data.reading.outcome import Remarks
+
+
+def tidy(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name.strip(PADDING)).split())
+
+
+def joined(header: Sequence[Sequence[str]]) -> list[str]:
+    """One name per column from several rows, with each group's name carried over its columns."""
+    rows = [[tidy(cell) for cell in row] for row in header]
+    original = [list(row) for row in rows]
+    for level, row in enumerate(rows[:-1]):
+        for position in range(1, len(row)):
+            starts_group = any(above[position] for above in original[:level])
+            named_below = any(below[position] for below in original[level + 1 :])
+            if not row[position] and named_below and not starts_group:
+                row[position] = row[position - 1]
+    return [" ".join(dict.fromkeys(filter(None, parts))) for parts in zip(*rows, strict=True)]
+
+
+def unique(names: Sequence[str], remarks: Remarks) -> list[str]:
+    """A made-up name never takes that of another column."""
+    taken, used = set(names), set()
+    result, renamed = [], []
+    for position, name in enumerate(names, 1):
+        chosen = name
+        if not name or name in used:
+            stem = chosen = name or f"Column {position}"
+            copy = 1
+            while chosen in taken:
+                copy += 1
+                chosen = f"{stem} ({copy})"
+            if name:
+                renamed.append(quoted(chosen))
+        taken.add(chosen)
+        used.add(chosen)
+        result.append(chosen)
+    if renamed:
+        remarks.notice(f"Repeated column names were numbered: {listed(renamed)}.")
+    return result

@@ -1,0 +1,159 @@
+"""Reads data frames and matrices from R's RData and RDS files.
+
+Only rdata's parser is used: its converter keys columns by name and has no rule for dates.
+"""
+
+import warnings
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+from rdata.parser import CharFlags, RObject, RObjectType, parse_data
+
+from analysis.core.errors import InputError
+from analysis.core.progress import Progress
+from analysis.core.wording import listed, quoted
+from analysis.data.reading.formats import check_sheet, refusing_damage
+from analysis.data.reading.grid import text_array
+from analysis.data.reading.outcome import Decisions, Remarks
+from analysis.data.reading.stored import Stored, labelled
+
+_VECTORS = (RObjectType.LGL, RObjectType.INT, RObjectType.REAL, RObjectType.STR)
+_MOVED = "Times were moved to UTC."
+_MILLISECONDS = {"Date": 86_400_000, "POSIXct": 1000}
+
+
+def read_r(
+    data: bytes, wanted: str | None, encoding: str | None, remarks: Remarks, progress: Progress
+) -> tuple[list[Stored], Decisions]:
+    progress.report(None, "Reading R's objects")
+    with refusing_damage("an R file"):
+        with warnings.catch_warnings():
+            # It warns when a suffix is missing or belies the contents, which are what counts.
+            warnings.filterwarnings("ignore", module="rdata")
+            parsed = parse_data(data)
+        objects = _Objects(encoding or parsed.extra.encoding or "utf-8", remarks, progress)
+        tables = dict(objects.tables("", parsed.object))
+        if not tables:
+            raise InputError("The R file holds no data frame or matrix.")
+        sheets = tuple(filter(None, tables))
+        check_sheet(wanted, sheets, "table")
+        name = wanted or next(iter(tables))
+        if wanted is None and len(tables) > 1:
+            others = listed([quoted(other) for other in tables if other != name])
+            remarks.notice(f"Read the table {quoted(name)}. The file also has {others}.")
+        return objects.columns(tables[name]), Decisions(name or None, sheets)
+
+
+def _resolved(item: RObject) -> RObject:
+    return item.referenced_object or item
+
+
+class _Objects:
+    def __init__(self, encoding: str, remarks: Remarks, progress: Progress) -> None:
+        self._encoding, self._remarks, self._progress = encoding, remarks, progress
+
+    def tables(self, name: str, item: RObject) -> Iterator[tuple[str, RObject]]:
+        """The tables of a workspace, of a list, or the one table that the item is."""
+        item = _resolved(item)
+        if item.info.type is RObjectType.LIST:
+            for key, value in self._pairs(item):
+                yield from self.tables(key, value)
+            return
+        classes = self._attribute(item, "class")
+        if "data.frame" in classes or self._matrix_width(item):
+            yield name, item
+        elif item.info.type is RObjectType.VEC and not classes:
+            keys = self._attribute(item, "names")
+            for position, value in enumerate(item.value):
+                key = (keys and keys[position]) or str(position + 1)
+                yield from self.tables(f"{name}${key}" if name else key, value)
+
+    def columns(self, table: RObject) -> list[Stored]:
+        columns = list(self._flattened("", table))
+        attributes = self._attributes(table)
+        row_names = attributes.get("row.names")
+        if "dimnames" in attributes:
+            row_names = _resolved(attributes["dimnames"].value[0])
+        if row_names is not None and row_names.info.type is RObjectType.STR:
+            labels = self._strings(row_names)
+            if not all(label and label.isdigit() for label in labels):
+                columns.insert(0, Stored("Row name", text_array(labels)))
+        return columns
+
+    def _flattened(self, name: str, item: RObject) -> Iterator[Stored]:
+        """A column may itself be a matrix or a data frame."""
+        self._progress.check()
+        item = _resolved(item)
+        if "data.frame" in self._attribute(item, "class"):
+            for key, value in zip(self._attribute(item, "names"), item.value, strict=True):
+                yield from self._flattened(f"{name}.{key}" if name else key or "", value)
+        elif item.info.type not in _VECTORS:
+            self._remarks.notice(f"Left out column {quoted(name)}, which holds no plain values.")
+        elif width := self._matrix_width(item):
+            array, titles = self._array(item), self._attributes(item).get("dimnames")
+            keys = self._strings(_resolved(titles.value[1])) if titles is not None else []
+            height = len(array) // width
+            for at in range(width):
+                key = (keys and keys[at]) or f"V{at + 1}"
+                title = name if name and width == 1 else f"{name}.{key}" if name else key
+                yield Stored(title, array.slice(at * height, height))
+        else:
+            yield Stored(name, self._array(item))
+
+    def _array(self, item: RObject) -> pa.Array:
+        if item.info.type is RObjectType.STR:
+            return text_array(self._strings(item))
+        classes = self._attribute(item, "class")
+        values, missing = np.ma.getdata(item.value), np.ma.getmaskarray(item.value)
+        values = values.astype(values.dtype.newbyteorder("="))
+        if "factor" in classes:
+            levels = [level or "" for level in self._attribute(item, "levels")]
+            return labelled(np.where(missing, 0, values) - 1, levels, "ordered" in classes)
+        if "integer64" in classes:
+            whole = values.view(np.int64)
+            return pa.array(whole, mask=whole == np.iinfo(np.int64).min)
+        for class_, unit in _MILLISECONDS.items():
+            if class_ in classes:
+                missing = missing | ~np.isfinite(values)
+                elapsed = np.round(np.where(missing, 0, values) * float(unit)).astype(np.int64)
+                local = self._attribute(item, "tzone") not in (["UTC"], ["GMT"])
+                if class_ == "POSIXct" and local and _MOVED not in self._remarks.notices:
+                    self._remarks.notice(_MOVED)
+                return pa.array(elapsed, pa.timestamp("ms"), mask=missing)
+        if values.dtype.kind == "f":
+            # R's NA is a signalling NaN, which would set off warnings in later arithmetic.
+            return pa.array(np.where(np.isnan(values), np.nan, values))
+        return pa.array(values, mask=missing)
+
+    def _matrix_width(self, item: RObject) -> int:
+        shape = self._attributes(item).get("dim") if item.info.type in _VECTORS else None
+        return int(shape.value[1]) if shape is not None and len(shape.value) == 2 else 0
+
+    def _pairs(self, item: RObject | None) -> Iterator[tuple[str, RObject]]:
+        while item is not None and item.info.type is RObjectType.LIST:
+            key = self._string(_resolved(item.tag).value) if item.tag is not None else ""
+            value, item = item.value
+            yield key or "", _resolved(value)
+
+    def _attributes(self, item: RObject) -> dict[str, RObject]:
+        return dict(self._pairs(item.attributes))
+
+    def _attribute(self, item: RObject, name: str) -> list[str | None]:
+        value = self._attributes(item).get(name)
+        return [] if value is None else self._strings(value)
+
+    def _strings(self, item: RObject) -> list[str | None]:
+        return [self._string(x) for x in item.value] if item.info.type is RObjectType.STR else []
+
+    def _string(self, item: RObject) -> str | None:
+        if item.value is None:
+            return None
+        if item.info.gp & CharFlags.LATIN1:
+            return item.value.decode("cp1252", errors="replace")  # as R itself reads latin1
+        try:
+            return item.value.decode("utf-8" if item.info.gp & CharFlags.UTF8 else self._encoding)
+        except (UnicodeError, LookupError) as error:
+            raise InputError(
+                f"The text in the R file is not {self._encoding}. Choose its encoding."
+            ) from error

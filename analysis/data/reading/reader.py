@@ -1,0 +1,106 @@
+"""Sends a file to the reader for its format. Each reader is imported when it is first needed."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from analysis.core.errors import InputError
+from analysis.core.progress import Progress
+from analysis.core.wording import listed, quoted
+from analysis.data.reading import limits
+from analysis.data.reading.formats import Format, check_sheet
+from analysis.data.reading.options import AUTOMATIC, DECIMAL_MARKS, ReadOptions
+from analysis.data.reading.outcome import Decisions, Reading, Remarks
+from analysis.data.reading.unpacking import Contents, load
+
+
+def read_table(
+    path: Path, options: ReadOptions = AUTOMATIC, progress: Progress | None = None
+) -> Reading:
+    progress, remarks = progress or Progress(), Remarks()
+    _check(options)
+    try:
+        contents = load(path, options.sheet, progress)
+        if not contents.members:
+            return _read_contents(contents, path, options, remarks, progress)
+        if options.sheet is None:
+            others = listed([quoted(name) for name in contents.members if name != contents.member])
+            remarks.notice(f"Read {quoted(contents.member or '')}. The zip file also has {others}.")
+        reading = _read_contents(contents, path, replace(options, sheet=None), remarks, progress)
+    except MemoryError as error:
+        raise InputError(f"There is not enough free memory to open {quoted(path.name)}.") from error
+    decisions = replace(reading.decisions, sheet=contents.member, sheets=contents.members)
+    return replace(reading, decisions=decisions)
+
+
+def read_pasted(
+    text: str, options: ReadOptions = AUTOMATIC, progress: Progress | None = None
+) -> Reading:
+    _check(options)
+    if not text.strip():
+        raise InputError("There is no text to paste. Copy some cells first.")
+    data = text.removeprefix("\ufeff").encode(errors="replace")
+    limits.check_bytes(len(data))
+    return _read_text(data, None, options, Remarks(), progress or Progress())
+
+
+def _check(options: ReadOptions) -> None:
+    if options.header_rows is not None and options.header_rows < 0:
+        raise InputError("The number of header rows cannot be negative.")
+    for mark in (options.decimal, *(column.decimal for column in options.columns.values())):
+        if mark is not None and mark not in DECIMAL_MARKS:
+            raise InputError(f"The decimal mark must be a point or a comma, not {quoted(mark)}.")
+
+
+def _read_contents(
+    contents: Contents, path: Path, options: ReadOptions, remarks: Remarks, progress: Progress
+) -> Reading:
+    from analysis.data.reading.assembly import from_grid, from_stored
+
+    data, decided = contents.data, Decisions()
+    if contents.format not in (Format.WORKBOOK, Format.R):
+        check_sheet(options.sheet, ())
+    match contents.format:
+        case Format.TEXT:
+            from analysis.data.reading.decoding import to_utf8
+
+            text, encoding = to_utf8(data, options.encoding, remarks, progress)
+            return _read_text(text, encoding, options, remarks, progress)
+        case Format.WORKBOOK:
+            from analysis.data.reading.workbook import read_workbook
+
+            grid, decided = read_workbook(data, options.sheet, remarks, progress)
+            return from_grid(grid, decided, options, remarks, progress)
+        case Format.PARQUET:
+            from analysis.data.reading.parquet import read_parquet
+
+            columns = read_parquet(data, remarks, progress)
+        case Format.R:
+            from analysis.data.reading.r_data import read_r
+
+            columns, decided = read_r(data, options.sheet, options.encoding, remarks, progress)
+        case Format.ARFF:
+            from analysis.data.reading.arff import read_arff
+            from analysis.data.reading.decoding import to_utf8
+
+            text, encoding = to_utf8(data, options.encoding, remarks, progress)
+            columns, decided = read_arff(text, remarks, progress), Decisions(encoding=encoding)
+        case _:
+            from analysis.data.reading.statistical import read_statistical
+
+            columns = read_statistical(
+                data, contents.format, path, options.encoding, remarks, progress
+            )
+    return from_stored(columns, decided, options, remarks, progress)
+
+
+def _read_text(
+    text: bytes, encoding: str | None, options: ReadOptions, remarks: Remarks, progress: Progress
+) -> Reading:
+    from analysis.data.reading.assembly import from_grid
+    from analysis.data.reading.delimited import split
+    from analysis.data.reading.dialect import find_dialect
+
+    dialect = find_dialect(text, options.separator)
+    grid = split(text, dialect, remarks, progress)
+    decided = Decisions(encoding=encoding, separator=dialect.separator)
+    return from_grid(grid, decided, options, remarks, progress)
