@@ -1,1 +1,27 @@
-"""Start Leafwise."""
+"""Start Leafwise: the window, or one of the commands."""
+
+import os
+import sys
+
+from analysis import cli
+
+
+def main() -> int:
+    # A windowed Windows build has no standard streams.
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: PTH123, SIM115
+    words = sys.argv[1:]
+    if words == ["selftest"]:
+        from gui import selftest
+
+        return selftest.main()
+    if len(words) > 1 or (words and (words[0] in cli.COMMANDS or words[0].startswith("-"))):
+        return cli.main(words)
+    from gui import app
+
+    return app.main(words[0] if words else None)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

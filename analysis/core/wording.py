@@ -44,7 +44,8 @@ def rounded(value: float, digits: int = 4) -> str:
     if not 1e-5 <= abs(value) < 1e15:
         return f"{value:.{digits}g}"
     decimals = max(0, digits - 1 - math.floor(math.log10(abs(value))))
-    text = f"{value:,.{decimals}f}"
+    # Four digits go without a thousands mark, so that a year looks like one.
+    text = f"{value:{',' if abs(value) >= 10_000 else ''}.{decimals}f}"
     return text.rstrip("0").rstrip(".") if decimals else text
 
 

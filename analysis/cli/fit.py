@@ -1,0 +1,185 @@
+"""The `fit` command."""
+
+import argparse
+import csv
+import json
+import math
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from analysis.cli.inspect_table import add_reading_options, read_from_arguments
+from analysis.core.errors import InputError
+from analysis.core.files import refuse_to_overwrite
+from analysis.core.progress import Progress
+from analysis.core.settings import complete
+from analysis.core.wording import listed, quoted, rounded
+from analysis.data.roles import RoleChoices
+from analysis.data.table import Kind, Table
+from analysis.evaluate.assessment import assess, figures, score_parts
+from analysis.models.fitting import Request
+from analysis.models.protocol import Model
+from analysis.models.registry import FAMILIES, family_of
+from analysis.models.warm_up import warm_up
+from analysis.prepare.partition import Part, Partition
+from analysis.prepare.recipe import ChangeKind
+from analysis.project import edits
+from analysis.project.project import Project
+from analysis.project.storage import save_project
+
+
+def _settings_help() -> str:
+    lines = []
+    for family in FAMILIES.values():
+        lines.append(f"{family.kind}: {family.summary}")
+        lines += [f"  {each.name}={each.default}: {each.help}" for each in family.settings]
+    return "\n".join(lines)
+
+
+def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
+    summary = "fit a model and report how well it does"
+    parser = commands.add_parser(
+        "fit",
+        help=summary,
+        description=summary,
+        epilog=f"models, with their settings' defaults:\n{_settings_help()}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("file", type=Path, metavar="FILE")
+    add("--target", required=True, metavar="COL", help="the column to predict")
+    add("--model", required=True, metavar="KIND", help=", ".join(FAMILIES))
+    add("--predictors", metavar="A,B", help="by default all but identifiers, text and constants")
+    add("--categorical", metavar="A,B", default="", help="numbers to take as categories")
+    add("--weights", metavar="COL", help="case weights")
+    add("--exposure", metavar="COL", help="the model predicts rate × exposure")
+    add("--event", metavar="CLASS", help="of two classes, the one to flag (default: the rarer)")
+    add("--test-share", type=float, default=Partition.test_share, metavar="SHARE")
+    add("--validation-share", type=float, default=Partition.validation_share, metavar="SHARE")
+    add("--seed", type=int, default=Partition.seed, metavar="N", help="for the split and folds")
+    add("--set", action="append", default=[], metavar="NAME=VALUE", help="a setting of the model")
+    add("--save", type=Path, metavar="P.leafwise", help="save the project")
+    add("--json", action="store_true", help="print JSON")
+    add_reading_options(parser)
+    parser.set_defaults(run=run)
+
+
+def _names(text: str, table: Table) -> list[str]:
+    """Comma-separated, with CSV quotes for a name that holds a comma."""
+    given = [text] if text in table else next(csv.reader([text], skipinitialspace=True), [])
+    return list(dict.fromkeys(table[name.strip()].name for name in given if name.strip()))
+
+
+def _settings(assignments: list[str]) -> dict[str, str]:
+    for text in assignments:
+        if "=" not in text:
+            raise InputError(f"--set takes NAME=VALUE, not {quoted(text)}.")
+    pairs = (text.split("=", 1) for text in assignments)
+    return {name.strip(): value.strip() for name, value in pairs}
+
+
+def _set_up(arguments: argparse.Namespace, partition: Partition) -> Project:
+    table = read_from_arguments(arguments.file, arguments).table
+    choices = RoleChoices(table[arguments.target].name, arguments.weights, arguments.exposure)
+    project = Project(arguments.file.name, table, choices=choices, partition=partition)
+    categorical = _names(arguments.categorical, table)
+    numbers = [name for name in categorical if table[name].kind is not Kind.CATEGORY]
+    return edits.add_steps(project, [ChangeKind(name, Kind.CATEGORY) for name in numbers])
+
+
+def _ignored(project: Project) -> list[str]:
+    roles = {name: project.role(name) for name in project.table.names}
+    named = [f"{quoted(name)} ({why})" for name, (_, why) in roles.items() if why]
+    return [f"Not used as predictors: {listed(named, 12)}."] if named else []
+
+
+def _report(project: Project, model: Model) -> dict[str, Any]:
+    assessment = assess(model, score_parts(model, project.source))
+    counts = np.bincount(model.parts, minlength=len(Part))
+    rows = {"train": model.rows_used, "test": int(counts[Part.TEST])}
+    if counts[Part.VALIDATION]:
+        rows["validation"] = int(counts[Part.VALIDATION])
+    report = {
+        "model": model.name,
+        "target": model.roles.target,
+        "predictors": model.roles.predictors,
+        "settings": model.settings,
+        "rows": rows,
+        "fit_seconds": model.fit_seconds,
+        "metrics": {
+            part.name.lower(): {
+                name: value if math.isfinite(value) else None
+                for name, value in figures(model, result).items()
+            }
+            for part, result in assessment.items()
+        },
+    }
+    if model.outcome.binary:
+        report |= {"event": model.outcome.classes[model.event], "cutoff": model.cutoff}
+    return report | model.fitted.report(model.predictors)
+
+
+def _aligned(rows: list[dict[str, Any]]) -> Iterator[str]:
+    def text(cell: Any) -> str:
+        return "–" if cell is None else cell if isinstance(cell, str) else rounded(cell, 5)
+
+    lines = [list(rows[0]), *([text(cell) for cell in row.values()] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    yield ""
+    for line in lines:
+        yield "  ".join(cell.rjust(width) for cell, width in zip(line, widths, strict=True))
+
+
+def _readable(report: dict[str, Any]) -> Iterator[str]:
+    rows = ", ".join(f"{count:,} {part}" for part, count in report["rows"].items())
+    event = f" (event: {report['event']})" if "event" in report else ""
+    leaves = f" Leaves: {report['leaves']:,}." if "leaves" in report else ""
+    yield f"{report['model']} for {report['target']}{event}. Rows: {rows}.{leaves}"
+    yield from _aligned([{"": part} | values for part, values in report["metrics"].items()])
+    for value in report.values():
+        if isinstance(value, list) and value:
+            yield from _aligned(value)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    family, settings = family_of(arguments.model), _settings(arguments.set)
+    complete(family.settings, settings)
+    partition = Partition(arguments.test_share, arguments.validation_share, arguments.seed)
+    if arguments.save:
+        refuse_to_overwrite(arguments.save, arguments.file)
+    project = _set_up(arguments, partition)
+    roles, notices = project.roles(), _ignored(project)
+    if arguments.predictors is not None:
+        roles, notices = (
+            replace(roles, predictors=(*_names(arguments.predictors, project.table),)),
+            [],
+        )
+        predicts = {name: name in roles.predictors for name in project.table.names}
+        project = replace(project, choices=replace(project.choices, predicts=predicts))
+    for notice in notices:
+        print(f"Note: {notice}", file=sys.stderr)
+    warm_up(Progress())
+    request = Request(family.kind, roles, settings)
+    project = edits.add_models(project, edits.fit_with_baseline(project, request, Progress()))
+    if arguments.event is not None:
+        classes = project.models[-1].outcome.classes
+        if len(classes) != 2 or arguments.event not in classes:
+            raise InputError(
+                f"--event must be one of the target's two classes. {quoted(roles.target)} has "
+                f"{listed([quoted(label) for label in classes]) or 'none'}."
+            )
+        project = edits.set_event(project, roles.target, arguments.event)
+    model = project.models[-1]
+    for notice in model.notices:
+        print(f"Note: {notice}", file=sys.stderr)
+    report = _report(project, model)
+    if arguments.save:
+        save_project(project, arguments.save)
+    if arguments.json:
+        print(json.dumps(report, ensure_ascii=False, allow_nan=False))
+    else:
+        print("\n".join(_readable(report)))

@@ -1,0 +1,130 @@
+"""A model's settings are declared once. Forms, `--set`, validation and saving all read this."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+
+from analysis.core.errors import InputError
+from analysis.core.wording import exact, listed, quoted, suggestion
+
+Value = bool | int | float | str
+Values = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: str
+    label: str
+    default: Value
+    help: str
+    advanced: bool = field(default=False, kw_only=True)
+    # True or False if the setting only means something for classes, or only for numbers.
+    for_classes: bool | None = field(default=None, kw_only=True)
+    # A default that depends on which other settings were given; None keeps `default`.
+    follows: Callable[[Values], Value | None] | None = field(default=None, kw_only=True)
+
+    def parse(self, value: Value) -> Value:
+        """The value in its proper type, from that or from typed text."""
+        raise NotImplementedError
+
+    def refuse(self, value: Value, expected: str) -> NoReturn:
+        raise InputError(f"The setting {self.name} must be {expected}, not {quoted(str(value))}.")
+
+
+@dataclass(frozen=True)
+class Real(Setting):
+    low: float = 0.0
+    high: float = math.inf
+    noun = "a number"
+
+    def parse(self, value: Value) -> Value:
+        return self._within_range(value)
+
+    def _within_range(self, value: Value, whole: bool = False) -> float:
+        try:
+            number = float(value)
+        except ValueError:
+            number = math.nan
+        if not (math.isfinite(number) and self.low <= number <= self.high) or (
+            whole and number % 1
+        ):
+            upper = f"to {exact(self.high)}" if math.isfinite(self.high) else "up"
+            self.refuse(value, f"{self.noun} from {exact(self.low)} {upper}")
+        return number
+
+
+@dataclass(frozen=True)
+class Integer(Real):
+    high: float = 10**9
+    noun = "a whole number"
+
+    def parse(self, value: Value) -> Value:
+        return int(self._within_range(value, whole=True))
+
+
+@dataclass(frozen=True)
+class Choice(Setting):
+    options: Mapping[str, str] = field(default_factory=dict)  # value: label
+
+    def parse(self, value: Value) -> Value:
+        if str(value).lower() not in self.options:
+            self.refuse(value, listed(list(self.options), len(self.options), "or"))
+        return str(value).lower()
+
+
+@dataclass(frozen=True)
+class ClassShares(Choice):
+    """One of the options, or a positive number for each class: `0.3,0.7`."""
+
+    def parse(self, value: Value) -> Value:
+        if str(value).lower() in self.options:
+            return str(value).lower()
+        rows = number_rows(str(value))
+        if len(rows) != 1 or min(rows[0]) <= 0:
+            self.refuse(value, f"{', '.join(self.options)} or a positive number for each class")
+        return str(value)
+
+
+@dataclass(frozen=True)
+class ClassMatrix(Setting):
+    """Empty, or a row for each actual class with a cost for each predicted one: `0,1;5,0`."""
+
+    def parse(self, value: Value) -> Value:
+        rows = number_rows(str(value))
+        square = rows and all(len(row) == len(rows) for row in rows)
+        if value != "" and not (
+            square and all(row[k] == min(row) == 0 < max(row) for k, row in enumerate(rows))
+        ):
+            self.refuse(
+                value,
+                "a square of costs such as 0,1;5,0, with zeros on the diagonal, "
+                "nothing negative, and some cost in every row",
+            )
+        return str(value)
+
+
+def number_rows(text: str) -> tuple[tuple[float, ...], ...]:
+    """`1,2;3,4` as rows of numbers; nothing if it holds anything else."""
+    try:
+        rows = tuple(tuple(float(cell) for cell in row.split(",")) for row in text.split(";"))
+    except ValueError:
+        return ()
+    return rows if all(math.isfinite(cell) for row in rows for cell in row) else ()
+
+
+def complete(declared: Sequence[Setting], given: Values) -> dict[str, Value]:
+    """Check what is given, and fill in the rest."""
+    by_name = {setting.name: setting for setting in declared}
+    for name in given:
+        if name not in by_name:
+            known = f"The settings are {listed(list(by_name), len(by_name))}." if by_name else ""
+            hint = suggestion(name, by_name) or f" {known or 'This model has none.'}"
+            raise InputError(f"There is no setting {quoted(name)}.{hint}")
+    parsed = {name: by_name[name].parse(value) for name, value in given.items()}
+
+    def default(setting: Setting) -> Value:
+        following = setting.follows(parsed) if setting.follows else None
+        return setting.default if following is None else following
+
+    return {name: parsed.get(name, default(setting)) for name, setting in by_name.items()}

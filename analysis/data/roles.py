@@ -1,0 +1,112 @@
+"""What each column is for."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from analysis.data.table import Column, Kind, Table
+
+_NAMES_AN_ID = re.compile(
+    r"(?i:(^|[\W_])(id|no|nr|key|index|code)\.?$|^id[\W_]|number$|identifier|번호$)|ID$|[a-z]Id$"
+)
+_NAMES_A_TIME = re.compile(r"(?i)year|month|week|day|hour|time|period|(^|[\W_])(age|t)$|연도")
+_LEAST_ROWS_TO_JUDGE = 20
+
+
+class Role(StrEnum):
+    TARGET = "target"
+    PREDICTOR = "predictor"
+    WEIGHTS = "weights"
+    EXPOSURE = "exposure"
+    IGNORED = "ignored"
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The columns of one model."""
+
+    target: str
+    predictors: tuple[str, ...]
+    weights: str | None = None
+    exposure: str | None = None
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        named = (self.target, self.weights, self.exposure, *self.predictors)
+        return tuple(name for name in named if name is not None)
+
+
+def _is_identifier(column: Column) -> bool:
+    """Whole numbers that never repeat, and either count the rows or are named like an ID."""
+    values = column.values[~column.missing]
+    if column.distinct_count < len(values) or len(values) < 3 or np.any(values != np.rint(values)):
+        return False
+    if _NAMES_AN_ID.search(column.name):
+        return True
+    counts_rows = np.ptp(values) < 1.05 * len(values) and len(values) >= _LEAST_ROWS_TO_JUDGE
+    return bool(counts_rows) and not _NAMES_A_TIME.search(column.name)
+
+
+def _judge(column: Column) -> str:
+    if column.distinct_count < 2:
+        return "constant" if column.distinct_count else "empty"
+    if column.kind is Kind.TEXT:
+        return "identifier" if column.distinct_count == len(column) else "free text"
+    return "identifier" if column.kind is Kind.NUMBER and _is_identifier(column) else ""
+
+
+_judged: WeakKeyDictionary[Column, str] = WeakKeyDictionary()
+
+
+def unsuitability(column: Column) -> str:
+    """Why a column is no predictor unless the user asks for it; empty if it is one."""
+    if column not in _judged:
+        _judged[column] = _judge(column)
+    return _judged[column]
+
+
+@dataclass(frozen=True)
+class RoleChoices:
+    """What the user has said about roles. Columns that they have not mentioned get a default."""
+
+    target: str | None = None
+    weights: str | None = None
+    exposure: str | None = None
+    predicts: Mapping[str, bool] = field(default_factory=dict)
+
+    def role(self, column: Column, target_relatives: Collection[str] = ()) -> tuple[Role, str]:
+        """The role, and for a column that is ignored by default, why."""
+        for role in (Role.TARGET, Role.WEIGHTS, Role.EXPOSURE):
+            if getattr(self, role) == column.name:
+                return role, ""
+        if column.name in self.predicts:
+            return Role.PREDICTOR if self.predicts[column.name] else Role.IGNORED, ""
+        reason = (
+            "gives the target away" if column.name in target_relatives else unsuitability(column)
+        )
+        return Role.IGNORED if reason else Role.PREDICTOR, reason
+
+    def assign(self, name: str, role: Role) -> "RoleChoices":
+        def holder(of: Role, current: str | None) -> str | None:
+            return name if role is of else None if current == name else current
+
+        predicts = dict(self.predicts)
+        if role in (Role.PREDICTOR, Role.IGNORED):
+            predicts[name] = role is Role.PREDICTOR
+        return RoleChoices(
+            holder(Role.TARGET, self.target),
+            holder(Role.WEIGHTS, self.weights),
+            holder(Role.EXPOSURE, self.exposure),
+            predicts,
+        )
+
+    def predictors(self, table: Table, target_relatives: Collection[str] = ()) -> tuple[str, ...]:
+        return tuple(
+            column.name
+            for column in table.columns
+            if self.role(column, target_relatives)[0] is Role.PREDICTOR
+        )

@@ -1,0 +1,102 @@
+"""What a family of models provides, and what a fitted model is."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+
+from analysis.core.progress import Progress
+from analysis.core.settings import Setting, Value, Values
+from analysis.data.roles import Roles
+from analysis.data.table import ColumnType, Table
+from analysis.models.training import Outcome, TrainingData
+from analysis.prepare.encoding import Predictor, encode
+from analysis.prepare.partition import Partition
+from analysis.prepare.recipe import Recipe, apply_recipe, trace_back
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """What a family learns: plain arrays and numbers, which are saved field by field."""
+
+    tag: ClassVar[str]  # its name in a project file
+
+    def predict(self, values: np.ndarray) -> np.ndarray:
+        """From [predictor, row]: [row, class] probabilities, or a number per unit of exposure."""
+        raise NotImplementedError
+
+    def decide(self, probabilities: np.ndarray) -> np.ndarray:
+        """The predicted class among three or more. With two, the cutoff decides."""
+        return probabilities.argmax(axis=1)
+
+    def default_cutoff(self, event: int) -> float:
+        return 0.5
+
+    def check(self, predictors: tuple[Predictor, ...], outcome: Outcome) -> None:
+        """Raise ValueError if arrays from a file do not fit together."""
+        raise NotImplementedError
+
+    def report(self, predictors: tuple[Predictor, ...]) -> dict[str, Any]:
+        """The family's own fields in the command line's JSON."""
+        return {}
+
+
+@dataclass(frozen=True)
+class Fit:
+    fitted: Fitted
+    rows_used: int
+    notices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Family:
+    kind: str
+    title: str
+    short_title: str  # models are named after it: "Tree 1"
+    summary: str
+    settings: tuple[Setting, ...]
+    fit: Callable[[TrainingData, Values, Progress], Fit]
+    fitted_type: type[Fitted]
+    uses_predictors: bool = True
+    # Whether these settings model a count, even one that happens to have just two values.
+    models_counts: Callable[[Values], bool] = lambda _settings: False
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A fitted model with all it needs to score raw rows and to say how it was made."""
+
+    name: str
+    kind: str
+    settings: Mapping[str, Value]
+    roles: Roles
+    recipe: Recipe  # just the steps that shape its columns
+    partition: Partition
+    parts: np.ndarray  # each project row's Part
+    outcome: Outcome
+    predictors: tuple[Predictor, ...]
+    fitted: Fitted
+    rows_used: int
+    notices: tuple[str, ...]
+    fit_seconds: float
+    event: int = 0  # of two classes, the one that is flagged
+    cutoff: float = 0.5
+    inputs: Mapping[str, ColumnType] = field(default_factory=dict)  # the raw columns it reads
+
+    @property
+    def scoring_columns(self) -> tuple[str, ...]:
+        exposure = () if self.roles.exposure is None else (self.roles.exposure,)
+        return (*self.roles.predictors, *exposure)
+
+    def prepared(self, raw: Table) -> Table:
+        """The columns that scoring needs. The target need not be there."""
+        return apply_recipe(trace_back(self.recipe, self.scoring_columns)[0], raw)
+
+    def values(self, raw: Table) -> np.ndarray:
+        return encode(self.predictors, self.prepared(raw))
+
+    def decide(self, probabilities: np.ndarray) -> np.ndarray:
+        if not self.outcome.binary:
+            return self.fitted.decide(probabilities)
+        return np.where(probabilities[:, self.event] >= self.cutoff, self.event, 1 - self.event)

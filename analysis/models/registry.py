@@ -1,0 +1,22 @@
+"""Every family of models. A new one is a module and a line here."""
+
+from analysis.core.errors import InputError
+from analysis.core.wording import listed, quoted
+from analysis.models.baseline import BASELINE
+from analysis.models.decision_tree import TREE
+from analysis.models.protocol import Family
+
+FAMILIES = {
+    family.kind: family
+    for family in (
+        TREE,
+        BASELINE,
+    )
+}
+
+
+def family_of(kind: str) -> Family:
+    if kind not in FAMILIES:
+        known = listed(list(FAMILIES), len(FAMILIES))
+        raise InputError(f"There is no model {quoted(kind)}. The models are {known}.")
+    return FAMILIES[kind]

@@ -1,0 +1,59 @@
+"""Predictions for the raw rows of a new table."""
+
+import numpy as np
+
+from analysis.core.errors import InputError
+from analysis.core.wording import counted, listed, quoted, suggestion
+from analysis.data.table import MISSING_CODE, Column, Kind, Table
+from analysis.models.protocol import Model
+from analysis.prepare.conversion import as_number
+from analysis.prepare.encoding import encode
+
+FLAG_COLUMN = "flag"
+
+
+def _require_inputs(model: Model, raw: Table) -> None:
+    absent = [name for name in model.inputs if name not in raw]
+    if absent:
+        hint = suggestion(absent[0], set(raw.names) - set(model.inputs))
+        raise InputError(
+            f"{model.name} needs the {'column' if len(absent) == 1 else 'columns'} "
+            f"{listed([quoted(name) for name in absent], 20)}, which the table lacks.{hint}"
+        )
+
+
+def _flag_column(flags: dict[str, np.ndarray]) -> Column:
+    patterns, codes = np.unique(np.column_stack(list(flags.values())), axis=0, return_inverse=True)
+    texts = ("; ".join(np.compress(pattern, list(flags))) for pattern in patterns)
+    codes = np.where(patterns.any(axis=1)[codes], codes, MISSING_CODE)
+    return Column(FLAG_COLUMN, Kind.TEXT, codes.astype(np.int32), tuple(texts))
+
+
+def score(model: Model, raw: Table) -> tuple[Table, list[str]]:
+    """`prediction`, then `p_<class>`, then `flag` if a row needs one. Also a notice per flag."""
+    _require_inputs(model, raw)
+    table = model.prepared(raw)
+    values = encode(model.predictors, table)
+    predicted = model.fitted.predict(values)
+    flags = {}
+    for predictor, encoded in zip(model.predictors, values, strict=True):
+        fault = "unseen level" if predictor.kind is Kind.CATEGORY else "infinite value"
+        unusable = np.isnan(encoded) & ~table[predictor.name].missing
+        flags[f"{fault} of {predictor.name}, taken as missing"] = unusable
+    if model.roles.exposure is not None:
+        exposure = as_number(table[model.roles.exposure]).values
+        valid = np.isfinite(exposure) & (exposure >= 0)
+        predicted = predicted * np.where(valid, exposure, np.nan)
+        flags[f"missing, negative or infinite {model.roles.exposure}, so no prediction"] = ~valid
+    if classes := model.outcome.classes:
+        decided = model.decide(predicted).astype(np.int32)
+        columns = [Column("prediction", Kind.CATEGORY, decided, classes)]
+        for code, label in enumerate(classes):
+            columns.append(Column(f"p_{label}", Kind.NUMBER, predicted[:, code].copy()))
+    else:
+        columns = [Column("prediction", Kind.NUMBER, predicted)]
+    flags = {text: rows for text, rows in flags.items() if rows.any()}
+    if flags:
+        columns.append(_flag_column(flags))
+    notices = [f"{counted(int(rows.sum()), 'row')}: {text}." for text, rows in flags.items()]
+    return Table(tuple(columns)), notices

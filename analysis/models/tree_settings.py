@@ -1,0 +1,155 @@
+"""The settings of a decision tree, and the objective and limits that they describe."""
+
+import numpy as np
+
+from analysis.core.errors import InputError
+from analysis.core.settings import (
+    Choice,
+    ClassMatrix,
+    ClassShares,
+    Integer,
+    Real,
+    Values,
+    number_rows,
+)
+from analysis.core.wording import listed, quoted
+from analysis.models.training import Outcome
+from analysis.tree.growing import Limits
+from analysis.tree.objectives import Aim, Method, Target
+
+# With a class rarer than this, few splits change a leaf's verdict, so errors cannot rank them.
+RARE_CLASS = 0.2
+
+SETTINGS = (
+    Choice(
+        "prune",
+        "Prune to",
+        "cv_min",
+        "Which of the nested subtrees to keep. You can choose another afterwards.",
+        {
+            "cv_min": "Lowest cross-validated error",
+            "cv_1se": "Smallest within one standard error",
+            "none": "The whole tree at cp",
+        },
+    ),
+    Real(
+        "cp",
+        "Complexity (cp)",
+        0.001,
+        "A split stays only if it removes more than this share of the root's error.",
+        0,
+        1,
+    ),
+    Integer(
+        "minbucket",
+        "Smallest leaf (minbucket)",
+        7,
+        "The fewest rows that a leaf may hold.",
+        1,
+        follows=lambda given: max(1, round(given["minsplit"] / 3)) if "minsplit" in given else None,
+    ),
+    Integer("maxdepth", "Greatest depth (maxdepth)", 30, "The root has depth 0.", 0, 30),
+    Integer(
+        "minsplit",
+        "Smallest split (minsplit)",
+        20,
+        "The fewest rows that a node must hold to be split.",
+        1,
+        advanced=True,
+        follows=lambda given: min(3 * given["minbucket"], 10**9) if "minbucket" in given else None,
+    ),
+    Choice(
+        "objective",
+        "Objective",
+        "auto",
+        "Poisson models a count or a rate. With an exposure it is always used.",
+        {"auto": "From the target", "poisson": "Poisson (counts)"},
+        advanced=True,
+    ),
+    Choice(
+        "criterion",
+        "Impurity (criterion)",
+        "gini",
+        "How mixed a node's classes are. The two seldom disagree.",
+        {"gini": "Gini", "entropy": "Entropy"},
+        advanced=True,
+        for_classes=True,
+    ),
+    Choice(
+        "prune_on",
+        "Error for pruning (prune_on)",
+        "auto",
+        "Automatic takes the Brier score when a class is under 20% of the rows and no priors "
+        "or losses are set, and misclassification otherwise.",
+        {"auto": "Automatic", "errors": "Misclassification", "brier": "Brier score"},
+        advanced=True,
+        for_classes=True,
+    ),
+    ClassShares(
+        "priors",
+        "Class priors",
+        "data",
+        "The share of each class that the tree should assume.",
+        {"data": "As in the data", "equal": "Equal"},
+        advanced=True,
+        for_classes=True,
+    ),
+    ClassMatrix(
+        "loss",
+        "Loss matrix",
+        "",
+        "The cost of each kind of mistake. A row is an actual class, a column a predicted one.",
+        advanced=True,
+        for_classes=True,
+    ),
+    Integer("folds", "Folds", 10, "For cross-validation; 0 skips it.", 0, 1000, advanced=True),
+    Integer(
+        "maxsurrogate",
+        "Surrogates (maxsurrogate)",
+        5,
+        "How many stand-in splits a node keeps for rows that lack its variable.",
+        0,
+        100,
+        advanced=True,
+    ),
+    Integer(
+        "maxcompete",
+        "Rival splits (maxcompete)",
+        4,
+        "How many runner-up splits a node keeps for you to read.",
+        0,
+        100,
+        advanced=True,
+    ),
+)
+
+
+def limits_of(settings: Values) -> Limits:
+    names = ("minsplit", "minbucket", "maxdepth", "cp", "maxsurrogate", "maxcompete")
+    return Limits(*(settings[name] for name in names))
+
+
+def aim_of(settings: Values, outcome: Outcome, target: Target) -> Aim:
+    classes = outcome.classes
+    if not classes:
+        return Aim(Method.RATE if outcome.counts else Method.MEAN)
+    loss = number_rows(settings["loss"])
+    named = {"data": (), "equal": (1.0,) * len(classes)}
+    priors = (
+        named[settings["priors"]]
+        if settings["priors"] in named
+        else number_rows(settings["priors"])[0]
+    )
+    for name, given in (("priors", priors), ("loss", loss)):
+        if given and len(given) != len(classes):
+            raise InputError(
+                f"The setting {name} is for {len(given)} classes, but the target has "
+                f"{len(classes)}: {listed([quoted(label) for label in classes])}."
+            )
+    counts = np.bincount(target.response.astype(int))
+    rare = counts[counts > 0].min() < RARE_CLASS * counts.sum()
+    automatic = settings["prune_on"] == "auto" and rare and not priors and not loss
+    brier = bool(automatic) or settings["prune_on"] == "brier"
+    return Aim(
+        Method.CLASSES, len(classes), settings["criterion"] == "entropy", brier, priors, loss
+    )

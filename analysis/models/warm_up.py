@@ -1,0 +1,21 @@
+"""Compiling the kernels, or loading them from their cache, before anyone waits for them."""
+
+from analysis.core.progress import Progress
+from analysis.data.roles import Roles
+from analysis.data.samples import card_fraud
+from analysis.models.decision_tree import FittedTree
+from analysis.models.fitting import Request, fit_model
+from analysis.prepare.partition import Partition
+
+
+def warm_up(progress: Progress) -> None:
+    """Kernels have one signature each, so any small fit reaches all the code there is."""
+    table = card_fraud(rows=300)
+    request = Request("tree", Roles("abroad", ("amount", "merchant")), {"folds": 2})
+    model = fit_model(table, (), Partition(), request, progress)
+    assert isinstance(model.fitted, FittedTree)
+    model.fitted.tree.trace(model.values(table), 0)
+
+
+if __name__ == "__main__":
+    warm_up(Progress())

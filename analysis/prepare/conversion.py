@@ -1,0 +1,48 @@
+"""Turning a column of one kind into another."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from analysis.core.errors import InputError
+from analysis.core.wording import exact, listed, quoted
+from analysis.data.table import MISSING_CODE, Column, Kind, date_text
+
+
+def as_category(column: Column) -> Column:
+    """Numbers and dates become levels in their own order."""
+    if column.coded:
+        return replace(column, kind=Kind.CATEGORY)
+    missing = column.missing
+    distinct = np.unique(column.values[~missing])
+    codes = np.where(missing, MISSING_CODE, np.searchsorted(distinct, column.values))
+    levels = map(exact if column.kind is Kind.NUMBER else date_text, distinct)
+    return Column(column.name, Kind.CATEGORY, codes.astype(np.int32), tuple(levels))
+
+
+def as_number(column: Column) -> Column:
+    if column.kind is Kind.NUMBER:
+        return column
+    if not column.coded:
+        raise InputError(f"{quoted(column.name)} holds dates, which cannot become numbers.")
+    numbers, refused = np.full(len(column.levels) + 1, np.nan), []
+    for code, level in enumerate(column.levels):
+        try:
+            numbers[code] = float(level)
+        except ValueError:
+            refused.append(quoted(level))
+    if refused:
+        raise InputError(
+            f"{quoted(column.name)} cannot become a number: it holds {listed(refused, 4)}."
+        )
+    return Column(column.name, Kind.NUMBER, numbers[column.values])
+
+
+def recoded(column: Column, levels: tuple[str, ...]) -> np.ndarray:
+    """The rows' positions in `levels`; MISSING_CODE where missing or not among them."""
+    column = as_category(column)
+    if column.levels == levels:
+        return column.values
+    position = {level: code for code, level in enumerate(levels)}
+    look_up = [*(position.get(level, MISSING_CODE) for level in column.levels), MISSING_CODE]
+    return np.array(look_up, np.int32)[column.values]

@@ -1,0 +1,65 @@
+"""Predictors as one matrix of floats, coded the way the training rows were."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.core.errors import InputError
+from analysis.core.wording import quoted
+from analysis.data.table import DATE_TYPE, MISSING_CODE, Column, Kind, Table
+from analysis.prepare.conversion import as_number, recoded
+
+MILLISECONDS_PER_DAY = 86_400_000
+
+
+def as_days(dates: np.ndarray) -> np.ndarray:
+    return (dates - np.datetime64(0, "ms")) / np.timedelta64(1, "D")
+
+
+def from_days(days: float) -> np.datetime64:
+    return np.int64(round(days * MILLISECONDS_PER_DAY)).astype(DATE_TYPE)  # type: ignore[return-value]
+
+
+@dataclass(frozen=True)
+class Predictor:
+    name: str
+    kind: Kind
+    levels: tuple[str, ...] = ()  # those that training saw; all of an ordered category's
+    ordered: bool = False
+
+    @property
+    def splits_by_subset(self) -> bool:
+        return self.kind is Kind.CATEGORY and not self.ordered
+
+    def encode(self, column: Column) -> np.ndarray:
+        """A number, days since 1970, or a level's position. NaN if missing, infinite or unseen."""
+        if self.kind is Kind.CATEGORY:
+            codes = recoded(column, self.levels)
+            return np.where(codes == MISSING_CODE, np.nan, codes)
+        if self.kind is Kind.NUMBER:
+            values = as_number(column).values
+            return np.where(np.isinf(values), np.nan, values)
+        if column.kind is not Kind.DATE:
+            raise InputError(f"{quoted(self.name)} held dates in training, but does not here.")
+        return as_days(column.values)
+
+
+def learn_predictor(column: Column, rows: np.ndarray) -> Predictor:
+    if not column.coded:
+        return Predictor(column.name, column.kind)
+    if column.ordered:
+        return Predictor(column.name, Kind.CATEGORY, column.levels, ordered=True)
+    seen = np.flatnonzero(np.bincount(column.values[rows] + 1)[1:])
+    return Predictor(column.name, Kind.CATEGORY, tuple(column.levels[code] for code in seen))
+
+
+def encode(
+    predictors: Sequence[Predictor], table: Table, rows: np.ndarray | None = None
+) -> np.ndarray:
+    """[predictor, row]."""
+    matrix = np.empty((len(predictors), table.row_count if rows is None else len(rows)))
+    for index, predictor in enumerate(predictors):
+        column = table[predictor.name]
+        matrix[index] = predictor.encode(column if rows is None else column.take(rows))
+    return matrix

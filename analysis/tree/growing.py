@@ -1,0 +1,92 @@
+"""Running the growing kernel on a set of rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.core.progress import Progress
+from analysis.tree.kernels.grow import grow
+from analysis.tree.kernels.partition import select_rows
+from analysis.tree.kernels.records import SPLIT, SUMS, Predictors, Rows, Rules, Scratch
+from analysis.tree.nodes import Tree
+from analysis.tree.objectives import Objective
+
+NO_SPLIT = (np.zeros(0, SPLIT), np.zeros(0, np.int32))
+
+
+@dataclass(frozen=True)
+class Limits:
+    minsplit: int = 20
+    minbucket: int = 7
+    maxdepth: int = 30
+    cp: float = 0.01
+    surrogates: int = 5
+    rivals: int = 4
+
+
+def _scratch(predictors: Predictors, row_count: int, class_count: int) -> Scratch:
+    bin_count = len(predictors.bin_values)
+    width = SUMS + (class_count if class_count > 2 else 1)
+    spare = Rows(
+        np.empty(row_count, np.int32),
+        np.empty((row_count, 3)),
+        np.empty((1, row_count + 1), np.uint64),
+        np.empty((row_count, predictors.bins.shape[1]), np.uint16),
+    )
+    return Scratch(
+        pairs=np.empty((row_count, 2)),
+        side=np.empty(row_count, np.uint8),
+        destination=np.empty(row_count, np.int32),
+        spare=spare,
+        histogram=np.empty((bin_count, max(width, 4))),  # the surrogate search needs four columns
+        level_side=np.empty(bin_count, np.uint8),
+        level_order=np.empty(bin_count, np.int32),
+        level_key=np.empty(bin_count),
+        sums=np.empty((2, width)),
+        found=np.zeros(len(predictors.columns), SPLIT),
+    )
+
+
+def working_bytes(predictors: Predictors) -> int:
+    """About how much memory one tree needs while it grows."""
+    return predictors.entries.nbytes + 2 * predictors.bins.nbytes + 120 * predictors.values.shape[1]
+
+
+def grow_tree(
+    predictors: Predictors,
+    rows: np.ndarray,
+    target: np.ndarray,
+    objective: Objective,
+    limits: Limits,
+    progress: Progress,
+    *,
+    every_surrogate: bool = True,
+    root_split: tuple[np.ndarray, np.ndarray] = NO_SPLIT,
+    rows_done: np.ndarray | None = None,
+) -> Tree:
+    """An unpruned tree on `rows`. `target` is their kernel target, and is reordered in place."""
+    rules = Rules(
+        objective.criterion,
+        objective.risk,
+        limits.minsplit,
+        limits.minbucket,
+        limits.maxdepth,
+        float(limits.cp),
+        limits.surrogates,
+        limits.rivals,
+        every_surrogate,
+        np.array(objective.class_scale),
+        objective.loss,
+        objective.prior_exposure,
+    )
+    nodes, totals, splits, levels = grow(
+        predictors,
+        select_rows(predictors, rows, target),
+        _scratch(predictors, len(rows), objective.aim.class_count),
+        rules,
+        *root_split,
+        progress.stop_flag,
+        np.zeros(1, np.int64) if rows_done is None else rows_done,
+    )
+    progress.check()
+    return Tree(nodes, totals.reshape(len(nodes), -1), splits, levels)

@@ -1,0 +1,154 @@
+"""The one tree representation: grown, pruned and hand-made trees are all these arrays."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from analysis.tree.kernels.records import LEFT, NO_CHILD, NODE, RIGHT, SPLIT, Record
+from analysis.tree.kernels.routing import find_leaves, trace_row
+from analysis.tree.kernels.weakest_link import branch_ends
+
+
+def ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The runs `start, start + 1, …` of each count, joined."""
+    offsets = np.cumsum(counts) - counts
+    return np.repeat(starts - offsets, counts) + np.arange(counts.sum())
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    nodes: np.ndarray  # NODE, in preorder
+    totals: np.ndarray  # [node, class] of weight; for a number, its mass and its weighted sum
+    splits: np.ndarray  # SPLIT
+    levels: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    @cached_property
+    def right(self) -> np.ndarray:
+        return np.ascontiguousarray(self.nodes["right"])
+
+    @cached_property
+    def is_leaf(self) -> np.ndarray:
+        return self.right == NO_CHILD
+
+    @property
+    def leaf_count(self) -> int:
+        return (len(self) + 1) // 2
+
+    @cached_property
+    def ends(self) -> np.ndarray:
+        """Node n's branch is the nodes from n up to, but not including, `ends[n]`."""
+        return branch_ends(self.right)
+
+    @cached_property
+    def parent(self) -> np.ndarray:
+        """-1 for the root."""
+        parent = np.full(len(self), -1)
+        inner = np.flatnonzero(~self.is_leaf)
+        parent[inner + 1] = parent[self.right[inner]] = inner
+        return parent
+
+    @cached_property
+    def depth(self) -> np.ndarray:
+        closed = np.cumsum(np.bincount(self.ends, minlength=len(self) + 1))[:-1]
+        return np.arange(len(self)) - closed
+
+    def children(self, node: int) -> tuple[int, int]:
+        return node + 1, int(self.right[node])
+
+    def lineage(self, node: int) -> list[int]:
+        """From the root down to the node."""
+        path = [node]
+        while path[-1] > 0:
+            path.append(int(self.parent[path[-1]]))
+        return path[::-1]
+
+    def side(self, node: int) -> int:
+        return LEFT if self.parent[node] == node - 1 else RIGHT
+
+    def split(self, node: int) -> Record:
+        return self.splits[self.nodes["first_split"][node]]
+
+    def rivals(self, node: int) -> np.ndarray:
+        first = self.nodes["first_split"][node] + 1
+        return self.splits[first : first + self.nodes["rivals"][node]]
+
+    def surrogates(self, node: int) -> np.ndarray:
+        first = self.nodes["first_split"][node] + 1 + self.nodes["rivals"][node]
+        return self.splits[first : first + self.nodes["surrogates"][node]]
+
+    def levels_going(self, split: Record, side: int) -> np.ndarray:
+        run = self.levels[split["first_level"] : split["first_level"] + split["level_count"]]
+        return run[run & 1 == side] >> 1
+
+    def leaves_of(self, values: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
+        """The leaf of each row of `values`, which is [column, row]."""
+        rows = np.arange(values.shape[1]) if rows is None else rows
+        return find_leaves(self.nodes, self.splits, self.levels, values, rows)
+
+    def trace(self, values: np.ndarray, row: int) -> list[tuple[int, int]]:
+        """A row's nodes, each with what sent it on: 0 the split, n a surrogate, -1 the majority."""
+        return trace_row(self.nodes, self.splits, self.levels, values, row)
+
+    def branch_sums(self, per_node: np.ndarray) -> np.ndarray:
+        """Add up, for every node, what its whole branch holds."""
+        sums = np.array(per_node)
+        for depth in range(int(self.depth.max()) - 1, -1, -1):
+            inner = np.flatnonzero((self.depth == depth) & ~self.is_leaf)
+            sums[inner] += sums[inner + 1] + sums[self.right[inner]]
+        return sums
+
+    def surviving(self, collapse: np.ndarray) -> np.ndarray:
+        """The nodes that remain when those marked in `collapse` become leaves."""
+        tops = np.flatnonzero(collapse)
+        opened = np.bincount(tops + 1, minlength=len(self) + 1)
+        closed = np.bincount(self.ends[tops], minlength=len(self) + 1)
+        return np.flatnonzero(np.cumsum(opened - closed)[:-1] == 0)
+
+    def collapsed(self, collapse: np.ndarray) -> "Tree":
+        """A compact copy in which the nodes marked in `collapse` are leaves."""
+        kept = self.surviving(collapse)
+        nodes = self.nodes[kept]
+        leaf = (collapse | self.is_leaf)[kept]
+        nodes["right"] = np.where(leaf, NO_CHILD, np.searchsorted(kept, nodes["right"]))
+        for field in ("rivals", "surrogates", "majority", "by_hand"):
+            nodes[field][leaf] = 0
+        counts = ~leaf + nodes["rivals"] + nodes["surrogates"]
+        splits = self.splits[ranges(nodes["first_split"], counts)]
+        nodes["first_split"] = np.cumsum(counts) - counts
+        levels = self.levels[ranges(splits["first_level"], splits["level_count"])]
+        splits["first_level"] = np.cumsum(splits["level_count"]) - splits["level_count"]
+        return Tree(nodes, self.totals[kept], splits, levels)
+
+    def check(self, level_counts: list[int]) -> None:
+        """Kernels trust these indices, so a tree from a file is checked before they see it."""
+        nodes, splits = self.nodes, self.splits
+        if not (
+            (nodes.dtype, splits.dtype, self.levels.dtype) == (NODE, SPLIT, np.int32)
+            and (nodes.ndim, self.totals.ndim, splits.ndim, self.levels.ndim) == (1, 2, 1, 1)
+            and len(nodes) == len(self.totals) > 0
+        ):
+            raise ValueError("a tree's arrays have the wrong type")
+        inner = np.flatnonzero(~self.is_leaf)
+        runs = [
+            nodes[field][inner].astype(int) for field in ("first_split", "rivals", "surrogates")
+        ]
+        level_runs = [splits[field].astype(int) for field in ("first_level", "level_count")]
+        if not (
+            np.all((inner + 1 < self.right[inner]) & (self.right[inner] < len(self)))
+            and self.ends[0] == len(self)
+            and np.array_equal(self.ends[inner + 1], self.right[inner])
+            and all(np.all(run >= 0) for run in runs + level_runs)
+            and np.all(sum(runs) < len(splits))
+            and np.all(sum(level_runs) <= len(self.levels))
+            and np.all((splits["column"] >= 0) & (splits["column"] < len(level_counts)))
+            and np.all(splits["below"] >> 1 == 0)
+            and np.all(
+                self.levels[ranges(*level_runs)].view(np.uint32) >> 1
+                < np.repeat(np.take(level_counts, splits["column"]), level_runs[1])
+            )
+        ):
+            raise ValueError("a tree's arrays point outside themselves")

@@ -1,0 +1,111 @@
+"""What a tree predicts and what it is judged on: classes, a mean, or a Poisson rate."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from analysis.tree.kernels import records
+
+
+class Method(StrEnum):
+    CLASSES = "classes"
+    MEAN = "mean"
+    RATE = "rate"
+
+
+class Target(NamedTuple):
+    response: np.ndarray  # class codes or numbers, as floats
+    weight: np.ndarray
+    exposure: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Target":
+        return Target(self.response[rows], self.weight[rows], self.exposure[rows])
+
+
+@dataclass(frozen=True)
+class Aim:
+    """The choices that define an objective, before it has seen any rows."""
+
+    method: Method
+    class_count: int = 0
+    entropy: bool = False
+    brier: bool = False
+    priors: tuple[float, ...] = ()  # empty: the classes' shares of the weight
+    loss: tuple[tuple[float, ...], ...] = ()  # [actual][predicted]; empty: every error costs 1
+
+    def learn(self, target: Target) -> "Objective":
+        if self.method is Method.RATE:
+            events = np.sum(target.weight * target.response)
+            exposure = np.sum(target.weight * target.exposure)
+            # A fold with no event gets the rate of one event, so its deviance stays finite.
+            return Objective(self, prior_exposure=float(exposure / (events or 1)))
+        if not self.priors:
+            return Objective(self, np.ones(self.class_count))
+        totals = np.bincount(target.response.astype(int), target.weight, self.class_count)
+        priors = np.where(totals > 0, self.priors, 0)
+        scale = priors / priors.sum() * totals.sum() / np.where(totals > 0, totals, 1)
+        return Objective(self, scale)
+
+
+@dataclass(frozen=True, eq=False)
+class Objective:
+    aim: Aim
+    class_scale: np.ndarray = field(default_factory=lambda: np.ones(0))  # prior ÷ share
+    prior_exposure: float = 0.0
+
+    @property
+    def loss(self) -> np.ndarray:
+        return np.array(self.aim.loss, float) if self.aim.loss else 1 - np.eye(self.aim.class_count)
+
+    @property
+    def criterion(self) -> int:
+        aim = self.aim
+        if aim.method is not Method.CLASSES:
+            return records.POISSON if aim.method is Method.RATE else records.SQUARES
+        if aim.class_count == 2:
+            return records.BINARY_ENTROPY if aim.entropy else records.BINARY_GINI
+        return records.ENTROPY if aim.entropy else records.GINI
+
+    @property
+    def risk(self) -> int:
+        if self.aim.method is Method.CLASSES:
+            return records.RISK_BRIER if self.aim.brier else records.RISK_ERRORS
+        return records.RISK_DEVIANCE if self.aim.method is Method.RATE else records.RISK_SQUARES
+
+    @property
+    def risk_name(self) -> str:
+        return ("squares", "deviance", "errors", "brier")[self.risk]
+
+    def split_scale(self, class_weights: np.ndarray) -> np.ndarray:
+        """Altered priors: in the split search a class counts by what it costs to get it wrong."""
+        scale = self.class_scale * self.loss.sum(axis=1)
+        return scale * class_weights.sum() / np.sum(scale * class_weights)
+
+    def kernel_target(self, target: Target, root_totals: np.ndarray | None = None) -> np.ndarray:
+        """[row, (weight, mass, response)]. `root_totals` are given when the rows are a branch's."""
+        mass, response = target.weight, target.response
+        if self.aim.method is Method.RATE:
+            mass, response = mass * target.exposure, response / target.exposure
+        elif self.aim.priors or self.aim.loss:
+            codes = response.astype(int)
+            if root_totals is None:
+                root_totals = np.bincount(codes, target.weight, self.aim.class_count)
+            mass = mass * self.split_scale(root_totals)[codes]
+        return np.column_stack([target.weight, mass, response])
+
+    def estimates(self, totals: np.ndarray) -> np.ndarray:
+        """Per node: the class probabilities, the mean, or the rate shrunk towards the root's."""
+        if self.aim.method is Method.MEAN:
+            return totals[:, 1] / totals[:, 0]
+        if self.aim.method is Method.RATE:
+            return (totals[:, 1] + 1) / (totals[:, 0] + self.prior_exposure)
+        scaled = totals * self.class_scale
+        return scaled / scaled.sum(axis=1, keepdims=True)
+
+    def decisions(self, probabilities: np.ndarray) -> np.ndarray:
+        """The class of least expected loss; of equals, the first."""
+        if not self.aim.loss:
+            return np.round(probabilities, 12).argmax(axis=1)
+        return np.round(probabilities @ self.loss / self.loss.max(), 12).argmin(axis=1)
