@@ -1,8 +1,10 @@
 """Reads every column of a grid or a typed file, and puts the table together."""
 
+import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -26,6 +28,8 @@ from analysis.data.reading.outcome import PREVIEW_ROWS, Decisions, Reading, Rema
 from analysis.data.reading.stored import Stored, as_text, original_of, read_stored
 from analysis.data.table import Column, Kind, Table
 
+_ROWS_WORTH_THREADS = 20_000
+_MOST_THREADS = 4
 _DATE_NAME = re.compile(r"(?i:(?<![a-z])(date|datum|fecha|dob|when)(?![a-z]))|[a-z]Date|날짜|일자")
 
 
@@ -89,11 +93,17 @@ def _read_columns(
     known = [task.name for task in tasks]
     for name in tasks[0].options.columns.keys() - set(known):
         raise InputError(f"There is no column {quoted(name)}.{suggestion(name, known)}")
-    readings = []
-    for position, task in enumerate(tasks):
-        share = SHARE_OF_WORK + (1 - SHARE_OF_WORK) * position / len(tasks)
-        task.progress.report(share, f"Reading column {task.name}")
-        readings.append(read(task, position))
+    readings: list[ColumnReading] = []
+    # Arrow releases the GIL, so long columns gain from threads.
+    long = len(tasks[0].row_numbers) > _ROWS_WORTH_THREADS
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS) if long else 1)
+    try:
+        for reading in pool.map(read, tasks, range(len(tasks))):
+            readings.append(reading)
+            share = SHARE_OF_WORK + (1 - SHARE_OF_WORK) * len(readings) / len(tasks)
+            tasks[0].progress.report(share, "Working out the columns")
+    finally:
+        pool.shutdown(cancel_futures=True)
     decimals = {reading.shown.decimal for reading in readings} - {None}
     orders = {reading.shown.date_order for reading in readings} - {None}
     habits = before = tasks[0].habits

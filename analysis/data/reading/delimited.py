@@ -26,15 +26,23 @@ SHARE_OF_WORK = 0.4
 
 
 def split(text: bytes, dialect: Dialect, remarks: Remarks, progress: Progress) -> Grid:
+    if not text:
+        raise InputError("The file is empty.")
     lines = _count_lines(text, progress)
-    if dialect.quote.encode() not in text:
+    quoting = _contains(text, dialect.quote, progress)
+    if not quoting:
         limits.check_rows(lines - _HEAD_ROWS)
     csv.field_size_limit(_MOST_CELL_CHARACTERS)
-    records = _Records(text, dialect, remarks)
+    # Arrow would not see a quote that follows a space as one.
+    spaced = dialect.separator == " " or (
+        quoting
+        and _contains(text, f"{dialect.separator or _NO_SEPARATOR} {dialect.quote}", progress)
+    )
+    records = _Records(text, dialect, spaced, remarks)
     rows = iter(records)
     builder = _Builder()
     builder.add_rows(list(islice(rows, _HEAD_ROWS)))
-    if records.line < lines and records.suits_arrow:
+    if records.line < lines and not spaced and dialect.separator.isascii():
         rest = pa.py_buffer(text).slice(records.offset)
         width = int(np.bincount(builder.lengths[0][_HEAD_ROWS // 2 :]).argmax())
         batches = _regular_batches(rest, dialect, width, lines - records.line, progress)
@@ -46,6 +54,14 @@ def split(text: bytes, dialect: Dialect, remarks: Remarks, progress: Progress) -
         progress.report(SHARE_OF_WORK * records.offset / len(text), "Reading rows")
         builder.add_rows(more)
     return builder.grid()
+
+
+def _contains(text: bytes, part: str, progress: Progress) -> bool:
+    for start in range(0, len(text), _BLOCK):
+        progress.check()
+        if text.find(part.encode(), start, start + _BLOCK + 8) >= 0:
+            return True
+    return False
 
 
 def _count_lines(text: bytes, progress: Progress) -> int:
@@ -68,7 +84,7 @@ def _regular_batches(
     try:
         for batch in pyarrow.csv.open_csv(
             pa.BufferReader(text),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK, use_threads=False),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK),
             pyarrow.csv.ParseOptions(
                 delimiter=dialect.separator or _NO_SEPARATOR,
                 quote_char=dialect.quote,
@@ -91,16 +107,12 @@ def _regular_batches(
 class _Records:
     """The rows of a text, with a check on each one that takes more than a line."""
 
-    def __init__(self, text: bytes, dialect: Dialect, remarks: Remarks) -> None:
+    def __init__(self, text: bytes, dialect: Dialect, skip_spaces: bool, remarks: Remarks) -> None:
         self._text, self._dialect, self._remarks = text, dialect, remarks
         self._separator = dialect.separator or _NO_SEPARATOR
         self._lines: list[str] = []
         self.line = self.offset = 0
-        quote = dialect.quote.encode()
-        self._skip_spaces = dialect.separator == " " or (
-            quote in text and self._separator.encode() + b" " + quote in text
-        )
-        self.suits_arrow = not self._skip_spaces and self._separator.isascii()
+        self._skip_spaces = skip_spaces
         self._doubted = False
 
     def __iter__(self) -> Iterator[list[str]]:

@@ -73,7 +73,7 @@ def _candidates(lines: list[str]) -> list[str]:
         return []
     bare = re.sub(r'(?<![^\s,;|])"(?:[^"]|"")*+"(?![^\s,;|])', "x", "\n".join(lines)).split("\n")
     share = {mark: sum(mark in line for line in bare) / len(bare) for mark in "\t;,|"}
-    if "," not in bare[0] and all(_NUMBER_WITH_COMMA.fullmatch(line.strip()) for line in bare[1:]):
+    if "," not in bare[0] and _commas_are_inside(bare[1:]):
         share[","] = 0
     most = max(share.values())
     spaced = _is_spaced(bare)
@@ -91,6 +91,14 @@ def _candidates(lines: list[str]) -> list[str]:
         if share[mark]
         and (mark in bare[0] or (len(bare) > 3 and all(mark in x for x in bare[-3:])))
     ]
+
+
+def _commas_are_inside(lines: list[str]) -> bool:
+    """As in a single column of 1,5 or of Smith, John."""
+    if all(_NUMBER_WITH_COMMA.fullmatch(line.strip()) for line in lines):
+        return True
+    pieces = [piece for line in lines for piece in line.split(", ")]
+    return not any("," in piece or _NUMBER.fullmatch(piece.strip()) for piece in pieces)
 
 
 def _is_spaced(lines: list[str]) -> bool:

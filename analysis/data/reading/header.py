@@ -242,7 +242,7 @@ class _Search:
         if self._recurring(index):
             return False
         numbers = [int(row.cells[at]) for at in columns]
-        labelled = len(columns) < self.reach - self.left
+        labelled = len(columns) < row.reach - self.left
         if all(1900 <= number <= 2100 for number in numbers) and len(set(numbers)) == len(numbers):
             cells = [other.cells[at] for other in below for at in columns]
             years = sum(bool(re.fullmatch(r"(19|20)\d\d", cell)) for cell in cells)
@@ -272,10 +272,11 @@ class _Search:
             return False
         if all(_UNIT.fullmatch(row.cells[at]) for at in row.filled if at in self.typed):
             return True
-        unlabelled = any(not row.cells[at] for at in range(self.left, self.reach))
+        unlabelled = any(cell in ("", "-") for cell in row.cells[self.left : self.reach])
         words = {row.cells[at] for at in self.typed if row.shapes[at] is _Shape.WORDS}
         above = self.rows[index - 1].cells[self.left : self.reach]
         grouped = "" in above[1:] or len(set(above)) < len(above)
         if len(words) > 1:
-            return grouped or unlabelled or self._clashing(row) == len(self.typed)
+            throughout = self._clashing(row) == len(self.typed) >= min(3, len(row.filled))
+            return grouped or unlabelled or throughout
         return grouped or (unlabelled and all(at in self.typed for at in row.filled))

@@ -9,7 +9,7 @@ from analysis.core.wording import listed, quoted
 from analysis.data.reading import limits
 from analysis.data.reading.formats import Format, check_sheet
 from analysis.data.reading.options import AUTOMATIC, DECIMAL_MARKS, ReadOptions
-from analysis.data.reading.outcome import Decisions, Reading, Remarks
+from analysis.data.reading.outcome import Decisions, Reading, Remarks, Topic
 from analysis.data.reading.unpacking import Contents, load
 
 
@@ -100,7 +100,13 @@ def _read_text(
     from analysis.data.reading.delimited import split
     from analysis.data.reading.dialect import find_dialect
 
-    dialect = find_dialect(text, options.separator)
+    separator = options.separator
+    first_line = text[:1000].decode(errors="ignore").partition("\n")[0].strip()
+    if separator is None and first_line in options.expected:
+        separator = ""
+    dialect = find_dialect(text, separator)
     grid = split(text, dialect, remarks, progress)
+    if separator is None and dialect.separator == " " and len(grid.columns) == 2:
+        remarks.doubt(Topic.SEPARATOR, "The text was split at spaces, but may be a single column.")
     decided = Decisions(encoding=encoding, separator=dialect.separator)
     return from_grid(grid, decided, options, remarks, progress)

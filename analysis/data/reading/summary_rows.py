@@ -30,6 +30,13 @@ def drop_summary_rows(
     """Clears `keep` for each such row, and says so."""
     if header is not None and sum(map(bool, header)) > 1:
         _drop_repeats(grid, keep, header, remarks)
+    first = int(keep.argmax())
+    cells = _row(grid, first)
+    if re.fullmatch(r":?[-=]{3}[-+=:]*", "".join(cells)) and "-" not in cells and header:
+        keep[first] = False  # the line that Markdown and SQL tools draw under the header
+    elif header and set(cells) == {"", "-"} and keep.sum() > 1:
+        keep[first] = False
+        remarks.notice(f"Left out row {first + 1}, which has only dashes, as a row of units.")
     if len(grid.columns) > 1:
         _drop_footnotes(grid, keep, remarks)
         for end in (-1, 0):
@@ -60,7 +67,10 @@ def _drop_footnotes(grid: Grid, keep: np.ndarray, remarks: Remarks) -> None:
     for position in rows[:0:-1][:_MOST_FOOTNOTES]:
         cells = _row(grid, position)
         filled = sum(map(bool, cells))
-        spills = _FOOTNOTE.match(cells[0]) and 2 * filled <= len(cells) and not keep[position - 1]
+        # A note's own commas split it into cells that start with a space.
+        spills = _FOOTNOTE.match(cells[0]) and all(
+            cell[:1] in ("", " ") for cell in grid.rows(position, 1)[0][1:]
+        )
         if not cells[0] or (filled > 1 and not spills):
             break
         notes.insert(0, (position, cells[0]))

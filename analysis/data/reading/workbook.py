@@ -25,7 +25,7 @@ from analysis.data.reading.grid import Cells, Grid, text_array
 from analysis.data.reading.outcome import Decisions, Remarks
 
 _BATCH_CELLS = 50_000
-_COVER_ROWS = 15
+_COVER_ROWS = 40
 # An encrypted xlsx is an old-style container with a stream of this name.
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 _PROTECTED = "The workbook is protected by a password. Save a copy without one."
@@ -67,20 +67,20 @@ def _first_table(
         if sheet.start is None:
             empty.append(name)
             continue
-        if best is None or (sheet.height > 1 and sheet.width > 1):
+        if not _is_cover(sheet):
+            return sheet, empty
+        if best is None or sheet.height > best.height:
             best = sheet
-        if sheet.height > 1 and sheet.width > 1 and not _is_cover(sheet):
-            break
-        if sheet.height > _COVER_ROWS * 4:
-            best = sheet
-            break
     return best, empty
 
 
 def _is_cover(sheet: CalamineSheet) -> bool:
+    """A few lines of words, with neither rows of several cells nor a column of values."""
     if sheet.height > _COVER_ROWS:
         return False
-    return sum(sum(cell != "" for cell in row) > 1 for row in sheet.to_python()) < 2
+    rows = [[cell for cell in row if cell != ""] for row in sheet.to_python()]
+    values = sum(not isinstance(cell, str) for row in rows for cell in row)
+    return sum(len(row) > 1 for row in rows) < 2 and 2 * values < sum(map(bool, rows))
 
 
 def _grid(sheet: CalamineSheet, progress: Progress) -> Grid:

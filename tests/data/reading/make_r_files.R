@@ -1,0 +1,16 @@
+# Writes the synthetic R files beside this script: Rscript make_r_files.R
+claims <- data.frame(
+  size = factor(c("small", "large", NA), c("small", "medium", "large"), ordered = TRUE),
+  n = c(1L, NA, 3L),
+  paid = c(1.5, NA, Inf),
+  open = c(TRUE, NA, FALSE),
+  town = c("서울", NA, iconv("Köln", "UTF-8", "latin1")),
+  day = as.Date(c("2024-01-31", NA, "1960-02-03")),
+  at = as.POSIXct(c("2024-01-31 10:30", NA, "2024-02-01 00:00"), tz = "UTC"),
+  id = 1:3,
+  row.names = c("a", "b", "c")
+)
+rates <- matrix(1:4, 2, dimnames = list(NULL, c("x", "y")))
+note <- "not a table"
+save(note, claims, rates, file = "tables.rda", compress = "xz")
+saveRDS(claims, "claims.rds")
