@@ -36,7 +36,7 @@ _REMEDIES = {
     Topic.ENCODING: "--encoding NAME",
     Topic.HEADER: "--header-row N and --header-rows N (0 for none)",
     Topic.DECIMAL: "--decimal point or --decimal comma",
-    Topic.DATE_ORDER: "--date-order day-first or --date-order month-first",
+    Topic.DATE_ORDER: "--date-order day-first, month-first or year-first",
     Topic.SEPARATOR: "--separator, if the wrong one was taken",
     Topic.NA: '--na "{column}=level" or --na "{column}=missing"',
     Topic.KIND: '--kind "{column}=KIND" (number, date, category or text)',

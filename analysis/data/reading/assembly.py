@@ -28,12 +28,22 @@ from analysis.data.reading.outcome import PREVIEW_ROWS, Decisions, Reading, Rema
 from analysis.data.reading.stored import Stored, as_text, original_of, read_stored
 from analysis.data.table import Column, Kind, Table
 
+Source = Grid | Sequence[Stored]
+
 _ROWS_WORTH_THREADS = 20_000
 _MOST_THREADS = 4
 _DATE_NAME = re.compile(r"(?i:(?<![a-z])(date|datum|fecha|dob|when)(?![a-z]))|[a-z]Date|날짜|일자")
 
 
-def from_grid(
+def assemble(
+    source: Source, decided: Decisions, options: ReadOptions, remarks: Remarks, progress: Progress
+) -> Reading:
+    if isinstance(source, Grid):
+        return _from_grid(source, decided, options, remarks, progress)
+    return _from_stored(source, decided, options, remarks, progress)
+
+
+def _from_grid(
     grid: Grid, decided: Decisions, options: ReadOptions, remarks: Remarks, progress: Progress
 ) -> Reading:
     layout = lay_out(grid, options, remarks, progress)
@@ -59,7 +69,7 @@ def from_grid(
     )
 
 
-def from_stored(
+def _from_stored(
     columns: Sequence[Stored],
     decided: Decisions,
     options: ReadOptions,

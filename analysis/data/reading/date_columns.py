@@ -94,6 +94,20 @@ def _date_order(
         return task.wanted.date_order or DateOrder.DAY_FIRST, False, bool(matters)
     fits = {order: distinct.rows(present & ~np.isnat(dates.under[order])) for order in DateOrder}
     best = [order for order in DateOrder if fits[order] == max(fits.values())]
+    if (
+        DateOrder.YEAR_FIRST in best
+        and len(best) == 2
+        and _year_first_is_closer(dates, best[0], present)
+    ):
+        example, taken = distinct.first(present), dates.under[best[0]][present]
+        remarks.doubt(
+            Topic.DATE_ORDER,
+            f"In column {quoted(task.name)}, dates such as {shown_cell(example)} may have the year "
+            f"first. They were read {best[0].replace('-', ' ')}, "
+            f"this one as {date_text(taken[0])}.",
+            task.name,
+        )
+        return best[0], False, True
     # Nearly every 31/01/24 could be year first too, but that is rare enough to need proof.
     best = [order for order in best if order is not DateOrder.YEAR_FIRST] or best
     if len(best) == 1:
@@ -115,6 +129,15 @@ def _date_order(
         task.name,
     )
     return order, False, True
+
+
+def _year_first_is_closer(dates: Dates, order: DateOrder, present: np.ndarray) -> bool:
+    """Days mistaken for years scatter the dates over decades."""
+    readings = [dates.under[each][present] for each in (DateOrder.YEAR_FIRST, order)]
+    if any(np.isnat(moments).any() for moments in readings):
+        return False
+    narrow, wide = (np.ptp(moments.view(np.int64)) for moments in readings)
+    return bool(2 * narrow < wide)
 
 
 def _show_reading(

@@ -105,7 +105,7 @@ def _read_slice(values: pa.Array) -> Dates:
     hours, minutes, seconds = (_figures(part) for part in (hour, minute, second))
     morning = matching(half, "(?i)a.+") | matching(before, "오전 ")
     afternoon = matching(half, "(?i)p.+") | matching(before, "오후 ")
-    valid = (hours < 24) & (minutes < 60) & (seconds < 61)
+    valid = (hours * 60 + minutes <= 24 * 60) & (minutes < 60) & (seconds < 61)
     hours = np.where(morning | afternoon, hours % 12 + 12 * afternoon, hours)
     zones = Distinct.of(zone)
     offsets = np.array([_offset_minutes(text) for text in to_list(zones.values)], int)[zones.codes]

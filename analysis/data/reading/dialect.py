@@ -56,7 +56,9 @@ def _sample(text: bytes) -> list[str]:
     lines = text[:_SAMPLE_BYTES].splitlines()
     if len(text) > _SAMPLE_BYTES and len(lines) > 1:
         lines.pop()
-    filled = [line.decode(errors="ignore") for line in lines if line.strip()]
+    filled = [
+        line.replace(b"\0", b"").decode(errors="ignore") for line in lines if line.strip(b" \t\0")
+    ]
     uncommented = [line for line in filled if not line.startswith(("# ", "```", "sep="))]
     return (uncommented if len(uncommented) > 1 else filled)[:_SAMPLE_LINES]
 

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from analysis.core.progress import Progress
 from analysis.data.reading.grid import PADDING, as_numpy, text_array
 
-_SLICE = 50_000
+_SLICE = 20_000
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Distinct:
 
     def rows(self, chosen: np.ndarray) -> int:
         """How many rows hold one of the chosen values."""
-        return int(self.counts[chosen].sum())
+        return int(self.counts[chosen].sum()) if chosen.any() else 0
 
     def first(self, chosen: np.ndarray) -> str:
         return self.values[int(chosen.argmax())].as_py()

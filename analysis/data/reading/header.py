@@ -155,6 +155,13 @@ class _Search:
         if count > 1:
             doubt = f"Rows {start + 1} to {start + count} were joined to make the column names."
             return Header(start, count), doubt
+        passed_over = any(
+            len(above.filled) >= len(row.filled) and not re.match("#|.*:$", above.cells[self.left])
+            for above in self.rows[:first]
+        )
+        if passed_over:
+            doubt = f"Row {number} was taken as the column names, but the table may start higher."
+            return Header(start, 1), doubt
         if self._fitting(row) > self._clashing(row) and not self._is_series(first):
             doubt = f"Row {number} was taken as the column names, though it may be data."
             return Header(start, 1), doubt
@@ -220,8 +227,9 @@ class _Search:
         top, *rest = self.rows[start:stop]
         if any(row.cells[self.left].endswith(":") for row in (top, *rest)):
             return False
-        fitting = sum(self._fitting(row) > 0 for row in rest)
-        return fitting > 3 or (self._is_worded(top) and fitting > 0 and fitting == len(rest))
+        if self._is_worded(top) and rest and not any(self._clashing(row) for row in rest):
+            return True
+        return sum(self._fitting(row) > 0 for row in rest) > 3
 
     def _names_columns(self, index: int) -> bool:
         row = self.rows[index]

@@ -59,8 +59,7 @@ def _read_labels(
     if kind is Kind.TEXT:
         column = text_column(task.name, distinct, present)
     else:
-        decimal = task.wanted.decimal or task.habits.decimal or "."
-        column = category_of(task.name, distinct, present, known, decimal)
+        column = category_of(task, distinct, present)
         if not known and len(column.levels) <= _MOST_CODES and (pair := look_alikes(column.levels)):
             remarks.notice(
                 f"Column {quoted(task.name)} has both {shown_cell(pair[0])} and "

@@ -1,14 +1,19 @@
 """Makes categories and text of a column's labels."""
 
-import math
 import re
+import struct
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from analysis.data.reading.distinct import Distinct
+from analysis.core.progress import Progress
+from analysis.data.reading.column_reading import ColumnTask
+from analysis.data.reading.distinct import Distinct, slices, to_list
+from analysis.data.reading.grid import as_numpy, text_array
 from analysis.data.reading.numerals import LARGEST_EXACT_INTEGER, numbers_in
 from analysis.data.table import MISSING_CODE, Column, Kind
 
@@ -22,26 +27,39 @@ _ABOVE = re.compile(r"(>=?|≥|over|above|more than)\s*(?=\W?\d)")
 _TRUTH = ("true", "false")
 
 
-def natural_key(label: str) -> tuple[list[tuple[str, float]], int, str]:
-    """Sorts 8-12 before 13-20 and <5 before both, and the rest alphabetically in any locale."""
-    text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", label.casefold()))
-    side = 0
-    if found := _BELOW.match(text) or _ABOVE.match(text):
-        text, side = text[found.end() :], -1 if found.re is _BELOW else 1
-    text = re.sub(r"^[\[(](?=-?\d|-inf)", "", text)
-    if text.startswith("-inf"):
-        return [("", -math.inf)], 0, label
-    *parts, tail = _FIGURE.split(text)
-    key = [
-        (words, float(figure.replace(",", "")))
-        for words, figure in zip(parts[::2], parts[1::2], strict=True)
+def in_natural_order(labels: Sequence[str], progress: Progress) -> list[str]:
+    """8-12 before 13-20 and <5 before both; otherwise alphabetical, the same in any locale."""
+    keys = [
+        pa.array([_sort_key(label) for label in to_list(piece)], pa.binary())
+        for piece in slices(text_array(labels), progress)
     ]
-    if side and key:
-        key.insert(1, ("" if side < 0 else "\U0010ffff", -math.inf))
-    return [*key, (tail, -math.inf)], side, label
+    # Arrow sorts, because Python would hold the GIL for a second over many levels.
+    return [labels[at] for at in as_numpy(pc.sort_indices(pa.concat_arrays(keys))).tolist()]
+
+
+def _sort_key(label: str) -> bytes:
+    text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", label.casefold()))
+    side = b"\1"  # of the first figure: below it, from it on, or above it
+    if found := _BELOW.match(text) or _ABOVE.match(text):
+        text, side = text[found.end() :], b"\0" if found.re is _BELOW else b"\2"
+    text = re.sub(r"^[\[(](?=-?\d|-inf)", "", text)
+    key = b"\0\0" if text.startswith("-inf") else b""
+    *parts, tail = _FIGURE.split(text)
+    for words, figure in zip(parts[::2], parts[1::2], strict=True):
+        key += words.encode() + b"\1" + _sortable(float(figure.replace(",", ""))) + side
+        side = b""
+    return key + tail.encode() + b"\0" + label.encode()
+
+
+def _sortable(number: float) -> bytes:
+    """Bytes that sort as the numbers do."""
+    bits = int.from_bytes(struct.pack(">d", number + 0.0))
+    return (bits ^ (2**64 - 1 if number < 0 else 2**63)).to_bytes(8)
 
 
 def label_kind(distinct: Distinct, present: np.ndarray) -> Kind:
+    if np.count_nonzero(present) <= _TEXT_SHARE * _FEWEST_TEXT_ROWS:
+        return Kind.CATEGORY
     rows = distinct.rows(present)
     nearly_all_differ = np.count_nonzero(present) > _TEXT_SHARE * rows
     return Kind.TEXT if rows >= _FEWEST_TEXT_ROWS and nearly_all_differ else Kind.CATEGORY
@@ -52,17 +70,16 @@ def text_column(name: str, distinct: Distinct, present: np.ndarray) -> Column:
     return Column(name, Kind.TEXT, codes[distinct.codes], tuple(distinct.texts(present)))
 
 
-def category_of(
-    name: str, distinct: Distinct, present: np.ndarray, known: Sequence[str], decimal: str
-) -> Column:
+def category_of(task: ColumnTask, distinct: Distinct, present: np.ndarray) -> Column:
     """The known levels come first, and the others follow in natural order."""
-    labels = distinct.texts(present)
+    labels, known = distinct.texts(present), task.known_levels
+    decimal = task.wanted.decimal or task.habits.decimal or "."
     labels = _as_known(labels, known, decimal) if known else _one_spelling_of_truth(labels)
-    levels = (*known, *sorted(set(labels) - set(known), key=natural_key))
+    levels = (*known, *in_natural_order(list(set(labels) - set(known)), task.progress))
     position = {level: code for code, level in enumerate(levels)}
     codes = np.full(len(present), MISSING_CODE, np.int32)
     codes[present] = [position[label] for label in labels]
-    return Column(name, Kind.CATEGORY, codes[distinct.codes], levels)
+    return Column(task.name, Kind.CATEGORY, codes[distinct.codes], levels)
 
 
 def look_alikes(levels: Sequence[str]) -> tuple[str, str] | None:

@@ -70,20 +70,20 @@ def read_numbers(
         return None
     numerals = read_numerals(distinct.values, task.progress)
     missing = missing | (gaps(distinct) & ~numerals.readable)
-    # Cells that the file stores as numbers are spelled with a point, and prove nothing.
-    stored = (
-        np.zeros(len(distinct.codes), bool) if cells.numbers is None else ~np.isnan(cells.numbers)
-    )
-    written = ~missing & (np.bincount(distinct.codes[~stored], minlength=len(missing)) > 0)
+    written = ~missing
+    if cells.numbers is not None:
+        # Cells that the file stores as numbers are spelled with a point, and prove nothing.
+        written &= np.bincount(distinct.codes[np.isnan(cells.numbers)], minlength=len(missing)) > 0
     remarks = Remarks()
     decimal, proven, ambiguous = _decimal_mark(task, distinct, numerals, written, remarks)
-    values = np.where(missing, np.nan, numerals.under(decimal))
+    values = np.select([written, ~missing], [numerals.under(decimal), numerals.point], np.nan)
     stray = written & np.isnan(values)
     if not forced and not _are_numbers(distinct, written, ~missing & ~stray, stray):
         return None
     numbers = values[distinct.codes]
     if cells.numbers is not None:
-        numbers = np.where(stored & ~missing[distinct.codes], cells.numbers, numbers)
+        stored = ~np.isnan(cells.numbers) & ~missing[distinct.codes]
+        numbers[stored] = cells.numbers[stored]
     strays, stray_count = report_strays(task, Kind.NUMBER, distinct, stray, remarks)
     if not task.kind_is_chosen:
         _doubt_units(task, distinct, numerals, written & ~stray & (values != 0), remarks)
@@ -136,7 +136,7 @@ def _are_numbers(
 ) -> bool:
     if not numeric.any() or are_long_identifiers(distinct, written):
         return False
-    if not matching(distinct.values, r"(?i).*inf.*|∞")[numeric].mean() < 1:
+    if matching(distinct.values.take(np.flatnonzero(numeric)[:_SAMPLE]), r"\D+").all():
         return False  # "Inf" with no other number is a label
     padded = written & matching(distinct.values, r"0\d+|\+\d{9,}")  # postcodes, telephones
     if padded.any() and matching(distinct.values, r"\+?[\d ]+")[numeric].all():
@@ -146,6 +146,8 @@ def _are_numbers(
     values, stray_values = int(numeric.sum()), int(stray.sum())
     share = distinct.rows(stray) / distinct.rows(stray | numeric)
     if values <= _FEW_VALUES:
+        if not matching(distinct.values, r"-?\d+")[numeric].all():
+            return share <= _MOST_STRAY_SHARE
         # As in 1, 2, 3+ or in grades 1, 2, U: the odd ones are levels like the others.
         recurs = share > 0.02 and distinct.counts[stray].max() > 1
         banded = matching(distinct.values, _BAND)[stray].all()

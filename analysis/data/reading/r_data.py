@@ -3,7 +3,6 @@
 Only rdata's parser is used: its converter keys columns by name and has no rule for dates.
 """
 
-import warnings
 from collections.abc import Iterator
 
 import numpy as np
@@ -17,6 +16,7 @@ from analysis.data.reading.formats import check_sheet, refusing_damage
 from analysis.data.reading.grid import text_array
 from analysis.data.reading.outcome import Decisions, Remarks
 from analysis.data.reading.stored import Stored, labelled
+from analysis.data.reading.waiting import wait_for
 
 _VECTORS = (RObjectType.LGL, RObjectType.INT, RObjectType.REAL, RObjectType.STR)
 _MOVED = "Times were moved to UTC."
@@ -28,10 +28,9 @@ def read_r(
 ) -> tuple[list[Stored], Decisions]:
     progress.report(None, "Reading R's objects")
     with refusing_damage("an R file"):
-        with warnings.catch_warnings():
-            # It warns when a suffix is missing or belies the contents, which are what counts.
-            warnings.filterwarnings("ignore", module="rdata")
-            parsed = parse_data(data)
+        # After its first line, RData is the RDS of a list of names and values.
+        body = data.partition(b"\n")[2] if data.startswith(b"RD") else data
+        parsed = wait_for(lambda: parse_data(body, extension=".rds"), progress)
         objects = _Objects(encoding or parsed.extra.encoding or "utf-8", remarks, progress)
         tables = dict(objects.tables("", parsed.object))
         if not tables:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
@@ -12,35 +13,38 @@ from analysis.data.reading.options import AUTOMATIC, DECIMAL_MARKS, ReadOptions
 from analysis.data.reading.outcome import Decisions, Reading, Remarks, Topic
 from analysis.data.reading.unpacking import Contents, load
 
+if TYPE_CHECKING:
+    from analysis.data.reading.assembly import Source
+
 
 def read_table(
     path: Path, options: ReadOptions = AUTOMATIC, progress: Progress | None = None
 ) -> Reading:
+    from analysis.data.reading.assembly import assemble
+
     progress, remarks = progress or Progress(), Remarks()
     _check(options)
     try:
-        contents = load(path, options.sheet, progress)
-        if not contents.members:
-            return _read_contents(contents, path, options, remarks, progress)
-        if options.sheet is None:
-            others = listed([quoted(name) for name in contents.members if name != contents.member])
-            remarks.notice(f"Read {quoted(contents.member or '')}. The zip file also has {others}.")
-        reading = _read_contents(contents, path, replace(options, sheet=None), remarks, progress)
+        # In two steps, so that the file's bytes are freed before the columns are built.
+        source, decided = _open(path, options, remarks, progress)
+        return assemble(source, decided, options, remarks, progress)
     except MemoryError as error:
         raise InputError(f"There is not enough free memory to open {quoted(path.name)}.") from error
-    decisions = replace(reading.decisions, sheet=contents.member, sheets=contents.members)
-    return replace(reading, decisions=decisions)
 
 
 def read_pasted(
     text: str, options: ReadOptions = AUTOMATIC, progress: Progress | None = None
 ) -> Reading:
+    from analysis.data.reading.assembly import assemble
+
+    progress, remarks = progress or Progress(), Remarks()
     _check(options)
     if not text.strip():
         raise InputError("There is no text to paste. Copy some cells first.")
     data = text.removeprefix("\ufeff").encode(errors="replace")
     limits.check_bytes(len(data))
-    return _read_text(data, None, options, Remarks(), progress or Progress())
+    source, decided = _split_text(data, None, options, remarks, progress)
+    return assemble(source, decided, options, remarks, progress)
 
 
 def _check(options: ReadOptions) -> None:
@@ -51,12 +55,23 @@ def _check(options: ReadOptions) -> None:
             raise InputError(f"The decimal mark must be a point or a comma, not {quoted(mark)}.")
 
 
-def _read_contents(
-    contents: Contents, path: Path, options: ReadOptions, remarks: Remarks, progress: Progress
-) -> Reading:
-    from analysis.data.reading.assembly import from_grid, from_stored
+def _open(
+    path: Path, options: ReadOptions, remarks: Remarks, progress: Progress
+) -> tuple["Source", Decisions]:
+    contents = load(path, options.sheet, progress)
+    if not contents.members:
+        return _parse(contents, path, options, remarks, progress)
+    if options.sheet is None:
+        others = listed([quoted(name) for name in contents.members if name != contents.member])
+        remarks.notice(f"Read {quoted(contents.member or '')}. The zip file also has {others}.")
+    source, decided = _parse(contents, path, replace(options, sheet=None), remarks, progress)
+    return source, replace(decided, sheet=contents.member, sheets=contents.members)
 
-    data, decided = contents.data, Decisions()
+
+def _parse(
+    contents: Contents, path: Path, options: ReadOptions, remarks: Remarks, progress: Progress
+) -> tuple["Source", Decisions]:
+    data = contents.data
     if contents.format not in (Format.WORKBOOK, Format.R):
         check_sheet(options.sheet, ())
     match contents.format:
@@ -64,39 +79,37 @@ def _read_contents(
             from analysis.data.reading.decoding import to_utf8
 
             text, encoding = to_utf8(data, options.encoding, remarks, progress)
-            return _read_text(text, encoding, options, remarks, progress)
+            return _split_text(text, encoding, options, remarks, progress)
         case Format.WORKBOOK:
             from analysis.data.reading.workbook import read_workbook
 
-            grid, decided = read_workbook(data, options.sheet, remarks, progress)
-            return from_grid(grid, decided, options, remarks, progress)
+            return read_workbook(data, options.sheet, remarks, progress)
         case Format.PARQUET:
             from analysis.data.reading.parquet import read_parquet
 
-            columns = read_parquet(data, remarks, progress)
+            return read_parquet(data, remarks, progress), Decisions()
         case Format.R:
             from analysis.data.reading.r_data import read_r
 
-            columns, decided = read_r(data, options.sheet, options.encoding, remarks, progress)
+            return read_r(data, options.sheet, options.encoding, remarks, progress)
         case Format.ARFF:
             from analysis.data.reading.arff import read_arff
             from analysis.data.reading.decoding import to_utf8
 
             text, encoding = to_utf8(data, options.encoding, remarks, progress)
-            columns, decided = read_arff(text, remarks, progress), Decisions(encoding=encoding)
+            return read_arff(text, remarks, progress), Decisions(encoding=encoding)
         case _:
             from analysis.data.reading.statistical import read_statistical
 
             columns = read_statistical(
                 data, contents.format, path, options.encoding, remarks, progress
             )
-    return from_stored(columns, decided, options, remarks, progress)
+            return columns, Decisions()
 
 
-def _read_text(
+def _split_text(
     text: bytes, encoding: str | None, options: ReadOptions, remarks: Remarks, progress: Progress
-) -> Reading:
-    from analysis.data.reading.assembly import from_grid
+) -> tuple["Source", Decisions]:
     from analysis.data.reading.delimited import split
     from analysis.data.reading.dialect import find_dialect
 
@@ -108,5 +121,4 @@ def _read_text(
     grid = split(text, dialect, remarks, progress)
     if separator is None and dialect.separator == " " and len(grid.columns) == 2:
         remarks.doubt(Topic.SEPARATOR, "The text was split at spaces, but may be a single column.")
-    decided = Decisions(encoding=encoding, separator=dialect.separator)
-    return from_grid(grid, decided, options, remarks, progress)
+    return grid, Decisions(encoding=encoding, separator=dialect.separator)

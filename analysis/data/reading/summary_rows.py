@@ -34,7 +34,7 @@ def drop_summary_rows(
     cells = _row(grid, first)
     if re.fullmatch(r":?[-=]{3}[-+=:]*", "".join(cells)) and "-" not in cells and header:
         keep[first] = False  # the line that Markdown and SQL tools draw under the header
-    elif header and set(cells) == {"", "-"} and keep.sum() > 1:
+    elif header and len(cells) > 1 and set(cells) <= {"", "-"} and keep.sum() > 1:
         keep[first] = False
         remarks.notice(f"Left out row {first + 1}, which has only dashes, as a row of units.")
     if len(grid.columns) > 1:
@@ -101,16 +101,20 @@ def _drop_total(
     position = int(rows[end])
     cells = _row(grid, position)
     column = next((at for at, cell in enumerate(cells) if re.fullmatch(_TOTAL, cell)), None)
-    if column is None:
-        return
     others = keep.copy()
     others[position] = False
+    if column is None:
+        if end == -1 and _is_bare_total(grid, cells, others, progress):
+            keep[position] = False
+            remarks.notice(f"Left out row {position + 1:,}, the total of the other rows.")
+        return
     labels = grid.columns[column].select(others).text
     subtotals = np.flatnonzero(others)[matching(labels, _TOTAL)]
     others[subtotals] = False
     where = f"{position + 1:,} ({shown_cell(cells[column])})"
     among_figures = not len(subtotals) and matching(labels[:1000], r"[\d\W]+").all()
-    if among_figures or _adds_up(grid, cells, others, progress):
+    # Half is enough, since the rest may be means or ratios.
+    if among_figures or _share_of_sums(grid, cells, others, progress) >= 0.5:
         keep[position] = keep[subtotals] = False
         also = f", and {counted(len(subtotals), 'subtotal')}" if len(subtotals) else ""
         remarks.notice(f"Left out row {where}, the total of the other rows{also}.")
@@ -122,10 +126,22 @@ def _drop_total(
         )
 
 
-def _adds_up(grid: Grid, total: list[str], others: np.ndarray, progress: Progress) -> bool:
-    """Whether at least half of the row's numbers are sums. The rest may be means or ratios."""
-    if np.count_nonzero(others) < 2:
+def _is_bare_total(grid: Grid, cells: list[str], others: np.ndarray, progress: Progress) -> bool:
+    """Nothing but sums, in the only row that has no first cell."""
+    if cells[0] or np.count_nonzero(others) < 3:
         return False
+    numbers = numbers_in([cell for cell in cells if cell])
+    return (
+        bool(np.isfinite(numbers).all() and np.abs(numbers).max() > 1)
+        and not pc.any(pc.equal(grid.columns[0].select(others).text, "")).as_py()
+        and _share_of_sums(grid, cells, others, progress) == 1
+    )
+
+
+def _share_of_sums(grid: Grid, total: list[str], others: np.ndarray, progress: Progress) -> float:
+    """How many of the row's numbers are the sums of their columns."""
+    if np.count_nonzero(others) < 2:
+        return 0
     stated = {mark: numbers_in(total, mark) for mark in ".,"}
     columns = np.flatnonzero(np.isfinite(stated["."]) & (stated["."] != 0))[:8]
     agreeing = 0
@@ -135,4 +151,4 @@ def _adds_up(grid: Grid, total: list[str], others: np.ndarray, progress: Progres
         with np.errstate(invalid="ignore", over="ignore"):
             sums = {mark: np.nansum(numerals.under(mark) * distinct.counts) for mark in ".,"}
         agreeing += any(np.isclose(sums[mark], stated[mark][column], rtol=1e-3) for mark in ".,")
-    return agreeing > 0 and 2 * agreeing >= len(columns)
+    return agreeing / max(len(columns), 1)

@@ -2,11 +2,13 @@
 
 import datetime
 import io
+from functools import partial
 from itertools import islice
 
 import numpy as np
 import pyarrow as pa
 from python_calamine import (
+    CalamineError,
     CalamineSheet,
     CalamineWorkbook,
     CellError,
@@ -23,6 +25,7 @@ from analysis.data.reading.delimited import SHARE_OF_WORK
 from analysis.data.reading.formats import check_sheet, refusing_damage
 from analysis.data.reading.grid import Cells, Grid, text_array
 from analysis.data.reading.outcome import Decisions, Remarks
+from analysis.data.reading.waiting import wait_for
 
 _BATCH_CELLS = 50_000
 _COVER_ROWS = 40
@@ -38,7 +41,7 @@ def read_workbook(
         raise InputError(_PROTECTED)
     with refusing_damage("a workbook"):
         try:
-            book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+            book = wait_for(partial(CalamineWorkbook.from_filelike, io.BytesIO(data)), progress)
         except PasswordError as error:
             raise InputError(_PROTECTED) from error
         listing = [x for x in book.sheets_metadata if x.typ == SheetTypeEnum.WorkSheet]
@@ -63,7 +66,17 @@ def _first_table(
     best, empty = None, []
     for name in candidates:
         progress.report(None, f"Opening sheet {name}")
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        try:
+            sheet = wait_for(
+                partial(book.get_sheet_by_name, name, load_merged_cells=False), progress
+            )
+        except CalamineError as error:
+            if "Cell limit exceeded" not in str(error):
+                raise
+            raise InputError(
+                f"The sheet {quoted(name)} spans more than 100 million cells. Delete any stray "
+                "cells far from the table, or save it as CSV."
+            ) from error
         if sheet.start is None:
             empty.append(name)
             continue

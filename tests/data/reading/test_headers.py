@@ -48,6 +48,16 @@ def test_a_total_that_does_not_add_up_is_kept(read):
     assert "Row 4" in reading.doubts[0].message
 
 
+def test_a_total_without_a_label(read):
+    assert read("name,n\na,1\nb,2\nc,4\n,7\n").table.row_count == 3
+    assert read("name,n\na,1\nb,2\nc,4\n,8\n").table.row_count == 4
+
+
+def test_an_odd_row_after_a_blank_one_is_not_the_header(read):
+    table = read("name,score\nAnn,\nBob,\n\nCy,absent\nDi,4\nEd,5\nFa,6\n").table
+    assert (table.names, table.row_count) == (("name", "score"), 6)
+
+
 def test_total_as_a_level_needs_no_comment(read):
     reading = read("loss,paid\nTotal,10\nPart,20\nPart,5\nTotal,12\n")
     assert (reading.table.row_count, reading.notices, reading.doubts) == (4, (), ())

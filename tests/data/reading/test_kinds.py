@@ -173,6 +173,12 @@ def test_dates_that_do_not_fit_are_listed(read_column, odd):
     assert reading.decisions.columns[1].strays == (Stray(5, odd),)
 
 
+def test_a_two_digit_year_that_may_come_first(read_column):
+    values = ["24/01/31", "24/02/15", "24/03/01"]
+    assert "year first" in read_column(values).doubts[0].message
+    assert read_column(values, date_order=DateOrder.YEAR_FIRST).table["v"].text(0) == "2024-01-31"
+
+
 def test_numbers_become_dates_on_request(read_column, cells):
     reading = read_column(["45322", "20240131"], columns={"v": ColumnOptions(Kind.DATE)})
     assert cells(reading.table)["v"] == ["2024-01-31"] * 2

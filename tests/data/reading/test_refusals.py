@@ -2,6 +2,7 @@ import gzip
 import random
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from analysis.core.errors import Cancelled, InputError
 from analysis.core.progress import Progress
 from analysis.data.reading import ColumnOptions, limits, read_pasted, read_table
+from analysis.data.reading.waiting import wait_for
 
 OLD_WORKBOOK = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600)
 LONG = "a,b\n" + "1,x\n" * 500
@@ -85,6 +87,14 @@ def test_cancelling_part_way():
 
     with pytest.raises(Cancelled):
         read_pasted(LONG, progress=CancelHalfWay())
+
+
+def test_cancelling_a_call_that_cannot_be_interrupted():
+    progress, release = Progress(), threading.Event()
+    progress.cancel()
+    with pytest.raises(Cancelled):
+        wait_for(release.wait, progress)
+    release.set()
 
 
 def test_importing_the_package_loads_no_heavy_library():

@@ -99,6 +99,16 @@ def test_opendocument(read, cells):
     assert cells(read(file.getvalue()).table) == {"n": ["1.5"]}
 
 
+def test_a_stray_cell_in_the_far_corner(read):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "n")
+        sheet.write("XFD1048576", "x")
+    with pytest.raises(InputError, match="stray cells"):
+        read(file.getvalue())
+
+
 def test_a_workbook_cut_short(read):
     with pytest.raises(InputError, match="damaged or incomplete"):
         read(workbook(data=ROWS)[:-200])
