@@ -29,11 +29,18 @@ from numba.core.caching import UserWideCacheLocator  # noqa: E402
 numba.config.reload_config()
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+KERNELS: list[Any] = []
 
 
 def kernel(function: Function) -> Function:
     """Compile as serial code that releases the GIL, with IEEE division instead of exceptions."""
-    return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+    KERNELS.append(numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+    return cast(Function, KERNELS[-1])
+
+
+def freshly_compiled() -> list[str]:
+    """The kernels that this process compiled because the cache did not have them."""
+    return [each.__name__ for each in KERNELS if each.stats.cache_misses]
 
 
 def inlined(function: Function) -> Function:

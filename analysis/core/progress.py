@@ -29,3 +29,18 @@ class Progress:
         """Record how much is done (None if unknown), and stop here if cancelled."""
         self.share, self.detail = share, detail
         self.check()
+
+    def stage(self, index: int, count: int, detail: str) -> "Progress":
+        """A handle for one of `count` equal stages of this job."""
+        self.report(index / count, detail)
+        return _Stage(self, index, count)
+
+
+class _Stage(Progress):
+    def __init__(self, whole: Progress, index: int, count: int) -> None:
+        super().__init__()
+        self.stop_flag = whole.stop_flag
+        self._whole, self._index, self._count = whole, index, count
+
+    def report(self, share: float | None, detail: str = "") -> None:
+        self._whole.report((self._index + (share or 0)) / self._count, self._whole.detail)

@@ -34,10 +34,11 @@ class GrownTree:
     limits: Limits
     first_cp: float  # what the first split is worth, even if cp has removed it
     cross_validation: CrossValidation | None
+    by_hand: bool = False
 
     @cached_property
     def sequence(self) -> Sequence:
-        return pruning_sequence(self.tree, self.limits.cp)
+        return pruning_sequence(self.tree, 0.0 if self.by_hand else self.limits.cp)
 
     @cached_property
     def estimates(self) -> np.ndarray:
@@ -71,6 +72,9 @@ class FittedTree(Fitted):
 
     def pruned_to(self, step: int) -> "FittedTree":
         return replace(self, step=step)
+
+    def with_at_most(self, leaves: int) -> "FittedTree":
+        return self.pruned_to(max(int(np.searchsorted(self.grown.sequence.splits, leaves)) - 1, 0))
 
     def predict(self, values: np.ndarray) -> np.ndarray:
         return self.grown.estimates[self.nodes[self.tree.leaves_of(values)]]

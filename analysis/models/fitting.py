@@ -13,7 +13,7 @@ from analysis.data.roles import Roles
 from analysis.data.table import ColumnType, Table
 from analysis.models.protocol import Model
 from analysis.models.registry import family_of
-from analysis.models.training import TrainingData, prepare_training, target_of
+from analysis.models.training import TrainingData, prepare_training, rarer_class, target_of
 from analysis.prepare.partition import Part, Partition
 from analysis.prepare.recipe import Recipe, apply_recipe, trace_back
 
@@ -27,9 +27,8 @@ class Request:
 
 
 def _rarer_class(data: TrainingData) -> int:
-    """Of equals, the later: "yes" rather than "no"."""
     response = target_of(data.table, data.roles, data.outcome).response[data.parts != Part.UNUSED]
-    return int(np.mean(response) <= 0.5)
+    return rarer_class(float(np.mean(response)))
 
 
 def with_event(model: Model, label: str | None) -> Model:

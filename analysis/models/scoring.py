@@ -25,7 +25,7 @@ def _require_inputs(model: Model, raw: Table) -> None:
 def _flag_column(flags: dict[str, np.ndarray]) -> Column:
     patterns, codes = np.unique(np.column_stack(list(flags.values())), axis=0, return_inverse=True)
     texts = ("; ".join(np.compress(pattern, list(flags))) for pattern in patterns)
-    codes = np.where(patterns.any(axis=1)[codes], codes, MISSING_CODE)
+    codes = np.where(patterns.sum(axis=1)[codes] > 0, codes, MISSING_CODE)
     return Column(FLAG_COLUMN, Kind.TEXT, codes.astype(np.int32), tuple(texts))
 
 

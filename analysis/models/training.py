@@ -71,6 +71,11 @@ def predicts_classes(target: Column, as_number: bool) -> bool:
     return target.coded or (target.distinct_count == 2 and not as_number)
 
 
+def rarer_class(second_share: float) -> int:
+    """Of two equal classes, the later: "yes" rather than "no"."""
+    return int(second_share <= 0.5)
+
+
 def _refuse(column: Column, role: str, bad: np.ndarray, fault: str, noun: str = "value") -> None:
     if bad.any():
         row = int(np.argmax(bad))

@@ -6,6 +6,7 @@ from analysis.data.samples import card_fraud
 from analysis.models.decision_tree import FittedTree
 from analysis.models.fitting import Request, fit_model
 from analysis.prepare.partition import Partition
+from analysis.tree.layout import lay_out
 
 
 def warm_up(progress: Progress) -> None:
@@ -14,7 +15,9 @@ def warm_up(progress: Progress) -> None:
     request = Request("tree", Roles("abroad", ("amount", "merchant")), {"folds": 2})
     model = fit_model(table, (), Partition(), request, progress)
     assert isinstance(model.fitted, FittedTree)
-    model.fitted.tree.trace(model.values(table), 0)
+    tree = model.fitted.tree
+    tree.trace(model.values(table), 0)
+    lay_out(tree, tree.is_leaf)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ def as_days(dates: np.ndarray) -> np.ndarray:
 
 
 def from_days(days: float) -> np.datetime64:
-    return np.int64(round(days * MILLISECONDS_PER_DAY)).astype(DATE_TYPE)  # type: ignore[return-value]
+    return np.int64(round(days * MILLISECONDS_PER_DAY)).astype(DATE_TYPE)
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from dataclasses import replace
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.wording import quoted
-from analysis.data.roles import Role
+from analysis.data.roles import Role, RoleChoices, unsuitability
 from analysis.models.baseline import BASELINE
+from analysis.models.decision_tree import FittedTree
 from analysis.models.fitting import Request, fit_model, with_event
 from analysis.models.protocol import Fitted, Model
 from analysis.prepare.recipe import ChangeKind, OrderLevels, Step
@@ -44,8 +45,14 @@ def add_steps(project: Project, steps: list[Step]) -> Project:
                 project = replace(project, recipe=recipe)
                 continue
         project = replace(project, recipe=(*recipe, step))
+    return summarised(project)
+
+
+def summarised(project: Project) -> Project:
+    """Work out now what columns remember about themselves, so that showing them is quick."""
     for column in project.table.columns:
-        project.role(column.name)
+        unsuitability(column)
+        _ = column.missing_count
     return project
 
 
@@ -134,6 +141,14 @@ def set_fitted(project: Project, name: str, fitted: Fitted) -> Project:
     return put_model(project, replace(project.model(name), fitted=fitted))
 
 
+def set_hand_made(project: Project, name: str, fitted: FittedTree) -> Project:
+    """The first change by hand goes to a copy, so the automatic tree is there to compare with."""
+    model = project.model(name)
+    if isinstance(model.fitted, FittedTree) and not model.fitted.grown.by_hand:
+        model = replace(model, name=free_name(project, f"{name} by hand", False))
+    return replace(put_model(project, replace(model, fitted=fitted)), selected=model.name)
+
+
 def set_cutoff(project: Project, name: str, cutoff: float) -> Project:
     return put_model(project, replace(project.model(name), cutoff=cutoff))
 
@@ -141,3 +156,17 @@ def set_cutoff(project: Project, name: str, cutoff: float) -> Project:
 def set_event(project: Project, target: str, label: str) -> Project:
     models = tuple(with_event(m, label) if m.roles.target == target else m for m in project.models)
     return replace(project, events={**project.events, target: label}, models=models)
+
+
+def select(project: Project, name: str) -> Project:
+    """A model of another target brings its roles along, so that the next fit is one like it."""
+    roles, choices = project.model(name).roles, project.choices
+    if roles.target != choices.target and all(column in project.table for column in roles.columns):
+        predicts = {column: column in roles.predictors for column in project.table.names}
+        predicts = predicts if roles.predictors else {}
+        choices = RoleChoices(roles.target, roles.weights, roles.exposure, predicts)
+    return replace(project, selected=name, choices=choices)
+
+
+def reset_predictors(project: Project) -> Project:
+    return replace(project, choices=replace(project.choices, predicts={}))

@@ -12,7 +12,6 @@ from analysis.models.protocol import Model
 from analysis.prepare.partition import Partition
 from analysis.prepare.recipe import Recipe, relatives, trace_back
 
-
 # Per source, the tables after its latest recipes, so that an edit or an undo repeats no work.
 _prepared: WeakKeyDictionary[Table, dict[Recipe, Table]] = WeakKeyDictionary()
 _RECIPES_KEPT = 8

@@ -24,7 +24,6 @@ from analysis.models.registry import FAMILIES
 from analysis.prepare.recipe import STEPS, Step
 from analysis.project.project import Project
 
-SUFFIX = ".leafwise"
 FORMAT = 1
 DOCUMENT = "project.json"
 MOST_UNPACKED_BYTES = 16 << 30
@@ -71,6 +70,7 @@ def save_project(project: Project, path: Path, progress: Progress | None = None)
             with archive.open(name, "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, (1, 0), allow_pickle=False)
             done += array.nbytes
+        progress.check()
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:

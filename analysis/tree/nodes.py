@@ -66,6 +66,21 @@ class Tree:
             path.append(int(self.parent[path[-1]]))
         return path[::-1]
 
+    def number(self, node: int) -> int:
+        """As R numbers nodes: 1 for the root, 2n and 2n + 1 below n. Edits elsewhere keep it."""
+        number = 1
+        for step in self.lineage(node)[1:]:
+            number = 2 * number + self.side(step)
+        return number
+
+    def find(self, number: int) -> int:
+        """The node of that number or, if the tree stops short of it, the leaf on its way."""
+        node = 0
+        for bit in f"{number:b}"[1:]:
+            if not self.is_leaf[node]:
+                node = self.children(node)[int(bit)]
+        return node
+
     def side(self, node: int) -> int:
         return LEFT if self.parent[node] == node - 1 else RIGHT
 

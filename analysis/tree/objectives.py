@@ -104,6 +104,11 @@ class Objective:
         scaled = totals * self.class_scale
         return scaled / scaled.sum(axis=1, keepdims=True)
 
+    def observed(self, totals: np.ndarray) -> np.ndarray:
+        """Like `estimates`, but with no shrinkage, and NaN where there are no rows."""
+        with np.errstate(invalid="ignore"):
+            return self.estimates(totals) if self.aim.class_count else totals[:, 1] / totals[:, 0]
+
     def decisions(self, probabilities: np.ndarray) -> np.ndarray:
         """The class of least expected loss; of equals, the first."""
         if not self.aim.loss:

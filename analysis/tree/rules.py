@@ -31,6 +31,13 @@ class Condition:
     low: float = -math.inf
     high: float = math.inf
 
+    @classmethod
+    def left_of(cls, predictor: Predictor, cut: float, levels: tuple[int, ...]) -> "Condition":
+        """The left side of a split by a cut or, if that is NaN, by levels."""
+        if predictor.ordered:
+            return cls(predictor, tuple(range(math.ceil(cut))))
+        return cls(predictor, levels) if math.isnan(cut) else cls(predictor, high=cut)
+
     def __and__(self, other: "Condition") -> "Condition":
         if self.levels is not None and other.levels is not None:
             return Condition(self.predictor, tuple(sorted({*self.levels} & {*other.levels})))

@@ -144,6 +144,7 @@ def grow(
                 levels[at] = root_levels[at]
             used[0], used[1] = 1, len(root_levels)
             node["by_hand"] = True
+            scratch.found[root_split[0]["column"]]["score"] = 0.0  # it is not its own rival
         elif store_best(columns, scratch, 1, slack, splits, levels, used) == 0:
             rows_done[0] += stop - start
             continue

@@ -27,9 +27,9 @@ def select_rows(predictors: Predictors, chosen: np.ndarray, target: np.ndarray) 
     for slot in range(len(entries)):
         kept = 0
         for entry in predictors.entries[slot]:
-            row = place[entry & ROW_MASK]
-            entries[slot, kept] = entry & ~ROW_MASK | np.uint64(row) & ROW_MASK
-            kept += row >= 0
+            own = place[entry & ROW_MASK]
+            entries[slot, kept] = entry & ~ROW_MASK | np.uint64(own) & ROW_MASK
+            kept += own >= 0
     return Rows(origin, target, entries, bins)
 
 
@@ -40,8 +40,8 @@ def move_rows(table: np.ndarray, spare: np.ndarray, destination: np.ndarray, sta
         for k in range(table.shape[1]):
             spare[at, k] = table[row, k]
     flat, source = table.reshape(-1), spare.reshape(-1)
-    for at in range(len(flat)):
-        flat[at] = source[at]
+    for cell in range(len(flat)):
+        flat[cell] = source[cell]
 
 
 @kernel
@@ -58,8 +58,8 @@ def move_entries(
         left += np.uint64(row < middle)
         right += np.uint64(row >= middle)
     tail = entries[left:]
-    for position in range(len(tail)):
-        tail[position] = spare[position]
+    for at in range(len(tail)):
+        tail[at] = spare[at]
 
 
 @kernel

@@ -1,0 +1,1 @@
+"""Exploring a fitted tree: its nodes' rows and figures, edits by hand, and checks of trust."""

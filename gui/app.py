@@ -1,0 +1,61 @@
+"""Starting and ending the application."""
+
+import gc
+import os
+import sys
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtCore import QSettings, QTimer
+from PySide6.QtWidgets import QApplication
+
+from analysis.core.progress import Progress
+from gui.jobs import Job, explain
+from gui.window import Window
+
+SECONDS_TO_STOP = 2.0
+
+
+def make_application() -> QApplication:
+    app = QApplication(sys.argv[:1])
+    app.setOrganizationName("Leafwise")
+    app.setApplicationName("Leafwise")
+    # Python collects on whichever thread allocates, and Qt objects must die on this one.
+    gc.disable()
+    timer = QTimer(app, interval=1000)
+    timer.timeout.connect(_collect)
+    timer.start()
+    return app
+
+
+def _collect() -> None:
+    due = [count > limit for count, limit in zip(gc.get_count(), gc.get_threshold(), strict=True)]
+    if due[0]:
+        gc.collect(2 if all(due) else int(due[1]))
+
+
+def _load_engine(progress: Progress) -> None:
+    from analysis.models.warm_up import warm_up
+
+    warm_up(progress)
+
+
+def main(file: str | None = None) -> int:
+    app = make_application()
+    window = Window()
+
+    def report(_kind: type, error: BaseException, _trace: TracebackType | None) -> None:
+        window.state.fail(explain(error))
+
+    sys.excepthook = report
+    window.show()
+    if file is not None:
+        window.files.open_path(Path(file))
+    window.state.jobs.start(Job("", _load_engine, lambda _: None, window.state.fail))
+    status = app.exec()
+    window.state.jobs.cancel_all()
+    if not window.state.jobs.wait(SECONDS_TO_STOP):
+        # Only a library call is left, such as compiling, and nothing waits for its result.
+        QSettings().sync()
+        os._exit(status)
+    return status

@@ -1,0 +1,1 @@
+"""The table, its columns, and how its rows are split."""

@@ -1,0 +1,1 @@
+"""How well the selected model does, and where its cutoff lies."""

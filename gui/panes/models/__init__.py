@@ -1,0 +1,1 @@
+"""Setting up the next model, and comparing those that there are."""

@@ -1,0 +1,115 @@
+"""The Models pane."""
+
+import math
+
+from analysis.core.wording import counted, listed
+from analysis.evaluate.assessment import REPORTED_PARTS, figures
+from analysis.models.protocol import Model
+from analysis.models.registry import FAMILIES
+from gui import theme
+from gui.panes.models.predictors import PredictorList
+from gui.widgets.basic import STRETCH, Picker, button, column, label, row, scrolling, tool
+from gui.widgets.figures import METRICS
+from gui.widgets.grid import Grid, numbers, texts
+from gui.widgets.settings_form import SettingsForm
+from gui.widgets.view import View
+from gui.workbench import Workbench
+
+
+class ModelsPane(View):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self._listed: list[Model] = []
+        self.family = Picker("Kind of model", self._choose_family)
+        self._summary = label(look="muted", wrap=True)
+        self.form, self.predictors = SettingsForm(), PredictorList(bench)
+        self.fit_button = button("Fit", bench.fit, look="primary")
+        defaults = tool("Defaults", self._reset, "Put every setting back")
+        settings = scrolling(column(self._summary, self.form, STRETCH))
+        settings.setMinimumWidth(420)
+        left = column(
+            row(label("Model", "heading"), (self.family, 1), defaults),
+            (settings, 1),
+            row(self.fit_button, STRETCH),
+        )
+        self._heading = label(look="heading", wrap=True)
+        self.comparison = Grid(self.state, "Models compared", stretch=0)
+        self.comparison.row_chosen.connect(lambda at: bench.select(self._listed[at].name))
+        self._details = label(wrap=True)
+        right = column(
+            self._heading, self.comparison, (scrolling(column(self._details, STRETCH)), 1)
+        )
+        layout = row((self.predictors, 4), (left, 6), (right, 5), margin=theme.GAP)
+        layout.setSpacing(2 * theme.GAP)
+        self.setLayout(layout)
+
+    def _choose_family(self, kind: str) -> None:
+        self.bench.kind = kind
+        self.bench.changed.emit()
+
+    def _reset(self) -> None:
+        self.bench.drafts[self.bench.kind] = {}
+        self.refresh()
+
+    def refresh(self) -> None:
+        family, project = FAMILIES[self.bench.kind], self.bench.project
+        self.family.offer([(each.kind, each.title) for each in FAMILIES.values()], family.kind)
+        self._summary.setText(family.summary)
+        draft, classes = self.bench.drafts.setdefault(family.kind, {}), self.bench.classes()
+        # The form writes into the draft, so it is rebuilt only when the draft is replaced.
+        if self.is_new("form", family.kind, id(draft), draft, classes):
+            self.form.build(family.settings, draft, classes)
+        self._compare([m for m in project.models if m.roles.target == project.choices.target])
+        self._describe(self.bench.model)
+
+    def _compare(self, models: list[Model]) -> None:
+        project, self._listed = self.bench.project, models
+        self._heading.setText(f"Models of {project.choices.target}" if models else "No model yet")
+        self.comparison.setVisible(bool(models))
+        results = [
+            {
+                part: figures(model, result)
+                for part, result in (self.bench.assessment(model) or {}).items()
+            }
+            if not project.staleness(model)
+            else {}
+            for model in models
+        ]
+        name = next((next(iter(each)) for by_part in results for each in by_part.values()), "")
+        names = [f"{m.name} (stale)" if project.staleness(m) else m.name for m in models]
+        fields = [texts("Model", names)]
+        for part in REPORTED_PARTS:
+            if any(part in by_part for by_part in results):
+                values = [by_part.get(part, {}).get(name, math.nan) for by_part in results]
+                metric = METRICS[name]
+                fields.append(
+                    numbers(
+                        part.label, values, metric.text, subtitle=metric.title, help=metric.help
+                    )
+                )
+        self.comparison.fill(fields, len(models))
+        self.comparison.fit_height()
+        self.comparison.choose(
+            next((at for at, m in enumerate(models) if m.name == project.selected), None)
+        )
+
+    def _describe(self, model: Model | None) -> None:
+        if model is None or model not in self._listed:
+            self._details.setText("Choose the target above, then press Fit." * (not self._listed))
+            return
+        family = FAMILIES[model.kind]
+        changed = [
+            f"{s.name} = {model.settings[s.name]}"
+            for s in family.settings
+            if model.settings[s.name] != s.default
+        ]
+        lines = [
+            f"{model.name} was fitted to {counted(model.rows_used, 'row')} in "
+            f"{model.fit_seconds:.2f} s.",
+            *model.notices,
+            f"Predictors: {listed(model.roles.predictors, 30) or 'none'}.",
+            *([f"Weights: {model.roles.weights}."] if model.roles.weights else []),
+            *([f"Exposure: {model.roles.exposure}."] if model.roles.exposure else []),
+            *([f"Settings: {', '.join(changed) or 'the defaults'}."] if family.settings else []),
+        ]
+        self._details.setText("\n\n".join(lines))

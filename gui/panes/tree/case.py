@@ -1,0 +1,98 @@
+"""Following one case down the tree: a row that was picked, or values that are typed."""
+
+import math
+from functools import partial
+
+import numpy as np
+from PySide6.QtWidgets import QFormLayout, QLineEdit
+
+from analysis.core.errors import InputError
+from analysis.prepare.encoding import Predictor
+from analysis.tree.importance import importance
+from gui import theme
+from gui.panes.tree.explorer import Explorer, TreeView
+from gui.widgets.basic import (
+    STRETCH,
+    Picker,
+    clear,
+    column,
+    label,
+    row,
+    scrolling,
+    show_text,
+    tip,
+    tool,
+)
+from gui.widgets.typed_values import read_value, value_text
+
+MOST_FIELDS = 60
+HINT = "Type a case, or pick one under Rows. A blank is a missing value."
+
+
+class CaseForm(TreeView):
+    def __init__(self, explorer: Explorer) -> None:
+        super().__init__(explorer)
+        self.fields: dict[str, QLineEdit | Picker] = {}
+        self._title, self._fault = label(look="heading"), label(look="warning", wrap=True)
+        self.story = label(wrap=True)
+        self._form = QFormLayout()
+        self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        top = row(self._title, STRETCH, tool("Clear", lambda: explorer.follow(None)))
+        page = column(top, self._form, self._fault, self.story, STRETCH, margin=theme.GAP)
+        self.setLayout(column(scrolling(page)))
+        self._fault.hide()
+
+    def _set(self, name: str, value: float | None) -> None:
+        self._fault.hide()
+        case = {**(self.explorer.case or {}), name: math.nan if value is None else value}
+        self.explorer.follow(case, "Your case")
+
+    def _typed(self, predictor: Predictor, text: str) -> None:
+        try:
+            self._set(predictor.name, read_value(text, predictor))
+        except InputError as error:
+            self._set(predictor.name, None)
+            show_text(self._fault, f"{error} It counts as missing.")
+
+    def _build(self, predictors: list[Predictor]) -> None:
+        clear(self._form)
+        self.fields = {}
+        for predictor in predictors:
+            field: QLineEdit | Picker
+            if predictor.levels:
+                field = Picker(predictor.name, partial(self._set, predictor.name), 6)
+            else:
+                field = QLineEdit()
+                field.setAccessibleName(predictor.name)
+                field.setPlaceholderText("missing")
+                field.textEdited.connect(partial(self._typed, predictor))
+            title = label(predictor.name if len(predictor.name) < 22 else predictor.name[:20] + "…")
+            title.setToolTip(tip(predictor.name))
+            self._form.addRow(title, field)
+            self.fields[predictor.name] = field
+
+    def show_tree(self) -> None:
+        explorer = self.explorer
+        predictors, tree = explorer.model.predictors, explorer.fitted.grown.tree
+        # Only those that some split or surrogate reads can change the path.
+        scores = importance(tree, len(predictors))
+        scores[tree.splits["column"][tree.nodes["first_split"][~tree.is_leaf]]] += scores.max() + 1
+        ranked = np.argsort(-scores, kind="stable")[: min(np.count_nonzero(scores), MOST_FIELDS)]
+        used = [predictors[at] for at in np.sort(ranked)]
+        if self.is_new("fields", used):
+            self._build(used)
+        for predictor in used:
+            field, value = (
+                self.fields[predictor.name],
+                (explorer.case or {}).get(predictor.name, math.nan),
+            )
+            if isinstance(field, Picker):
+                field.offer(
+                    [(None, "missing"), *enumerate(predictor.levels)],
+                    None if math.isnan(value) else value,
+                )
+            elif not (field.isModified() and explorer.case_title == "Your case"):
+                field.setText(value_text(value, predictor))
+        self._title.setText(explorer.case_title or "Follow a case")
+        steps = [f"Node {tree.number(node)}: {text}" for node, _, text in explorer.path()]
+        self.story.setText("\n\n".join(steps) or HINT)

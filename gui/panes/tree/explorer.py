@@ -1,0 +1,215 @@
+"""What the tree's views share: the selected node, the traced case, and the actions on the tree."""
+
+from collections.abc import Callable
+from functools import partial
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from analysis.core.progress import Progress
+from analysis.evaluate.tree import by_hand, stability
+from analysis.evaluate.tree.chance import beyond_chance
+from analysis.evaluate.tree.narration import Narrator
+from analysis.evaluate.tree.study import TreeStudy, study_tree
+from analysis.models.decision_tree import FittedTree, GrownTree
+from analysis.models.protocol import Model
+from analysis.project import edits
+from analysis.tree.cross_validation import CrossValidation
+from analysis.tree.profile import Division
+from gui.widgets.view import View
+from gui.workbench import Workbench
+
+HandEdit = Callable[[TreeStudy, FittedTree, int, Progress], FittedTree]
+
+
+class Explorer(QObject):
+    """Nodes are remembered by their number, which pruning and edits elsewhere do not change."""
+
+    changed = Signal()
+
+    def __init__(self, bench: Workbench, parent: QObject) -> None:
+        super().__init__(parent)
+        self.bench, self.state = bench, bench.state
+        self.number: int | None = None
+        self.folded: frozenset[int] = frozenset()
+        self.case: dict[str, float] | None = None  # encoded values by predictor; NaN if missing
+        self.case_title = ""
+        self.resampled: WeakKeyDictionary[GrownTree, dict[int, stability.SplitStability]]
+        self.repeats: WeakKeyDictionary[GrownTree, list[CrossValidation]]
+        self.resampled, self.repeats = WeakKeyDictionary(), WeakKeyDictionary()
+        self._narrator: Narrator | None = None
+
+    @property
+    def has_tree(self) -> bool:
+        model = self.bench.model
+        return model is not None and isinstance(model.fitted, FittedTree)
+
+    @property
+    def narrator(self) -> Narrator:
+        model = self.bench.model
+        assert model is not None
+        last = self._narrator
+        if last is None or last.model is not model:
+            if last and last.model.predictors is not model.predictors:  # another fit altogether
+                self.number, self.folded, self.case = None, frozenset(), None
+            last = self._narrator = Narrator(model)
+        return last
+
+    @property
+    def model(self) -> Model:
+        return self.narrator.model
+
+    @property
+    def fitted(self) -> FittedTree:
+        return self.narrator.fitted
+
+    @property
+    def study(self) -> TreeStudy | None:
+        """None while the rows are being sent down the tree."""
+        model, source = self.model, self.bench.project.source
+        scored = self.bench.scored(model)
+        if scored is None:
+            return None
+        return self.bench.derived(
+            "study", model, self.fitted.grown, lambda _: study_tree(model, source, scored)
+        )
+
+    @property
+    def node(self) -> int:
+        """The selected node in the grown tree's arrays. With no selection, the root."""
+        fitted = self.fitted
+        return int(fitted.home[fitted.grown.tree.find(self.number or 1)])
+
+    def select(self, node: int | None) -> None:
+        tree = self.fitted.grown.tree
+        self.number = None if node is None else tree.number(node)
+        if node is not None:
+            self.folded -= {tree.number(above) for above in tree.lineage(node)[:-1]}
+        self.changed.emit()
+
+    def toggle_fold(self, node: int) -> None:
+        if not self.fitted.is_leaf[node]:
+            self.folded ^= {self.fitted.grown.tree.number(node)}
+        self.select(node)
+
+    def unfold_all(self) -> None:
+        self.folded = frozenset()
+        self.changed.emit()
+
+    def unusual_leaves(self) -> frozenset[int]:
+        """Those whose held-out rows differ from their training rows by more than chance."""
+        study, fitted = self.study, self.fitted
+        leaves = fitted.nodes[fitted.is_leaf[fitted.nodes]]
+        return frozenset(leaves[beyond_chance(study.chance[leaves])].tolist() if study else ())
+
+    def follow(self, case: dict[str, float] | None, title: str = "") -> None:
+        self.case, self.case_title = case, title
+        self.changed.emit()
+
+    def follow_row(self, row: int) -> None:
+        if study := self.study:
+            values = zip(self.model.roles.predictors, study.values[:, row].tolist(), strict=True)
+            self.follow(dict(values), f"Row {row + 1:,}")
+
+    def path(self) -> list[tuple[int, int, str]]:
+        narrator = self.narrator
+        if self.case is None:
+            return []
+        return narrator.path(
+            np.array([self.case.get(name, np.nan) for name in self.model.roles.predictors])
+        )
+
+    def prune_to(self, step: int, gesture: object = None) -> None:
+        name, fitted = self.model.name, self.fitted
+        if step != fitted.step and 0 <= step < len(fitted.grown.sequence):
+            self.state.edit(
+                "Prune", lambda p: edits.set_fitted(p, name, fitted.pruned_to(step)), gesture
+            )
+
+    def _edit_by_hand(self, title: str, change: HandEdit, node: int | None = None) -> None:
+        model, fitted, source = self.model, self.fitted, self.bench.project.source
+        node, known = self.node if node is None else node, self.study
+
+        def work(progress: Progress) -> FittedTree:
+            return change(known or study_tree(model, source), fitted, node, progress)
+
+        def finish(edited: FittedTree) -> None:
+            now = next((each for each in self.bench.project.models if each.fitted is fitted), None)
+            if now is None:
+                self.state.fail(f"{model.name} changed meanwhile, so “{title}” was not applied.")
+                return
+            self.number = fitted.grown.tree.number(node)
+            self.folded -= {self.number}
+            self.state.edit(title, lambda project: edits.set_hand_made(project, now.name, edited))
+
+        self.state.run(title, work, finish)
+
+    def prune_here(self) -> None:
+        self._edit_by_hand(
+            "Prune here", lambda _s, fitted, node, _p: by_hand.prune_here(fitted, node)
+        )
+
+    def start_bare(self) -> None:
+        self._edit_by_hand(
+            "Start from a bare root", lambda _s, fitted, *_: by_hand.prune_here(fitted, 0), 0
+        )
+
+    def split_on_best(self) -> None:
+        self._edit_by_hand("Split on the best variable", by_hand.split_on_best)
+
+    def grow_the_rest(self) -> None:
+        self._edit_by_hand("Grow the rest", by_hand.grow_the_rest)
+
+    def split(self, division: Division) -> None:
+        self._edit_by_hand("Split by hand", partial(by_hand.split_by_hand, division=division))
+
+    def _check(
+        self, title: str, store: WeakKeyDictionary, work: Callable[[TreeStudy, Progress], object]
+    ) -> None:
+        model, grown, source, known = (
+            self.model,
+            self.fitted.grown,
+            self.bench.project.source,
+            self.study,
+        )
+
+        def finish(result: object) -> None:
+            store[grown] = result
+            self.changed.emit()
+
+        self.state.run(
+            title, lambda progress: work(known or study_tree(model, source), progress), finish
+        )
+
+    def resample(self) -> None:
+        fitted, seed = self.fitted, self.model.partition.seed
+        self._check(
+            "Resampling",
+            self.resampled,
+            lambda study, progress: stability.resample_splits(study, fitted, seed, progress),
+        )
+
+    def repeat_folds(self) -> None:
+        folds, seed = int(self.model.settings["folds"]), self.model.partition.seed
+        self._check(
+            "Repeating the cross-validation",
+            self.repeats,
+            lambda study, progress: stability.repeat_cross_validation(study, folds, seed, progress),
+        )
+
+
+class TreeView(View):
+    """A view of the selected model, which draws only while that is a tree."""
+
+    def __init__(self, explorer: Explorer) -> None:
+        super().__init__(explorer.bench)
+        self.explorer = explorer
+        explorer.changed.connect(self.redraw)
+
+    def refresh(self) -> None:
+        if self.explorer.has_tree:
+            self.show_tree()
+
+    def show_tree(self) -> None:
+        raise NotImplementedError

@@ -1,0 +1,114 @@
+"""The Tree pane: the views of a tree, above its pruning and beside its inspector."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSplitter, QStackedLayout, QTabWidget, QWidget
+
+from analysis.evaluate.tree.narration import Remedy
+from analysis.models.decision_tree import TREE
+from gui import theme
+from gui.panes.tree.case import CaseForm
+from gui.panes.tree.diagram import Diagram
+from gui.panes.tree.explorer import Explorer
+from gui.panes.tree.inspector import Inspector
+from gui.panes.tree.partition import Partition
+from gui.panes.tree.pruning import CpTable, Pruning
+from gui.panes.tree.split_editor import SplitEditor
+from gui.panes.tree.tables import Importance, Leaves, NodeRows
+from gui.widgets.basic import column, panel
+from gui.widgets.notices import Banner, Placeholder
+from gui.widgets.view import View
+from gui.workbench import Workbench
+
+
+def _tabs(name: str, pages: dict[str, QWidget]) -> QTabWidget:
+    tabs = QTabWidget()
+    tabs.setAccessibleName(name)
+    for title, page in pages.items():
+        tabs.addTab(page, title)
+    return tabs
+
+
+def _splitter(
+    orientation: Qt.Orientation, first: QWidget, second: QWidget, sizes: list[int]
+) -> QSplitter:
+    splitter = QSplitter(orientation)
+    splitter.addWidget(first)
+    splitter.addWidget(second)
+    splitter.setCollapsible(0, False)
+    splitter.setStretchFactor(0, 1)
+    splitter.setSizes(sizes)
+    return splitter
+
+
+class TreePane(View):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.explorer = explorer = Explorer(bench, self)
+        self.diagram, self.leaves = Diagram(explorer), Leaves(explorer)
+        self.partition, self.importance = Partition(explorer), Importance(explorer)
+        self.pruning, self.cp_table, self.rows = (
+            Pruning(explorer),
+            CpTable(explorer),
+            NodeRows(explorer),
+        )
+        self.inspector, self.editor, self.case = (
+            Inspector(explorer),
+            SplitEditor(explorer),
+            CaseForm(explorer),
+        )
+        views = {
+            "Tree": self.diagram,
+            "Rules": self.leaves,
+            "Partition": self.partition,
+            "Importance": self.importance,
+        }
+        self.views = _tabs("Views of the tree", dict(views))
+        self.below = _tabs(
+            "Pruning and rows",
+            {"Pruning": self.pruning, "cp table": self.cp_table, "Rows": self.rows},
+        )
+        self.beside = _tabs(
+            "The selected node",
+            {"Node": self.inspector, "Split by hand": self.editor, "Case": self.case},
+        )
+        self.beside.setMinimumWidth(300)
+        self.rows.grid.row_chosen.connect(lambda: self.beside.setCurrentWidget(self.case))
+        self.only_root = Banner()
+        stacked = _splitter(Qt.Orientation.Vertical, self.views, self.below, [420, 190])
+        halves = _splitter(Qt.Orientation.Horizontal, stacked, self.beside, [750, 325])
+        self._content = panel(column(self.only_root, (halves, 1)))
+        self._content.layout().setContentsMargins(theme.GAP, 0, theme.GAP, 0)  # type: ignore[union-attr]
+        self._empty = Placeholder()
+        self._pages = QStackedLayout(self)
+        self._pages.addWidget(self._empty)
+        self._pages.addWidget(self._content)
+
+    def _fit_tree(self) -> None:
+        self.bench.kind = TREE.kind
+        self.bench.fit()
+
+    def _take(self, remedy: Remedy) -> None:
+        if remedy.settings:
+            self.bench.refit(self.explorer.model, remedy.settings)
+        else:
+            self.explorer.prune_to(1)
+
+    def refresh(self) -> None:
+        explorer, model = self.explorer, self.bench.model
+        self._pages.setCurrentWidget(self._content if explorer.has_tree else self._empty)
+        if not explorer.has_tree:
+            text = (
+                f"{model.name} is not a tree."
+                if model
+                else "Choose a target above, then fit a tree."
+            )
+            self._empty.say(text, "Fit a tree", self._fit_tree)
+        elif explorer.fitted.step > 0:
+            self.only_root.say("")
+        else:
+            why, remedies = explorer.narrator.why_only_a_root()
+            self.only_root.say(why, [(each.label, partial(self._take, each)) for each in remedies])
+            if explorer.fitted.grown.by_hand and self.is_new("bare", explorer.fitted):
+                self.beside.setCurrentWidget(self.editor)

@@ -1,0 +1,151 @@
+"""Choosing the tree's size: the plot to drag along, the buttons, and the cp table."""
+
+import numpy as np
+from PySide6.QtWidgets import QSpinBox
+
+from analysis.core.wording import counted, rounded
+from analysis.evaluate.assessment import figures
+from analysis.evaluate.tree.narration import RISK_NAMES
+from analysis.evaluate.tree.stability import SEEDS, chosen_sizes
+from gui.panes.tree.explorer import Explorer, TreeView
+from gui.plots.pruning import Errors, PruningPlot
+from gui.widgets.basic import STRETCH, column, label, row, tip, tool
+from gui.widgets.figures import METRICS
+from gui.widgets.grid import Grid, numbers, whole
+
+
+class LeafCount(QSpinBox):
+    """Its arrows go to the next size that the pruning sequence has."""
+
+    def __init__(self, explorer: Explorer) -> None:
+        super().__init__()
+        self._explorer = explorer
+        self.setAccessibleName("Leaves")
+        self.setToolTip(tip("The largest subtree with at most this many leaves"))
+        self.setKeyboardTracking(False)
+        self.valueChanged.connect(self._typed)
+
+    def stepBy(self, steps: int) -> None:
+        self._explorer.prune_to(self._explorer.fitted.step + int(np.sign(steps)))
+
+    def _typed(self, leaves: int) -> None:
+        self._explorer.prune_to(self._explorer.fitted.with_at_most(leaves).step)
+        self._explorer.changed.emit()
+
+
+class Pruning(TreeView):
+    def __init__(self, explorer: Explorer) -> None:
+        super().__init__(explorer)
+        self._steps: dict[str, int] = {}
+        self.plot = PruningPlot(self.state)
+        self.plot.dragged.connect(
+            lambda x, _y: explorer.prune_to(self.plot.step_at(x), self.plot.gesture)
+        )
+        self.plot.stepped.connect(
+            lambda by: explorer.prune_to(explorer.fitted.step + by, self.plot.gesture)
+        )
+        self.leaves = LeafCount(explorer)
+        self.choices = {
+            name: tool(name, lambda name=name: explorer.prune_to(self._steps[name]), help_)  # type: ignore[misc]
+            for name, help_ in (
+                ("Minimum", "The size with the lowest cross-validated error"),
+                ("1 SE", "The smallest tree within one standard error of that"),
+                ("Best on validation", "The size with the lowest error on the validation rows"),
+            )
+        }
+        self.repeat = tool(
+            "Other seeds",
+            explorer.repeat_folds,
+            f"Cross-validate with {SEEDS} other seeds, to see how the chosen size varies",
+        )
+        self.metrics, self.note = label(), label(look="muted", wrap=True)
+        controls = row(
+            label("Leaves"), self.leaves, *self.choices.values(), self.repeat, STRETCH, self.metrics
+        )
+        controls.setSpacing(4)
+        layout = column(controls, (self.plot, 1), self.note, margin=4)
+        layout.setSpacing(2)
+        self.setLayout(layout)
+
+    def _remark(self, errors: Errors) -> str:
+        fitted = self.explorer.fitted
+        if fitted.grown.by_hand:
+            return "Built by hand, so cross-validation does not apply. Judge it on held-out rows."
+        if not errors.repeats:
+            risk = RISK_NAMES[fitted.grown.objective.risk_name]
+            return f"Leaves against {risk}, relative to the root's. Drag to prune."
+
+        def tally(steps: list[int]) -> str:
+            sizes = chosen_sizes(fitted, steps)
+            if len(sizes) > 4:
+                return f"{sizes[0][0]:,} to {counted(sizes[-1][0], 'leaf', 'leaves')}"
+            return ", ".join(
+                f"{counted(size, 'leaf', 'leaves')} ({times}×)" for size, times in sizes
+            )
+
+        best, simple = (
+            [getattr(cv, rule) for cv in errors.repeats]
+            for rule in ("minimum", "one_standard_error")
+        )
+        return (
+            f"Over {len(errors.repeats)} other seeds, minimum: {tally(best)}. 1 SE: "
+            f"{tally(simple)}."
+        )
+
+    def show_tree(self) -> None:
+        explorer, study = self.explorer, self.explorer.study
+        model, fitted, grown = explorer.model, explorer.fitted, explorer.fitted.grown
+        cv, repeats = grown.cross_validation, explorer.repeats.get(grown, [])
+        errors = Errors(grown.sequence, cv, study.validation_error if study else None, repeats)
+        if self.is_new("errors", grown, study, repeats):
+            self.plot.show_errors(errors, fitted.step)
+            self.note.setText(self._remark(errors))
+        self.plot.show_step(fitted.step)
+        self._steps = {"Minimum": cv.minimum, "1 SE": cv.one_standard_error} if cv else {}
+        if study and study.best_on_validation is not None:
+            self._steps["Best on validation"] = study.best_on_validation
+        for name, choice in self.choices.items():
+            choice.setVisible(name in self._steps)
+        self.repeat.setVisible(cv is not None and len(grown.sequence) > 1)
+        self.leaves.blockSignals(True)
+        self.leaves.setRange(1, grown.tree.leaf_count)
+        self.leaves.setValue(int(grown.sequence.splits[fitted.step]) + 1)
+        self.leaves.blockSignals(False)
+        firsts = {
+            part: next(iter(figures(model, result).items()))
+            for part, result in (self.bench.assessment(model) or {}).items()
+        }
+        values = [
+            f"{part.label.lower()} {METRICS[name].text(value)}"
+            for part, (name, value) in firsts.items()
+        ]
+        titles = [METRICS[name].title for name, _ in firsts.values()]
+        self.metrics.setText(f"{titles[0]}: {', '.join(values)}" if values else "")
+
+
+class CpTable(TreeView):
+    def __init__(self, explorer: Explorer) -> None:
+        super().__init__(explorer)
+        self.grid = Grid(self.state, "cp table")
+        self.grid.row_chosen.connect(explorer.prune_to)
+        copy = tool("Copy", self.grid.copy, "Copy the table")
+        self.setLayout(row((self.grid, 1), column(copy, STRETCH), margin=4))
+
+    def show_tree(self) -> None:
+        fitted, study = self.explorer.fitted, self.explorer.study
+        sequence, cv = fitted.grown.sequence, fitted.grown.cross_validation
+        if self.is_new("table", fitted.grown, study):
+            fixed = "{:.5f}".format
+            fields = [
+                numbers("cp", sequence.cp, lambda cp: rounded(cp, 5)),
+                numbers("Splits", sequence.splits, whole),
+                numbers("Leaves", sequence.splits + 1, whole),
+                numbers("Train (rel error)", sequence.rel_error, fixed),
+            ]
+            if cv:
+                fields.append(numbers("Cross-validated (xerror)", cv.error, fixed))
+                fields.append(numbers("Standard error (xstd)", cv.standard_error, fixed))
+            if study and study.validation_error is not None:
+                fields.append(numbers("Validation", study.validation_error, fixed))
+            self.grid.fill(fields, len(sequence))
+        self.grid.choose(fitted.step)

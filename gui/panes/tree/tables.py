@@ -1,0 +1,136 @@
+"""The tree as tables: its leaves as rules, a node's rows, and its variables' importance."""
+
+from functools import cache
+
+import numpy as np
+
+from analysis.core.wording import counted, percent
+from analysis.prepare.partition import Part
+from analysis.tree.importance import importance
+from gui import theme
+from gui.panes.tree.explorer import Explorer, TreeView
+from gui.plots.ranking import RankingPlot
+from gui.widgets.basic import STRETCH, column, label, row, tool
+from gui.widgets.grid import Field, Grid, column_field, numbers, texts, whole
+
+
+class Leaves(TreeView):
+    def __init__(self, explorer: Explorer) -> None:
+        super().__init__(explorer)
+        self._leaves = np.zeros(0, int)
+        self.grid = Grid(self.state, "Leaves as rules", stretch=0)
+        self.grid.setWordWrap(True)
+        self.grid.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().height() + 8)
+        self.grid.row_chosen.connect(lambda at: explorer.select(int(self._leaves[at])))
+        hint = label("Click a heading to sort.", "muted")
+        buttons = (tool("Copy table", self.grid.copy), tool("Save table…", self.grid.save))
+        self.setLayout(column(row(hint, STRETCH, *buttons), (self.grid, 1), margin=4))
+
+    def _fields(self, leaves: np.ndarray) -> list[Field]:
+        narrator, study = self.explorer.narrator, self.explorer.study
+        grown, classes = narrator.fitted.grown, narrator.model.outcome.classes
+        rows = grown.tree.nodes["rows"]
+        fields = [Field("Rule", cache(lambda at: narrator.rule(int(leaves[at]))), keys=-leaves)]
+        if classes:
+            decided = narrator.decisions[leaves]
+            fields.append(Field("Predicts", lambda at: classes[decided[at]], keys=decided))
+        fields += [
+            numbers("Rows", rows[leaves], whole),
+            numbers(
+                "Support", rows[leaves] / rows[0], percent, help="The share of the training rows"
+            ),
+            numbers(
+                narrator.measure, narrator.scalars(grown.estimates)[leaves], narrator.scalar_text
+            ),
+            numbers(
+                "Lift",
+                narrator.lifts()[leaves],
+                "{:.2f}".format,
+                help="As a multiple of the root's",
+            ),
+        ]
+        if study and (held := study.held_out):
+            unusual, warning = self.explorer.unusual_leaves(), theme.colors().warning
+            fields.append(
+                numbers(
+                    held.part.label,
+                    narrator.scalars(held.estimates)[leaves],
+                    narrator.scalar_text,
+                    help="The same figure on held-out rows. Amber: beyond what chance explains.",
+                    color=lambda at: warning if leaves[at] in unusual else None,
+                )
+            )
+        return fields
+
+    def show_tree(self) -> None:
+        explorer, fitted = self.explorer, self.explorer.fitted
+        if self.is_new("leaves", explorer.model, explorer.study):
+            self._leaves = fitted.nodes[fitted.is_leaf[fitted.nodes]]
+            self.grid.fill(self._fields(self._leaves), len(self._leaves))
+        is_chosen = explorer.number and fitted.is_leaf[explorer.node]
+        self.grid.choose(int(np.searchsorted(self._leaves, explorer.node)) if is_chosen else None)
+
+
+class NodeRows(TreeView):
+    def __init__(self, explorer: Explorer) -> None:
+        super().__init__(explorer)
+        self.rows = np.zeros(0, int)
+        self._title = label(look="muted")
+        self.grid = Grid(self.state, "Rows of the node")
+        self.grid.cells.missing_text = "missing"
+        self.grid.cells.row_title = lambda at: f"{self.rows[at] + 1:,}"
+        self.grid.verticalHeader().show()
+        self.grid.row_chosen.connect(lambda at: explorer.follow_row(int(self.rows[at])))
+        layout = column(self._title, (self.grid, 1), margin=4)
+        layout.setSpacing(2)
+        self.setLayout(layout)
+
+    def show_tree(self) -> None:
+        explorer, study, table = self.explorer, self.explorer.study, self.bench.project.table
+        if not self.is_new("rows", study, explorer.node, table):
+            return
+        model = explorer.model
+        self.rows = rows = study.rows_in(explorer.node) if study else np.zeros(0, int)
+        number = explorer.fitted.grown.tree.number(explorer.node)
+        self._title.setText(
+            f"{counted(len(rows), 'row')} in node {number}. Pick one to light up its path."
+            if study
+            else ""
+        )
+        names = dict.fromkeys(
+            [*(name for name in model.roles.columns if name in table), *table.names]
+        )
+        part = Field("Part", lambda at: Part(model.parts[rows[at]]).label)
+        self.grid.fill([part, *(column_field(table[name], rows) for name in names)], len(rows))
+        self.grid.choose(None)
+
+
+class Importance(TreeView):
+    def __init__(self, explorer: Explorer) -> None:
+        super().__init__(explorer)
+        self.plot, self.grid = (
+            RankingPlot(self.state, "Importance"),
+            Grid(self.state, "Importance", 0),
+        )
+        self.grid.setFixedWidth(270)
+        note = "The gain of each variable's splits, with part credit where it is a surrogate."
+        self.setLayout(
+            column(label(note, "muted", wrap=True), (row((self.plot, 1), self.grid), 1), margin=4)
+        )
+
+    def show_tree(self) -> None:
+        model = self.explorer.model
+        if self.is_new("importance", model.fitted):
+            scores = importance(self.explorer.fitted.tree, len(model.predictors))
+            order = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
+            names, shares = (
+                [model.predictors[at].name for at in order],
+                scores[order] / (scores.sum() or 1),
+            )
+            self.plot.show_ranking(names, 100 * shares, "Share of the total, %")
+            fields = [
+                texts("Variable", names),
+                numbers("Gain", scores[order]),
+                numbers("Share", shares, percent),
+            ]
+            self.grid.fill(fields, len(names))

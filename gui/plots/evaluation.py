@@ -1,0 +1,75 @@
+"""The ROC curve with its cutoff handle, and predicted against actual."""
+
+import numpy as np
+
+from analysis.evaluate.assessment import NumberResult
+from analysis.metrics.roc import Roc
+from analysis.prepare.partition import Part
+from gui import theme
+from gui.plots.plot import DASHED, DOTTED, Plot, faded, pen
+from gui.state import State
+
+MOST_POINTS = 5000
+PART_SERIES = {Part.TRAIN: 0, Part.VALIDATION: 3, Part.TEST: 4}
+
+
+class RocPlot(Plot):
+    def __init__(self, state: State) -> None:
+        super().__init__(state, "ROC curve", draggable=True)
+        self._curves: dict[Part, Roc] = {}
+        self._part, self._cutoff = Part.TRAIN, 0.5
+
+    def show_curves(self, curves: dict[Part, Roc], part: Part, cutoff: float) -> None:
+        curves = {each: roc for each, roc in curves.items() if roc.has_both_classes}
+        same = (curves, part, theme.colors()) == (self._curves, self._part, self.shades)
+        self._curves, self._part, self._cutoff = curves, part, cutoff
+        if same and curves:
+            self._place_handles()
+        else:
+            self.redraw()
+
+    def draw(self) -> None:
+        self.title_axes("1 − specificity: other rows flagged", "Sensitivity: events flagged")
+        self.frame((0, 1), (0, 1))
+        self.place_legend(right=True, bottom=True)
+        self.line([0, 1], [0, 1], pen(self.shades.branch, 1, DOTTED))
+        self._guides = self.line([], [], pen(self.shades.muted, 1, DASHED))
+        self._handles = {}
+        for part, roc in self._curves.items():
+            color, active = theme.series(PART_SERIES[part]), part == self._part
+            _, x, y = roc.outline
+            self.line(x, y, pen(color, 2.5 if active else 1.5), f"{part.label}, AUC {roc.auc:.3f}")
+            rim = pen(self.shades.text if active else self.shades.base, 2 if active else 1)
+            self._handles[part] = self.dots([], [], color, 17 if active else 9, pen=rim)
+            self._handles[part].setZValue(2 if active else 1)
+        self._place_handles()
+
+    def _place_handles(self) -> None:
+        for part, roc in self._curves.items():
+            confusion = roc.confusion(self._cutoff)
+            x, y = 1 - confusion.specificity, confusion.sensitivity
+            self._handles[part].setData(x=[x], y=[y])
+            if part == self._part:
+                self._guides.setData(np.array([-1, x, x]), np.array([y, y, -1]))
+
+
+class PredictedPlot(Plot):
+    def __init__(self, state: State) -> None:
+        super().__init__(state, "Predicted against actual")
+
+    def show_result(self, result: NumberResult, part: Part, target: str) -> None:
+        self._result, self._part, self._target = result, part, target
+        self.redraw()
+
+    def draw(self) -> None:
+        count = len(self._result.actual)
+        rows = np.linspace(0, count - 1, min(count, MOST_POINTS)).astype(int)
+        x, y = self._result.predicted[rows], self._result.actual[rows]
+        sampled = f" ({MOST_POINTS:,} of {count:,} rows)" if count > MOST_POINTS else ""
+        self.title_axes(f"Predicted{sampled}", f"Actual {self._target}")
+        ends = (min(x.min(), y.min()), max(x.max(), y.max()))
+        self.frame((x.min(), x.max()) if np.ptp(x) else ends, ends, 0.06)
+        self.line(ends, ends, pen(self.shades.muted, 1, DASHED))
+        self.dots(
+            x, y, faded(theme.series(PART_SERIES[self._part]), 0.5 if count < 1000 else 0.25), 6
+        )

@@ -1,0 +1,110 @@
+"""Copying and saving anything that can be painted, as PNG, SVG or PDF."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from PySide6.QtCore import QBuffer, QMarginsF, QMimeData, QRectF, QSizeF, Qt
+from PySide6.QtGui import QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
+from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtWidgets import QApplication, QMenu, QWidget
+
+from analysis.core.errors import InputError
+from analysis.core.files import replacing
+from analysis.core.wording import quoted
+from gui.state import State
+from gui.widgets import file_dialogs
+
+FORMATS = {"PNG image": (".png",), "SVG drawing": (".svg",), "PDF": (".pdf",)}
+DPI = 96
+PRINT_SCALE = 3
+LONGEST_SIDE = 19_000  # PDF readers stop at 200 inches, and painters at 32,767 pixels
+MOST_PIXELS = 40e6
+
+
+@dataclass(frozen=True)
+class Picture:
+    size: QSizeF
+    paint: Callable[[QPainter], None]
+
+    def _paint_on(self, device: QPaintDevice, scale: float) -> None:
+        painter = QPainter(device)
+        try:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.scale(scale, scale)
+            painter.fillRect(
+                QRectF(0, 0, self.size.width(), self.size.height()), Qt.GlobalColor.white
+            )
+            self.paint(painter)
+        finally:
+            painter.end()
+
+    def _largest_scale(self) -> float:
+        return LONGEST_SIDE / max(self.size.width(), self.size.height())
+
+    def image(self) -> QImage:
+        area = self.size.width() * self.size.height()
+        scale = min(PRINT_SCALE, self._largest_scale(), (MOST_PIXELS / area) ** 0.5)
+        image = QImage(
+            (self.size * scale).toSize().expandedTo(QSizeF(1, 1).toSize()),
+            QImage.Format.Format_RGB32,
+        )
+        image.fill(Qt.GlobalColor.white)
+        self._paint_on(image, scale)
+        dots_per_metre = round(DPI * max(scale, 1) / 0.0254)  # so that it pastes at its own size
+        image.setDotsPerMeterX(dots_per_metre)
+        image.setDotsPerMeterY(dots_per_metre)
+        return image
+
+    def encoded(self, suffix: str) -> bytes:
+        buffer = QBuffer()
+        buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+        if suffix == ".svg":
+            drawing = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
+            drawing.setOutputDevice(buffer)
+            drawing.setResolution(DPI)
+            drawing.setSize(self.size.toSize())
+            drawing.setViewBox(QRectF(0, 0, self.size.width(), self.size.height()))
+            self._paint_on(drawing, 1)
+        elif suffix == ".pdf":
+            page, scale = QPdfWriter(buffer), min(1, self._largest_scale())
+            page.setResolution(DPI)
+            exact = QPageSize.SizeMatchPolicy.ExactMatch
+            page.setPageSize(QPageSize(self.size * scale / DPI, QPageSize.Unit.Inch, "", exact))
+            page.setPageMargins(QMarginsF())
+            self._paint_on(page, scale)
+        else:
+            self.image().save(buffer, "PNG")  # type: ignore[call-overload]
+        return bytes(buffer.data().data())
+
+    def copy(self) -> None:
+        """Programs that can paste a drawing get one; the others get an image."""
+        data = QMimeData()
+        data.setData("image/svg+xml", self.encoded(".svg"))
+        data.setImageData(self.image())
+        QApplication.clipboard().setMimeData(data)
+
+    def save(self, path: Path) -> None:
+        if (path.suffix.lower(),) not in FORMATS.values():
+            raise InputError(f"The name {quoted(path.name)} must end in .png, .svg or .pdf.")
+        with replacing(path) as file:
+            file.write(self.encoded(path.suffix.lower()))
+
+
+def add_picture_actions(
+    menu: QMenu,
+    owner: QWidget,
+    state: State,
+    name: str,
+    make: Callable[[], Picture],
+    what: str = "picture",
+) -> None:
+    def save() -> None:
+        if path := file_dialogs.ask_to_save(owner, f"Save {what}", FORMATS, name):
+            try:
+                make().save(path)
+            except InputError as error:
+                state.fail(str(error))
+
+    menu.addAction(f"Copy {what}", lambda: make().copy())
+    menu.addAction(f"Save {what}…", save)

@@ -1,0 +1,187 @@
+"""The base of every plot: themed, fixed in place, and ready to copy."""
+
+import html
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt, Signal
+from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtWidgets import QMenu
+
+from gui import theme
+from gui.plots.pictures import Picture, add_picture_actions
+from gui.state import State
+
+pg.setConfigOptions(antialias=True, exitCleanup=False)
+
+SOLID, DASHED, DOTTED = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
+_STEP_KEYS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Down: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Up: 1}
+
+
+def pen(color: QColor | str, width: float = 1.0, style: Qt.PenStyle = SOLID) -> Any:
+    return pg.mkPen(color, width=width, style=style)
+
+
+def faded(color: QColor | str, opacity: float) -> QColor:
+    color = QColor(color)
+    color.setAlphaF(opacity)
+    return color
+
+
+class Plot(pg.PlotWidget):
+    """A subclass keeps its data and paints it in `draw`, in the colours of `shades`."""
+
+    dragged = Signal(float, float)  # in the data's coordinates, from the press on
+    released = Signal()
+    stepped = Signal(int)
+
+    def __init__(self, state: State, name: str, draggable: bool = False) -> None:
+        super().__init__(enableMenu=False)
+        self._state, self._draggable = state, draggable
+        self.shades = theme.colors()
+        self.gesture = object()  # new at each press, so that one drag is one undo step
+        self.setAccessibleName(name)
+        self.setMinimumSize(120, 80)
+        self.plotItem.setMouseEnabled(False, False)
+        self.plotItem.hideButtons()
+        self.plotItem.disableAutoRange()
+        self.plotItem.layout.setContentsMargins(2, 8, 14, 2)
+        self._legend = self.plotItem.addLegend(verSpacing=-6, labelTextSize="9pt")
+        self._legend.mouseDragEvent = lambda event: event.ignore()
+        for side in ("left", "bottom"):
+            self.plotItem.getAxis(side).enableAutoSIPrefix(False)
+            self.plotItem.getAxis(side).setStyle(
+                tickFont=theme.font(11), maxTickLevel=1, maxTextLevel=0
+            )
+        if draggable:
+            self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
+        else:
+            self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+
+    def draw(self) -> None:
+        raise NotImplementedError
+
+    def redraw(self, shades: theme.Colors | None = None) -> None:
+        self.shades = shades or theme.colors()
+        self.plotItem.clear()
+        self.setBackground(self.shades.base)
+        self._legend.setLabelTextColor(self.shades.text)
+        for side in ("left", "bottom"):
+            axis = self.plotItem.getAxis(side)
+            axis.setPen(self.shades.line)
+            axis.setTextPen(self.shades.muted)
+            axis.setTicks(None)
+        self.draw()
+
+    def frame(self, x: tuple[float, float], y: tuple[float, float], padding: float = 0.03) -> None:
+        self.plotItem.setRange(xRange=x, yRange=y, padding=padding)
+
+    def title_axes(self, bottom: str, left: str) -> None:
+        for side, text in (("bottom", bottom), ("left", left)):
+            style = {"color": self.shades.muted, "font-size": "12px"}
+            self.plotItem.getAxis(side).setLabel(html.escape(text), **style)
+
+    def name_ticks(self, side: str, positions: Sequence[float], names: Sequence[str]) -> None:
+        ticks = [
+            (at, name if len(name) <= 18 else name[:17] + "…")
+            for at, name in zip(positions, names, strict=True)
+        ]
+        self.plotItem.getAxis(side).setTicks([ticks])
+
+    def place_legend(self, right: bool, bottom: bool, columns: int = 1) -> None:
+        self._legend.setColumnCount(columns)
+        corner = (int(right), int(bottom))
+        self._legend.anchor(corner, corner, (-6 if right else 6, -6 if bottom else 0))
+        self._legend.setBrush(faded(self.shades.base, 0.75))
+
+    def line(self, x: Any, y: Any, stroke: Any, name: str | None = None, **options: Any) -> Any:
+        item = pg.PlotCurveItem(
+            np.asarray(x, float),
+            np.asarray(y, float),
+            pen=stroke,
+            name=name and html.escape(name),
+            **options,
+        )
+        self.plotItem.addItem(item)
+        return item
+
+    def dots(
+        self, x: Any, y: Any, color: Any, size: float, name: str | None = None, **options: Any
+    ) -> Any:
+        options = {"pen": None} | options
+        item = pg.ScatterPlotItem(
+            x=x, y=y, brush=color, size=size, name=name and html.escape(name), **options
+        )
+        self.plotItem.addItem(item)
+        return item
+
+    def bars(self, color: QColor, **geometry: Any) -> None:
+        self.plotItem.addItem(pg.BarGraphItem(brush=color, pen=pg.mkPen(None), **geometry))
+
+    def marker(self, x: float, stroke: Any, text: str = "", height: float = 0.92) -> Any:
+        options = {"color": self.shades.muted, "position": height, "anchors": [(0, 0.5), (1, 0.5)]}
+        item = pg.InfiniteLine(x, pen=stroke, label=text or None, labelOpts=options)
+        if text:
+            item.label.setFont(theme.font(11))
+        self.plotItem.addItem(item)
+        return item
+
+    def pixel_of(self, x: float, y: float) -> QPointF:
+        return self.viewportTransform().map(self.plotItem.vb.mapViewToScene(QPointF(x, y)))
+
+    def _drag(self, event: QMouseEvent) -> None:
+        if self._draggable and event.buttons() & Qt.MouseButton.LeftButton:
+            point = self.plotItem.vb.mapSceneToView(self.mapToScene(event.position().toPoint()))
+            self.dragged.emit(point.x(), point.y())
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.gesture = object()
+        self._drag(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._drag(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._draggable and event.button() == Qt.MouseButton.LeftButton:
+            self.released.emit()
+
+    def wheelEvent(self, event: Any) -> None:
+        event.ignore()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if step := _STEP_KEYS.get(Qt.Key(event.key())):
+            if not event.isAutoRepeat():
+                self.gesture = object()
+            self.stepped.emit(step)
+        else:
+            event.ignore()
+
+    def picture(self) -> Picture:
+        """In the light theme, as on paper."""
+        size = QSizeF(self.viewport().size())
+
+        def paint(painter: QPainter) -> None:
+            self.redraw(theme.LIGHT)
+            self.scene().prepareForPaint()
+            exporting = [item for item in self.scene().items() if hasattr(item, "setExportMode")]
+            for item in exporting:
+                item.setExportMode(
+                    True, {"antialias": True, "resolutionScale": painter.transform().m11()}
+                )
+            self.scene().render(painter, QRectF(QPointF(), size), QRectF(QPointF(), size))
+            for item in exporting:
+                item.setExportMode(False)
+            self.redraw()
+
+        return Picture(size, paint)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        add_picture_actions(menu, self, self._state, self.accessibleName(), self.picture)
+        menu.popup(event.globalPos())

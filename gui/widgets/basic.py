@@ -1,0 +1,153 @@
+"""Everyday controls. Qt guesses at rich text and shortcuts, so users' text is escaped here."""
+
+import html
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from gui import theme
+
+STRETCH = None
+
+
+def tip(text: str) -> str:
+    """As rich text, which also makes a long tooltip wrap."""
+    return f"<qt>{html.escape(text)}</qt>".replace("\n", "<br>") if text else ""
+
+
+def no_shortcut(text: str) -> str:
+    return text.replace("&", "&&")
+
+
+def label(text: str = "", look: str = "", wrap: bool = False) -> QLabel:
+    widget = QLabel()
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget.setText(text)
+    widget.setProperty("look", look)
+    widget.setWordWrap(wrap)
+    if wrap:
+        widget.setMinimumWidth(40)  # a long unbroken name must not widen the pane
+        widget.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    return widget
+
+
+def show_text(widget: QLabel, text: str) -> None:
+    widget.setText(text)
+    widget.setVisible(bool(text))
+
+
+def button(text: str, action: Callable[[], Any], help_: str = "", look: str = "") -> QPushButton:
+    widget = QPushButton(no_shortcut(text))
+    widget.setToolTip(tip(help_))
+    widget.setProperty("look", look)
+    widget.clicked.connect(lambda: action())
+    return widget
+
+
+def tool(text: str, action: Callable[[], Any], help_: str = "") -> QToolButton:
+    """A button no wider than its text."""
+    widget = QToolButton()
+    widget.setText(no_shortcut(text))
+    widget.setToolTip(tip(help_))
+    widget.setAccessibleName(text if len(text) > 1 else help_)
+    widget.clicked.connect(lambda: action())
+    return widget
+
+
+class Picker(QComboBox):
+    """A drop-down of (value, label) pairs that reports only the user's own choices."""
+
+    def __init__(self, name: str, chosen: Callable[[Any], Any], characters: int = 12) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(characters)
+        self.setMaxVisibleItems(20)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self._options: list[tuple[Any, str]] = []
+        self.activated.connect(lambda index: chosen(self._options[index][0]))
+
+    @property
+    def value(self) -> Any:
+        return self._options[self.currentIndex()][0] if self.currentIndex() >= 0 else None
+
+    def offer(self, options: Iterable[tuple[Any, str]], current: Any) -> None:
+        options = list(options)
+        with QSignalBlocker(self):
+            if options != self._options:
+                self._options = options
+                self.clear()
+                self.addItems([text for _, text in options])
+            self.setCurrentIndex(next((i for i, (v, _) in enumerate(options) if v == current), -1))
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 30, 520))
+        super().showPopup()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # scrolling past a drop-down must not edit the project
+
+
+def _fill(layout: QBoxLayout, items: Iterable[Any], margin: int) -> None:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(theme.GAP)
+    for entry in items:
+        item, stretch = entry if isinstance(entry, tuple) else (entry, 0)
+        if item is STRETCH:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item, stretch)
+        else:
+            layout.addWidget(item, stretch)
+
+
+def row(*items: Any, margin: int = 0) -> QHBoxLayout:
+    """Of widgets, layouts, STRETCH, and (item, stretch factor) pairs."""
+    layout = QHBoxLayout()
+    _fill(layout, items, margin)
+    return layout
+
+
+def column(*items: Any, margin: int = 0) -> QVBoxLayout:
+    layout = QVBoxLayout()
+    _fill(layout, items, margin)
+    return layout
+
+
+def panel(layout: QLayout) -> QWidget:
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    area = QScrollArea()
+    area.setWidgetResizable(True)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(panel(layout))
+    return area
+
+
+def clear(layout: QLayout) -> None:
+    while layout.count() and (item := layout.takeAt(0)):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+        elif inner := item.layout():
+            clear(inner)

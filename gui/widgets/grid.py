@@ -1,0 +1,305 @@
+"""The table widget. It reads cells only as they come into view, and copies and saves itself."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QItemSelectionModel,
+    QMimeData,
+    QModelIndex,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QKeySequence, QResizeEvent
+from PySide6.QtWidgets import QApplication, QHeaderView, QMenu, QTableView
+
+from analysis.core.progress import Progress
+from analysis.core.wording import rounded
+from analysis.data.table import Column, Kind
+from analysis.export.tables import Cell, as_html, as_text, write_rows
+from gui import theme
+from gui.state import State
+from gui.widgets import file_dialogs
+from gui.widgets.basic import tip
+
+MOST_COPIED_CELLS = 500_000
+_MEASURED_ROWS = 30
+_WIDEST_COLUMN = 260
+Role = Qt.ItemDataRole
+ROOT = QModelIndex()
+
+
+@dataclass(frozen=True)
+class Field:
+    title: str
+    value: Callable[[int], Cell]  # from a row's number
+    text: Callable[[float], str] | None = None  # how a number reads; None in a column of text
+    help: str = ""
+    subtitle: str = ""
+    keys: np.ndarray | None = None  # to sort by, where clicking the header should
+    color: Callable[[int], str | None] = lambda _row: None
+    tips: Callable[[int], str] | None = None  # by default, a text cell's whole text
+
+
+def texts(title: str, values: Sequence[str], **options: Any) -> Field:
+    return Field(title, values.__getitem__, **options)
+
+
+def numbers(
+    title: str, values: Any, text: Callable[[float], str] = rounded, **options: Any
+) -> Field:
+    array = np.asarray(values, float)
+    return Field(title, lambda row: float(array[row]), text, keys=array, **options)
+
+
+def whole(value: float) -> str:
+    return f"{value:,.0f}"
+
+
+def column_field(column: Column, rows: np.ndarray | None = None, **options: Any) -> Field:
+    """A column of the user's table, or some of its rows."""
+
+    def value(row: int) -> Cell:
+        at = row if rows is None else int(rows[row])
+        return float(column.values[at]) if column.kind is Kind.NUMBER else column.text(at) or None
+
+    text = (lambda number: f"{number:.15g}") if column.kind is Kind.NUMBER else None
+    return Field(column.name, value, text, **options)
+
+
+class GridModel(QAbstractTableModel):
+    def __init__(self, parent: QTableView) -> None:
+        super().__init__(parent)
+        self.fields: Sequence[Field] = ()
+        self.count = 0
+        self.order: np.ndarray | None = None
+        self.missing_text = ""
+        self.row_title: Callable[[int], str] = lambda row: f"{row + 1:,}"
+
+    def source_row(self, row: int) -> int:
+        return row if self.order is None else int(self.order[row])
+
+    def rowCount(self, parent: Any = ROOT) -> int:
+        return 0 if parent.isValid() else self.count
+
+    def columnCount(self, parent: Any = ROOT) -> int:
+        return 0 if parent.isValid() else len(self.fields)
+
+    def text(self, row: int, field: Field) -> str | None:
+        value = field.value(self.source_row(row))
+        if value is None or isinstance(value, str):
+            return value
+        return None if math.isnan(value) else (field.text or rounded)(value)
+
+    def data(self, index: Any, role: int = Role.DisplayRole) -> Any:
+        if role == Role.DisplayRole:
+            text = self.text(index.row(), self.fields[index.column()])
+            return self.missing_text if text is None else text
+        if role == Role.TextAlignmentRole:
+            is_number = self.fields[index.column()].text is not None
+            side = Qt.AlignmentFlag.AlignRight if is_number else Qt.AlignmentFlag.AlignLeft
+            return side | Qt.AlignmentFlag.AlignVCenter
+        if role == Role.ForegroundRole:
+            field = self.fields[index.column()]
+            if self.text(index.row(), field) is None:
+                return theme.blend(theme.colors().muted, theme.colors().base, 0.3)
+            color = field.color(self.source_row(index.row()))
+            return color and QColor(color)
+        if role == Role.ToolTipRole:
+            field = self.fields[index.column()]
+            if field.tips:
+                return tip(field.tips(self.source_row(index.row())))
+            return None if field.text else tip(self.text(index.row(), field) or "")
+        return None
+
+    def headerData(
+        self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole
+    ) -> Any:
+        if orientation == Qt.Orientation.Vertical:
+            return self.row_title(self.source_row(section)) if role == Role.DisplayRole else None
+        field = self.fields[section]
+        if role == Role.DisplayRole:
+            return f"{field.title}\n{field.subtitle}" if field.subtitle else field.title
+        return tip(field.help or field.title) if role == Role.ToolTipRole else None
+
+
+class Grid(QTableView):
+    row_chosen = Signal(int)  # by the user, in the numbering of the fields
+
+    def __init__(self, state: State, name: str, stretch: int | None = None) -> None:
+        """`stretch` is the column that takes up the width which the others leave."""
+        super().__init__()
+        self._state, self._stretch = state, stretch
+        self._sorted_by: tuple[int, Qt.SortOrder] | None = None
+        self._by_user = True
+        self.cells = GridModel(self)
+        self.setModel(self.cells)
+        self.setAccessibleName(name)
+        self.setAlternatingRowColors(True)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.setCornerButtonEnabled(False)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        rows, header = self.verticalHeader(), self.horizontalHeader()
+        rows.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        rows.setDefaultSectionSize(self.fontMetrics().height() + 7)
+        rows.hide()
+        header.setHighlightSections(False)
+        header.setMinimumSectionSize(30)
+        header.setTextElideMode(Qt.TextElideMode.ElideRight)
+        # By default a click on a header selects the column, which means visiting every row.
+        header.sectionPressed.disconnect()
+        header.sectionEntered.disconnect()
+        header.sectionClicked.connect(self._sort_by)
+        self.selectionModel().currentRowChanged.connect(self._moved)
+
+    def fill(self, fields: Sequence[Field], count: int) -> None:
+        same_shape = count == self.cells.count and [f.title for f in fields] == [
+            f.title for f in self.cells.fields
+        ]
+        if not same_shape:
+            self.cells.beginResetModel()
+        self.cells.fields, self.cells.count = fields, count
+        self._order()
+        if not same_shape:
+            self.cells.endResetModel()
+        self._fit_columns()
+        self.viewport().update()
+        self.horizontalHeader().viewport().update()
+
+    def fit_height(self, most_rows: int = 12) -> None:
+        """For a small table among other things: as tall as its rows."""
+        rows = min(self.cells.count, most_rows) * self.verticalHeader().defaultSectionSize()
+        self.setFixedHeight(
+            rows + self.horizontalHeader().sizeHint().height() + 2 * self.frameWidth()
+        )
+
+    def _order(self) -> None:
+        fields, keys = self.cells.fields, None
+        if self._sorted_by and self._sorted_by[0] < len(fields):
+            keys = fields[self._sorted_by[0]].keys
+        self.horizontalHeader().setSortIndicatorShown(keys is not None)
+        self.cells.order = None
+        if keys is not None and self._sorted_by:
+            descending = self._sorted_by[1] == Qt.SortOrder.DescendingOrder
+            self.cells.order = np.argsort(-keys if descending else keys, kind="stable")
+            self.horizontalHeader().setSortIndicator(*self._sorted_by)
+
+    def _sort_by(self, section: int) -> None:
+        chosen, down = self.chosen_rows(), Qt.SortOrder.DescendingOrder
+        if self.cells.fields[section].keys is not None:
+            again = self._sorted_by == (section, down)
+            self._sorted_by = (section, Qt.SortOrder.AscendingOrder if again else down)
+        self._order()
+        self.choose(chosen[0] if chosen else None)
+        self.viewport().update()
+
+    def _fit_columns(self) -> None:
+        metrics, cells = self.fontMetrics(), self.cells
+        sample = np.linspace(0, cells.count - 1, min(cells.count, _MEASURED_ROWS)).astype(int)
+        for position, field in enumerate(cells.fields):
+            if position != self._stretch:
+                rows = sample.tolist() if position < 60 else []
+                lines = [field.title, field.subtitle, *(cells.text(at, field) or "" for at in rows)]
+                width = max(map(metrics.horizontalAdvance, lines)) + 18
+                self.setColumnWidth(position, min(width, _WIDEST_COLUMN))
+        self._stretch_column()
+
+    def _stretch_column(self) -> None:
+        if self._stretch is not None and self._stretch < len(self.cells.fields):
+            others = self.horizontalHeader().length() - self.columnWidth(self._stretch)
+            self.setColumnWidth(self._stretch, max(self.viewport().width() - others, 70))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._stretch_column()
+
+    def _moved(self, current: QModelIndex) -> None:
+        if self._by_user and current.isValid():
+            self.row_chosen.emit(self.cells.source_row(current.row()))
+
+    def focusInEvent(self, event: Any) -> None:
+        """Qt makes the first row current on focus, which is no choice of the user's."""
+        had_current, self._by_user = self.currentIndex().isValid(), False
+        super().focusInEvent(event)
+        if not had_current:
+            self.selectionModel().clearCurrentIndex()
+        self._by_user = True
+
+    def choose(self, row: int | None) -> None:
+        self._by_user = False
+        if row is None:
+            self.selectionModel().clear()
+        else:
+            order = self.cells.order
+            index = self.cells.index(row if order is None else int(np.argmax(order == row)), 0)
+            if index.row() not in [each.row() for each in self.selectionModel().selectedRows()]:
+                flags = QItemSelectionModel.SelectionFlag
+                self.selectionModel().setCurrentIndex(index, flags.ClearAndSelect | flags.Rows)
+        self._by_user = True
+
+    def chosen_rows(self) -> list[int]:
+        spans = sorted(
+            (span.top(), span.bottom()) for span in self.selectionModel().selection().toList()
+        )
+        return [self.cells.source_row(at) for top, last in spans for at in range(top, last + 1)]
+
+    def _exported(
+        self, rows: Sequence[int] | None = None
+    ) -> Callable[[Progress], Iterator[list[Cell]]]:
+        """Bound to what is on show now, since a job may read it later."""
+        fields, count, order = self.cells.fields, self.cells.count, self.cells.order
+        wanted = rows or (range(count) if order is None else order.tolist())
+
+        def lines(progress: Progress) -> Iterator[list[Cell]]:
+            yield [field.title for field in fields]
+            for done, at in enumerate(wanted):
+                if done % 2000 == 0:
+                    progress.report(done / len(wanted))
+                yield [field.value(at) for field in fields]
+
+        return lines
+
+    def copy(self, rows: Sequence[int] | None = None) -> None:
+        if len(rows or range(self.cells.count)) * len(self.cells.fields) > MOST_COPIED_CELLS:
+            self._state.fail(
+                f"The clipboard takes {MOST_COPIED_CELLS:,} cells. Save the table instead."
+            )
+            return
+        lines, data = list(self._exported(rows)(Progress())), QMimeData()
+        data.setText(as_text(lines))
+        data.setHtml(as_html(lines))
+        QApplication.clipboard().setMimeData(data)
+
+    def save(self) -> None:
+        formats = {"CSV": (".csv",), "Excel": (".xlsx",)}
+        if path := file_dialogs.ask_to_save(self, "Save table", formats, self.accessibleName()):
+            lines = self._exported()
+            self._state.run(
+                f"Saving {path.name}",
+                lambda progress: write_rows(lines(progress), path),
+                essential=True,
+            )
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Copy):
+            several = len(self.chosen_rows()) > 1 or self.verticalHeader().isVisible()
+            self.copy(self.chosen_rows() if several else None)
+        else:
+            super().keyPressEvent(event)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        if chosen := self.chosen_rows():
+            menu.addAction("Copy selected rows", lambda: self.copy(chosen))
+        menu.addAction("Copy table", lambda: self.copy())
+        menu.addAction("Save table…", self.save)
+        menu.popup(event.globalPos())

@@ -1,0 +1,49 @@
+"""The status bar's account of running jobs, with Cancel."""
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QProgressBar, QWidget
+
+from gui.jobs import Job, Jobs
+from gui.widgets.basic import STRETCH, label, row, tool
+
+STEPS = 1000
+
+
+class JobBar(QWidget):
+    def __init__(self, jobs: Jobs) -> None:
+        super().__init__()
+        self._jobs = jobs
+        self.text, self._bar = label(), QProgressBar()
+        self._bar.setTextVisible(False)
+        self._bar.setFixedWidth(180)
+        self.cancel = tool("Cancel", self._cancel)
+        self.setLayout(row(self._bar, self.cancel, self.text, STRETCH))
+        self.setFixedHeight(self.cancel.sizeHint().height())
+        self._timer = QTimer(self, interval=100)
+        self._timer.timeout.connect(self._show)
+        jobs.changed.connect(self._show)
+        self._show()
+
+    def _shown_jobs(self) -> list[Job]:
+        return [job for job in self._jobs.running if job.title]
+
+    def _cancel(self) -> None:
+        for job in self._shown_jobs()[-1:]:
+            self._jobs.cancel(job)
+
+    def _show(self) -> None:
+        jobs = self._shown_jobs()
+        for widget in (self.text, self._bar, self.cancel):
+            widget.setVisible(bool(jobs))
+        if not jobs:
+            self._timer.stop()
+            return
+        self._timer.start()
+        progress = jobs[-1].progress
+        others = f" (and {len(jobs) - 1} more)" if len(jobs) > 1 else ""
+        self.text.setText(
+            f"{jobs[-1].title}{': ' if progress.detail else ''}{progress.detail}{others}"
+        )
+        share = progress.share
+        self._bar.setRange(0, 0 if share is None else STEPS)
+        self._bar.setValue(round((share or 0) * STEPS))

@@ -1,0 +1,149 @@
+"""A form generated from a model's setting declarations."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFormLayout, QGridLayout, QLineEdit, QToolButton, QWidget
+
+from analysis.core.errors import InputError
+from analysis.core.settings import Choice, ClassMatrix, ClassShares, Setting, Value, number_rows
+from analysis.core.wording import exact
+from gui.widgets.basic import Picker, clear, column, label, panel, row, show_text, tip
+from gui.widgets.typed_values import number_text
+
+MOST_EDITED_CLASSES = 8
+Changed = Callable[[Value], None]
+
+
+def _line(name: str, text: str, changed: Callable[[str], None]) -> QLineEdit:
+    field = QLineEdit(text)
+    field.setAccessibleName(name)
+    field.setAlignment(Qt.AlignmentFlag.AlignRight)
+    field.setMinimumWidth(36)
+    field.textEdited.connect(changed)
+    return field
+
+
+def _short(widget: QWidget, text: str) -> str:
+    return widget.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, 70)
+
+
+def _class_grid(
+    name: str, rows: Sequence[str], classes: Sequence[str], start: list[list[str]], changed: Changed
+) -> QWidget:
+    """A field for each class in each of `rows`, reported as `1,2;3,4`."""
+    grid = QGridLayout()
+    grid.setContentsMargins(0, 0, 0, 0)
+    widget = panel(grid)
+
+    def edit(line: int, position: int) -> Callable[[str], None]:
+        def store(text: str) -> None:
+            start[line][position] = number_text(text)
+            changed(";".join(",".join(cells) for cells in start))
+
+        return store
+
+    for position, text in enumerate(classes):
+        grid.addWidget(
+            label(_short(widget, text), "muted"), 0, position + 1, Qt.AlignmentFlag.AlignRight
+        )
+    for line, title in enumerate(rows):
+        grid.addWidget(label(_short(widget, title), "muted"), line + 1, 0)
+        for position, text in enumerate(classes):
+            field = _line(f"{name} {title} {text}", start[line][position], edit(line, position))
+            field.setEnabled(len(rows) == 1 or line != position)
+            grid.addWidget(field, line + 1, position + 1)
+    return widget
+
+
+def _per_class(setting: Setting, value: Value, classes: Sequence[str], changed: Changed) -> QWidget:
+    """A choice among named options, of which the last opens a field per class."""
+    count, is_matrix = len(classes), isinstance(setting, ClassMatrix)
+    titles = list(classes) if is_matrix else [""]
+    given = [[exact(cell) for cell in line] for line in number_rows(str(value))]
+    is_own = len(given) == len(titles) and len(given[0]) == count
+    start = [[str(int(not is_matrix or a != b)) for b in range(count)] for a in range(len(titles))]
+    start = given if is_own else start
+    options = dict(setting.options) if isinstance(setting, Choice) else {"": "Every error costs 1"}
+    if not is_own and value not in options:
+        changed(value := setting.default)  # it was for another target's classes
+    editable = count <= MOST_EDITED_CLASSES
+    fields = _class_grid(setting.label, titles, classes, start, changed) if editable else QWidget()
+
+    def choose(option: str | None) -> None:
+        fields.setVisible(option is None)
+        changed(";".join(",".join(cells) for cells in start) if option is None else option)
+
+    picker = Picker(setting.label, choose)
+    own = [(None, "My own…")] if editable or is_own else []
+    picker.offer([*options.items(), *own], None if is_own else value)
+    widget = panel(column(picker, fields))
+    fields.setVisible(is_own)
+    return widget
+
+
+class SettingsForm(QWidget):
+    """Writes into `values` as the user types. A refused value is marked beside its field."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._main, self._rest = QFormLayout(), QFormLayout()
+        for form in (self._main, self._rest):
+            form.setContentsMargins(0, 0, 0, 0)
+            form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        folded = panel(self._rest)
+        self.more = QToolButton()
+        self.more.setText("More settings")
+        self.more.setCheckable(True)
+        self.more.setAutoRaise(True)
+        self.more.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.more.setArrowType(Qt.ArrowType.RightArrow)
+        self.more.toggled.connect(folded.setVisible)
+        self.more.toggled.connect(
+            lambda on: self.more.setArrowType(
+                Qt.ArrowType.DownArrow if on else Qt.ArrowType.RightArrow
+            )
+        )
+        self.setLayout(column(self._main, row(self.more, None), folded))
+        folded.hide()
+
+    def build(
+        self, declared: Sequence[Setting], values: dict[str, Value], classes: Sequence[str]
+    ) -> None:
+        clear(self._main)
+        clear(self._rest)
+        shown = [each for each in declared if each.for_classes in (None, bool(classes))]
+        self.more.setVisible(any(each.advanced for each in shown))
+        for setting in shown:
+            values.setdefault(setting.name, setting.default)  # what is shown is what is used
+            title, editor = label(setting.label), self._editor(setting, values, classes)
+            for widget in (title, editor):
+                widget.setToolTip(tip(setting.help))
+            (self._rest if setting.advanced else self._main).addRow(title, editor)
+
+    def _editor(
+        self, setting: Setting, values: dict[str, Value], classes: Sequence[str]
+    ) -> QWidget:
+        fault, value = label(look="warning", wrap=True), values[setting.name]
+
+        def store(new: Value) -> None:
+            values[setting.name] = new
+            try:
+                setting.parse(new)
+            except InputError as error:
+                show_text(fault, str(error))
+            else:
+                fault.hide()
+
+        editor: QWidget
+        if isinstance(setting, ClassShares | ClassMatrix):
+            editor = _per_class(setting, value, classes, store)
+        elif isinstance(setting, Choice):
+            editor = picker = Picker(setting.label, store)
+            picker.offer(setting.options.items(), value)
+        else:
+            text = value if isinstance(value, str) else exact(value)
+            editor = _line(setting.label, text, lambda typed: store(number_text(typed)))
+        widget = panel(column(editor, fault))
+        store(values[setting.name])
+        return widget

@@ -1,0 +1,34 @@
+"""The base of every view that redraws from the project."""
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from gui import theme
+from gui.workbench import Workbench
+
+
+class View(QWidget):
+    """Redraws after each change while it is on screen, and otherwise when it is next shown."""
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self.bench, self.state = bench, bench.state
+        self._seen: dict[str, tuple[object, ...]] = {}
+        bench.changed.connect(self.redraw)
+
+    def redraw(self) -> None:
+        if self.isVisible():
+            self.refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.refresh()
+
+    def refresh(self) -> None:
+        raise NotImplementedError
+
+    def is_new(self, part: str, *inputs: object) -> bool:
+        """Whether that part's inputs, or the theme, differ from when it was last drawn."""
+        key = (theme.colors(), *inputs)
+        is_new, self._seen[part] = self._seen.get(part) != key, key
+        return is_new

@@ -1,0 +1,1 @@
+"""The open project: its panes, and the bars around them."""

@@ -1,0 +1,56 @@
+"""The bar above every pane: the target, its event, the split, and Fit."""
+
+from analysis.core.wording import counted, percent
+from analysis.data.roles import Role
+from analysis.prepare.partition import Part
+from analysis.project import edits
+from gui import theme
+from gui.widgets.basic import STRETCH, Picker, button, label, row, tip
+from gui.widgets.view import View
+from gui.workbench import Workbench
+
+
+class TargetBar(View):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.target = Picker("Target", self._choose_target, 20)
+        self.target.setPlaceholderText("Choose what to predict")
+        self.event_class = Picker("Event", self._choose_event, 15)
+        self.event_class.setToolTip(tip("The class that a model flags. By default the rarer one."))
+        self._event_title, self._rows = label("Event"), label(look="muted")
+        self.fit_button = button(
+            "Fit", bench.fit, "With the settings of the Models pane", "primary"
+        )
+        items = (self.target, self._event_title, self.event_class, self.fit_button)
+        self.setLayout(row(label("Target", "heading"), *items, STRETCH, self._rows))
+        self.layout().setContentsMargins(theme.GAP, theme.GAP, theme.GAP, 0)  # type: ignore[union-attr]
+
+    def _choose_target(self, name: str) -> None:
+        if name != self.bench.project.choices.target:
+            self.state.edit("Choose target", lambda p: edits.assign_role(p, [name], Role.TARGET))
+
+    def _choose_event(self, event: str) -> None:
+        if target := self.bench.project.choices.target:
+            self.state.edit("Choose event", lambda p: edits.set_event(p, target, event))
+
+    def refresh(self) -> None:
+        project, overview = self.bench.project, self.bench.overview()
+        target = project.choices.target
+        self.target.offer([(name, name) for name in project.table.names], target)
+        binary = overview is not None and len(overview.classes) == 2
+        for widget in (self._event_title, self.event_class):
+            widget.setVisible(binary)
+        if overview is None or target is None:
+            self._rows.setText(counted(project.table.row_count, "row"))
+            return
+        if binary:
+            pairs = zip(overview.classes, overview.shares, strict=True)
+            options = [(name, f"{name} ({percent(share)})") for name, share in pairs]
+            self.event_class.offer(options, project.events.get(target, overview.default_event))
+        names = {part: part.label for part in Part} | {Part.UNUSED: "No target"}
+        parts = [f"{names[part]} {count:,}" for part, count in overview.part_rows.items()]
+        kinds = [f"{len(overview.classes):,} classes"] if len(overview.classes) > 2 else []
+        exposure = (
+            [f"Exposure: {project.choices.exposure}"[:32]] if project.choices.exposure else []
+        )
+        self._rows.setText("  ·  ".join(kinds + exposure + parts))

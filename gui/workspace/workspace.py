@@ -1,0 +1,82 @@
+"""The panes of an open project, with the sidebar that switches among them."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QListWidget, QStackedWidget, QWidget
+
+from gui import theme
+from gui.panes.data.pane import DataPane
+from gui.panes.evaluate.pane import EvaluatePane
+from gui.panes.models.pane import ModelsPane
+from gui.panes.tree.pane import TreePane
+from gui.state import State
+from gui.widgets.basic import column, row
+from gui.widgets.notices import Banner
+from gui.widgets.view import View
+from gui.workbench import Workbench
+from gui.workspace.model_list import ModelList
+from gui.workspace.target_bar import TargetBar
+
+PANES: dict[str, type[View]] = {
+    "Data": DataPane,
+    "Models": ModelsPane,
+    "Tree": TreePane,
+    "Evaluate": EvaluatePane,
+}
+
+
+class Workspace(QWidget):
+    """Made anew for each project, so that nothing of the last one lingers."""
+
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self.bench = Workbench(state, self)
+        self._panes: dict[str, View] = {}
+        self._stack = QStackedWidget()
+        self.navigation = QListWidget()
+        self.navigation.setAccessibleName("Panes")
+        self.navigation.setProperty("look", "flat")
+        self.navigation.setFont(theme.font(15))
+        self.navigation.addItems(list(PANES))
+        self.navigation.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.navigation.setFixedHeight(
+            len(PANES) * (self.navigation.fontMetrics().height() + 12) + 8
+        )
+        self.navigation.currentTextChanged.connect(self._show)
+        self.models, self.target_bar = ModelList(self.bench), TargetBar(self.bench)
+        sidebar = QFrame()
+        sidebar.setProperty("look", "sidebar")
+        sidebar.setFixedWidth(188)
+        sidebar.setLayout(column(self.navigation, (self.models, 1), margin=6))
+        self.messages, self.stale = Banner(dismissible=True), Banner()
+        banners = column(self.messages, self.stale)
+        banners.setContentsMargins(theme.GAP, 0, theme.GAP, 0)
+        main = column(self.target_bar, banners, (self._stack, 1))
+        main.setSpacing(4)
+        layout = row(sidebar, (main, 1))
+        layout.setSpacing(0)
+        self.setLayout(layout)
+        self.bench.pane_wanted.connect(self.go_to)
+        self.bench.changed.connect(self._mark_stale)
+        self.go_to("Tree" if self.bench.model and self.bench.model.kind == "tree" else "Data")
+
+    def pane(self, name: str) -> View:
+        """Built when first needed."""
+        if name not in self._panes:
+            self._panes[name] = PANES[name](self.bench)
+            self._stack.addWidget(self._panes[name])
+        return self._panes[name]
+
+    def go_to(self, name: str) -> None:
+        self.navigation.setCurrentRow(list(PANES).index(name))
+
+    def _show(self, name: str) -> None:
+        self._stack.setCurrentWidget(self.pane(name))
+        self._mark_stale()
+
+    def _mark_stale(self) -> None:
+        model = self.bench.model
+        why = model and self.bench.project.staleness(model)
+        text = (
+            f"{model.name} is stale: {why}. What you see is from before." if model and why else ""
+        )
+        self.stale.say(text, [("Refit", self.models.refit)])
