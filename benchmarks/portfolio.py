@@ -1,5 +1,7 @@
 """The synthetic insurance portfolio on which speed is measured."""
 
+import sys
+
 import numpy as np
 import pandas as pd
 
@@ -41,3 +43,7 @@ def make_portfolio(rows: int, seed: int = 1, missing: float = 0.0) -> pd.DataFra
         for name in ("x01", "x03", "k04", "c05"):
             frame.loc[rng.random(rows) < missing, name] = None
     return frame
+
+
+if __name__ == "__main__":
+    make_portfolio(int(sys.argv[1]), missing=float(sys.argv[2])).to_csv(sys.argv[3], index=False)

@@ -56,6 +56,9 @@ def _judge(column: Column) -> str:
         return "constant" if column.distinct_count else "empty"
     if column.kind is Kind.TEXT:
         return "identifier" if column.distinct_count == len(column) else "free text"
+    present = len(column) - column.missing_count
+    if column.coded and column.distinct_count > max(present / 2, _LEAST_ROWS_TO_JUDGE):
+        return "nearly an identifier"  # most of its levels have one row
     return "identifier" if column.kind is Kind.NUMBER and _is_identifier(column) else ""
 
 

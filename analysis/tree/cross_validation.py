@@ -74,12 +74,11 @@ def grow_and_validate(
                 rows_done=rows_done[-1],
             )
         rows, held_out = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-        own_target = target.take(rows)
-        own = objective.aim.learn(own_target)
+        own = objective.aim.learn(target.take(rows))
         tree = grow_tree(
             predictors,
             rows,
-            own.kernel_target(own_target),
+            own.kernel_target(target.take(rows)),
             own,
             replace(limits, rivals=0),
             progress,

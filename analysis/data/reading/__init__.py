@@ -11,7 +11,7 @@ from analysis.data.reading.options import (
     ReadOptions,
 )
 from analysis.data.reading.outcome import ColumnDecision, Decisions, Doubt, Reading, Stray, Topic
-from analysis.data.reading.reader import read_pasted, read_table
+from analysis.data.reading.reader import read_pasted, read_table, release_memory
 
 __all__ = [
     "DECIMAL_MARKS",
@@ -30,4 +30,5 @@ __all__ = [
     "Topic",
     "read_pasted",
     "read_table",
+    "release_memory",
 ]

@@ -94,8 +94,6 @@ def _regular_batches(
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()), check_utf8=False
             ),
-            # Arrow's own pool claims memory in large pages, which makes a first reading slower.
-            memory_pool=pa.system_memory_pool(),
         ):
             batches.append(batch)
             rows += len(batch)

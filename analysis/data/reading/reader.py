@@ -1,5 +1,6 @@
 """Sends a file to the reader for its format. Each reader is imported when it is first needed."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +16,9 @@ from analysis.data.reading.unpacking import Contents, load
 
 if TYPE_CHECKING:
     from analysis.data.reading.assembly import Source
+
+# Arrow's own allocator is slower on a first reading, and holds on to memory afterwards.
+os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
 
 def read_table(
@@ -45,6 +49,13 @@ def read_pasted(
     limits.check_bytes(len(data))
     source, decided = _split_text(data, None, options, remarks, progress)
     return assemble(source, decided, options, remarks, progress)
+
+
+def release_memory() -> None:
+    """Once a Reading is dropped, give back what its cells took: about twice the table."""
+    import pyarrow
+
+    pyarrow.default_memory_pool().release_unused()
 
 
 def _check(options: ReadOptions) -> None:
