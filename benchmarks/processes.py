@@ -14,7 +14,9 @@ LEAFWISE = [sys.executable, str(ROOT / "main.py")]
 
 def measure(*command: object) -> tuple[str, float]:
     """Its standard output, and its peak resident memory in MB."""
-    with subprocess.Popen([*map(str, command)], stdout=subprocess.PIPE, text=True, cwd=ROOT) as child:
+    with subprocess.Popen(
+        [*map(str, command)], stdout=subprocess.PIPE, text=True, cwd=ROOT
+    ) as child:
         assert child.stdout is not None
         output = child.stdout.read()
         _, status, usage = os.wait4(child.pid, 0)

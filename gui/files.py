@@ -77,7 +77,7 @@ class Files:
         """The open project stays until the new one has been read, so a bad file loses nothing."""
 
         def work(progress: Progress) -> Opened:
-            from analysis.project.edits import summarised
+            from analysis.project.recipe_edits import summarised
 
             project, remarks = load(progress)
             return summarised(project), remarks

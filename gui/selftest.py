@@ -17,6 +17,7 @@ from analysis.data.samples import SAMPLES, Sample
 from analysis.export.tables import table_rows, write_rows
 from analysis.models.registry import FAMILIES
 from analysis.models.scoring import score
+from analysis.models.training import prepare_training
 from gui.app import make_application
 from gui.panes.tree.pane import TreePane
 from gui.plots.pictures import FORMATS
@@ -70,9 +71,12 @@ class Tour:
     def work_through(self, sample: Sample) -> None:
         self.window.files.open_sample(sample)
         bench = self.settle().bench
-        for kind in FAMILIES:
-            bench.kind = kind
-            bench.fit()
+        project = self.state.project
+        outcome = prepare_training(project.source, (), project.roles(), project.partition).outcome
+        for kind, family in FAMILIES.items():
+            if not family.suits(outcome):
+                continue
+            bench.fit(kind)
             self.open_every_pane()
             _require(bench.model and bench.model.kind == kind, f"{kind} was not fitted")
             tree = self.settle().pane("Tree")

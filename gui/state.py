@@ -41,6 +41,10 @@ class State(QObject):
         self._past: list[Revision] = []
         self._future: list[Revision] = []
         self._saved: object = None
+        self._editing: Job | None = None
+        self._waiting: list[tuple[str, Edit, Hashable]] = []
+        self._after_edits: list[Callable[[], None]] = []
+        self.jobs.changed.connect(self._jobs_changed)
 
     @property
     def is_open(self) -> bool:
@@ -67,6 +71,7 @@ class State(QObject):
         return self._future[-1].label if self._future else ""
 
     def open(self, project: "Project | None", path: Path | None = None) -> None:
+        self._waiting, self._after_edits = [], []
         self.jobs.cancel_all()
         self.path, self._saved, self._future = path, object(), []
         self._past = [] if project is None else [Revision(project, "", identity=self._saved)]
@@ -78,33 +83,62 @@ class State(QObject):
         self.path, self._saved = path, identity
         self.changed.emit()
 
-    def edit(self, label: str, change: Edit, gesture: Hashable = None) -> bool:
-        """Edits that share a `gesture`, such as the moves of one drag, are one undo step."""
+    def edit(self, label: str, change: Edit, gesture: Hashable = None) -> None:
+        """Edits that share a `gesture`, such as the moves of one drag, are one undo step.
+
+        `change` must be quick. If its result needs the recipe run again, that is done in a job.
+        """
         try:
             project = change(self.project)
         except InputError as error:
-            self.fail(str(error))
-            self.changed.emit()  # controls return to what the project holds
-            return False
+            self._refuse(str(error))
+            return
+        if not project.is_prepared:
+            self.edit_slowly(label, change, gesture)
+            return
         if gesture is not None and gesture == self._past[-1].gesture:
             self._past.pop()
         self._past = [*self._past[-UNDO_STEPS:], Revision(project, label, gesture, object())]
         self._future = []
         self.message.emit("", False)
         self.changed.emit()
-        return True
 
-    def edit_slowly(self, label: str, change: Edit) -> None:
-        """For an edit that reads the rows. If the project has moved on meanwhile, it runs again."""
-        project = self.project
+    def _refuse(self, text: str) -> None:
+        self.fail(text)
+        self.changed.emit()  # controls return to what the project holds
+
+    def edit_slowly(self, label: str, change: Edit, gesture: Hashable = None) -> None:
+        """For an edit that reads the rows. Such edits run one at a time, in the order given."""
+        self._waiting.append((label, change, gesture))
+        self._start_waiting_edit()
+
+    def _start_waiting_edit(self) -> None:
+        if not self._waiting or self._editing in self.jobs.running:
+            return
+        from analysis.project.recipe_edits import summarised
+
+        (label, change, gesture), project = self._waiting.pop(0), self.project
 
         def finish(edited: "Project") -> None:
             if self.project is project:
-                self.edit(label, lambda _: edited)
+                self.edit(label, lambda _: edited, gesture)
             else:
-                self.edit_slowly(label, change)
+                self._waiting.insert(0, (label, change, gesture))
 
-        self.run(label, lambda _progress: change(project), finish)
+        self._editing = Job(label, lambda _: summarised(change(project)), finish, self._refuse)
+        self.jobs.start(self._editing)
+
+    def when_prepared(self, then: Callable[[], None]) -> None:
+        """Wait for the edits that are under way, as a fit must if it is to follow them."""
+        if self._waiting or self._editing in self.jobs.running:
+            self._after_edits.append(then)
+        else:
+            then()
+
+    def _jobs_changed(self) -> None:
+        self._start_waiting_edit()
+        while self._after_edits and self._editing not in self.jobs.running:
+            self._after_edits.pop(0)()
 
     def view(self, change: Edit) -> None:
         """A change to what is looked at: saved with the project, but no undo step."""

@@ -148,7 +148,7 @@ class Window(QMainWindow):
         self.workspace.target_bar.target.setFocus()
         for number, name in enumerate(() if self._pane_actions else PANES, 1):
             go = self._in_workspace(partial(lambda to, workspace: workspace.go_to(to), name))
-            self._pane_actions.append(self._add(self._view, f"&{name}", go, f"Ctrl+{number}"))
+            self._pane_actions.append(self._add(self._view, f"&{name}", go, f"Ctrl+{number % 10}"))
             self._view.insertAction(self._before_themes, self._pane_actions[-1])
 
     def _project_changed(self) -> None:

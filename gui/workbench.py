@@ -10,10 +10,11 @@ from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.settings import Value, Values
 from analysis.evaluate.assessment import Assessment, Scored, assess, score_parts, scoring_key
-from analysis.models.decision_tree import TREE, FittedTree
+from analysis.models.decision_tree import FittedTree
 from analysis.models.fitting import Request
 from analysis.models.protocol import Model
 from analysis.models.registry import family_of
+from analysis.models.tree_fitting import TREE
 from analysis.project import edits
 from analysis.project.overview import TargetOverview, target_overview
 from analysis.project.project import Project
@@ -39,6 +40,7 @@ class Workbench(QObject):
         self.state = state
         self.kind = TREE.kind
         self.drafts: dict[str, dict[str, Value]] = {}  # per kind, the form's settings
+        self.fitting: Job | None = None  # the latest fit, for a pane to watch while it runs
         self._slots: dict[tuple[str, str | None], _Slot] = {}
         state.changed.connect(self._project_changed)
         if state.is_open and (model := self.model):
@@ -88,12 +90,15 @@ class Workbench(QObject):
         project = self.project
         if project.choices.target is None:
             return None
-        key = (
+        target, parts, exposed = (
             project.table[project.choices.target],
-            project.partition,
+            project.parts,
             bool(project.choices.exposure),
         )
-        return self.derived("overview", None, key, lambda _: target_overview(*key))
+        key = (target, project.prepared, exposed)
+        return self.derived(
+            "overview", None, key, lambda _: target_overview(target, parts, exposed)
+        )
 
     def classes(self) -> tuple[str, ...]:
         overview = self.overview()
@@ -126,22 +131,29 @@ class Workbench(QObject):
         self._adopt_settings(self.project.model(name))
         self.state.view(lambda project: edits.select(project, name))
 
-    def fit(self) -> None:
-        try:
-            request = Request(self.kind, self.project.roles(), dict(self.drafts.get(self.kind, {})))
-        except InputError as error:
-            self.state.fail(str(error))
-        else:
-            self._start_fit(request, None)
+    def fit(self, kind: str | None = None) -> None:
+        """A model of that kind, or else of the form's, with the form's settings and roles."""
+        self.kind = kind = kind or self.kind
+        settings = dict(self.drafts.get(kind, {}))
+
+        def start() -> None:
+            try:
+                request = Request(kind, self.project.roles(), settings)
+            except InputError as error:
+                self.state.fail(str(error))
+            else:
+                self.start_fit(request)
+
+        self.state.when_prepared(start)
 
     def refit(self, model: Model, changes: Values | None = None) -> None:
         """In place, unless that would lose its settings or hand-made splits."""
         request = edits.refit_request(model)
         request = replace(request, settings={**request.settings, **(changes or {})})
         by_hand = isinstance(model.fitted, FittedTree) and model.fitted.grown.by_hand
-        self._start_fit(request, None if changes or by_hand else model.name)
+        self.start_fit(request, None if changes or by_hand else model.name)
 
-    def _start_fit(self, request: Request, replacing: str | None) -> None:
+    def start_fit(self, request: Request, replacing: str | None = None) -> None:
         project, title = self.project, family_of(request.kind).short_title
 
         def finish(models: list[Model]) -> None:
@@ -149,11 +161,10 @@ class Workbench(QObject):
             self._adopt_settings(models[-1])
             self.state.edit(label, lambda now: edits.add_models(now, models, replacing))
             if not replacing:
-                is_tree = isinstance(models[-1].fitted, FittedTree)
-                self.pane_wanted.emit("Tree" if is_tree else "Evaluate")
+                self.pane_wanted.emit(family_of(request.kind).pane)
 
         self.state.message.emit("", False)
-        self.state.run(
+        self.fitting = self.state.run(
             f"Fitting {replacing or edits.free_name(project, title)}",
             lambda progress: edits.fit_with_baseline(project, request, progress),
             finish,

@@ -27,9 +27,10 @@ from analysis.models.protocol import Model
 from analysis.models.registry import FAMILIES, family_of
 from analysis.models.warm_up import warm_up
 from analysis.prepare.partition import Part, Partition
-from analysis.prepare.recipe import ChangeKind
+from analysis.prepare.steps.columns import ChangeKind
 from analysis.project import edits
 from analysis.project.project import Project
+from analysis.project.recipe_edits import add_steps
 from analysis.project.storage import save_project
 
 
@@ -90,7 +91,7 @@ def _set_up(arguments: argparse.Namespace, partition: Partition) -> Project:
     project = Project(arguments.file.name, table, choices=choices, partition=partition)
     categorical = _names(arguments.categorical, table)
     numbers = [name for name in categorical if table[name].kind is not Kind.CATEGORY]
-    return edits.add_steps(project, [ChangeKind(name, Kind.CATEGORY) for name in numbers])
+    return add_steps(project, [ChangeKind(name, Kind.CATEGORY) for name in numbers])
 
 
 def _ignored(project: Project) -> list[str]:
@@ -102,7 +103,7 @@ def _ignored(project: Project) -> list[str]:
 def _report(project: Project, model: Model) -> dict[str, Any]:
     assessment = assess(model, score_parts(model, project.source))
     counts = np.bincount(model.parts, minlength=len(Part))
-    rows = {"train": model.rows_used, "test": int(counts[Part.TEST])}
+    rows = {"train": len(model.rows), "test": int(counts[Part.TEST])}
     if counts[Part.VALIDATION]:
         rows["validation"] = int(counts[Part.VALIDATION])
     report = {

@@ -13,6 +13,7 @@ class Progress:
         self.stop_flag = np.zeros(1, np.uint8)
         self.share: float | None = None
         self.detail = ""
+        self.partial: object = None  # an immutable result so far, for a watcher to draw
 
     @property
     def cancelled(self) -> bool:

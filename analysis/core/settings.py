@@ -24,6 +24,11 @@ class Setting:
     # A default that depends on which other settings were given; None keeps `default`.
     follows: Callable[[Values], Value | None] | None = field(default=None, kw_only=True)
 
+    # Whether the form shows it, given the other settings.
+    applies: Callable[[Values], bool] = field(default=lambda _values: True, kw_only=True)
+    # The values that tuning offers to try; empty if it is not worth tuning.
+    search: tuple[Value, ...] = field(default=(), kw_only=True)
+
     def parse(self, value: Value) -> Value:
         """The value in its proper type, from that or from typed text."""
         raise NotImplementedError
@@ -49,9 +54,13 @@ class Real(Setting):
         if not (math.isfinite(number) and self.low <= number <= self.high) or (
             whole and number % 1
         ):
-            upper = f"to {exact(self.high)}" if math.isfinite(self.high) else "up"
-            self.refuse(value, f"{self.noun} from {exact(self.low)} {upper}")
+            self.refuse(value, f"{self.noun} {self._range_text()}")
         return number
+
+    def _range_text(self) -> str:
+        return f"from {exact(self.low)} " + (
+            f"to {exact(self.high)}" if self.high < 10**9 else "up"
+        )
 
 
 @dataclass(frozen=True)
@@ -71,6 +80,38 @@ class Choice(Setting):
         if str(value).lower() not in self.options:
             self.refuse(value, listed(list(self.options), len(self.options), "or"))
         return str(value).lower()
+
+
+@dataclass(frozen=True)
+class RealOrChoice(Real):
+    options: Mapping[str, str] = field(default_factory=dict)
+    whole: bool = False
+
+    def parse(self, value: Value) -> Value:
+        if str(value).lower() in self.options:
+            return str(value).lower()
+        try:
+            number = self._within_range(value, self.whole)
+        except InputError:
+            kind = Integer.noun if self.whole else Real.noun
+            self.refuse(value, f"{', '.join(self.options)} or {kind} {self._range_text()}")
+        return int(number) if self.whole else number
+
+
+@dataclass(frozen=True)
+class Flag(Setting):
+    def parse(self, value: Value) -> Value:
+        if str(value).lower() not in ("true", "false"):
+            self.refuse(value, "true or false")
+        return str(value).lower() == "true"
+
+
+@dataclass(frozen=True)
+class Structured(Setting):
+    """Text with a syntax of its own, which the family reads and its own editor writes."""
+
+    def parse(self, value: Value) -> Value:
+        return str(value)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """What each column is for."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from weakref import WeakKeyDictionary
@@ -81,16 +81,14 @@ class RoleChoices:
     exposure: str | None = None
     predicts: Mapping[str, bool] = field(default_factory=dict)
 
-    def role(self, column: Column, target_relatives: Collection[str] = ()) -> tuple[Role, str]:
+    def role(self, column: Column, withheld: Mapping[str, str]) -> tuple[Role, str]:
         """The role, and for a column that is ignored by default, why."""
         for role in (Role.TARGET, Role.WEIGHTS, Role.EXPOSURE):
             if getattr(self, role) == column.name:
                 return role, ""
         if column.name in self.predicts:
             return Role.PREDICTOR if self.predicts[column.name] else Role.IGNORED, ""
-        reason = (
-            "gives the target away" if column.name in target_relatives else unsuitability(column)
-        )
+        reason = withheld.get(column.name) or unsuitability(column)
         return Role.IGNORED if reason else Role.PREDICTOR, reason
 
     def assign(self, name: str, role: Role) -> "RoleChoices":
@@ -107,9 +105,9 @@ class RoleChoices:
             predicts,
         )
 
-    def predictors(self, table: Table, target_relatives: Collection[str] = ()) -> tuple[str, ...]:
+    def predictors(self, table: Table, withheld: Mapping[str, str]) -> tuple[str, ...]:
         return tuple(
             column.name
             for column in table.columns
-            if self.role(column, target_relatives)[0] is Role.PREDICTOR
+            if self.role(column, withheld)[0] is Role.PREDICTOR
         )

@@ -49,6 +49,7 @@ class Column:
     values: np.ndarray
     levels: tuple[str, ...] = ()
     ordered: bool = False
+    base: str | None = None  # the level that a regression compares with, if the user chose one
 
     def __post_init__(self) -> None:
         if self.values.dtype != _STORAGE[self.kind] or self.values.ndim != 1:

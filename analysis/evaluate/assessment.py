@@ -9,7 +9,7 @@ from analysis.data.table import Table
 from analysis.metrics.errors import Errors, errors
 from analysis.metrics.roc import Roc, roc_curve, share
 from analysis.models.decision_tree import FittedTree
-from analysis.models.protocol import Model
+from analysis.models.protocol import Model, correct
 from analysis.models.training import target_of
 from analysis.prepare.partition import Part
 from analysis.prepare.recipe import apply_recipe
@@ -45,13 +45,20 @@ def scoring_key(model: Model) -> object:
     return model.fitted.grown if isinstance(model.fitted, FittedTree) else model.fitted
 
 
+def _known(predictions: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(~np.isnan(predictions.reshape(len(predictions), -1)[:, 0]))
+
+
 def score_parts(model: Model, source: Table) -> Scored:
     """The slow half of an assessment. Empty parts are left out."""
     values, fitted = model.values(source), model.fitted
     if isinstance(fitted, FittedTree):
         scores = fitted.grown.tree.leaves_of(values)
     else:
-        scores = fitted.predict(values)
+        scores = model.predict(values)
+    if fitted.out_of_bag is not None:
+        unseen = _known(fitted.out_of_bag)
+        scores[model.rows[unseen]] = correct(fitted.out_of_bag[unseen], model.correction)
     target = target_of(apply_recipe(model.recipe, source), model.roles, model.outcome)
     scored = {}
     for part in REPORTED_PARTS:
@@ -95,7 +102,7 @@ def _predictions(model: Model, rows: ScoredPart) -> tuple[np.ndarray, Target]:
     return model.fitted.grown.estimates[model.fitted.home][leaves], target
 
 
-def _result(model: Model, scores: np.ndarray, target: Target) -> Result:
+def result_of(model: Model, scores: np.ndarray, target: Target) -> Result:
     actual, weight, exposure = target
     if model.outcome.binary:
         return BinaryResult(roc_curve(scores[:, model.event], actual == model.event, weight))
@@ -114,7 +121,14 @@ def _result(model: Model, scores: np.ndarray, target: Target) -> Result:
 
 def assess(model: Model, scored: Scored) -> Assessment:
     """Nothing here depends on the cutoff, which is applied when figures are read."""
-    return {part: _result(model, *_predictions(model, rows)) for part, rows in scored.items()}
+    return {part: result_of(model, *_predictions(model, rows)) for part, rows in scored.items()}
+
+
+def cross_validated(model: Model, scored: Scored) -> Result | None:
+    if model.out_of_fold is None:
+        return None
+    held = _known(model.out_of_fold)
+    return result_of(model, model.out_of_fold[held], scored[Part.TRAIN].target.take(held))
 
 
 def figures(model: Model, result: Result) -> dict[str, float]:

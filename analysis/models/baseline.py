@@ -31,7 +31,7 @@ def fit_baseline(data: TrainingData, _settings: Values, _progress: Progress) -> 
         sums = np.bincount(response.astype(int), weight, len(data.outcome.classes))
     else:
         sums = np.array([np.sum(weight * response)])
-    return Fit(FittedBaseline(sums / np.sum(weight * exposure)), len(response))
+    return Fit(FittedBaseline(sums / np.sum(weight * exposure)), data.rows)
 
 
 BASELINE = Family(

@@ -1,4 +1,4 @@
-"""Fitting one model of any family."""
+"""Fitting one model of any family, and cross-validating it."""
 
 import time
 from dataclasses import dataclass, replace
@@ -13,9 +13,9 @@ from analysis.data.roles import Roles
 from analysis.data.table import ColumnType, Table
 from analysis.models.protocol import Model
 from analysis.models.registry import family_of
-from analysis.models.training import TrainingData, prepare_training, rarer_class, target_of
+from analysis.models.training import Task, TrainingData, prepare_training, rarer_class
 from analysis.prepare.partition import Part, Partition
-from analysis.prepare.recipe import Recipe, apply_recipe, trace_back
+from analysis.prepare.recipe import Recipe, trace_back
 
 
 @dataclass(frozen=True)
@@ -23,12 +23,7 @@ class Request:
     kind: str
     roles: Roles
     settings: Values
-    as_count: bool = False  # take a two-valued target as a number whatever the settings say
-
-
-def _rarer_class(data: TrainingData) -> int:
-    response = target_of(data.table, data.roles, data.outcome).response[data.parts != Part.UNUSED]
-    return rarer_class(float(np.mean(response)))
+    task: Task = Task.AUTO  # AUTO leaves it to the family and its settings
 
 
 def with_event(model: Model, label: str | None) -> Model:
@@ -38,37 +33,60 @@ def with_event(model: Model, label: str | None) -> Model:
     return replace(model, event=1 - model.event, cutoff=max(round(1 - model.cutoff, 15), 0.0))
 
 
-def fit_model(
-    source: Table, recipe: Recipe, partition: Partition, request: Request, progress: Progress
-) -> Model:
-    started = time.perf_counter()
+def training_data(
+    source: Table, recipe: Recipe, partition: Partition, request: Request
+) -> TrainingData:
     family = family_of(request.kind)
-    settings = complete(family.settings, request.settings)
+    asked = family.task(complete(family.settings, request.settings))
     roles = request.roles if family.uses_predictors else replace(request.roles, predictors=())
-    recipe = trace_back(recipe, roles.columns)[0]
-    as_count = request.as_count or family.models_counts(settings)
-    data = prepare_training(apply_recipe(recipe, source), roles, partition, as_count)
-    if family.uses_predictors and not roles.predictors:
+    data = prepare_training(
+        source, recipe, roles, partition, request.task if asked is Task.AUTO else asked
+    )
+    if not family.suits(data.outcome):
+        count, counts = len(data.outcome.classes), data.outcome.counts
+        holds = f"{count} classes" if count else "counts or rates" if counts else "numbers"
+        raise InputError(
+            f"{family.title} cannot model {quoted(roles.target)}, which holds {holds}."
+        )
+    if family.uses_predictors and not data.predictors:
         raise InputError(f"There is no predictor for {quoted(roles.target)}. Choose at least one.")
+    return data
+
+
+def fit_on(data: TrainingData, kind: str, given: Values, progress: Progress) -> Model:
+    started, family = time.perf_counter(), family_of(kind)
+    settings = complete(family.settings, given)
     fit = family.fit(data, settings, progress)
+    corrected = None if data.correction is None else fit.fitted.corrected(data.correction)
     model = Model(
         name=family.short_title,
         kind=family.kind,
         settings=settings,
-        roles=roles,
-        recipe=recipe,
-        partition=partition,
+        roles=data.roles,
+        recipe=data.prepared.steps,
+        partition=data.partition,
         parts=data.parts,
         outcome=data.outcome,
         predictors=data.predictors,
-        fitted=fit.fitted,
-        rows_used=fit.rows_used,
+        fitted=corrected or fit.fitted,
+        rows=fit.rows.astype(np.int32),
         notices=data.notices + fit.notices,
         fit_seconds=time.perf_counter() - started,
+        correction=None if corrected else data.correction,
     )
-    needed = trace_back(recipe, model.scoring_columns)[1]
-    inputs = {c.name: ColumnType(c.kind, c.levels) for c in source.columns if c.name in needed}
+    needed = trace_back(model.recipe, model.scoring_columns)[1]
+    inputs = {c.name: ColumnType(c.kind, c.levels) for c in data.source.columns if c.name in needed}
     if not data.outcome.binary:
         return replace(model, inputs=inputs)
-    event = _rarer_class(data)
+    response = data.target_at(np.flatnonzero(data.parts != Part.UNUSED)).response
+    event = rarer_class(float(np.mean(response)))
     return replace(model, inputs=inputs, event=event, cutoff=fit.fitted.default_cutoff(event))
+
+
+def fit_model(
+    source: Table, recipe: Recipe, partition: Partition, request: Request, progress: Progress
+) -> Model:
+    started = time.perf_counter()
+    data = training_data(source, recipe, partition, request)
+    model = fit_on(data, request.kind, request.settings, progress)
+    return replace(model, fit_seconds=time.perf_counter() - started)

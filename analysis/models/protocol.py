@@ -10,9 +10,9 @@ from analysis.core.progress import Progress
 from analysis.core.settings import Setting, Value, Values
 from analysis.data.roles import Roles
 from analysis.data.table import ColumnType, Table
-from analysis.models.training import Outcome, TrainingData
+from analysis.models.training import Outcome, Task, TrainingData
 from analysis.prepare.encoding import Predictor, encode
-from analysis.prepare.partition import Partition
+from analysis.prepare.partition import Part, Partition
 from analysis.prepare.recipe import Recipe, apply_recipe, trace_back
 
 
@@ -33,6 +33,20 @@ class Fitted:
     def default_cutoff(self, event: int) -> float:
         return 0.5
 
+    def corrected(self, correction: np.ndarray) -> "Fitted | None":
+        """Itself with resampling undone in its own figures. By default Model.predict does it."""
+        return None
+
+    @property
+    def out_of_bag(self) -> np.ndarray | None:
+        """Predictions for Fit.rows by members that did not see them; NaN where all did."""
+        return None
+
+    @property
+    def deviance_power(self) -> float | None:
+        """The Tweedie power of the deviance that it minimises, if that is not squared error."""
+        return None
+
     def check(self, predictors: tuple[Predictor, ...], outcome: Outcome) -> None:
         """Raise ValueError if arrays from a file do not fit together."""
         raise NotImplementedError
@@ -45,7 +59,7 @@ class Fitted:
 @dataclass(frozen=True)
 class Fit:
     fitted: Fitted
-    rows_used: int
+    rows: np.ndarray  # of TrainingData.rows, those that it used
     notices: tuple[str, ...] = ()
 
 
@@ -59,8 +73,16 @@ class Family:
     fit: Callable[[TrainingData, Values, Progress], Fit]
     fitted_type: type[Fitted]
     uses_predictors: bool = True
-    # Whether these settings model a count, even one that happens to have just two values.
-    models_counts: Callable[[Values], bool] = lambda _settings: False
+    task: Callable[[Values], Task] = lambda _settings: Task.AUTO
+    suits: Callable[[Outcome], bool] = lambda _outcome: True
+    pane: str = "Evaluate"  # where a new fit is best seen
+
+
+def correct(probabilities: np.ndarray, correction: np.ndarray | None) -> np.ndarray:
+    if correction is None:
+        return probabilities
+    scaled = probabilities * correction
+    return scaled / scaled.sum(axis=-1, keepdims=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,23 +93,25 @@ class Model:
     kind: str
     settings: Mapping[str, Value]
     roles: Roles
-    recipe: Recipe  # just the steps that shape its columns
+    recipe: Recipe  # just the steps that matter to it, with what they have learned
     partition: Partition
     parts: np.ndarray  # each project row's Part
     outcome: Outcome
     predictors: tuple[Predictor, ...]
     fitted: Fitted
-    rows_used: int
+    rows: np.ndarray  # those that it was fitted to
     notices: tuple[str, ...]
     fit_seconds: float
     event: int = 0  # of two classes, the one that is flagged
     cutoff: float = 0.5
     inputs: Mapping[str, ColumnType] = field(default_factory=dict)  # the raw columns it reads
+    correction: np.ndarray | None = None  # see TrainingData.correction
+    out_of_fold: np.ndarray | None = None  # per training row, once cross-validated; NaN if none
 
     @property
     def scoring_columns(self) -> tuple[str, ...]:
         exposure = () if self.roles.exposure is None else (self.roles.exposure,)
-        return (*self.roles.predictors, *exposure)
+        return (*(predictor.name for predictor in self.predictors), *exposure)
 
     def prepared(self, raw: Table) -> Table:
         """The columns that scoring needs. The target need not be there."""
@@ -95,6 +119,14 @@ class Model:
 
     def values(self, raw: Table) -> np.ndarray:
         return encode(self.predictors, self.prepared(raw))
+
+    def predict(self, values: np.ndarray) -> np.ndarray:
+        """As Fitted.predict, with any resampling undone."""
+        return correct(self.fitted.predict(values), self.correction)
+
+    def part_label(self, part: Part) -> str:
+        bagged = part is Part.TRAIN and self.fitted.out_of_bag is not None
+        return "Out-of-bag" if bagged else part.label
 
     def decide(self, probabilities: np.ndarray) -> np.ndarray:
         if not self.outcome.binary:

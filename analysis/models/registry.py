@@ -3,16 +3,12 @@
 from analysis.core.errors import InputError
 from analysis.core.wording import listed, quoted
 from analysis.models.baseline import BASELINE
-from analysis.models.decision_tree import TREE
+from analysis.models.ensembles import ENSEMBLES
 from analysis.models.protocol import Family
+from analysis.models.regression import REGRESSIONS
+from analysis.models.tree_fitting import TREE
 
-FAMILIES = {
-    family.kind: family
-    for family in (
-        TREE,
-        BASELINE,
-    )
-}
+FAMILIES = {family.kind: family for family in (TREE, *REGRESSIONS, *ENSEMBLES, BASELINE)}
 
 
 def family_of(kind: str) -> Family:

@@ -34,7 +34,7 @@ def score(model: Model, raw: Table) -> tuple[Table, list[str]]:
     _require_inputs(model, raw)
     table = model.prepared(raw)
     values = encode(model.predictors, table)
-    predicted = model.fitted.predict(values)
+    predicted = model.predict(values)
     flags = {}
     for predictor, encoded in zip(model.predictors, values, strict=True):
         fault = "unseen level" if predictor.kind is Kind.CATEGORY else "infinite value"

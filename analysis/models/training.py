@@ -1,24 +1,31 @@
-"""From a table and roles to the rows that every family trains on. Bad input is named here."""
+"""The rows that a family trains on, and their folds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 from functools import cached_property
 
 import numpy as np
 
 from analysis.core.errors import InputError
-from analysis.core.wording import counted, quoted
+from analysis.core.wording import counted, listed, quoted
 from analysis.data.roles import Roles
 from analysis.data.table import Column, Kind, Table
-from analysis.prepare.conversion import as_category, recoded
+from analysis.models.admission import check_variation, classes_of, left_out, usable_rows
+from analysis.prepare.conversion import recoded
 from analysis.prepare.encoding import Predictor, encode, learn_predictor
-from analysis.prepare.partition import Part, Partition
+from analysis.prepare.folds import Folds, grouped_folds, strata, stratified_folds, time_folds
+from analysis.prepare.partition import Part, Partition, SplitBy, comparable_values
+from analysis.prepare.preparing import Memo, Prepared, run_recipe, run_unlearned
+from analysis.prepare.recipe import Recipe, for_target, trace_back
 from analysis.tree.objectives import Target
 
-# A classifier holds a probability for every row and class, and a cost for every pair of classes.
-MOST_PROBABILITIES = 200_000_000
-MOST_CLASSES = 2_000
-# Squares of the target, and the squares of those, must stay within a double.
-LARGEST_VALUE = 1e60
+
+class Task(Enum):
+    """How a numeric target is taken."""
+
+    AUTO = auto()  # as classes if it has two values
+    NUMBER = auto()
+    COUNT = auto()
 
 
 @dataclass(frozen=True)
@@ -32,30 +39,9 @@ class Outcome:
     def binary(self) -> bool:
         return len(self.classes) == 2
 
-
-@dataclass(frozen=True, eq=False)
-class TrainingData:
-    table: Table
-    roles: Roles
-    outcome: Outcome
-    parts: np.ndarray  # per row of the table
-    seed: int
-    notices: tuple[str, ...]
-
-    @cached_property
-    def rows(self) -> np.ndarray:
-        return np.flatnonzero(self.parts == Part.TRAIN)
-
-    @cached_property
-    def predictors(self) -> tuple[Predictor, ...]:
-        return tuple(learn_predictor(self.table[name], self.rows) for name in self.roles.predictors)
-
-    @cached_property
-    def target(self) -> Target:
-        return target_of(self.table, self.roles, self.outcome).take(self.rows)
-
-    def values(self) -> np.ndarray:
-        return encode(self.predictors, self.table, self.rows)
+    @property
+    def task(self) -> Task:
+        return Task.AUTO if self.classes else Task.COUNT if self.counts else Task.NUMBER
 
 
 def target_of(table: Table, roles: Roles, outcome: Outcome) -> Target:
@@ -76,125 +62,145 @@ def rarer_class(second_share: float) -> int:
     return int(second_share <= 0.5)
 
 
-def _refuse(column: Column, role: str, bad: np.ndarray, fault: str, noun: str = "value") -> None:
-    if bad.any():
-        row = int(np.argmax(bad))
-        raise InputError(
-            f"The {role} column {quoted(column.name)} has {counted(int(bad.sum()), noun)} "
-            f"{fault} (the first is {column.text(row)}, in row {row + 1:,})."
+def own_recipe(recipe: Recipe, roles: Roles, partition: Partition) -> Recipe:
+    """The steps that matter to a model with these roles."""
+    columns = [*roles.columns, *([partition.column] if partition.column else [])]
+    return trace_back(for_target(recipe, roles.target), columns, model_steps=True)[0]
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingData:
+    """Rows are numbered as in the source table throughout."""
+
+    source: Table
+    roles: Roles
+    outcome: Outcome
+    partition: Partition
+    parts: np.ndarray
+    pool: np.ndarray  # the training rows before the recipe drops or repeats any
+    prepared: Prepared
+    memo: Memo
+    notices: tuple[str, ...] = ()
+
+    @property
+    def table(self) -> Table:
+        return self.prepared.table
+
+    @property
+    def rows(self) -> np.ndarray:
+        """Those to train on. After over-sampling some repeat."""
+        return self.prepared.rows
+
+    @property
+    def validation_rows(self) -> np.ndarray:
+        return np.flatnonzero(self.parts == Part.VALIDATION)
+
+    @property
+    def seed(self) -> int:
+        return self.partition.seed
+
+    @property
+    def relearns(self) -> bool:
+        """If not, a fold's data is just a subset of these rows, and may share their encoding."""
+        return any(step.learns for step in self.prepared.steps)
+
+    @cached_property
+    def predictors(self) -> tuple[Predictor, ...]:
+        names = (name for name in self.roles.predictors if name not in self.prepared.passed_over)
+        return tuple(learn_predictor(self.table[name], self.rows) for name in names)
+
+    @cached_property
+    def target(self) -> Target:
+        return self.target_at(self.rows)
+
+    def target_at(self, rows: np.ndarray) -> Target:
+        return target_of(self.table, self.roles, self.outcome).take(rows)
+
+    def values(self, rows: np.ndarray | None = None) -> np.ndarray:
+        """[predictor, row], for the training rows unless others are given."""
+        return encode(self.predictors, self.table, self.rows if rows is None else rows)
+
+    @cached_property
+    def correction(self) -> np.ndarray | None:
+        """Per class, the factor that undoes under- or over-sampling in a probability."""
+        if self.prepared.unbalanced_rows is None or not self.outcome.classes:
+            return None
+        before, after = (
+            np.bincount(target.response.astype(int), target.weight, len(self.outcome.classes))
+            for target in (self.target_at(self.prepared.unbalanced_rows), self.target)
         )
+        return np.divide(before, after, out=np.ones(len(after)), where=after > 0)
 
-
-def _check_numbers(column: Column, role: str, used: np.ndarray, signed: bool) -> None:
-    if column.kind is not Kind.NUMBER:
-        raise InputError(
-            f"The {role} column {quoted(column.name)} must hold numbers, "
-            f"but its kind is {column.kind}."
+    def folds(self, count: int, seed: int | None = None, rows: np.ndarray | None = None) -> Folds:
+        """Of the pool, or of `rows`: stratified, grouped or in time order, as the partition is."""
+        rows, seed = self.pool if rows is None else rows, self.seed if seed is None else seed
+        by, name = self.partition.by, str(self.partition.column)
+        if by not in (SplitBy.TIME, SplitBy.GROUP):
+            response, weight, _ = self.target_at(rows)
+            # Rows without weight are a stratum too, so that every fold has some that weigh.
+            groups = np.where(weight > 0, strata(response, bool(self.outcome.classes)) + 1, 0)
+            return stratified_folds(groups, min(count, int(np.sum(weight > 0))), seed)
+        marks = comparable_values(self.table[name].take(rows))
+        folds = (
+            time_folds(marks, count) if by is SplitBy.TIME else grouped_folds(marks, count, seed)
         )
-    values = np.where(used, column.values, 0)
-    _refuse(column, role, np.isinf(values), "that no model can use", "infinite value")
-    _refuse(column, role, np.abs(values) > LARGEST_VALUE, "too large to compute with")
-    if not signed:
-        rule = "a count cannot be" if role == "target" else f"{role} cannot be"
-        _refuse(column, role, values < 0, f"and {rule} negative", "negative value")
+        if len(folds) < 2 - folds.forward:
+            raise InputError(
+                f"The training rows have too few values of {quoted(name)} to cross-validate by "
+                f"{by}."
+            )
+        return folds
+
+    def on(self, rows: np.ndarray) -> "TrainingData":
+        """With just these rows to train on, and the recipe learned again from them."""
+        memo = Memo(self.memo.used)
+        prepared = run_recipe(self.source, self.prepared.steps, rows, self.roles, self.seed, memo)
+        return replace(self, pool=rows, prepared=prepared, notices=())
 
 
-def _check_roles(table: Table, roles: Roles) -> None:
-    for name in roles.columns:
-        table[name]
-    repeated = [name for at, name in enumerate(roles.columns) if name in roles.columns[:at]]
-    if repeated:
-        raise InputError(
-            f"{quoted(repeated[0])} is named twice. A column can be only one of "
-            "target, predictor, weights and exposure."
-        )
-    target = table[roles.target]
-    if target.distinct_count == 0:
-        raise InputError(f"The target {quoted(target.name)} is missing in every row.")
-    if target.kind in (Kind.TEXT, Kind.DATE):
-        holds = "dates" if target.kind is Kind.DATE else "text that differs from row to row"
-        raise InputError(
-            f"The target {quoted(target.name)} holds {holds}. Choose a number or a category."
-        )
-
-
-def _classes(target: Column, used: np.ndarray) -> tuple[str, ...]:
-    column = as_category(target)
-    classes = tuple(
-        column.levels[code] for code in np.flatnonzero(np.bincount(column.values[used]))
-    )
-    if len(classes) > MOST_CLASSES or len(classes) * len(target) > MOST_PROBABILITIES:
-        most = min(MOST_CLASSES, MOST_PROBABILITIES // len(target))
-        raise InputError(
-            f"The target {quoted(target.name)} has {len(classes):,} classes. "
-            f"The limit for a table of this size is {most:,}."
-        )
-    return classes
-
-
-def _usable_rows(table: Table, roles: Roles) -> tuple[np.ndarray, list[str]]:
-    """The rows that have all that a model needs, and a sentence on each kind that doesn't."""
-    used, notices = np.ones(table.row_count, bool), []
-
-    def leave_out(bad: np.ndarray, reason: str) -> None:
-        count = int(np.sum(bad & used))
-        if count:
-            verb = "is" if count == 1 else "are"
-            notices.append(f"{counted(count, 'row')} {verb} left out: {reason}.")
-            used[bad] = False
-
-    target = table[roles.target]
-    leave_out(target.missing, f"no value for the target {quoted(target.name)}")
-    for role, name in (("weights", roles.weights), ("exposure", roles.exposure)):
-        if name is not None:
-            _check_numbers(table[name], role, used, signed=False)
-            leave_out(table[name].missing, f"no value for the {role} {quoted(name)}")
-    if roles.exposure is not None:
-        zero = used & (table[roles.exposure].values == 0)
-        with_events = int(np.sum(zero & (target.values > 0)))
-        among = f", though {with_events:,} of them have events" if with_events else ""
-        leave_out(zero, f"the exposure {quoted(roles.exposure)} is zero{among}")
-    if not used.any():
-        raise InputError(" ".join(["No row is left to train on.", *notices]))
-    return used, notices
-
-
-def prepare_training(
-    table: Table, roles: Roles, partition: Partition, as_count: bool = False
-) -> TrainingData:
-    _check_roles(table, roles)
-    target = table[roles.target]
-    counts = as_count or roles.exposure is not None
-    if counts and target.coded:
-        raise InputError(
-            f"The target {quoted(target.name)} is a category, but "
-            f"{'a Poisson model' if as_count else 'an exposure'} needs a number."
-        )
-    if not target.coded:
-        _check_numbers(target, "target", ~target.missing, signed=not counts)
-    used, notices = _usable_rows(table, roles)
-    parts = np.where(used, partition.assign(target), Part.UNUSED).astype(np.int8)
-    classes = _classes(target, used) if predicts_classes(target, counts) else ()
-    for name in roles.predictors:
-        if table[name].kind is Kind.NUMBER and (count := int(np.isinf(table[name].values).sum())):
+def _recipe_notices(data: TrainingData) -> list[str]:
+    notices = []
+    for name in data.roles.predictors:
+        column = data.table[name]
+        if column.kind is Kind.NUMBER and (count := int(np.isinf(column.values).sum())):
             notices.append(
                 f"{quoted(name)} has {counted(count, 'infinite value')}, taken as missing."
             )
-    data = TrainingData(table, roles, Outcome(classes, counts), parts, partition.seed, (*notices,))
-    check_variation(data, data.target, data.rows)
-    return data
+    if len(data.rows) != len(data.pool):
+        notices.append(
+            f"The recipe turns {counted(len(data.pool), 'training row')} into {len(data.rows):,}."
+        )
+    if data.correction is not None:
+        notices.append("Probabilities are corrected back to the classes' true shares.")
+    if passed_over := [name for name in data.roles.predictors if name in data.prepared.passed_over]:
+        notices.append(f"The recipe passes over {listed([quoted(name) for name in passed_over])}.")
+    return notices
 
 
-def check_variation(data: TrainingData, target: Target, rows: np.ndarray) -> None:
-    name, weighed = quoted(data.roles.target), target.weight > 0
-    if len(rows) == 0:
-        raise InputError("No row is left to train on. Make the test share smaller.")
-    if not weighed.any():
-        raise InputError(f"The weights {quoted(str(data.roles.weights))} are zero in every row.")
-    if np.ptp((target.response / target.exposure)[weighed]) == 0:
-        column = data.table[data.roles.target]
-        where = "every row" if column.distinct_count == 1 else "every training row"
-        value = quoted(column.text(int(rows[np.argmax(weighed)])))
-        if data.roles.exposure is not None and np.ptp(target.response[weighed]):
-            value = f"the same multiple of {quoted(data.roles.exposure)}"
-        raise InputError(f"The target {name} is constant: {value} in {where}. Nothing to predict.")
+def prepare_training(
+    source: Table, recipe: Recipe, roles: Roles, partition: Partition, task: Task = Task.AUTO
+) -> TrainingData:
+    recipe, memo = own_recipe(recipe, roles, partition), Memo()
+    fixed = run_unlearned(source, recipe, roles.target, memo)
+    counts = task is Task.COUNT or roles.exposure is not None
+    used, notices = usable_rows(fixed, roles, counts)
+    parts = fixed.parts(partition, roles.target)
+    if unmarked := int(np.sum(used & (parts == Part.UNUSED))):
+        notices.append(
+            left_out(
+                unmarked, f"no value for {quoted(str(partition.column))}, which splits the rows"
+            )
+        )
+    pool = np.flatnonzero(used & (parts == Part.TRAIN))
+    prepared = run_recipe(source, recipe, pool, roles, partition.seed, memo)
+    if filtered := int(np.sum(used & ~prepared.kept)):
+        notices.append(left_out(filtered, "the recipe filters them out"))
+    parts[~(used & prepared.kept)] = Part.UNUSED
+    target = prepared.table[roles.target]
+    is_classes = predicts_classes(target, counts or task is Task.NUMBER)
+    outcome = Outcome(classes_of(target, used) if is_classes else (), counts)
+    data = TrainingData(
+        source, roles, outcome, partition, parts, pool[prepared.kept[pool]], prepared, memo
+    )
+    check_variation(data.table, roles, data.target, data.rows)
+    return replace(data, notices=(*notices, *_recipe_notices(data)))

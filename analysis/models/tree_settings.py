@@ -39,6 +39,7 @@ SETTINGS = (
         "A split stays only if it removes more than this share of the root's error.",
         0,
         1,
+        search=(0.0003, 0.001, 0.003, 0.01, 0.03),
     ),
     Integer(
         "minbucket",
@@ -46,9 +47,18 @@ SETTINGS = (
         7,
         "The fewest rows that a leaf may hold.",
         1,
+        search=(3, 7, 15, 30, 60),
         follows=lambda given: max(1, round(given["minsplit"] / 3)) if "minsplit" in given else None,
     ),
-    Integer("maxdepth", "Greatest depth (maxdepth)", 30, "The root has depth 0.", 0, 30),
+    Integer(
+        "maxdepth",
+        "Greatest depth (maxdepth)",
+        30,
+        "The root has depth 0.",
+        0,
+        30,
+        search=(2, 3, 5, 8, 30),
+    ),
     Integer(
         "minsplit",
         "Smallest split (minsplit)",

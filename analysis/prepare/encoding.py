@@ -1,7 +1,7 @@
 """Predictors as one matrix of floats, coded the way the training rows were."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -27,6 +27,8 @@ class Predictor:
     kind: Kind
     levels: tuple[str, ...] = ()  # those that training saw; all of an ordered category's
     ordered: bool = False
+    base: str | None = None
+    span: tuple[float, float] | None = None  # the least and greatest encoded training value
 
     @property
     def splits_by_subset(self) -> bool:
@@ -47,11 +49,13 @@ class Predictor:
 
 def learn_predictor(column: Column, rows: np.ndarray) -> Predictor:
     if not column.coded:
-        return Predictor(column.name, column.kind)
-    if column.ordered:
-        return Predictor(column.name, Kind.CATEGORY, column.levels, ordered=True)
+        predictor = Predictor(column.name, column.kind)
+        values = predictor.encode(column.take(rows))
+        low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
+        return replace(predictor, span=(float(low), float(high))) if low <= high else predictor
     seen = np.flatnonzero(np.bincount(column.values[rows] + 1)[1:])
-    return Predictor(column.name, Kind.CATEGORY, tuple(column.levels[code] for code in seen))
+    levels = column.levels if column.ordered else tuple(column.levels[code] for code in seen)
+    return Predictor(column.name, Kind.CATEGORY, levels, column.ordered, column.base)
 
 
 def encode(

@@ -6,12 +6,11 @@ from dataclasses import replace
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.wording import quoted
-from analysis.data.roles import Role, RoleChoices, unsuitability
+from analysis.data.roles import Role, RoleChoices
 from analysis.models.baseline import BASELINE
 from analysis.models.decision_tree import FittedTree
 from analysis.models.fitting import Request, fit_model, with_event
 from analysis.models.protocol import Fitted, Model
-from analysis.prepare.recipe import ChangeKind, OrderLevels, Step
 from analysis.project.project import Project
 
 
@@ -25,35 +24,6 @@ def assign_role(project: Project, names: list[str], role: Role) -> Project:
 def clear_role(project: Project, role: Role) -> Project:
     """Have no target, no weights or no exposure. Its column gets its earlier role back."""
     return replace(project, choices=replace(project.choices, **{str(role): None}))  # type: ignore[arg-type]
-
-
-def add_steps(project: Project, steps: list[Step]) -> Project:
-    for step in steps:
-        step.check(project.table)
-        recipe = project.recipe
-        if isinstance(step, ChangeKind | OrderLevels):
-            # A column has one kind. Going back to the file's leaves no step, so no model is stale.
-            recipe = tuple(
-                earlier
-                for earlier in recipe
-                if not (
-                    isinstance(earlier, ChangeKind | OrderLevels) and earlier.reads == step.reads
-                )
-            )
-            column = replace(project, recipe=recipe).table[step.column]
-            if isinstance(step, ChangeKind) and (column.kind, column.ordered) == (step.kind, False):
-                project = replace(project, recipe=recipe)
-                continue
-        project = replace(project, recipe=(*recipe, step))
-    return summarised(project)
-
-
-def summarised(project: Project) -> Project:
-    """Work out now what columns remember about themselves, so that showing them is quick."""
-    for column in project.table.columns:
-        unsuitability(column)
-        _ = column.missing_count
-    return project
 
 
 def _comparable(one: Model, other: Model) -> bool:
@@ -75,12 +45,12 @@ def fit_with_baseline(project: Project, request: Request, progress: Progress) ->
     baseline = baseline_for(project, model)
     if model.kind == BASELINE.kind or (baseline and not project.staleness(baseline)):
         return [model]
-    request = Request(BASELINE.kind, request.roles, {}, model.outcome.counts)
+    request = Request(BASELINE.kind, request.roles, {}, model.outcome.task)
     return [fit_model(*setup, request, progress), model]
 
 
 def refit_request(model: Model) -> Request:
-    return Request(model.kind, model.roles, model.settings, model.outcome.counts)
+    return Request(model.kind, model.roles, model.settings, model.outcome.task)
 
 
 def free_name(project: Project, stem: str, always_numbered: bool = True) -> str:
@@ -138,7 +108,7 @@ def rename_model(project: Project, name: str, new_name: str) -> Project:
 
 
 def set_fitted(project: Project, name: str, fitted: Fitted) -> Project:
-    return put_model(project, replace(project.model(name), fitted=fitted))
+    return put_model(project, replace(project.model(name), fitted=fitted, out_of_fold=None))
 
 
 def set_hand_made(project: Project, name: str, fitted: FittedTree) -> Project:
@@ -146,7 +116,9 @@ def set_hand_made(project: Project, name: str, fitted: FittedTree) -> Project:
     model = project.model(name)
     if isinstance(model.fitted, FittedTree) and not model.fitted.grown.by_hand:
         model = replace(model, name=free_name(project, f"{name} by hand", False))
-    return replace(put_model(project, replace(model, fitted=fitted)), selected=model.name)
+    return replace(
+        put_model(project, replace(model, fitted=fitted, out_of_fold=None)), selected=model.name
+    )
 
 
 def set_cutoff(project: Project, name: str, cutoff: float) -> Project:

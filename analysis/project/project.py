@@ -1,31 +1,27 @@
 """The project: one immutable value. An edit makes a new one that shares its arrays."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections import ChainMap
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from weakref import WeakKeyDictionary
+
+import numpy as np
 
 from analysis.core.errors import InputError
 from analysis.core.wording import listed, quoted
 from analysis.data.roles import Role, RoleChoices, Roles
 from analysis.data.table import Table
 from analysis.models.protocol import Model
-from analysis.prepare.partition import Partition
-from analysis.prepare.recipe import Recipe, relatives, trace_back
+from analysis.models.training import own_recipe
+from analysis.prepare.partition import Partition, SplitBy
+from analysis.prepare.preparing import Memo, Prepared, preview
+from analysis.prepare.recipe import Recipe, relatives
 
-# Per source, the tables after its latest recipes, so that an edit or an undo repeats no work.
-_prepared: WeakKeyDictionary[Table, dict[Recipe, Table]] = WeakKeyDictionary()
-_RECIPES_KEPT = 8
-
-
-def _prepare(source: Table, recipe: Recipe) -> Table:
-    if not recipe:
-        return source
-    known = _prepared.get(source, {})
-    if recipe in known:
-        return known[recipe]
-    table = recipe[-1].apply(_prepare(source, recipe[:-1]))
-    _prepared[source] = dict([*_prepared.get(source, {}).items(), (recipe, table)][-_RECIPES_KEPT:])
-    return table
+# Per source, its latest previews, so that most edits and undos read no rows.
+_previews: WeakKeyDictionary[Table, dict[Hashable, tuple[Prepared, np.ndarray, Memo]]]
+_previews = WeakKeyDictionary()
+_PREVIEWS_KEPT = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,21 +36,59 @@ class Project:
     selected: str | None = None
 
     @property
-    def table(self) -> Table:
-        return _prepare(self.source, self.recipe)
+    def _preview_key(self) -> tuple[Recipe, Partition, str | None]:
+        return self.recipe, self.partition, self.choices.target
 
-    def _target_relatives(self) -> set[str]:
-        target = self.choices.target
-        return set() if target is None else relatives(self.recipe, target)
+    @property
+    def is_prepared(self) -> bool:
+        """If not, the first use of `table` or `parts` runs the recipe, which takes time."""
+        return self._preview_key in _previews.get(self.source, {})
+
+    def _preview(self) -> tuple[Prepared, np.ndarray, Memo]:
+        known, key = _previews.get(self.source, {}), self._preview_key
+        if key in known:
+            return known[key]
+        memo = Memo(ChainMap(*(each.used for _, _, each in known.values())))
+        prepared, parts = preview(self.source, *key, memo)
+        # A copy, since a table that is its own key here would never be freed.
+        made = (replace(prepared, table=Table(prepared.table.columns)), parts, Memo(used=memo.used))
+        _previews[self.source] = dict(
+            [*_previews.get(self.source, {}).items(), (key, made)][-_PREVIEWS_KEPT:]
+        )
+        return made
+
+    @property
+    def prepared(self) -> Prepared:
+        """The recipe's result, as the next model will see it."""
+        return self._preview()[0]
+
+    @property
+    def table(self) -> Table:
+        """It has every row of the source. `prepared.kept` marks those that filters leave."""
+        return self.prepared.table
+
+    @property
+    def parts(self) -> np.ndarray:
+        return self._preview()[1]
+
+    @cached_property
+    def _withheld(self) -> dict[str, str]:
+        """The columns that are no predictors by default because of their use elsewhere."""
+        target, split = self.choices.target, self.partition
+        related = () if target is None else relatives(self.recipe, target)
+        reasons = dict.fromkeys(related, "gives the target away")
+        if split.column is not None and split.by is not SplitBy.TIME:
+            reasons[split.column] = "splits the rows"
+        return reasons
 
     def role(self, name: str) -> tuple[Role, str]:
-        return self.choices.role(self.table[name], self._target_relatives())
+        return self.choices.role(self.table[name], self._withheld)
 
     def roles(self) -> Roles:
         choices = self.choices
         if choices.target is None:
             raise InputError("Choose the target: the column that you want to predict.")
-        predictors = choices.predictors(self.table, self._target_relatives())
+        predictors = choices.predictors(self.table, self._withheld)
         return Roles(choices.target, predictors, choices.weights, choices.exposure)
 
     @property
@@ -72,6 +106,6 @@ class Project:
         """What has changed since the model was fitted; empty if it is current."""
         if model.partition != self.partition:
             return "the split has changed"
-        if trace_back(self.recipe, model.roles.columns)[0] != model.recipe:
-            return "one of its columns has changed"
+        if own_recipe(self.recipe, model.roles, model.partition) != model.recipe:
+            return "the recipe has changed"
         return ""

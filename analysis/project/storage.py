@@ -21,7 +21,8 @@ from analysis.core.settings import complete
 from analysis.core.wording import quoted
 from analysis.models.protocol import Fitted
 from analysis.models.registry import FAMILIES
-from analysis.prepare.recipe import STEPS, Step
+from analysis.prepare.step import Step
+from analysis.prepare.steps import STEPS
 from analysis.project.project import Project
 
 FORMAT = 1

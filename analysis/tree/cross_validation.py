@@ -1,11 +1,15 @@
 """Growing a tree and its folds side by side, and scoring each subtree on the held-out rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from analysis.core.progress import Progress
 from analysis.core.threads import map_on_threads
+from analysis.prepare.folds import Folds
 from analysis.tree.growing import Limits, grow_tree, working_bytes
 from analysis.tree.held_out import node_losses, subtree_losses
 from analysis.tree.kernels.records import Predictors
@@ -35,14 +39,61 @@ class CrossValidation:
         return int(np.argmax(self.error <= bar + TIE))
 
 
+class Fold(NamedTuple):
+    predictors: Predictors
+    rows: np.ndarray
+    target: Target
+    held_values: np.ndarray
+    held_rows: np.ndarray
+    held_target: Target
+
+
+# Made on the thread that grows it, so that only a few folds are in memory at once.
+FoldMaker = Callable[[], Fold]
+
+
+def shared_folds(predictors: Predictors, target: Target, folds: Folds) -> list[FoldMaker]:
+    """Folds that are subsets of rows which are already ranked."""
+
+    def make(fold: int) -> Fold:
+        rows, held = folds.split(fold)
+        return Fold(predictors, rows, target.take(rows), predictors.values, held, target.take(held))
+
+    return [partial(make, fold) for fold in range(len(folds))]
+
+
 @dataclass(frozen=True, eq=False)
-class _Fold:
+class _Scored:
     tree: Tree
     losses: np.ndarray
+    weight: float
 
     def at(self, sequence: Sequence) -> np.ndarray:
         entry_step = np.searchsorted(-sequence.typical_cp, TIE - complexities(self.tree), "right")
         return subtree_losses(self.tree, self.losses, entry_step, len(sequence))
+
+
+def _score_fold(
+    make: FoldMaker, objective: Objective, limits: Limits, progress: Progress, rows_done: np.ndarray
+) -> _Scored:
+    predictors, rows, target, held_values, held_rows, held_target = make()
+    own = objective.aim.learn(target)
+    kernel_target, limits = own.kernel_target(target), replace(limits, rivals=0)
+    del target
+    tree = grow_tree(
+        predictors,
+        rows,
+        kernel_target,
+        own,
+        limits,
+        progress,
+        every_surrogate=False,
+        rows_done=rows_done,
+    )
+    tree = prune(tree, limits.cp)
+    leaves = tree.leaves_of(held_values, held_rows)
+    losses = node_losses(tree, own, leaves, held_target, objective.class_scale)
+    return _Scored(tree, losses, float(held_target.weight.sum()))
 
 
 def grow_and_validate(
@@ -50,59 +101,35 @@ def grow_and_validate(
     target: Target,
     objective: Objective,
     limits: Limits,
-    folds: np.ndarray | None,
+    folds: list[FoldMaker],
     progress: Progress,
 ) -> tuple[Tree, float, CrossValidation | None]:
-    """The tree pruned at cp, the cp that its first split needs, and its cross-validation.
+    """The tree pruned at cp, the cp that its first split needs, and its cross-validation."""
+    count = len(target.response)
+    rows_done = np.zeros((len(folds) + 1, 1), np.int64)
 
-    `folds` gives each row's fold, from 0.
-    """
-    row_count = len(target.response)
-    fold_count = 0 if folds is None else int(folds.max()) + 1
-    rows_done = np.zeros((fold_count + 1, 1), np.int64)
-
-    def grow_one(fold: int) -> Tree | _Fold:
-        if folds is None or fold < 0:
-            rows, kernel_target = np.arange(row_count), objective.kernel_target(target)
-            return grow_tree(
-                predictors,
-                rows,
-                kernel_target,
-                objective,
-                limits,
-                progress,
-                rows_done=rows_done[-1],
-            )
-        rows, held_out = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-        own = objective.aim.learn(target.take(rows))
-        tree = grow_tree(
-            predictors,
-            rows,
-            own.kernel_target(target.take(rows)),
-            own,
-            replace(limits, rivals=0),
-            progress,
-            every_surrogate=False,
-            rows_done=rows_done[fold],
-        )
-        tree = prune(tree, limits.cp)
-        leaves = tree.leaves_of(predictors.values, held_out)
-        return _Fold(
-            tree, node_losses(tree, own, leaves, target.take(held_out), objective.class_scale)
+    def grow_one(fold: int) -> Tree | _Scored:
+        if fold >= 0:
+            return _score_fold(folds[fold], objective, limits, progress, rows_done[fold])
+        rows, kernel_target = np.arange(count), objective.kernel_target(target)
+        return grow_tree(
+            predictors, rows, kernel_target, objective, limits, progress, rows_done=rows_done[-1]
         )
 
     def watch() -> None:
-        share = float(rows_done.sum()) / (row_count * max(fold_count, 1))
-        progress.report(share, f"the tree and {fold_count} folds" if fold_count else "growing")
+        share = min(float(rows_done.sum()) / (count * max(len(folds), 1)), 1.0)
+        progress.report(share, f"the tree and {len(folds)} folds" if folds else "growing")
 
     most_threads = max(1, MEMORY_BUDGET // working_bytes(predictors))
-    grown, *fitted = map_on_threads(grow_one, range(-1, fold_count), progress, watch, most_threads)
+    grown, *rest = map_on_threads(grow_one, range(-1, len(folds)), progress, watch, most_threads)
     assert isinstance(grown, Tree)
     tree, first_cp = prune(grown, limits.cp), max(float(complexities(grown)[0]), 0.0)
-    if not fitted:
+    scored = [each for each in rest if isinstance(each, _Scored)]
+    if not scored:
         return tree, first_cp, None
-    sequence = pruning_sequence(tree, limits.cp)
-    total, squares = np.sum([f.at(sequence) for f in fitted if isinstance(f, _Fold)], axis=0).T
-    spread = np.sqrt(np.maximum(squares - total**2 / target.weight.sum(), 0))
-    root_risk = tree.nodes["risk"][0] or 1.0
+    sequence, weight = pruning_sequence(tree, limits.cp), sum(each.weight for each in scored)
+    total, squares = np.sum([each.at(sequence) for each in scored], axis=0).T
+    spread = np.sqrt(np.maximum(squares - total**2 / weight, 0))
+    # Folds in time order never hold out the first period, so the root's risk is taken pro rata.
+    root_risk = (tree.nodes["risk"][0] or 1.0) * weight / target.weight.sum()
     return tree, first_cp, CrossValidation(total / root_risk, spread / root_risk)

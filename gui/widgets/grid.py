@@ -124,6 +124,9 @@ class GridModel(QAbstractTableModel):
         field = self.fields[section]
         if role == Role.DisplayRole:
             return f"{field.title}\n{field.subtitle}" if field.subtitle else field.title
+        if role == Role.TextAlignmentRole:
+            side = Qt.AlignmentFlag.AlignRight if field.text else Qt.AlignmentFlag.AlignLeft
+            return side | Qt.AlignmentFlag.AlignVCenter
         return tip(field.help or field.title) if role == Role.ToolTipRole else None
 
 
@@ -153,7 +156,6 @@ class Grid(QTableView):
         rows.hide()
         header.setHighlightSections(False)
         header.setMinimumSectionSize(30)
-        header.setTextElideMode(Qt.TextElideMode.ElideRight)
         # By default a click on a header selects the column, which means visiting every row.
         header.sectionPressed.disconnect()
         header.sectionEntered.disconnect()

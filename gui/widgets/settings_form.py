@@ -2,11 +2,21 @@
 
 from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFormLayout, QGridLayout, QLineEdit, QToolButton, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QGridLayout, QLineEdit, QToolButton, QWidget
 
 from analysis.core.errors import InputError
-from analysis.core.settings import Choice, ClassMatrix, ClassShares, Setting, Value, number_rows
+from analysis.core.settings import (
+    Choice,
+    ClassMatrix,
+    ClassShares,
+    Flag,
+    RealOrChoice,
+    Setting,
+    Structured,
+    Value,
+    number_rows,
+)
 from analysis.core.wording import exact
 from gui.widgets.basic import Picker, clear, column, label, panel, row, show_text, tip
 from gui.widgets.typed_values import number_text
@@ -82,11 +92,33 @@ def _per_class(setting: Setting, value: Value, classes: Sequence[str], changed: 
     return widget
 
 
+def _number_or_choice(setting: RealOrChoice, value: Value, changed: Changed) -> QWidget:
+    is_named = value in setting.options
+    field = _line(
+        f"{setting.label} value",
+        "" if is_named else str(value),
+        lambda typed: changed(number_text(typed)),
+    )
+
+    def choose(option: str | None) -> None:
+        field.setVisible(option is None)
+        changed(number_text(field.text()) if option is None else option)
+
+    picker = Picker(setting.label, choose, 8)
+    picker.offer([*setting.options.items(), (None, "A number…")], value if is_named else None)
+    widget = panel(row(picker, field))
+    field.setVisible(not is_named)
+    return widget
+
+
 class SettingsForm(QWidget):
     """Writes into `values` as the user types. A refused value is marked beside its field."""
 
+    edited = Signal()
+
     def __init__(self) -> None:
         super().__init__()
+        self._rows: list[tuple[Setting, QFormLayout, QWidget]] = []
         self._main, self._rest = QFormLayout(), QFormLayout()
         for form in (self._main, self._rest):
             form.setContentsMargins(0, 0, 0, 0)
@@ -112,32 +144,56 @@ class SettingsForm(QWidget):
     ) -> None:
         clear(self._main)
         clear(self._rest)
-        shown = [each for each in declared if each.for_classes in (None, bool(classes))]
+        self._rows, self._defaults = [], {each.name: each.default for each in declared}
+        shown = [
+            each
+            for each in declared
+            if each.for_classes in (None, bool(classes)) and not isinstance(each, Structured)
+        ]
         self.more.setVisible(any(each.advanced for each in shown))
         for setting in shown:
             values.setdefault(setting.name, setting.default)  # what is shown is what is used
             title, editor = label(setting.label), self._editor(setting, values, classes)
             for widget in (title, editor):
                 widget.setToolTip(tip(setting.help))
-            (self._rest if setting.advanced else self._main).addRow(title, editor)
+            form = self._rest if setting.advanced else self._main
+            form.addRow(title, editor)
+            self._rows.append((setting, form, editor))
+        self._show_those_that_apply(values)
+
+    def _show_those_that_apply(self, values: dict[str, Value]) -> None:
+        for setting, form, editor in self._rows:
+            form.setRowVisible(editor, setting.applies(self._defaults | values))
 
     def _editor(
         self, setting: Setting, values: dict[str, Value], classes: Sequence[str]
     ) -> QWidget:
         fault, value = label(look="warning", wrap=True), values[setting.name]
 
-        def store(new: Value) -> None:
-            values[setting.name] = new
+        def check() -> None:
             try:
-                setting.parse(new)
+                setting.parse(values[setting.name])
             except InputError as error:
                 show_text(fault, str(error))
             else:
                 fault.hide()
 
+        def store(new: Value) -> None:
+            values[setting.name] = new
+            check()
+            self._show_those_that_apply(values)
+            self.edited.emit()
+
         editor: QWidget
         if isinstance(setting, ClassShares | ClassMatrix):
             editor = _per_class(setting, value, classes, store)
+        elif isinstance(setting, RealOrChoice):
+            editor = _number_or_choice(setting, value, store)
+        elif isinstance(setting, Flag):
+            editor = box = QCheckBox()
+            box.setAccessibleName(setting.label)
+            box.setChecked(bool(value))
+            box.toggled.connect(store)
         elif isinstance(setting, Choice):
             editor = picker = Picker(setting.label, store)
             picker.offer(setting.options.items(), value)
@@ -145,5 +201,5 @@ class SettingsForm(QWidget):
             text = value if isinstance(value, str) else exact(value)
             editor = _line(setting.label, text, lambda typed: store(number_text(typed)))
         widget = panel(column(editor, fault))
-        store(values[setting.name])
+        check()
         return widget

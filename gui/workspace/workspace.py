@@ -3,11 +3,17 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QListWidget, QStackedWidget, QWidget
 
+from analysis.models.registry import family_of
 from gui import theme
 from gui.panes.data.pane import DataPane
+from gui.panes.ensemble.pane import EnsemblePane
 from gui.panes.evaluate.pane import EvaluatePane
+from gui.panes.explain.pane import ExplainPane
+from gui.panes.explore.pane import ExplorePane
 from gui.panes.models.pane import ModelsPane
+from gui.panes.regression.pane import RegressionPane
 from gui.panes.tree.pane import TreePane
+from gui.panes.tune.pane import TunePane
 from gui.state import State
 from gui.widgets.basic import column, row
 from gui.widgets.notices import Banner
@@ -18,8 +24,13 @@ from gui.workspace.target_bar import TargetBar
 
 PANES: dict[str, type[View]] = {
     "Data": DataPane,
+    "Explore": ExplorePane,
     "Models": ModelsPane,
     "Tree": TreePane,
+    "Regression": RegressionPane,
+    "Ensemble": EnsemblePane,
+    "Tune": TunePane,
+    "Explain": ExplainPane,
     "Evaluate": EvaluatePane,
 }
 
@@ -57,7 +68,7 @@ class Workspace(QWidget):
         self.setLayout(layout)
         self.bench.pane_wanted.connect(self.go_to)
         self.bench.changed.connect(self._mark_stale)
-        self.go_to("Tree" if self.bench.model and self.bench.model.kind == "tree" else "Data")
+        self.go_to(family_of(self.bench.model.kind).pane if self.bench.model else "Data")
 
     def pane(self, name: str) -> View:
         """Built when first needed."""

@@ -134,7 +134,9 @@ class Driver:
         for point in points[1:]:
             spot = QPointF(point)
             move = QEvent.Type.MouseMove
-            event = QMouseEvent(move, spot, widget.mapToGlobal(spot), Qt.MouseButton.NoButton, LEFT, PLAIN)
+            event = QMouseEvent(
+                move, spot, widget.mapToGlobal(spot), Qt.MouseButton.NoButton, LEFT, PLAIN
+            )
             QApplication.sendEvent(widget, event)
             each()
         QTest.mouseRelease(widget, LEFT, PLAIN, _point(points[-1]))
@@ -147,7 +149,11 @@ class Driver:
         """`row` is a position, or the start of the text in the first column."""
         if isinstance(row, str):
             firsts = [line[0] for line in self.cells(grid)]
-            row = firsts.index(row) if row in firsts else next(at for at, text in enumerate(firsts) if text.startswith(row))
+            row = (
+                firsts.index(row)
+                if row in firsts
+                else next(at for at, text in enumerate(firsts) if text.startswith(row))
+            )
         index = grid.model().index(row, 0)
         grid.scrollTo(index)
         self.click(grid.viewport(), grid.visualRect(index).center(), modifier)

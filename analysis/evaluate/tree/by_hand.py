@@ -8,7 +8,7 @@ from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.wording import quoted
 from analysis.evaluate.tree.study import NodeRows, TreeStudy
-from analysis.models.decision_tree import FittedTree, GrownTree
+from analysis.models.decision_tree import FittedTree
 from analysis.tree.grafting import graft
 from analysis.tree.growing import NO_SPLIT, Limits, grow_tree
 from analysis.tree.kernels.records import LEFT, RIGHT, SPLIT, WEIGHT, Record
@@ -66,7 +66,9 @@ def _edited(fitted: FittedTree, tree: Tree) -> FittedTree:
     cp = grown.limits.cp
     if not grown.by_hand and 0 < fitted.step < len(grown.sequence) - 1:
         cp = float(grown.sequence.typical_cp[fitted.step])  # later growth matches the chosen size
-    edited = GrownTree(tree, grown.objective, replace(grown.limits, cp=cp), 0.0, None, by_hand=True)
+    edited = replace(
+        grown, tree=tree, limits=replace(grown.limits, cp=cp), cross_validation=None, by_hand=True
+    )
     return FittedTree(edited, len(edited.sequence) - 1)
 
 

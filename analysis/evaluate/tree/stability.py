@@ -7,10 +7,13 @@ import numpy as np
 
 from analysis.core.progress import Progress
 from analysis.core.threads import map_on_threads
+from analysis.data.table import Table
 from analysis.evaluate.tree.by_hand import one_split
 from analysis.evaluate.tree.study import TreeStudy
-from analysis.models.decision_tree import FittedTree, tree_folds
-from analysis.prepare.partition import Part
+from analysis.models.decision_tree import FittedTree
+from analysis.models.protocol import Model
+from analysis.models.training import prepare_training
+from analysis.models.tree_fitting import ranked_rows, tree_folds
 from analysis.tree.cross_validation import CrossValidation, grow_and_validate
 from analysis.tree.growing import grow_tree
 from analysis.tree.kernels.records import LEFT, MASS, RIGHT, WEIGHT
@@ -87,18 +90,16 @@ def resample_splits(
 
 
 def repeat_cross_validation(
-    study: TreeStudy, folds: int, seed: int, progress: Progress
+    model: Model, source: Table, progress: Progress
 ) -> list[CrossValidation]:
-    """The same tree and rows, with the folds dealt from each of the seeds after `seed`."""
-    grown, target = study.grown, study.scored[Part.TRAIN].target
-    ranked = study.ranked(study.training_rows(0), progress)
-    repeats = []
+    """The same tree and rows, with the folds dealt from each of the seeds after the model's."""
+    assert isinstance(model.fitted, FittedTree)
+    data = prepare_training(source, model.recipe, model.roles, model.partition, model.outcome.task)
+    grown, whole, repeats = model.fitted.grown, ranked_rows(data, progress), []
     for index in range(SEEDS):
-        dealt = tree_folds(target, grown.objective, folds, seed + 1 + index)
         stage = progress.stage(index, SEEDS, f"seed {index + 1} of {SEEDS}")
-        validation = grow_and_validate(ranked, target, grown.objective, grown.limits, dealt, stage)[
-            2
-        ]
+        folds = tree_folds(data, whole, int(model.settings["folds"]), data.seed + 1 + index, stage)
+        validation = grow_and_validate(*whole[:2], grown.objective, grown.limits, folds, stage)[2]
         assert validation is not None
         repeats.append(validation)
     return repeats

@@ -9,8 +9,9 @@ from analysis.core.progress import Progress
 from analysis.data.table import Table
 from analysis.evaluate.assessment import Scored, ScoredPart, score_parts
 from analysis.evaluate.tree.chance import chance_of_difference
-from analysis.models.decision_tree import FittedTree, GrownTree, informed_rows, rank
+from analysis.models.decision_tree import FittedTree, GrownTree
 from analysis.models.protocol import Model
+from analysis.models.tree_fitting import rank
 from analysis.prepare.encoding import Predictor
 from analysis.prepare.partition import Part
 from analysis.tree.held_out import node_losses, subtree_losses
@@ -66,7 +67,7 @@ class TreeStudy:
     def rows_in(self, node: int) -> np.ndarray:
         """The table's rows that reach a node, of every part."""
         found = [part.rows[self._under(part, node)] for part in self.scored.values()]
-        return np.sort(np.concatenate(found))
+        return np.unique(np.concatenate(found))
 
     def training_rows(self, node: int) -> NodeRows:
         train = self.scored[Part.TRAIN]
@@ -103,6 +104,8 @@ class TreeStudy:
             return np.full(len(self.tree), np.nan)
         parts = (self.scored[Part.TRAIN], self.scored[self.held_out.part])
         totals = (self.train.totals, self.held_out.totals)
+        if self.grown.correction is not None:
+            totals = (totals[0] * self.grown.correction, totals[1])
         return chance_of_difference(self.tree, self.grown.objective.aim.method, parts, totals)
 
     @cached_property
@@ -173,8 +176,8 @@ def study_tree(model: Model, source: Table, scored: Scored | None = None) -> Tre
     assert isinstance(model.fitted, FittedTree)
     scored = scored or score_parts(model, source)
     grown, values, train = model.fitted.grown, model.values(source), scored[Part.TRAIN]
-    if len(train.rows) != model.rows_used:
-        used = np.flatnonzero(informed_rows(values)[train.rows])
+    if not np.array_equal(train.rows, model.rows):
+        used = np.searchsorted(train.rows, model.rows)
         train = ScoredPart(train.rows[used], train.target.take(used), train.scores[used])
     edges = _bin_edges(train.target, grown.objective.aim.method)
     held = next((part for part in (Part.VALIDATION, Part.TEST) if part in scored), None)

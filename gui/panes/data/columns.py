@@ -7,8 +7,10 @@ from PySide6.QtWidgets import QListWidget
 
 from analysis.data.roles import Role
 from analysis.data.table import Column, Kind
-from analysis.prepare.recipe import AddLog, ChangeKind, OrderLevels, Step
+from analysis.prepare.step import Step
+from analysis.prepare.steps.columns import AddLog, ChangeKind, OrderLevels
 from analysis.project import edits
+from analysis.project.recipe_edits import add_steps
 from gui import theme
 from gui.widgets.basic import STRETCH, Picker, button, column, label, panel, row, tool
 from gui.widgets.grid import Grid, numbers, texts, whole
@@ -59,7 +61,7 @@ class ColumnList(View):
         return [columns[at] for at in self.grid.chosen_rows() if at < len(columns)]
 
     def _add(self, title: str, steps: list[Step]) -> None:
-        self.state.edit_slowly(title, lambda project: edits.add_steps(project, steps))
+        self.state.edit_slowly(title, lambda project: add_steps(project, steps))
 
     def _set_kind(self, kind: Kind) -> None:
         changed = [each for each in self._chosen() if (each.kind, each.ordered) != (kind, False)]

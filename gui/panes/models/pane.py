@@ -7,13 +7,17 @@ from analysis.evaluate.assessment import REPORTED_PARTS, figures
 from analysis.models.protocol import Model
 from analysis.models.registry import FAMILIES
 from gui import theme
+from gui.panes.models import ensemble_editors, regression_editors
 from gui.panes.models.predictors import PredictorList
-from gui.widgets.basic import STRETCH, Picker, button, column, label, row, scrolling, tool
+from gui.widgets.basic import STRETCH, Picker, button, clear, column, label, row, scrolling, tool
 from gui.widgets.figures import METRICS
 from gui.widgets.grid import Grid, numbers, texts
 from gui.widgets.settings_form import SettingsForm
 from gui.widgets.view import View
 from gui.workbench import Workbench
+
+# What some families need beyond the generated form: editors of their Structured settings.
+EDITORS = regression_editors.EDITORS | ensemble_editors.EDITORS
 
 
 class ModelsPane(View):
@@ -23,9 +27,12 @@ class ModelsPane(View):
         self.family = Picker("Kind of model", self._choose_family)
         self._summary = label(look="muted", wrap=True)
         self.form, self.predictors = SettingsForm(), PredictorList(bench)
+        self.form.edited.connect(bench.changed)
+        self._extras = column()
+        self.extra_editor: View | None = None
         self.fit_button = button("Fit", bench.fit, look="primary")
         defaults = tool("Defaults", self._reset, "Put every setting back")
-        settings = scrolling(column(self._summary, self.form, STRETCH))
+        settings = scrolling(column(self._summary, self.form, self._extras, STRETCH))
         settings.setMinimumWidth(420)
         left = column(
             row(label("Model", "heading"), (self.family, 1), defaults),
@@ -59,6 +66,11 @@ class ModelsPane(View):
         # The form writes into the draft, so it is rebuilt only when the draft is replaced.
         if self.is_new("form", family.kind, id(draft), draft, classes):
             self.form.build(family.settings, draft, classes)
+        if self.is_new("editor", family.kind):
+            clear(self._extras)
+            self.extra_editor = EDITORS[family.kind](self.bench) if family.kind in EDITORS else None
+            if self.extra_editor:
+                self._extras.addWidget(self.extra_editor)
         self._compare([m for m in project.models if m.roles.target == project.choices.target])
         self._describe(self.bench.model)
 
@@ -104,7 +116,7 @@ class ModelsPane(View):
             if model.settings[s.name] != s.default
         ]
         lines = [
-            f"{model.name} was fitted to {counted(model.rows_used, 'row')} in "
+            f"{model.name} was fitted to {counted(len(model.rows), 'row')} in "
             f"{model.fit_seconds:.2f} s.",
             *model.notices,
             f"Predictors: {listed(model.roles.predictors, 30) or 'none'}.",

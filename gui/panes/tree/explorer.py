@@ -109,7 +109,9 @@ class Explorer(QObject):
 
     def follow_row(self, row: int) -> None:
         if study := self.study:
-            values = zip(self.model.roles.predictors, study.values[:, row].tolist(), strict=True)
+            values = zip(
+                [p.name for p in study.predictors], study.values[:, row].tolist(), strict=True
+            )
             self.follow(dict(values), f"Row {row + 1:,}")
 
     def path(self) -> list[tuple[int, int, str]]:
@@ -117,7 +119,7 @@ class Explorer(QObject):
         if self.case is None:
             return []
         return narrator.path(
-            np.array([self.case.get(name, np.nan) for name in self.model.roles.predictors])
+            np.array([self.case.get(each.name, np.nan) for each in self.model.predictors])
         )
 
     def prune_to(self, step: int, gesture: object = None) -> None:
@@ -165,38 +167,33 @@ class Explorer(QObject):
         self._edit_by_hand("Split by hand", partial(by_hand.split_by_hand, division=division))
 
     def _check(
-        self, title: str, store: WeakKeyDictionary, work: Callable[[TreeStudy, Progress], object]
+        self, title: str, store: WeakKeyDictionary, work: Callable[[Progress], object]
     ) -> None:
-        model, grown, source, known = (
-            self.model,
-            self.fitted.grown,
-            self.bench.project.source,
-            self.study,
-        )
+        grown = self.fitted.grown
 
         def finish(result: object) -> None:
             store[grown] = result
             self.changed.emit()
 
-        self.state.run(
-            title, lambda progress: work(known or study_tree(model, source), progress), finish
-        )
+        self.state.run(title, work, finish)
 
     def resample(self) -> None:
-        fitted, seed = self.fitted, self.model.partition.seed
-        self._check(
-            "Resampling",
-            self.resampled,
-            lambda study, progress: stability.resample_splits(study, fitted, seed, progress),
+        model, fitted, source, known = (
+            self.model,
+            self.fitted,
+            self.bench.project.source,
+            self.study,
         )
 
+        def work(progress: Progress) -> object:
+            study = known or study_tree(model, source)
+            return stability.resample_splits(study, fitted, model.partition.seed, progress)
+
+        self._check("Resampling", self.resampled, work)
+
     def repeat_folds(self) -> None:
-        folds, seed = int(self.model.settings["folds"]), self.model.partition.seed
-        self._check(
-            "Repeating the cross-validation",
-            self.repeats,
-            lambda study, progress: stability.repeat_cross_validation(study, folds, seed, progress),
-        )
+        work = partial(stability.repeat_cross_validation, self.model, self.bench.project.source)
+        self._check("Repeating the cross-validation", self.repeats, work)
 
 
 class TreeView(View):

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QStackedLayout, QTabWidget, QWidget
 
 from analysis.evaluate.tree.narration import Remedy
-from analysis.models.decision_tree import TREE
+from analysis.models.tree_fitting import TREE
 from gui import theme
 from gui.panes.tree.case import CaseForm
 from gui.panes.tree.diagram import Diagram
@@ -85,10 +85,6 @@ class TreePane(View):
         self._pages.addWidget(self._empty)
         self._pages.addWidget(self._content)
 
-    def _fit_tree(self) -> None:
-        self.bench.kind = TREE.kind
-        self.bench.fit()
-
     def _take(self, remedy: Remedy) -> None:
         if remedy.settings:
             self.bench.refit(self.explorer.model, remedy.settings)
@@ -104,7 +100,7 @@ class TreePane(View):
                 if model
                 else "Choose a target above, then fit a tree."
             )
-            self._empty.say(text, "Fit a tree", self._fit_tree)
+            self._empty.say(text, "Fit a tree", partial(self.bench.fit, TREE.kind))
         elif explorer.fitted.step > 0:
             self.only_root.say("")
         else:

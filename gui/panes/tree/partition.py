@@ -58,7 +58,7 @@ class Partition(TreeView):
             return
         columns = (self._chosen[0], self._chosen[1])
         for picker, index in zip(self.axes, columns, strict=True):
-            picker.offer(enumerate(model.roles.predictors), index)
+            picker.offer(enumerate(each.name for each in model.predictors), index)
         self._regions = found = (
             self.bench.derived(
                 "regions", None, (fitted, columns), lambda _: regions(study, fitted, columns)

@@ -1,0 +1,141 @@
+"""Running a recipe: first what learns nothing, then the split, then the rest on training rows."""
+
+import hashlib
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from analysis.core.errors import InputError
+from analysis.core.wording import quoted
+from analysis.data.roles import Roles
+from analysis.data.table import Column, Table
+from analysis.prepare.partition import Part, Partition
+from analysis.prepare.recipe import Recipe, for_target, with_made
+from analysis.prepare.step import ColumnStep, Lesson, PredictorStep, RowFilter, Step, TrainingStep
+
+Result = TypeVar("Result")
+
+
+@dataclass(eq=False)
+class Memo:
+    """Steps' results by their inputs, so that an edit or a fold repeats only what it must."""
+
+    earlier: Mapping[Hashable, Any] = field(default_factory=dict)
+    used: dict[Hashable, Any] = field(default_factory=dict)
+
+    def of(self, step: Step, table: Table, work: Callable[[], Result], *more: Hashable) -> Result:
+        key = (step, *(table[name] for name in step.reads), *more)
+        if key not in self.used:
+            self.used[key] = self.earlier[key] if key in self.earlier else work()
+        return self.used[key]
+
+
+def _digest(array: np.ndarray) -> bytes:
+    return hashlib.blake2b(np.ascontiguousarray(array).data, digest_size=16).digest()
+
+
+@dataclass(frozen=True, eq=False)
+class Unlearned:
+    """The table as far as it does not depend on which rows train."""
+
+    table: Table
+    kept: np.ndarray  # the rows that the filters leave
+    pending: Mapping[str, Step]  # each column that does depend on it, with the step to blame
+
+    def column(self, name: str, role: str) -> Column:
+        if name in self.pending:
+            raise InputError(
+                f"The {role} {quoted(name)} comes from the step "
+                f"{quoted(self.pending[name].describe())}, "
+                f"which learns from the training rows. But the {role} is needed to choose those "
+                "rows. Remove that step, or use another column."
+            )
+        return self.table[name]
+
+    def parts(self, partition: Partition, target: str | None) -> np.ndarray:
+        by = None if partition.column is None else self.column(partition.column, "split column")
+        return partition.assign(
+            None if target is None else self.column(target, "target"), by, self.kept
+        )
+
+
+def run_unlearned(source: Table, recipe: Recipe, target: str | None, memo: Memo) -> Unlearned:
+    table, kept = source, np.ones(source.row_count, bool)
+    pending: dict[str, Step] = {}
+    for step in for_target(recipe, target):
+        blamed = (
+            step if step.learns else next((pending[n] for n in step.reads if n in pending), None)
+        )
+        pending = {name: by for name, by in pending.items() if name not in step.writes}
+        if blamed is not None:
+            pending |= dict.fromkeys(step.writes, blamed)
+        elif isinstance(step, ColumnStep):
+            table = with_made(table, step, _make(step, Lesson(table, kept[:0], None, 0), memo)[1])
+        elif isinstance(step, RowFilter):
+            kept = _filter(step, table, kept, memo)
+    return Unlearned(table, kept, pending)
+
+
+def _make(step: ColumnStep, lesson: Lesson, memo: Memo) -> tuple[ColumnStep, list[Column]]:
+    def work() -> tuple[ColumnStep, list[Column]]:
+        learned = step.learn(lesson) if step.learns else step
+        return learned, list(learned.make(lesson.table))
+
+    taught_by = (_digest(lesson.rows), lesson.seed) if step.learns else ()
+    return memo.of(step, lesson.table, work, *taught_by)
+
+
+def _filter(step: RowFilter, table: Table, kept: np.ndarray, memo: Memo) -> np.ndarray:
+    return memo.of(step, table, lambda: kept & step.keeps(table, kept), _digest(kept))
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    table: Table  # it has all the source's rows, in order
+    steps: Recipe  # with what they have learned
+    kept: np.ndarray  # the rows that the filters leave
+    rows: np.ndarray  # those to train on
+    passed_over: frozenset[str]  # predictors that a step has ruled out
+    unbalanced_rows: np.ndarray | None  # the training rows as they were before any rebalancing
+
+
+def run_recipe(
+    source: Table, recipe: Recipe, rows: np.ndarray, roles: Roles | None, seed: int, memo: Memo
+) -> Prepared:
+    """Every step in order, learning from `rows` alone."""
+    table, kept, unbalanced = source, np.ones(source.row_count, bool), None
+    steps: list[Step] = []
+    passed_over: set[str] = set()
+    for step in for_target(recipe, roles.target if roles else None):
+        present = roles and replace(
+            roles,
+            predictors=tuple(n for n in roles.predictors if n in table and n not in passed_over),
+        )
+        lesson = Lesson(table, rows, present, seed)
+        if isinstance(step, ColumnStep):
+            step, made = _make(step, lesson, memo)
+            table = with_made(table, step, made)
+        elif isinstance(step, RowFilter):
+            kept = _filter(step, table, kept, memo)
+            rows = rows[kept[rows]]
+        elif isinstance(step, TrainingStep):
+            unbalanced = rows if step.rebalances and unbalanced is None else unbalanced
+            rows = step.choose_rows(lesson)
+        elif isinstance(step, PredictorStep) and present and present.predictors:
+            passed_over |= set(present.predictors) - set(step.choose_predictors(lesson))
+        steps.append(step)
+    return Prepared(table, tuple(steps), kept, rows, frozenset(passed_over), unbalanced)
+
+
+def preview(
+    source: Table, recipe: Recipe, partition: Partition, target: str | None, memo: Memo
+) -> tuple[Prepared, np.ndarray]:
+    """The table as a model of that target would see it, and each row's Part."""
+    parts = run_unlearned(source, recipe, target, memo).parts(partition, target)
+    roles = None if target is None else Roles(target, ())
+    prepared = run_recipe(
+        source, recipe, np.flatnonzero(parts == Part.TRAIN), roles, partition.seed, memo
+    )
+    return prepared, np.where(prepared.kept, parts, Part.UNUSED).astype(np.int8)

@@ -1,0 +1,100 @@
+"""What a step of a recipe is. Steps are frozen values, saved field by field."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Self
+
+import numpy as np
+
+from analysis.data.roles import Roles
+from analysis.data.table import Column, Table
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """All that a step may learn from. It must look at no row outside `rows`."""
+
+    table: Table
+    rows: np.ndarray  # the training rows; after over-sampling some repeat
+    roles: Roles | None  # None while no target is chosen
+    seed: int
+
+
+@dataclass(frozen=True)
+class Step:
+    tag: ClassVar[str]  # its name in a project file
+    learns: ClassVar[bool] = False
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        raise NotImplementedError
+
+    @property
+    def writes(self) -> tuple[str, ...]:
+        """The columns that it adds or replaces. Their names never depend on the rows."""
+        return ()
+
+    @property
+    def removes(self) -> tuple[str, ...]:
+        return ()
+
+    def check(self, table: Table, kept: np.ndarray) -> None:
+        """Refuse to be added where it makes no sense. `kept` marks the rows that filters leave."""
+
+    def describe(self) -> str:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class ColumnStep(Step):
+    """Makes columns, with one value for every row. Scoring repeats it on new rows."""
+
+    def learn(self, lesson: Lesson) -> Self:
+        """A copy with what it has learned, in fields declared with `compare=False`.
+
+        That way it still equals the step as the user gave it.
+        """
+        return self
+
+    def make(self, table: Table) -> Sequence[Column]:
+        """Those named in `writes`. A value that it cannot work out is missing, never an error."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class ModelStep(Step):
+    """Changes what a model is fitted to. Scoring skips it, so scoring never drops a row."""
+
+    only_for: str | None = field(default=None, kw_only=True)  # a target; None for every model
+
+
+@dataclass(frozen=True)
+class RowFilter(ModelStep):
+    """Leaves rows out of every part."""
+
+    def keeps(self, table: Table, kept: np.ndarray) -> np.ndarray:
+        """A mask. `kept` marks the rows that earlier filters leave."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class TrainingStep(ModelStep):
+    """Drops or repeats training rows. Held-out rows stay as they are."""
+
+    learns = True
+    # True if it changes the classes' shares on purpose, so that probabilities need correcting.
+    rebalances: ClassVar[bool] = False
+
+    def choose_rows(self, lesson: Lesson) -> np.ndarray:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class PredictorStep(ModelStep):
+    """Narrows down a model's predictors."""
+
+    learns = True
+
+    def choose_predictors(self, lesson: Lesson) -> tuple[str, ...]:
+        """Of `lesson.roles.predictors`, which lists those that exist at this point."""
+        raise NotImplementedError

@@ -1,0 +1,1 @@
+"""The Ensemble pane and its parts."""

@@ -1,0 +1,8 @@
+"""The Explore pane."""
+
+from gui.widgets.view import View
+
+
+class ExplorePane(View):
+    def refresh(self) -> None:
+        pass

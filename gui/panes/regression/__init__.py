@@ -1,0 +1,1 @@
+"""The Regression pane and its parts."""

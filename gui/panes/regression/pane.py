@@ -1,0 +1,8 @@
+"""The Regression pane."""
+
+from gui.widgets.view import View
+
+
+class RegressionPane(View):
+    def refresh(self) -> None:
+        pass

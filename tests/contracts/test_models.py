@@ -1,0 +1,102 @@
+"""What every family in the registry must do."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from analysis.core.errors import Cancelled
+from analysis.core.progress import Progress
+from analysis.core.settings import complete
+from analysis.data.roles import Roles
+from analysis.data.table import Table, category_column
+from analysis.evaluate.assessment import assess, figures, score_parts
+from analysis.models.fitting import Request, fit_model
+from analysis.models.registry import FAMILIES
+from analysis.models.scoring import score
+from analysis.prepare.partition import Part, Partition, SplitBy
+from analysis.project.project import Project
+from analysis.project.storage import load_project, save_project
+from tests.tables import PREDICTORS, fit, mixed_table, predict
+
+TABLE = mixed_table(500)
+SPLIT = Partition(by=SplitBy.RANDOM)
+TARGETS = ["yes", "grade", "amount", "claims"]
+
+
+def fitted(kind, target, table=TABLE):
+    exposure = "exposure" if target == "claims" else None
+    return fit(table, target, kind, exposure=exposure, partition=SPLIT)
+
+
+@pytest.fixture(scope="module", params=[(k, t) for k in FAMILIES for t in TARGETS], ids="-".join)
+def model(request):
+    kind, target = request.param
+    if not FAMILIES[kind].suits(fitted("baseline", target).outcome):
+        pytest.skip(f"{kind} is not for this kind of target")
+    return fitted(kind, target)
+
+
+def test_predicts_every_row_from_raw_categories_and_missing_values(model):
+    predicted = predict(model, TABLE)
+    assert len(predicted) == TABLE.row_count and np.isfinite(predicted).all()
+    if model.outcome.classes:
+        assert predicted.min() >= 0
+        np.testing.assert_allclose(predicted.sum(axis=1), 1)
+
+
+def test_beats_the_baseline_on_test_rows(model):
+    def quality(of):
+        found = figures(of, assess(of, score_parts(of, TABLE))[Part.TEST])
+        return found["auc"] if of.outcome.classes else -found["rmse"]
+
+    baseline = quality(fitted("baseline", model.roles.target))
+    assert quality(model) > baseline if model.predictors else quality(model) == baseline
+
+
+def test_scores_the_same_after_saving(model, tmp_path):
+    save_project(Project("t", TABLE, models=(model,)), tmp_path / "p.leafwise")
+    again = load_project(tmp_path / "p.leafwise").models[0]
+    np.testing.assert_array_equal(predict(again, TABLE), predict(model, TABLE))
+    assert (again.settings, again.roles, again.notices) == (
+        model.settings,
+        model.roles,
+        model.notices,
+    )
+
+
+def test_depends_on_neither_test_rows_nor_threads(model, monkeypatch):
+    monkeypatch.setenv("LEAFWISE_THREADS", "1")
+    other, test = mixed_table(500, seed=9), model.parts == Part.TEST
+    scrambled = Table(
+        tuple(
+            replace(c, values=np.where(test, other[c.name].values, c.values)) for c in TABLE.columns
+        )
+    )
+    again = fitted(model.kind, model.roles.target, scrambled)
+    np.testing.assert_array_equal(predict(again, TABLE), predict(model, TABLE))
+
+
+def test_flags_an_unseen_level_and_scores_without_the_target(model):
+    new = Table(tuple(TABLE[name] for name in (*PREDICTORS, "exposure"))).take(np.arange(2))
+    added, _ = score(model, new.with_column(category_column("region", ["Mars", "R1"])))
+    assert added["prediction"].missing_count == 0
+    assert not model.predictors or "region" in added["flag"].text(0)
+
+
+@pytest.mark.parametrize("kind", [k for k, family in FAMILIES.items() if family.uses_predictors])
+def test_stops_when_cancelled(kind):
+    progress = Progress()
+    progress.cancel()
+    with pytest.raises(Cancelled):
+        fit_model(TABLE, (), SPLIT, Request(kind, Roles("yes", PREDICTORS), {}), progress)
+
+
+@pytest.mark.parametrize("kind", FAMILIES)
+def test_declared_values_are_valid_and_explained(kind):
+    declared = FAMILIES[kind].settings
+    defaults = complete(declared, {})
+    assert complete(declared, {name: str(value) for name, value in defaults.items()}) == defaults
+    assert all(
+        each.help and [each.parse(v) for v in each.search] == list(each.search) for each in declared
+    )
