@@ -39,7 +39,7 @@ LIGHT = Colors(
     stripe="#f7f9f8",
     button="#fcfdfc",
     line="#d3d9d6",
-    branch="#b4bfba",
+    branch="#a3afa9",
     text="#1c2421",
     muted="#5c6863",
     accent="#17694f",
@@ -91,6 +91,11 @@ def blend(start: QColor | str, end: QColor | str, share: float) -> QColor:
         first.greenF() + share * (last.greenF() - first.greenF()),
         first.blueF() + share * (last.blueF() - first.blueF()),
     )
+
+
+def ramp(share: float) -> QColor:
+    """From cool at 0, through grey, to warm at 1."""
+    return blend("#b9bcba", series(share > 0.5), abs(2 * share - 1))
 
 
 def font(pixels: float = TEXT_PIXELS, bold: bool = False) -> QFont:
@@ -153,6 +158,13 @@ def _style_sheet(c: Colors) -> str:
     QAbstractItemView[look="flat"] {{ background: transparent; border: none; }}
     QAbstractItemView[look="flat"]::item {{ padding: 5px 4px; }}
     QAbstractItemView[look="flat"]::item:selected {{ background: {c.selection}; color: {c.text}; }}
+    QTableView::item {{ padding: 0 3px; }}
+    QTableView::item:selected {{ background: {c.selection}; color: {c.text}; }}
+    QScrollArea, QScrollArea > #qt_scrollarea_viewport > QWidget {{ background: transparent; }}
+    QTabWidget::pane {{ background: {c.base}; border: 1px solid {c.line}; top: -1px; }}
+    QTabBar::tab {{ color: {c.muted}; padding: 4px 11px; border-bottom: 2px solid transparent; }}
+    QTabBar::tab:hover, QTabBar::tab:selected {{ color: {c.text}; }}
+    QTabBar::tab:selected {{ border-bottom-color: {c.accent}; }}
     QProgressBar {{ background: {c.line}; border: none; border-radius: 3px; max-height: 6px; }}
     QProgressBar::chunk {{ background: {c.accent}; border-radius: 3px; }}
     QToolTip {{ background: {c.base}; color: {c.text}; border: 1px solid {c.line}; padding: 4px; }}

@@ -68,6 +68,17 @@ class Condition:
             return f"{low} ≤ {name} < {high}"
         return f"{name} {self.values_text()}"
 
+    def shorter(self) -> list[str]:
+        """For ever smaller spaces. The name gives way before the values do."""
+        name = self.predictor.name
+        if self.levels is None:
+            stubs = [f"{name[:kept]}… " for kept in (16, 12, 9, 6, 4, 2) if kept < len(name)]
+            return [stub + self.values_text() for stub in (*stubs, "")]
+        if len(self.levels) > 2:
+            count = f"{len(self.levels):,} levels"
+            return [self.text(3), self.text(2), f"{name}: {count}", self.values_text(2), count]
+        return [f"{name}: {', '.join(self.labels)}", ", ".join(self.labels)]
+
 
 def condition(tree: Tree, predictors: Sequence[Predictor], split: Record, side: int) -> Condition:
     """What sends a row to that side of a split, a rival or a surrogate."""

@@ -50,7 +50,10 @@ class Picture:
             QImage.Format.Format_RGB32,
         )
         image.fill(Qt.GlobalColor.white)
-        self._paint_on(image, scale)
+        # As a dense screen rather than a zoom, so that hairlines and legends grow with the rest.
+        image.setDevicePixelRatio(max(scale, 1))
+        self._paint_on(image, min(scale, 1))
+        image.setDevicePixelRatio(1)
         dots_per_metre = round(DPI * max(scale, 1) / 0.0254)  # so that it pastes at its own size
         image.setDotsPerMeterX(dots_per_metre)
         image.setDotsPerMeterY(dots_per_metre)

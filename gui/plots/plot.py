@@ -2,13 +2,22 @@
 
 import html
 from collections.abc import Sequence
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt, Signal
-from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter
-from PySide6.QtWidgets import QMenu
+from PySide6.QtGui import (
+    QColor,
+    QContextMenuEvent,
+    QFontMetricsF,
+    QGuiApplication,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+)
+from PySide6.QtWidgets import QMenu, QSizePolicy
 
 from gui import theme
 from gui.plots.pictures import Picture, add_picture_actions
@@ -18,10 +27,13 @@ pg.setConfigOptions(antialias=True, exitCleanup=False)
 
 SOLID, DASHED, DOTTED = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
 _STEP_KEYS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Down: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Up: 1}
+_print_density: ContextVar[float] = ContextVar("print_density", default=0)
 
 
 def pen(color: QColor | str, width: float = 1.0, style: Qt.PenStyle = SOLID) -> Any:
-    return pg.mkPen(color, width=width, style=style)
+    """pyqtgraph measures pens in device pixels, which are smaller in print and on dense screens."""
+    density = _print_density.get() or QGuiApplication.primaryScreen().devicePixelRatio()
+    return pg.mkPen(color, width=width * density, style=style)
 
 
 def faded(color: QColor | str, opacity: float) -> QColor:
@@ -41,6 +53,8 @@ class Plot(pg.PlotWidget):
         super().__init__(enableMenu=False)
         self._state, self._draggable = state, draggable
         self.shades = theme.colors()
+        self._named: dict[str, list[tuple[float, str]]] = {}
+        self.plotItem.vb.sigTransformChanged.connect(self._thin_ticks)
         self.gesture = object()  # new at each press, so that one drag is one undo step
         self.setAccessibleName(name)
         self.setMinimumSize(120, 80)
@@ -66,14 +80,17 @@ class Plot(pg.PlotWidget):
     def redraw(self, shades: theme.Colors | None = None) -> None:
         self.shades = shades or theme.colors()
         self.plotItem.clear()
+        self._named = {}
         self.setBackground(self.shades.base)
         self._legend.setLabelTextColor(self.shades.text)
         for side in ("left", "bottom"):
             axis = self.plotItem.getAxis(side)
-            axis.setPen(self.shades.line)
+            axis.setPen(pen(self.shades.branch))
             axis.setTextPen(self.shades.muted)
             axis.setTicks(None)
         self.draw()
+        self.plotItem.layout.invalidate()  # a legend moves itself as it fills
+        self.plotItem.layout.activate()
 
     def frame(self, x: tuple[float, float], y: tuple[float, float], padding: float = 0.03) -> None:
         self.plotItem.setRange(xRange=x, yRange=y, padding=padding)
@@ -84,17 +101,39 @@ class Plot(pg.PlotWidget):
             self.plotItem.getAxis(side).setLabel(html.escape(text), **style)
 
     def name_ticks(self, side: str, positions: Sequence[float], names: Sequence[str]) -> None:
-        ticks = [
-            (at, name if len(name) <= 18 else name[:17] + "…")
-            for at, name in zip(positions, names, strict=True)
-        ]
-        self.plotItem.getAxis(side).setTicks([ticks])
+        short = (name if len(name) <= 18 else name[:17] + "…" for name in names)
+        self._named[side] = list(zip(positions, short, strict=True))
+        self._thin_ticks()
+
+    def _thin_ticks(self) -> None:
+        """Every name that has room, from the first on."""
+        metrics, view = QFontMetricsF(theme.font(11)), self.plotItem.vb
+        for side, ticks in self._named.items():
+            across = side == "bottom"
+            low, high = view.viewRange()[not across]
+            pixels = (view.width() if across else view.height()) / ((high - low) or 1)
+            shown, edge = [], -np.inf
+            for at, name in sorted(ticks):
+                half = metrics.horizontalAdvance(name) / 2 + 2 if across else 5.5
+                if at * pixels - half >= edge:
+                    shown.append((at, name))
+                    edge = at * pixels + half
+            self.plotItem.getAxis(side).setTicks([shown])
+
+    def legend_beside(self) -> None:
+        """For a plot with no corner to spare. Call it once."""
+        self.scene().removeItem(self._legend)
+        self.plotItem.legend = self._legend = pg.LegendItem(verSpacing=-6, labelTextSize="9pt")
+        self._legend.mouseDragEvent = lambda event: event.ignore()
+        self._legend.setFlag(self._legend.GraphicsItemFlag.ItemIgnoresTransformations, False)
+        self._legend.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self.plotItem.layout.addItem(self._legend, 2, 3, Qt.AlignmentFlag.AlignTop)
 
     def place_legend(self, right: bool, bottom: bool, columns: int = 1) -> None:
         self._legend.setColumnCount(columns)
         corner = (int(right), int(bottom))
         self._legend.anchor(corner, corner, (-6 if right else 6, -6 if bottom else 0))
-        self._legend.setBrush(faded(self.shades.base, 0.75))
+        self._legend.setBrush(faded(self.shades.base, 0.7))
 
     def line(self, x: Any, y: Any, stroke: Any, name: str | None = None, **options: Any) -> Any:
         item = pg.PlotCurveItem(
@@ -166,7 +205,9 @@ class Plot(pg.PlotWidget):
         size = QSizeF(self.viewport().size())
 
         def paint(painter: QPainter) -> None:
+            token = _print_density.set(painter.device().devicePixelRatioF())
             self.redraw(theme.LIGHT)
+            _print_density.reset(token)
             self.scene().prepareForPaint()
             exporting = [item for item in self.scene().items() if hasattr(item, "setExportMode")]
             for item in exporting:

@@ -27,6 +27,7 @@ class PruningPlot(Plot):
     def __init__(self, state: State) -> None:
         super().__init__(state, "Error against tree size", draggable=True)
         self._step = 0
+        self.legend_beside()
 
     def show_errors(self, errors: Errors, step: int) -> None:
         self._errors, self._step = errors, step
@@ -87,18 +88,17 @@ class PruningPlot(Plot):
                 x[cv.minimum],
                 pen(self.shades.muted, 1, DASHED),
                 "min, 1 SE" if same else "min",
-                0.08,
+                0.62,
             )
             if not same:
                 self.marker(
-                    x[cv.one_standard_error], pen(self.shades.muted, 1, DASHED), "1 SE", 0.22
+                    x[cv.one_standard_error], pen(self.shades.muted, 1, DASHED), "1 SE", 0.76
                 )
         if errors.validation is not None:
             extremes.append(errors.validation)
             self._curve(errors.validation, 3, "Validation")
         low, high = float(np.min(extremes)), min(float(np.max(extremes)), 3.0)
         span = max(high - low, 0.05)
-        self.frame((x[0], max(x[-1], x[0] + 1)), (low - 0.1 * span, high + 0.25 * span), 0.025)
-        self.place_legend(right=True, bottom=False, columns=3)
+        self.frame((x[0], max(x[-1], x[0] + 1)), (low - 0.06 * span, high + 0.12 * span), 0.025)
         self._handle = self.marker(x[self._step], pen(self.shades.accent, 2.5))
         self._handle.addMarker("o", 0.5, 9)

@@ -17,6 +17,7 @@ SHADES_OF_POINTS = 7
 class RegionsPlot(Plot):
     def __init__(self, state: State) -> None:
         super().__init__(state, "Partition plot", draggable=True)
+        self.legend_beside()
 
     def show_regions(self, regions: Regions, model: Model, branch: tuple[int, int] | None) -> None:
         """`branch` is the selected node, and the end of the nodes below it."""
@@ -26,12 +27,15 @@ class RegionsPlot(Plot):
     def _tint(self) -> np.ndarray:
         """[x, y, RGBA]: the mix of the classes' colours, or cool to warm from least to most."""
         shading, outcome = self._regions.shading, self._model.outcome
-        colors = [theme.series(code) for code in range(max(len(outcome.classes), 2))]
+        colors = [theme.series(code) for code in range(len(outcome.classes))]
         if len(outcome.classes) <= 2:
             values = shading[..., self._model.event] if outcome.binary else shading
             finite = values[~np.isnan(values)]
             warmth = (values - finite.min()) / (np.ptp(finite) or 1) if len(finite) else values
-            shading = np.stack([1 - warmth, warmth], axis=-1)
+            shading = np.maximum(
+                np.stack([1 - 2 * warmth, 1 - abs(2 * warmth - 1), 2 * warmth - 1], -1), 0
+            )
+            colors = [theme.ramp(share) for share in (0, 0.5, 1)]
         mixed = np.nan_to_num(shading) @ np.array([(c.red(), c.green(), c.blue()) for c in colors])
         return np.dstack([mixed, 80 * ~np.isnan(shading[..., 0])]).astype(np.uint8)
 
@@ -51,10 +55,7 @@ class RegionsPlot(Plot):
             below = np.searchsorted(np.sort(regions.responses), regions.responses)
             groups = below * SHADES_OF_POINTS // max(len(below), 1)
             last = SHADES_OF_POINTS - 1
-            colors = {
-                g: theme.blend(theme.series(0), theme.series(1), g / last)
-                for g in np.unique(groups).tolist()
-            }
+            colors = {g: theme.ramp(g / last) for g in np.unique(groups).tolist()}
             names = {min(colors, default=0): "lowest", max(colors, default=0): "highest"}
         size = 6 if len(groups) < 1500 else 4
         for group in sorted(colors, key=lambda each: -np.sum(groups == each)):  # rare ones on top
@@ -92,4 +93,3 @@ class RegionsPlot(Plot):
         x, y = np.reshape(corners, (-1, 2)).T
         self.line(x, y, pen(self.shades.accent, 3), connect="finite")
         self.frame(*regions.bounds, 0.004)
-        self.place_legend(right=True, bottom=False)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from PySide6.QtGui import QColor
 
 from analysis.data.table import Kind, date_text
 from analysis.prepare.encoding import Predictor, from_days
@@ -58,14 +59,12 @@ class DistributionPlot(Plot):
             means = self._profile.objective.observed(totals)
             low, high = np.nanmin(means), np.nanmax(means)
             warmth = np.nan_to_num((means - low) / ((high - low) or 1))
-            colors = [
-                theme.blend(theme.series(0), theme.series(1), share) for share in warmth.tolist()
-            ]
+            colors = [theme.ramp(share) for share in warmth.tolist()]
             self.bars(theme.series(0), brushes=colors, y0=0, height=rows, **place)
             return
         heights = totals / np.maximum(totals.sum(axis=1, keepdims=True), 1e-300) * rows[:, None]
         largest = np.sort(np.argsort(-totals.sum(axis=0))[:MOST_STACKED_CLASSES]).tolist()
-        self.bars(theme.blend(self.shades.line, self.shades.base, 0), y0=0, height=rows, **place)
+        self.bars(QColor(self.shades.line), y0=0, height=rows, **place)
         base = np.zeros(len(rows))
         for code in largest if self._event is None else (self._event, 1 - self._event):
             self.bars(

@@ -42,6 +42,7 @@ class Field:
     subtitle: str = ""
     keys: np.ndarray | None = None  # to sort by, where clicking the header should
     color: Callable[[int], str | None] = lambda _row: None
+    brief: Callable[[int], str] | None = None  # on screen, in place of a long value
     tips: Callable[[int], str] | None = None  # by default, a text cell's whole text
 
 
@@ -90,7 +91,7 @@ class GridModel(QAbstractTableModel):
         return 0 if parent.isValid() else len(self.fields)
 
     def text(self, row: int, field: Field) -> str | None:
-        value = field.value(self.source_row(row))
+        value = (field.brief or field.value)(self.source_row(row))
         if value is None or isinstance(value, str):
             return value
         return None if math.isnan(value) else (field.text or rounded)(value)
@@ -209,7 +210,12 @@ class Grid(QTableView):
         for position, field in enumerate(cells.fields):
             if position != self._stretch:
                 rows = sample.tolist() if position < 60 else []
-                lines = [field.title, field.subtitle, *(cells.text(at, field) or "" for at in rows)]
+                lines = [
+                    field.title,
+                    field.subtitle,
+                    cells.missing_text,
+                    *(cells.text(at, field) or cells.missing_text for at in rows),
+                ]
                 width = max(map(metrics.horizontalAdvance, lines)) + 18
                 self.setColumnWidth(position, min(width, _WIDEST_COLUMN))
         self._stretch_column()

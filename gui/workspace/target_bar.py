@@ -47,7 +47,7 @@ class TargetBar(View):
             pairs = zip(overview.classes, overview.shares, strict=True)
             options = [(name, f"{name} ({percent(share)})") for name, share in pairs]
             self.event_class.offer(options, project.events.get(target, overview.default_event))
-        names = {part: part.label for part in Part} | {Part.UNUSED: "No target"}
+        names = {part: part.label for part in Part} | {Part.UNUSED: "Left out"}
         parts = [f"{names[part]} {count:,}" for part, count in overview.part_rows.items()]
         kinds = [f"{len(overview.classes):,} classes"] if len(overview.classes) > 2 else []
         exposure = (

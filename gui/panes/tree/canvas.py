@@ -57,7 +57,7 @@ class Canvas(QWidget):
     def show_drawing(self, drawing: Drawing, anchor: tuple[int, int] | None, afresh: bool) -> None:
         """`anchor` is one node, in the old drawing and in the new, that is to stay where it is."""
         old, self.drawing, self._minimap = self.drawing, drawing, None
-        if old is None or afresh or (anchor is None and self._follows_size):
+        if old is None or afresh or (anchor in (None, (0, 0)) and self._follows_size):
             self.fit()
             return
         before, after = anchor or (0, 0)

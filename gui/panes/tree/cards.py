@@ -1,8 +1,9 @@
 """What a node shows, and how that is painted into a box of any size."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
@@ -112,12 +113,21 @@ class Cards:
             self.conditions[node] = met or "All rows"
         return self.conditions[node]
 
-    def _verdict(self, node: int) -> str:
+    def _wordings(self, node: int) -> Iterator[str]:
+        """The node's condition, then ever shorter forms of it."""
+        yield self.condition(node)
+        if node:
+            yield from branch_condition(self.tree, self.narrator.model.predictors, node).shorter()
+
+    def _share(self, node: int) -> float:
+        return self.parts[0].rows[node] / self.parts[0].rows[0]
+
+    def verdict(self, node: int) -> str:
         if self.classes:
             return self.classes[self.narrator.decisions[node]]
         return rounded(self._predicted[node])
 
-    def height(self, condition_lines: int) -> float:
+    def height(self, condition_lines: np.ndarray) -> np.ndarray:
         return TEXT * LINE * (condition_lines + 1 + self.bar_lines * len(self.parts)) + 2 * PAD - 2
 
     def _write(
@@ -185,13 +195,16 @@ class Cards:
         bar_height, metrics = line * self.bar_lines, lettering(pixels - 1)[1]
         top = inner.bottom() - bar_height * len(self.parts)
         verdict_box = QRectF(inner.left(), top - line, inner.width(), line)
-        portion = self.parts[0].rows[node] / self.parts[0].rows[0]
-        share = f"{percent(portion, 0 if portion > 0.1 else 1)} of rows"
+        portion = self._share(node)
+        share = percent(portion, 0 if portion > 0.1 else 1)
+        needed = lettering(pixels, True)[1].horizontalAdvance(self.verdict(node)) + 6
+        if needed + metrics.horizontalAdvance(f"{share} of rows") <= inner.width():
+            share += " of rows"
         taken = self._write(painter, verdict_box, share, pixels - 1, False, shades.muted, RIGHT)
         self._write(
             painter,
-            verdict_box.adjusted(0, 0, -taken - 4, 0),
-            self._verdict(node),
+            verdict_box.adjusted(0, 0, -taken - 3, 0),
+            self.verdict(node),
             pixels,
             True,
             shades.text,
@@ -225,6 +238,29 @@ class Cards:
             )
             self._bar(painter, box.adjusted(before, inset, -after, -inset), part, node)
 
+    def _paint_in_brief(self, painter: QPainter, box: QRectF, node: int, pixels: int) -> None:
+        """One line: the prediction, then each part's figure, then the share, as far as they fit."""
+        shades, show = (
+            self.shades,
+            partial(percent, decimals=0) if self.classes else partial(rounded, digits=3),
+        )
+        figures = " / ".join(show(values[node]) for values in self.values)
+        figures = f"· {figures}" if self.classes else figures
+        pieces = [(self.verdict(node), True), (figures, False)]
+        if not self.classes:  # the training figure is the prediction itself
+            pieces = [(self.verdict(node), True)] if self.show is Show.TRAIN else [(figures, True)]
+        widths = [lettering(pixels, bold)[1].horizontalAdvance(text) + 4 for text, bold in pieces]
+        share = percent(self._share(node), 0)
+        if sum(widths) + lettering(pixels)[1].horizontalAdvance(share) + 2 < box.width():
+            self._write(painter, box, share, pixels, False, shades.muted, RIGHT)
+        if len(pieces) == 2 and widths[1] + min(widths[0], 2 * pixels) < box.width() + 5:
+            taken = min(widths[0], box.width() + 5 - widths[1])
+            self._write(
+                painter, box.adjusted(taken, 0, 1, 0), figures, pixels, False, shades.text, LEFT
+            )
+            box = QRectF(box.left(), box.top(), taken - 4, box.height())
+        self._write(painter, box, pieces[0][0], pixels, True, shades.text, LEFT)
+
     def paint(self, painter: QPainter, box: QRectF, node: int, scale: float) -> None:
         """As the box shrinks the text does too, down to a limit. Then detail drops away."""
         painter.setPen(QPen(QColor(self.shades.branch), 1))
@@ -243,19 +279,9 @@ class Cards:
         elif room >= 1.9:
             has_bar = room >= 2.25
             bottom = inner.bottom() - 4 * has_bar
-            below = QRectF(inner.left(), bottom - line, inner.width(), line)
-            if self.classes or self.parts[-1].estimates is not self.narrator.fitted.grown.estimates:
-                value = self.values[-1][node]
-                text = percent(value, 0) if self.classes else rounded(value, 3)
-                below.setWidth(
-                    below.width()
-                    - 3
-                    - self._write(painter, below, text, pixels, False, self.shades.text, RIGHT)
-                )
-            if below.width() > pixels:
-                self._write(
-                    painter, below, self._verdict(node), pixels, True, self.shades.text, LEFT
-                )
+            self._paint_in_brief(
+                painter, QRectF(inner.left(), bottom - line, inner.width(), line), node, pixels
+            )
             if has_bar:
                 self._bar(
                     painter,
@@ -265,7 +291,13 @@ class Cards:
                 )
             room -= 1 + has_bar * 4 / line
         font, metrics = lettering(pixels)
-        lines = wrapped(self.condition(node), metrics, inner.width(), max(int(room), 1))
+        for wording in self._wordings(node):
+            lines = wrapped(wording, metrics, inner.width(), max(int(room), 1))
+            if " ".join(lines) == " ".join(wording.split()):
+                break
+        else:  # a few letters of a condition would only mislead
+            roomy = inner.width() >= 8 * pixels
+            lines = wrapped(self.condition(node), metrics, inner.width(), max(int(room), 1)) * roomy
         painter.setFont(font)
         painter.setPen(QColor(self.shades.text))
         top = inner.top() + (room - len(lines)) * line / 2
@@ -279,16 +311,17 @@ class Cards:
     def legend(self) -> tuple[list[tuple[QColor, str]], str]:
         """A swatch for each class, and what the figures in a node are."""
         model = self.narrator.model
+        parts = f" in {' / '.join(p.part.label.lower() for p in self.parts)}. Grey: share of rows"
         swatches = [(self.class_color(code), name) for code, name in enumerate(self.classes[:8])]
         if self.event is not None:
             return (
                 swatches,
-                f"{model.roles.target}: the bar and its figure give {self.narrator.measure}",
+                f"{model.roles.target}, with {self.narrator.measure}{parts}",
             )
         if self.classes:
             return (
                 swatches,
-                f"{model.roles.target}: the figure is the predicted class's probability",
+                f"{model.roles.target}, with the predicted class's share{parts}",
             )
         per = f" per unit of {model.roles.exposure}" if model.roles.exposure else ""
-        return [], f"{self.narrator.measure} of {model.roles.target}{per}"
+        return [], f"{self.narrator.measure} of {model.roles.target}{per}{parts}"

@@ -149,6 +149,7 @@ class Diagram(TreeView):
         model, closed, splits = explorer.model, self._closed(), self._splits_on()
         if self.is_new("drawing", model, study, explorer.folded, self._show, self._sideways):
             self._redraw_tree(closed)
+            self._revealed = explorer.number  # it has just been kept in its place
         self.canvas.show_marks(self._marks(closed, splits.get(self._sought or "", [])))
         if explorer.number != self._revealed and explorer.number:
             self.canvas.reveal(explorer.node)

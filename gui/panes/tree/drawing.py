@@ -1,6 +1,6 @@
 """A laid-out tree as boxes and branches, at any zoom, for the screen or for paper."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -17,7 +17,7 @@ LEGEND_HEIGHT = 22
 THICKEST_BRANCH = 11
 NARROWEST_CARD, WIDEST_CARD = 126, 190
 MOST_MEASURED = 150
-SMALLEST_LETTERED = QSizeF(38, 13)
+SMALLEST_LETTERED = (38, 13)
 
 
 @dataclass(frozen=True)
@@ -51,25 +51,53 @@ def _rectangles(boxes: np.ndarray, clip: QRectF) -> list[QRectF]:
     return list(map(QRectF, *corners.T.tolist(), *sizes.T.tolist()))
 
 
+def _elbow_room(layout: Layout) -> np.ndarray:
+    """Per entry, how many node widths it could take without meeting a neighbour or an edge."""
+    order = np.argsort(layout.depth, kind="stable")
+    breadth = layout.breadth[order]
+    gaps = np.where(np.diff(layout.depth[order]) == 0, np.diff(breadth), np.inf)
+    room = np.empty(len(order))
+    room[order] = np.minimum(np.append(gaps, np.inf), np.append(np.inf, gaps))
+    return np.minimum(room, 2 * np.minimum(layout.breadth, breadth.max() - layout.breadth) + 1)
+
+
 class Drawing:
+    """Geometry is worked out across and down the tree, and turned at the end if it is sideways."""
+
     def __init__(self, cards: Cards, layout: Layout, sideways: bool, most_lines: int = 2) -> None:
         self.cards, self.layout, self.sideways = cards, layout, sideways
-        metrics, width, lines = lettering(TEXT)[1], 150.0, most_lines
-        if len(layout.nodes) <= MOST_MEASURED or most_lines > 2:
-            conditions = [cards.condition(node) for node in layout.nodes.tolist()]
-            width = max(map(metrics.horizontalAdvance, conditions)) + 2 * PAD + 4
-            width = float(np.clip(width, NARROWEST_CARD + 24 * (len(cards.parts) - 1), WIDEST_CARD))
-            lines = max(
-                len(wrapped(text, metrics, width - 2 * PAD - 4, most_lines)) for text in conditions
-            )
-        size = (width, cards.height(lines))
-        self._card = np.array(size[::-1] if sideways else size)  # across, down
-        self._pitch = self._card + ((7, 46) if sideways else (10, 28))
-        self._starts = np.column_stack([layout.breadth, layout.depth]) * self._pitch
-        self._extent = self._starts.max(axis=0) + self._card
+        width, lines = self._measure(most_lines)
+        heights = cards.height(np.full_like(lines, lines.max()) if sideways else lines)
+        self._card_across = heights[0] if sideways else width
+        self._gap_across, self._gap_down = (7, 46) if sideways else (10, 28)
+        lengths = np.full(len(lines), width) if sideways else heights  # of each level
+        tops = np.cumsum(lengths + self._gap_down) - lengths - self._gap_down
+        pitch = self._card_across + self._gap_across
+        self._centres = layout.breadth * pitch + self._card_across / 2
+        self._tops, self._lengths = tops[layout.depth], lengths[layout.depth]
+        self._room = _elbow_room(layout) * pitch - self._gap_across
+        self._extent = np.array(
+            [self._centres.max() + self._card_across / 2, tops[-1] + lengths[-1]]
+        )
         rows = cards.parts[0].rows[layout.nodes]
         self._shares = rows / max(rows[0], 1)
         self._axes = [1, 0] if sideways else [0, 1]
+
+    def _measure(self, most_lines: int) -> tuple[float, np.ndarray]:
+        """The width of a card, and the lines that each level's conditions take."""
+        cards, nodes, depth = self.cards, self.layout.nodes.tolist(), self.layout.depth
+        if len(nodes) > MOST_MEASURED and most_lines <= 2:
+            return 150.0, np.full(depth.max() + 1, most_lines)
+        metrics, conditions = lettering(TEXT)[1], [cards.condition(node) for node in nodes]
+        verdicts = [f"{cards.verdict(node)}  99% of rows" for node in nodes]
+        width = max(map(metrics.horizontalAdvance, conditions + verdicts)) + 2 * PAD + 4
+        width = float(np.clip(width, NARROWEST_CARD + 24 * (len(cards.parts) - 1), WIDEST_CARD))
+        lines = np.ones(depth.max() + 1, int)
+        needed = [
+            len(wrapped(text, metrics, width - 2 * PAD - 4, most_lines)) for text in conditions
+        ]
+        np.maximum.at(lines, depth, needed)
+        return width, lines
 
     def size(self, camera: Camera) -> QSizeF:
         return QSizeF(*(self._extent * (camera.across, camera.down))[self._axes])
@@ -79,9 +107,14 @@ class Drawing:
 
     def boxes(self, camera: Camera, entries: slice | list[int] = slice(None)) -> np.ndarray:
         """[entry, (left, top, right, bottom)]."""
-        starts = self._starts[entries]
-        scaled = np.hstack([starts, starts + self._card]) * ((camera.across, camera.down) * 2)
-        return self._to_screen(scaled, camera)
+        # Zoomed out, a node with room around it stays wide enough to read.
+        wanted = self._card_across * max(camera.across, min(camera.down + 0.2, 0.8))
+        half = np.minimum(self._room[entries] * camera.across, wanted) / 2
+        centres, tops = self._centres[entries] * camera.across, self._tops[entries] * camera.down
+        bottoms = tops + self._lengths[entries] * camera.down
+        return self._to_screen(
+            np.column_stack([centres - half, tops, centres + half, bottoms]), camera
+        )
 
     def box(self, camera: Camera, node: int) -> QRectF:
         left, top, right, bottom = self.boxes(camera, [self.layout.entry(node)])[0]
@@ -101,11 +134,13 @@ class Drawing:
 
     def _branches(self, camera: Camera, entries: np.ndarray, thickness: np.ndarray) -> np.ndarray:
         """Three boxes for the way to each entry: out of its parent, across, and in."""
-        scale = np.array([camera.across, camera.down])
-        start, end = (self._starts[at] * scale for at in (self.layout.parent[entries], entries))
-        card = self._card * scale
-        source, sink, half = start[:, 0] + card[0] / 2, end[:, 0] + card[0] / 2, thickness / 2
-        leaves, enters = start[:, 1] + card[1], end[:, 1]
+        parents, half = self.layout.parent[entries], thickness / 2
+        source, sink = (
+            self._centres[parents] * camera.across,
+            self._centres[entries] * camera.across,
+        )
+        enters = self._tops[entries] * camera.down
+        leaves = enters - self._gap_down * camera.down
         bend = (leaves + enters) / 2
         outer = source + np.sign(sink - source) * thickness  # the two ways leave side by side
         boxes = [
@@ -123,12 +158,12 @@ class Drawing:
     def _paint_branches(
         self, painter: QPainter, camera: Camera, clip: QRectF, marks: Marks
     ) -> None:
-        gap = (self._pitch - self._card)[1] * camera.down
+        gap = self._gap_down * camera.down
         thickest = min(THICKEST_BRANCH * max(camera.down, 0.5), 0.5 * gap)
         thickness = np.maximum(self._shares * thickest, 1.2 if camera.across > 0.3 else 1)
         # Children within a pixel or two of their parent would only blacken the picture.
         entries = np.arange(1, len(self._shares))
-        apart = np.abs(self._starts[entries, 0] - self._starts[self.layout.parent[entries], 0])
+        apart = np.abs(self._centres[entries] - self._centres[self.layout.parent[entries]])
         lit = np.flatnonzero(np.isin(self.layout.nodes, list(marks.path)))[1:]
         painter.setPen(Qt.PenStyle.NoPen)
         for chosen, color, least in (
@@ -149,7 +184,7 @@ class Drawing:
             painter.drawRects(_rectangles(boxes[keys == key], clip))
 
     def _paint_tag(self, painter: QPainter, camera: Camera, box: QRectF, text: str) -> None:
-        gap, shades = (self._pitch - self._card)[1] * camera.down, self.cards.shades
+        gap, shades = self._gap_down * camera.down, self.cards.shades
         font, metrics = lettering(10)
         tag = QRectF(0, 0, metrics.horizontalAdvance(text) + 10, 14)
         if tag.width() > (gap + 6 if self.sideways else box.width() + 4) or gap < 11:
@@ -203,24 +238,22 @@ class Drawing:
             axis=1,
         )
         boxes, nodes = boxes[shown], self.layout.nodes[shown]
-        size = self.box(camera, 0).size()
-        lettered = (
-            size.width() >= SMALLEST_LETTERED.width()
-            and size.height() >= SMALLEST_LETTERED.height()
-        )
-        if not lettered:
-            self._paint_as_blocks(painter, boxes, nodes, clip)
+        lettered = np.all(boxes[:, 2:] - boxes[:, :2] >= SMALLEST_LETTERED, axis=1)
+        self._paint_as_blocks(painter, boxes[~lettered], nodes[~lettered], clip)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        marked = {marks.selected, *marks.found, *marks.warned, *marks.path, *marks.tags}
-        scale, later = min(camera.across, camera.down), []
-        for node, corner in zip(nodes.tolist(), boxes[:, :2].tolist(), strict=True):
-            if lettered or node in marked:
-                box = QRectF(QPointF(round(corner[0]) + 0.5, round(corner[1]) + 0.5), size)
-                if lettered:
-                    self.cards.paint(painter, box, node, scale)
-                if node in marked:
-                    later.append((box, node))
-        for box, node in later:
+        marked = np.isin(
+            nodes, [marks.selected or 0, *marks.found, *marks.warned, *marks.path, *marks.tags]
+        )
+
+        def placed(chosen: np.ndarray) -> Iterator[tuple[QRectF, int]]:
+            for node, (left, top, right, bottom) in zip(
+                nodes[chosen].tolist(), boxes[chosen].tolist(), strict=True
+            ):
+                yield QRectF(round(left) + 0.5, round(top) + 0.5, right - left, bottom - top), node
+
+        for box, node in placed(lettered):
+            self.cards.paint(painter, box, node, min(camera.across, camera.down))
+        for box, node in placed(marked):
             self._paint_marks(painter, camera, box, node, marks)
 
     def paint_legend(self, painter: QPainter | None, width: float) -> float:

@@ -164,7 +164,12 @@ class Explorer(QObject):
         self._edit_by_hand("Grow the rest", by_hand.grow_the_rest)
 
     def split(self, division: Division) -> None:
-        self._edit_by_hand("Split by hand", partial(by_hand.split_by_hand, division=division))
+        def change(
+            study: TreeStudy, fitted: FittedTree, node: int, progress: Progress
+        ) -> FittedTree:
+            return by_hand.split_by_hand(study, fitted, node, division, progress)
+
+        self._edit_by_hand("Split by hand", change)
 
     def _check(
         self, title: str, store: WeakKeyDictionary, work: Callable[[Progress], object]

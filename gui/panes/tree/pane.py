@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QStackedLayout, QTabWidget, QWidget
 
-from analysis.evaluate.tree.narration import Remedy
+from analysis.evaluate.tree.narration import RISK_NAMES, Remedy
 from analysis.models.tree_fitting import TREE
 from gui import theme
 from gui.panes.tree.case import CaseForm
@@ -16,7 +16,7 @@ from gui.panes.tree.partition import Partition
 from gui.panes.tree.pruning import CpTable, Pruning
 from gui.panes.tree.split_editor import SplitEditor
 from gui.panes.tree.tables import Importance, Leaves, NodeRows
-from gui.widgets.basic import column, panel
+from gui.widgets.basic import column, label, panel
 from gui.widgets.notices import Banner, Placeholder
 from gui.widgets.view import View
 from gui.workbench import Workbench
@@ -75,7 +75,8 @@ class TreePane(View):
         )
         self.beside.setMinimumWidth(300)
         self.rows.grid.row_chosen.connect(lambda: self.beside.setCurrentWidget(self.case))
-        self.only_root = Banner()
+        self.only_root, self.risk = Banner(), label(look="muted")
+        self.below.setCornerWidget(self.risk)
         stacked = _splitter(Qt.Orientation.Vertical, self.views, self.below, [420, 190])
         halves = _splitter(Qt.Orientation.Horizontal, stacked, self.beside, [750, 325])
         self._content = panel(column(self.only_root, (halves, 1)))
@@ -101,7 +102,10 @@ class TreePane(View):
                 else "Choose a target above, then fit a tree."
             )
             self._empty.say(text, "Fit a tree", partial(self.bench.fit, TREE.kind))
-        elif explorer.fitted.step > 0:
+            return
+        risk = RISK_NAMES[explorer.fitted.grown.objective.risk_name]
+        self.risk.setText(f"The error is {risk}. Drag along the plot to prune. ")
+        if explorer.fitted.step > 0:
             self.only_root.say("")
         else:
             why, remedies = explorer.narrator.why_only_a_root()

@@ -5,11 +5,10 @@ from PySide6.QtWidgets import QSpinBox
 
 from analysis.core.wording import counted, rounded
 from analysis.evaluate.assessment import figures
-from analysis.evaluate.tree.narration import RISK_NAMES
 from analysis.evaluate.tree.stability import SEEDS, chosen_sizes
 from gui.panes.tree.explorer import Explorer, TreeView
 from gui.plots.pruning import Errors, PruningPlot
-from gui.widgets.basic import STRETCH, column, label, row, tip, tool
+from gui.widgets.basic import STRETCH, column, label, row, show_text, tip, tool
 from gui.widgets.figures import METRICS
 from gui.widgets.grid import Grid, numbers, whole
 
@@ -72,8 +71,7 @@ class Pruning(TreeView):
         if fitted.grown.by_hand:
             return "Built by hand, so cross-validation does not apply. Judge it on held-out rows."
         if not errors.repeats:
-            risk = RISK_NAMES[fitted.grown.objective.risk_name]
-            return f"Leaves against {risk}, relative to the root's. Drag to prune."
+            return ""
 
         def tally(steps: list[int]) -> str:
             sizes = chosen_sizes(fitted, steps)
@@ -99,7 +97,7 @@ class Pruning(TreeView):
         errors = Errors(grown.sequence, cv, study.validation_error if study else None, repeats)
         if self.is_new("errors", grown, study, repeats):
             self.plot.show_errors(errors, fitted.step)
-            self.note.setText(self._remark(errors))
+            show_text(self.note, self._remark(errors))
         self.plot.show_step(fitted.step)
         self._steps = {"Minimum": cv.minimum, "1 SE": cv.one_standard_error} if cv else {}
         if study and study.best_on_validation is not None:

@@ -43,7 +43,7 @@ class SplitEditor(TreeView):
             GainPlot(self.state),
         )
         for plot in (self.distribution, self.gain):
-            plot.setFixedHeight(92)
+            plot.setFixedHeight(108)
             plot.dragged.connect(self._drag)
             plot.stepped.connect(self._step)
         self.cut = QLineEdit()

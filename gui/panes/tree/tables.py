@@ -7,6 +7,7 @@ import numpy as np
 from analysis.core.wording import counted, percent
 from analysis.prepare.partition import Part
 from analysis.tree.importance import importance
+from analysis.tree.rules import EVERY_LEVEL
 from gui import theme
 from gui.panes.tree.explorer import Explorer, TreeView
 from gui.plots.ranking import RankingPlot
@@ -30,7 +31,12 @@ class Leaves(TreeView):
         narrator, study = self.explorer.narrator, self.explorer.study
         grown, classes = narrator.fitted.grown, narrator.model.outcome.classes
         rows = grown.tree.nodes["rows"]
-        fields = [Field("Rule", cache(lambda at: narrator.rule(int(leaves[at]))), keys=-leaves)]
+
+        @cache
+        def rule(at: int, most_levels: int = EVERY_LEVEL) -> str:
+            return narrator.rule(int(leaves[at]), most_levels)
+
+        fields = [Field("Rule", rule, keys=-leaves, brief=lambda at: rule(at, 3), tips=rule)]
         if classes:
             decided = narrator.decisions[leaves]
             fields.append(Field("Predicts", lambda at: classes[decided[at]], keys=decided))

@@ -1,0 +1,66 @@
+"""The real window, set up for measuring."""
+
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from PySide6.QtCore import QSettings
+from PySide6.QtWidgets import QApplication
+
+from analysis.core.settings import Value
+from analysis.data.roles import RoleChoices
+from benchmarks.processes import portfolio_file
+from gui.app import make_application
+from gui.window import Window
+from gui.workspace.workspace import Workspace
+
+
+class Bench:
+    def __init__(self) -> None:
+        self._app, self._settings = make_application(), tempfile.TemporaryDirectory()
+        QSettings.setDefaultFormat(QSettings.Format.IniFormat)
+        QSettings.setPath(
+            QSettings.Format.IniFormat, QSettings.Scope.UserScope, self._settings.name
+        )
+        self.window = Window()
+        self.state = self.window.state
+        self.state.message.connect(lambda text, is_error: is_error and sys.exit(text))
+        self.window.show()
+        self.longest_stall = 0.0
+
+    @property
+    def workspace(self) -> Workspace:
+        assert self.window.workspace is not None
+        return self.window.workspace
+
+    def settle(self) -> None:
+        """Run the event loop until no job is left, noting its longest turn."""
+        idle_turns = 0
+        while idle_turns < 3:
+            start = time.perf_counter()
+            time.sleep(0.001)
+            QApplication.processEvents()
+            self.longest_stall = max(self.longest_stall, time.perf_counter() - start)
+            idle_turns = 0 if self.state.jobs.running else idle_turns + 1
+
+    def open_portfolio(self, rows: int, target: str, predictors: Sequence[str]) -> None:
+        self.state.open(None)
+        with portfolio_file(rows) as path:
+            self.window.files.open_path(path)
+            self.settle()
+        predicts = {name: name in predictors for name in self.state.project.table.names}
+        self.state.edit(
+            "Roles", lambda p: replace(p, choices=RoleChoices(target, predicts=predicts))
+        )
+        self.settle()
+
+    def fit(self, kind: str, **settings: Value) -> None:
+        self.workspace.bench.drafts[kind] = settings
+        self.workspace.bench.fit(kind)
+        self.settle()
+
+    def close(self) -> None:
+        self.state.open(None)
+        self.state.jobs.wait(60)

@@ -1,0 +1,91 @@
+"""What goes into the bundle, and what stays out."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from PyInstaller.depend.bindepend import get_imports
+
+Entry = tuple[str, str, str]  # the name in the bundle, the source, and PyInstaller's type
+
+# Imported from compiled code or by name, where PyInstaller cannot see it.
+HIDDEN_IMPORTS = [
+    "clevercsv.cabstraction",
+    "clevercsv.cparser",
+    "pyreadstat._readstat_writer",
+    "pyreadstat.worker",
+    "sklearn.datasets.data",
+    "sklearn.datasets.descr",
+]
+EXCLUDED_MODULES = [
+    *("readline", "_gdbm", "_dbm"),  # these link to GPL libraries
+    *("tkinter", "curses", "sqlite3", "duckdb", "IPython", "matplotlib", "pygments", "rich"),
+    *("hypothesis", "mypy", "pytest", "setuptools", "PyInstaller"),
+    *(f"pyarrow.{name}" for name in ("flight", "_flight", "_s3fs", "_gcsfs", "_azurefs", "_hdfs")),
+    *(f"{name}.tests" for name in ("numba", "pandas", "pyarrow", "rdata")),
+    *(f"numba.np.ufunc.{name}pool" for name in ("omp", "tbb")),
+    *(f"PySide6.Qt{name}" for name in ("Network", "Qml", "Quick", "Sql", "UiTools", "Designer")),
+]
+_UNWANTED = re.compile(
+    r"""
+      \.(c|cc|h|hpp|pyx|pxd|pxi|pyi|lib|a)$
+    | (^|/)(tests|include|translations)/
+    | sklearn/datasets/images/
+    | Qt/?plugins/(tls|networkinformation|generic|egldeviceintegrations|wayland-graphics)
+    | virtualkeyboard | libqgtk3 | libq(vnc|linuxfb|eglfs|minimal|vkkhr)
+    | imageformats/(lib)?q(?!svg|ico)
+    """,
+    re.VERBOSE,
+)
+
+
+def compile_kernels(root: Path, work: Path) -> Path:
+    """For any processor of this family, so that the bundle compiles nothing."""
+    cache = work / "kernel_cache"
+    shutil.rmtree(cache, ignore_errors=True)
+    cache.mkdir(parents=True)
+    environment = os.environ | {"LEAFWISE_KERNEL_CACHE": str(cache)}
+    subprocess.run(
+        [sys.executable, "-m", "analysis.models.warm_up"], cwd=root, env=environment, check=True
+    )
+    return cache
+
+
+def resource_files(root: Path) -> list[tuple[str, str]]:
+    files = (path for path in (root / "resources").rglob("*") if path.suffix in (".svg", ".md"))
+    return [(str(path), str(path.parent.relative_to(root))) for path in files]
+
+
+def _is_plain_library(name: str) -> bool:
+    """Loaded only because another binary links to it, unlike a plug-in or a Python module."""
+    return (
+        bool(re.fullmatch(r"(PySide6/Qt/lib/|pyarrow/)?lib[^/]+\.so[.\d]*", name))
+        and "libpython" not in name
+    )
+
+
+def _unlinked(binaries: list[Entry]) -> set[str]:
+    """The libraries that only left-out parts needed."""
+    libraries = {Path(name).name: source for name, source, _ in binaries if _is_plain_library(name)}
+    pending = [source for name, source, _ in binaries if not _is_plain_library(name)]
+    while pending:
+        needed = (name for name, _ in get_imports(pending.pop()))
+        pending += [libraries.pop(name) for name in list(needed) if name in libraries]
+    return set(libraries)
+
+
+def trimmed(binaries: list[Entry], datas: list[Entry]) -> tuple[list[Entry], list[Entry]]:
+    def wanted(entries: list[Entry], dropped: set[str]) -> list[Entry]:
+        return [
+            (name, source, kind)
+            for name, source, kind in entries
+            if Path(name).name not in dropped
+            and not _UNWANTED.search(Path(source if kind == "SYMLINK" else name).as_posix())
+        ]
+
+    binaries = wanted(binaries, set())
+    dropped = _unlinked(binaries) if sys.platform == "linux" else set()
+    return wanted(binaries, dropped), wanted(datas, dropped)

@@ -1,0 +1,292 @@
+"""Exploring, pruning and hand-building trees, by mouse."""
+
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QImage, QWheelEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from analysis.data.table import number_column
+from analysis.prepare.partition import Part
+from tests.gui.driver import LEFT, PLAIN, choosing
+from tests.tables import PREDICTORS, mixed_table, predict, table_of, write
+
+TABLE = mixed_table(900)
+Key = Qt.Key
+
+
+def grown(app, tmp_path, target, table=TABLE, predictors=PREDICTORS):
+    app.open(write(table, tmp_path / "t.csv"))
+    app.pick(app.workspace.target_bar.target, target)
+    app.tick(*predictors)
+    if target == "claims":
+        app.pick(app.field("Exposure"), "exposure")
+    app.fit()
+    return app.tree
+
+
+@pytest.fixture(params=["yes", "grade", "amount", "claims"])
+def any_tree(app, tmp_path, request):
+    return grown(app, tmp_path, request.param)
+
+
+@pytest.fixture
+def tree(app, tmp_path):
+    return grown(app, tmp_path, "amount")
+
+
+def leaves(app):
+    return app.model.fitted.tree.leaf_count
+
+
+def test_a_log_target_dragged_to_three_leaves_and_back(app, tmp_path):
+    rng = np.random.default_rng(3)
+    years, hits = rng.integers(1, 15, 320), rng.integers(40, 200, 320)
+    pay = np.exp(5 + (years > 4) * (1 + 0.7 * (hits > 117)) + rng.normal(0, 0.3, 320))
+    app.open(
+        write(
+            table_of(years=years, hits=hits, pay=np.where(np.arange(320) < 59, np.nan, pay)),
+            tmp_path / "t.csv",
+        )
+    )
+    app.click_row(app.go("Data").columns.grid, "pay")
+    app.press("Add log")
+    app.type(app.field("Test"), "0")
+    app.fit("log(pay)")
+    tree, plot, sizes = app.tree, app.tree.pruning.plot, []
+    assert app.model.roles.predictors == ("years", "hits")
+    assert "59 rows are left out" in tree.inspector.rule.text()
+    first, end = app.model.fitted, plot.positions[-1]
+    drawn = lambda: sizes.append(len(tree.diagram.canvas.drawing.layout.nodes))  # noqa: E731
+    app.drag_plot(plot, *((x, 0.5) for x in plot.positions[[0, 1, 2, -1]]), each=drawn)
+    assert sizes == [3, 5, len(first.grown.tree)] and app.model.fitted.grown is first.grown
+    *_, best, last = (app.cells(app.tab("cp table").grid)[at] for at in (2, -1))
+    assert float(last[3]) < float(best[3]) and float(last[4]) > float(best[4])
+    app.menu("Edit", "Undo: Prune")
+    assert app.model.fitted is first
+    app.tab("Pruning")
+    app.drag_plot(plot, (end, 0.5), (plot.positions[2], 0.5))
+    rules = [line[0] for line in app.cells(app.tab("Rules").grid)]
+    assert rules == ["years < 4.5", "years ≥ 4.5 and hits < 117.5", "years ≥ 4.5 and hits ≥ 117.5"]
+    app.press("Other seeds")
+    assert "Over 20 other seeds" in tree.pruning.note.text()
+
+
+def test_size_buttons_and_evaluate_follow(app, tmp_path):
+    app.open(write(TABLE, tmp_path / "t.csv"))
+    app.type(app.field("Validation"), "20")
+    app.pick(app.workspace.target_bar.target, "amount")
+    app.tick(*PREDICTORS)
+    app.fit()
+    table = np.array([line[2:] for line in app.cells(app.tab("cp table").grid)], float)
+    sizes, _, error, spread, validation = table.T
+    app.tab("Pruning")
+    within = error <= error.min() + spread[error.argmin()]
+    for name, step in (
+        ("1 SE", within.argmax()),
+        ("Best on validation", validation.argmin()),
+        ("Minimum", error.argmin()),
+    ):
+        app.press(name)
+        assert leaves(app) == sizes[step]
+    app.type(app.field("Leaves"), "2")
+    test = app.model.parts == Part.TEST
+    mae = np.abs(predict(app.model, TABLE) - TABLE["amount"].values)[test].mean()
+    assert leaves(app) == 2
+    assert float(
+        next(line for line in app.cells(app.go("Evaluate").figures) if line[0] == "MAE")[3]
+    ) == pytest.approx(mae, abs=1e-3)
+
+
+def test_split_the_root_by_hand_grow_compare_and_undo(app, any_tree):
+    tree, automatic = any_tree, app.model
+    app.click_node(1)
+    rivals = app.cells(tree.inspector.rivals)
+    assert len(rivals) == 5 and tree.inspector.workings
+    editor = app.tab("Split by hand")
+    app.click_row(editor.ranked, "z <")
+    app.drag_plot(editor.gain, (-1, 0), (0.5, 0))
+    cut = editor.draft.cut
+    assert cut == pytest.approx(0.5, abs=0.06)
+    app.press("Split")
+    assert (app.model.name, leaves(app), app.model.fitted.tree.split(0)["cut"]) == (
+        "Tree 1 by hand",
+        2,
+        cut,
+    )
+    assert tree.diagram.canvas.marks.tags == {0: "by hand"}
+    assert (
+        "does not apply" in tree.pruning.note.text()
+        and not tree.pruning.choices["Minimum"].isVisible()
+    )
+    app.press("Grow the rest")
+    assert leaves(app) > 2 and app.model.fitted.tree.split(0)["cut"] == cut
+    app.go("Models")
+    assert [line[0] for line in app.cells(app.field("Models compared"))] == [
+        "Baseline",
+        "Tree 1",
+        "Tree 1 by hand",
+    ]
+    app.menu("Edit", "Undo")
+    app.menu("Edit", "Undo")
+    assert app.model is automatic and len(app.project.models) == 2
+
+
+def test_from_a_bare_root_with_levels_moved(app, tree, tmp_path):
+    editor = app.tab("Split by hand")
+    app.press("Bare root")
+    assert leaves(app) == 1 and "bare root" in tree.only_root.text.text()
+    app.click_row(editor.ranked, "region")
+    app.click_row(editor.levels, "R1")
+    app.press("← Left")
+    app.press("Split")
+    assert app.cells(app.tab("Rules").grid)[0][0] == "region is R0, R1, R3 or R6"
+    app.tab("Tree")
+    app.context(tree.diagram.canvas, app.node_box(3).center(), "Split on the best")
+    assert leaves(app) == 3
+    before = predict(app.model, TABLE)
+    app.answering(choosing(tmp_path / "hand.leafwise"))
+    app.menu("File", "Save")
+    app.open(tmp_path / "hand.leafwise")
+    np.testing.assert_array_equal(predict(app.model, TABLE), before)
+    app.context(app.tree.diagram.canvas, app.node_box(3).center(), "Prune here")
+    assert leaves(app) == 2
+
+
+def test_a_row_without_its_value_follows_a_surrogate(app, tmp_path):
+    tree = grown(app, tmp_path, "amount", predictors=("x", "z"))
+    rows = app.tab("Rows")
+    row = int(np.flatnonzero(TABLE["x"].missing)[0])
+    app.click_row(rows.grid, row)
+    marks = tree.diagram.canvas.marks
+    assert (
+        "x is missing. Surrogate 1, “z " in tree.case.story.text() and marks.tags[0] == "surrogate"
+    )
+    assert app.model.fitted.grown.estimates[max(marks.path)] == predict(app.model, TABLE)[row]
+    app.type(tree.case.fields["x"], "9")
+    assert "Surrogate" not in tree.case.story.text()
+    app.type(tree.case.fields["z"], "")
+    app.type(tree.case.fields["x"], "")
+    assert "goes with the majority" in tree.case.story.text()
+
+
+def test_every_view_shares_the_selection(app, any_tree):
+    tree = any_tree
+    grid = app.tab("Rules").grid
+    header = grid.horizontalHeader()
+    column = [field.title for field in grid.cells.fields].index("Rows")
+    app.click(header.viewport(), QPoint(header.sectionViewportPosition(column) + 12, 8))
+    sizes = [int(line[column]) for line in app.cells(grid)]
+    assert sizes == sorted(sizes, reverse=True) and sum(sizes) == 630
+    app.click_row(grid, 0)
+    node = tree.explorer.node
+    assert app.cells(tree.inspector.counts)[0][1] == str(sizes[0])
+    app.tab("Tree")
+    assert tree.diagram.canvas.marks.selected == node
+    app.pick(tree.diagram.rows, "Both")
+    assert [each.part for each in tree.diagram.canvas.drawing.cards.parts] == [
+        Part.TRAIN,
+        Part.TEST,
+    ]
+    app.click_node(1)
+    plot = app.tab("Partition").plot
+    app.drag_plot(plot, (0, 0))
+    assert app.model.fitted.is_leaf[tree.explorer.node]
+
+
+def test_moving_about(app, tree):
+    canvas = tree.diagram.canvas
+    app.type(app.field("Leaves"), "999")
+    spot = app.node_box(5).center()
+    for _ in range(6):
+        wheel = QWheelEvent(
+            spot,
+            spot,
+            QPoint(),
+            QPoint(0, 120),
+            Qt.MouseButton.NoButton,
+            PLAIN,
+            Qt.ScrollPhase.NoScrollPhase,
+            False,
+        )
+        QApplication.sendEvent(canvas, wheel)
+    assert (app.node_box(5).center() - spot).manhattanLength() < 0.01 and canvas.minimap_box()
+    app.drag(canvas, QPoint(200, 200), QPoint(230, 210))
+    spot += QPointF(30, 10)
+    assert (app.node_box(5).center() - spot).manhattanLength() < 0.01
+    app.click_node(5)
+    shown, spot = len(canvas.drawing.layout.nodes), app.node_box(5).center()
+    QTest.mouseDClick(canvas, LEFT, PLAIN, spot.toPoint())
+    assert len(canvas.drawing.layout.nodes) < shown
+    app.press("Minimum")
+    assert (app.node_box(5).center() - spot).manhattanLength() < 0.01
+    for key, number in ((Key.Key_Left, 4), (Key.Key_Up, 2), (Key.Key_Right, 3), (Key.Key_Down, 6)):
+        app.key(canvas, key)
+        assert tree.explorer.number == number and canvas.rect().contains(
+            app.node_box(number).toRect()
+        )
+    before = canvas.camera
+    app.click(canvas, canvas.minimap_box().topLeft() + QPointF(8, 40))
+    assert canvas.camera.x > before.x
+    app.pick(tree.diagram.direction, "Left to right")
+    assert app.node_box(2).left() > app.node_box(1).right() and not canvas.minimap_box()
+    app.pick(tree.diagram.finder, "region")
+    found = canvas.marks.found
+    assert tree.explorer.node == min(found)
+    assert {app.model.fitted.grown.tree.split(node)["column"] for node in found} == {4}
+
+
+def test_resampling_tags_each_split(app, tree):
+    tree.inspector.scroller.ensureWidgetVisible(tree.inspector.resample)
+    app.press("Resample")
+    assert len(tree.diagram.canvas.marks.tags) == leaves(app) - 1
+    assert tree.inspector.stability.text().startswith("In 50 resamples")
+
+
+def test_a_root_alone_is_explained_and_mended(app, tmp_path):
+    rng = np.random.default_rng(0)
+    x = rng.random(3000)
+    app.open(write(table_of(x=x, y=rng.random(3000) < 0.01 + 0.15 * (x > 0.7)), tmp_path / "t.csv"))
+    app.pick(app.workspace.target_bar.target, "y")
+    app.go("Models")
+    app.type(app.field("Complexity (cp)"), "0.05")
+    app.press("More settings")
+    app.pick(app.field("Error for pruning (prune_on)"), "Misclassification")
+    app.fit()
+    assert leaves(app) == 1 and "the common class is right" in app.tree.only_root.text.text()
+    app.press("Prune on the Brier score")
+    assert leaves(app) > 1 and "Brier" in app.tree.risk.text()
+
+
+def test_pictures_and_rules_keep_the_users_text(app, tmp_path):
+    x = np.arange(120)
+    table = table_of(**{"<b>나이": x % 40, "plan": np.where(x % 3, "<15 & up", "B")})
+    tree = grown(
+        app,
+        tmp_path,
+        "y",
+        table.with_column(number_column("y", 5 * (x % 40 > 19) + (x % 3 > 0))),
+        table.names,
+    )
+    canvas, clipboard = tree.diagram.canvas, QApplication.clipboard()
+
+    def words(svg):
+        nodes = ElementTree.fromstring(svg).iter()
+        return "".join(node.text for node in nodes if node.tag.endswith("text"))
+
+    app.context(canvas, app.node_box(1).center(), "Copy tree picture")
+    drawn = words(clipboard.mimeData().data("image/svg+xml").data())
+    assert "<b>나이 < 19.5" in drawn and "plan is <15 & up" in drawn
+    app.context(canvas, app.node_box(1).center(), "Copy rules")
+    assert clipboard.text().startswith("If <b>나이 < 19.5 and plan is B, y: mean 0;")
+    for name in ("tree.png", "tree.pdf", "branch.svg"):
+        app.answering(choosing(tmp_path / name))
+        app.context(canvas, app.node_box(3).center(), f"Save {name.split('.')[0]} picture")
+    assert QImage(str(tmp_path / "tree.png")).width() > 1000
+    assert b"/FontDescriptor" in (tmp_path / "tree.pdf").read_bytes()
+    drawn = words((tmp_path / "branch.svg").read_bytes())
+    assert "나이 ≥ 19.5" in drawn and "< 19.5" not in drawn
+    clipboard.clear()
