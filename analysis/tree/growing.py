@@ -1,13 +1,15 @@
-"""Running the growing kernel on a set of rows."""
+"""Running the growing kernels on a set of rows."""
 
+import heapq
 from dataclasses import dataclass
 
 import numpy as np
 
 from analysis.core.progress import Progress
 from analysis.tree.kernels.grow import grow
+from analysis.tree.kernels.members import grow_binned
 from analysis.tree.kernels.partition import select_rows
-from analysis.tree.kernels.records import SPLIT, SUMS, Predictors, Rows, Rules, Scratch
+from analysis.tree.kernels.records import SPLIT, SUMS, Binned, Predictors, Rows, Rules, Scratch
 from analysis.tree.nodes import Tree
 from analysis.tree.objectives import Objective
 
@@ -52,20 +54,8 @@ def working_bytes(predictors: Predictors) -> int:
     return predictors.entries.nbytes + 2 * predictors.bins.nbytes + 120 * predictors.values.shape[1]
 
 
-def grow_tree(
-    predictors: Predictors,
-    rows: np.ndarray,
-    target: np.ndarray,
-    objective: Objective,
-    limits: Limits,
-    progress: Progress,
-    *,
-    every_surrogate: bool = True,
-    root_split: tuple[np.ndarray, np.ndarray] = NO_SPLIT,
-    rows_done: np.ndarray | None = None,
-) -> Tree:
-    """An unpruned tree on `rows`. `target` is their kernel target, and is reordered in place."""
-    rules = Rules(
+def _rules(objective: Objective, limits: Limits, every_surrogate: bool) -> Rules:
+    return Rules(
         objective.criterion,
         objective.risk,
         limits.minsplit,
@@ -79,14 +69,69 @@ def grow_tree(
         objective.loss,
         objective.prior_exposure,
     )
+
+
+def grow_tree(
+    predictors: Predictors,
+    rows: np.ndarray,
+    target: np.ndarray,
+    objective: Objective,
+    limits: Limits,
+    progress: Progress,
+    *,
+    every_surrogate: bool = True,
+    root_split: tuple[np.ndarray, np.ndarray] = NO_SPLIT,
+    rows_done: np.ndarray | None = None,
+) -> Tree:
+    """An unpruned tree on `rows`. `target` is their kernel target, and is reordered in place."""
     nodes, totals, splits, levels = grow(
         predictors,
         select_rows(predictors, rows, target),
         _scratch(predictors, len(rows), objective.aim.class_count),
-        rules,
+        _rules(objective, limits, every_surrogate),
         *root_split,
         progress.stop_flag,
         np.zeros(1, np.int64) if rows_done is None else rows_done,
     )
     progress.check()
     return Tree(nodes, totals.reshape(len(nodes), -1), splits, levels)
+
+
+def grow_member(
+    binned: Binned,
+    rows: np.ndarray,
+    target: np.ndarray,
+    objective: Objective,
+    limits: Limits,
+    mtry: int,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> Tree:
+    """A member of an ensemble: each split is the best among `mtry` columns drawn for it.
+
+    `rows` and `target`, their kernel target, are reordered in place. Every row must have weight.
+    """
+    nodes, totals, splits, levels = grow_binned(
+        binned,
+        rows,
+        target,
+        _rules(objective, limits, False),
+        mtry,
+        rng.integers(2**63, size=1, dtype=np.uint64),
+        progress.stop_flag,
+    )
+    progress.check()
+    return Tree(nodes.copy(), totals.reshape(len(nodes), -1).copy(), splits.copy(), levels.copy())
+
+
+def best_first(tree: Tree, leaves: int) -> Tree:
+    """What growing would leave if it always split the leaf that gains most, up to `leaves`."""
+    collapse = np.ones(len(tree), bool)
+    frontier = [] if tree.is_leaf[0] else [(0.0, 0)]
+    for _ in range(min(leaves, tree.leaf_count) - 1):
+        _, node = heapq.heappop(frontier)
+        collapse[node] = False
+        for child in tree.children(node):
+            if not tree.is_leaf[child]:
+                heapq.heappush(frontier, (-float(tree.split(child)["score"]), child))
+    return tree.collapsed(collapse)

@@ -6,7 +6,7 @@ import numpy as np
 
 from analysis.core.progress import Progress
 from analysis.core.threads import map_on_threads
-from analysis.tree.kernels.records import COLUMN, MISSING_RANK, RANK_SHIFT, Predictors
+from analysis.tree.kernels.records import COLUMN, MISSING_RANK, RANK_SHIFT, Binned, Predictors
 
 # Up to this many distinct values, counting a column into bins is cheaper than keeping it sorted.
 MOST_BINS = 256
@@ -85,3 +85,38 @@ def rank_predictors(
         columns["first_bin"][~is_sorted].astype(np.int64),
         np.concatenate([np.empty(0), *padded]),
     )
+
+
+def _bin_edges(column: np.ndarray) -> np.ndarray:
+    """[bin, (least, greatest)]: a bin for each value, or else for each run of them.
+
+    Half the edges are spaced evenly by rows and half by value, so long tails keep their detail.
+    """
+    ordered = np.sort(column[~np.isnan(column)])
+    if not len(ordered):
+        return np.zeros((0, 2))
+    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
+    if len(starts) > MOST_BINS:
+        steps = np.arange(MOST_BINS // 2) / (MOST_BINS // 2)
+        by_rows = ordered[(steps * len(ordered)).astype(int)]
+        by_value = np.minimum(ordered[0] * (1 - steps) + ordered[-1] * steps, ordered[-1])
+        starts = np.unique(np.searchsorted(ordered, np.append(by_rows, by_value)))
+    return np.column_stack([ordered[starts], ordered[np.append(starts[1:], len(ordered)) - 1]])
+
+
+def bin_predictors(values: np.ndarray, level_counts: Sequence[int], progress: Progress) -> Binned:
+    """As `rank_predictors`, for the members of an ensemble."""
+    bins = np.empty(values.shape, np.uint16)
+    counts, edges = np.array(level_counts, np.int64), np.zeros((len(values), MOST_BINS, 2))
+
+    def count_into_bins(index: int) -> None:
+        column = values[index]
+        if level_counts[index]:
+            bins[index] = np.fmin(column, level_counts[index])
+            return
+        own = _bin_edges(column)
+        counts[index], edges[index, : len(own)] = len(own), own
+        bins[index] = np.searchsorted(own[:, 1], column)
+
+    map_on_threads(count_into_bins, range(len(values)), progress)
+    return Binned(bins, counts, np.array(level_counts) > 0, edges)

@@ -46,11 +46,11 @@ def gather_bins(histogram: np.ndarray, needed: int, order: np.ndarray, sums: np.
     sums[:] = 0
     count = 0
     for at in range(len(histogram)):
-        if histogram[at, needed] > 0:
-            order[count] = at
-            count += 1
-            for k in range(sums.shape[1]):
-                sums[1, k] += histogram[at, k]
+        order[count] = at
+        count += histogram[at, needed] > 0
+    for position in range(count):
+        for k in range(sums.shape[1]):
+            sums[1, k] += histogram[order[position], k]
     return count
 
 
@@ -130,22 +130,27 @@ def best_subset(
     key: np.ndarray,
     sums: np.ndarray,
     level_side: np.ndarray,
+    exhaustive_levels: int,
     criterion: int,
     minbucket: int,
     mean: float,
     best: float,
     slack: float,
 ) -> float:
-    """If a subset beats `best`, write it to `level_side` and return its gain; else return 0."""
-    order = order[: gather_bins(histogram, BIN_MASS, order, sums)]
+    """If a subset beats `best`, write it to `level_side` and return its gain; else return 0.
+
+    `order` and `sums` are as `gather_bins` leaves them.
+    """
     if len(order) < 2:
         return 0.0
-    if criterion >= GINI and len(order) <= EXHAUSTIVE_LEVELS:
+    if criterion >= GINI and len(order) <= exhaustive_levels:
         gain, members = scan_every_subset(histogram, order, sums, criterion, minbucket, best, slack)
+        if not members:
+            return 0.0
         level_side[:] = UNDECIDED
         for position in range(len(order)):
             level_side[order[position]] = LEFT if members >> position & 1 else RIGHT
-        return gain if members else 0.0
+        return gain
     # Ordering by the mean finds the best subset for one number per row (Fisher 1958).
     # Keys are rounded, so that levels with equal means keep their order whatever the weights.
     unit = 1e-10 if criterion >= GINI else 1e-4 * np.sqrt(slack / sums[1, BIN_MASS])

@@ -1,10 +1,14 @@
 """The arrays that kernels read and write."""
 
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
 Record: TypeAlias = Any  # one element of a structured array
+
+# In a kernel `int` keeps a narrow, unsigned or literal type, which would mean another signature.
+widen = cast(Callable[[Any], int], np.int64)
 
 # Which way a row or a level goes.
 LEFT, RIGHT, UNDECIDED = 0, 1, 2
@@ -78,6 +82,15 @@ class Predictors(NamedTuple):
     bins: np.ndarray  # [row, slot]
     first_bins: np.ndarray  # [slot]
     bin_values: np.ndarray  # [bin]
+
+
+class Binned(NamedTuple):
+    """The predictors of an ensemble: every column in bins, and then one for missing values."""
+
+    bins: np.ndarray  # [column, row]
+    bin_counts: np.ndarray  # [column], without the one for missing values
+    subsets: np.ndarray  # [column]: an unordered category
+    edges: np.ndarray  # [column, bin, (least, greatest)] of the values in a bin
 
 
 class Rows(NamedTuple):

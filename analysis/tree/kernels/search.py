@@ -5,12 +5,14 @@ import numpy as np
 from analysis.core.compiled import inlined, kernel
 from analysis.tree.kernels.cuts import scan_classes, scan_means
 from analysis.tree.kernels.histograms import (
+    EXHAUSTIVE_LEVELS,
     best_subset,
     fill_histogram,
     gather_bins,
     scan_in_order,
 )
 from analysis.tree.kernels.records import (
+    BIN_MASS,
     COUNT,
     GINI,
     LEFT,
@@ -19,6 +21,7 @@ from analysis.tree.kernels.records import (
     Rows,
     Rules,
     Scratch,
+    widen,
 )
 from analysis.tree.kernels.routing import midpoint
 
@@ -71,12 +74,14 @@ def search_splits(
             if last >= 0:
                 gain, cut = best, cut_after(entries, last, rows.origin, predictors.values[index])
         elif column["subsets"]:
+            histogram = scratch.histogram[first:end]
             gain = best_subset(
-                scratch.histogram[first:end],
-                order,
+                histogram,
+                order[: gather_bins(histogram, BIN_MASS, order, sums)],
                 scratch.level_key,
                 sums,
                 scratch.level_side[first:end],
+                widen(EXHAUSTIVE_LEVELS),
                 criterion,
                 minbucket,
                 mean,

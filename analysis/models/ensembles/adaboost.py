@@ -1,0 +1,192 @@
+"""AdaBoost: SAMME for classes (Zhu and others 2009), AdaBoost.R2 for numbers (Drucker 1997)."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from analysis.core.progress import Progress
+from analysis.core.settings import Integer, Real, RealOrChoice, Values
+from analysis.core.wording import counted, rounded
+from analysis.models.ensembles.forest_settings import AUTOMATIC
+from analysis.models.ensembles.rows import distinct_rows
+from analysis.models.ensembles.tree_ensemble import (
+    Curve,
+    History,
+    TreeEnsemble,
+    level_counts,
+    softmax,
+)
+from analysis.models.protocol import Family, Fit
+from analysis.models.training import Outcome, TrainingData
+from analysis.prepare.encoding import Predictor
+from analysis.tree.grove import Grove, add_outputs, by_blocks
+from analysis.tree.growing import Limits, grow_member
+from analysis.tree.nodes import Tree
+from analysis.tree.objectives import Aim, Method, Objective
+from analysis.tree.ranking import bin_predictors
+
+# A tree without error would get an infinite vote, and a row long since right a weight of zero.
+_LEAST_ERROR, _LEAST_WEIGHT = 1e-10, 1e-30
+
+SETTINGS = (
+    Integer("rounds", "Rounds", 100, "The number of trees.", 1, 2000, search=(30, 100, 300)),
+    Real(
+        "learning_rate",
+        "Learning rate",
+        0.5,
+        "Shrinks each tree's vote, and how far the rows are reweighted after it.",
+        0.001,
+        2,
+        search=(0.1, 0.5, 1.0),
+    ),
+    RealOrChoice(
+        "maxdepth",
+        "Depth of each tree (maxdepth)",
+        "auto",
+        "1 gives stumps. Automatic is 2 for two classes, more for more, and 5 for numbers.",
+        1,
+        12,
+        AUTOMATIC,
+        whole=True,
+        search=(1, 2, 4),
+    ),
+    Integer(
+        "minbucket",
+        "Smallest leaf (minbucket)",
+        1,
+        "The fewest rows that a leaf may hold.",
+        1,
+        advanced=True,
+    ),
+)
+
+
+def _verdicts(objective: Objective, tree: Tree) -> np.ndarray:
+    """Per node, its class or its mean."""
+    estimates = objective.estimates(tree.totals)
+    return objective.decisions(estimates) if objective.aim.class_count else estimates
+
+
+def _per_row(tree: Tree, per_node: np.ndarray, values: np.ndarray) -> np.ndarray:
+    found = np.zeros((values.shape[1], 1))
+    add_outputs(tree, per_node.astype(float).reshape(-1, 1), values, np.arange(len(found)), found)
+    return found[:, 0]
+
+
+@dataclass(frozen=True, eq=False)
+class FittedAdaBoost(TreeEnsemble):
+    tag = "adaboost"
+    votes: np.ndarray  # per tree
+
+    @cached_property
+    def outputs(self) -> list[np.ndarray]:
+        places = np.eye(self.objective.aim.class_count)
+        pairs = zip(self.grove.trees, self.votes, strict=True)
+        return [vote * places[_verdicts(self.objective, tree)] for tree, vote in pairs]
+
+    @property
+    def scale(self) -> str | None:
+        return "softmax" if self.objective.aim.class_count else None
+
+    def predict(self, values: np.ndarray) -> np.ndarray:
+        """The exponential loss is least where the votes are the log-probabilities."""
+        return softmax(self.scores(values)) if self.scale else by_blocks(self._median, values)
+
+    def _median(self, values: np.ndarray) -> np.ndarray:
+        trees = self.grove.trees
+        said = np.column_stack([_per_row(t, _verdicts(self.objective, t), values) for t in trees])
+        order = np.argsort(said, axis=1)
+        middle = np.argmax(np.cumsum(self.votes[order], axis=1) >= self.votes.sum() / 2, axis=1)
+        rows = np.arange(len(said))
+        return said[rows, order[rows, middle]]
+
+    def gains(self, column_count: int) -> np.ndarray:
+        return self.grove.gains(column_count, self.votes)
+
+    def member_caption(self, index: int) -> str:
+        use = (
+            "A leaf votes for its heaviest class"
+            if self.scale
+            else "A leaf's mean enters a weighted median"
+        )
+        return (
+            f"Round {index + 1:,} of {self.member_count:,}, on rows weighted towards earlier "
+            f"mistakes. {use}, with weight {rounded(float(self.votes[index]))}."
+        )
+
+    def check(self, predictors: tuple[Predictor, ...], outcome: Outcome) -> None:
+        super().check(predictors, outcome)
+        if (self.votes.shape, self.votes.dtype, self.objective.aim.class_count) != (
+            (len(self.grove),),
+            np.float64,
+            len(outcome.classes),
+        ):
+            raise ValueError("AdaBoost's votes do not fit its trees")
+
+
+def fit_adaboost(data: TrainingData, settings: Values, progress: Progress) -> Fit:
+    progress.report(None, "sorting the predictors")
+    (rows, target), classes = distinct_rows(data), len(data.outcome.classes)
+    values, rate, rounds = data.values(rows), settings["learning_rate"], settings["rounds"]
+    binned = bin_predictors(values, level_counts(data.predictors), progress)
+    objective = Aim(Method.CLASSES if classes else Method.MEAN, classes, brier=True).learn(target)
+    depth = settings["maxdepth"]
+    depth = (classes.bit_length() or 5) if depth == "auto" else depth
+    limits, rng = Limits(2, settings["minbucket"], depth, 0), np.random.default_rng([7, data.seed])
+    others, weight = max(classes - 1, 1), target.weight
+    tally, everyone = np.zeros((len(rows), classes)), np.arange(len(rows))
+    trees: list[Tree] = []
+    errors: list[float] = []
+    overall: list[float] = []
+    votes, notices = [], []
+
+    def history(kept: int) -> History:
+        named = {"Train, all trees so far": overall, "The round's tree, reweighted rows": errors}
+        steps = np.arange(1, len(trees) + 1)
+        curves = tuple(Curve(name, steps, np.array(loss)) for name, loss in named.items() if loss)
+        return History("Rounds", "Error rate" if classes else "Mean relative error", curves, kept)
+
+    for done in range(rounds):
+        progress.report(done / rounds, f"{done:,} of {counted(rounds, 'round')}")
+        weight = np.maximum(weight / weight.mean(), _LEAST_WEIGHT)
+        own = objective.kernel_target(target._replace(weight=weight))
+        tree = grow_member(
+            binned, everyone.astype(np.int32), own, objective, limits, len(values), rng, progress
+        )
+        said = _per_row(tree, _verdicts(objective, tree), values)
+        losses = np.abs(said - target.response)
+        losses = np.sign(losses) if classes else losses / (losses.max() or 1)
+        error = float(np.average(losses, weights=weight))
+        worth = math.log(max(1 - error, _LEAST_ERROR) / max(error, _LEAST_ERROR) * others)
+        if worth > 0 or not trees:
+            trees.append(tree)
+            votes.append(rate * max(worth, _LEAST_ERROR))
+            errors.append(error)
+            if classes:
+                tally[everyone, said.astype(int)] += votes[-1]
+                wrong = tally.argmax(axis=1) != target.response
+                overall.append(float(np.average(wrong, weights=target.weight)))
+            progress.partial = history(0)
+        if worth <= 0 or error == 0:
+            why = "a tree made no mistake" if error == 0 else "a tree did no better than chance"
+            notices.append(f"It stopped after {counted(len(trees), 'round')}, because {why}.")
+            break
+        weight = weight * np.exp(votes[-1] * losses)
+    fitted = FittedAdaBoost(Grove.of(trees), objective, history(len(trees)), np.array(votes))
+    return Fit(fitted, rows, tuple(notices))
+
+
+ADABOOST = Family(
+    "adaboost",
+    "AdaBoost",
+    "AdaBoost",
+    "Grows small trees in turn, each with more weight on the rows that the last got wrong, and "
+    "lets them vote.",
+    SETTINGS,
+    fit_adaboost,
+    FittedAdaBoost,
+    suits=lambda outcome: not outcome.counts,
+    pane="Ensemble",
+)

@@ -1,0 +1,312 @@
+"""Gradient boosting. LightGBM grows the trees, and they are kept as our own."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from analysis.core.errors import InputError
+from analysis.core.progress import Progress
+from analysis.core.settings import Values
+from analysis.core.threads import map_on_threads, thread_count
+from analysis.core.wording import counted, quoted, suggestion
+from analysis.models.ensembles.boosted_trees import TreeConverter
+from analysis.models.ensembles.boosting_loss import Loss, loss_of
+from analysis.models.ensembles.boosting_settings import SETTINGS, read_constraints
+from analysis.models.ensembles.rows import HeldOut, distinct_rows, held_out, held_out_folds
+from analysis.models.ensembles.tree_ensemble import (
+    Curve,
+    History,
+    TreeEnsemble,
+    level_counts,
+    softmax,
+)
+from analysis.models.protocol import Family, Fit
+from analysis.models.training import Outcome, Task, TrainingData
+from analysis.prepare.encoding import Predictor
+from analysis.tree.grove import Grove
+from analysis.tree.objectives import Aim, Method, Objective
+
+# Once the folds have held out this many rows, more of them would not change the choice.
+ENOUGH_HELD_OUT = 50_000
+# Below this many cells a tree is too little work to share, so each fold takes a thread instead.
+_CELLS_FOR_THREADS = 500_000
+_ROUNDS_PER_STEP = 10
+_CURVE_POINTS = 10
+# LightGBM's number of threads is global to the process, so fits take turns.
+_TURN = threading.Lock()
+
+
+@dataclass(frozen=True, eq=False)
+class FittedBoosting(TreeEnsemble):
+    """With three or more classes, each round has a tree for every class in turn."""
+
+    tag = "boosting"
+    link: str
+    start: np.ndarray  # the scores before any tree
+    power: float | None
+    classes: tuple[str, ...]
+
+    @cached_property
+    def outputs(self) -> list[np.ndarray]:
+        places = np.eye(len(self.start))
+        amounts = self.grove.per_tree(self.objective.estimates(self.grove.totals))
+        return [np.outer(own, places[at % len(places)]) for at, own in enumerate(amounts)]
+
+    @property
+    def scale(self) -> str:
+        return self.link
+
+    @property
+    def deviance_power(self) -> float | None:
+        return self.power
+
+    def scores(self, values: np.ndarray) -> np.ndarray:
+        return self.start + super().scores(values)
+
+    def predict(self, values: np.ndarray) -> np.ndarray:
+        scores = self.scores(values)
+        if self.classes:
+            return softmax(np.pad(scores, ((0, 0), (len(self.classes) - len(self.start), 0))))
+        return np.exp(scores[:, 0]) if self.link == "log" else scores[:, 0]
+
+    def member_caption(self, index: int) -> str:
+        round_, code = divmod(index, len(self.start))
+        if self.link == "softmax":
+            score = f"the score of {quoted(self.classes[code])}"
+        elif self.link == "logit":
+            score = f"the log-odds of {quoted(self.classes[1])}"
+        else:
+            score = "the log of the prediction" if self.link == "log" else "the prediction"
+        return (
+            f"Round {round_ + 1:,} of {self.history.kept:,}. A leaf's figure is what this tree "
+            f"adds to {score}, after the learning rate."
+        )
+
+    def check(self, predictors: tuple[Predictor, ...], outcome: Outcome) -> None:
+        super().check(predictors, outcome)
+        count = len(outcome.classes)
+        links = ("softmax",) if count > 2 else ("logit",) if count else ("identity", "log")
+        if not (
+            self.start.shape == (count if count > 2 else 1,)
+            and self.classes == outcome.classes
+            and self.link in links
+            and self.objective.aim == Aim(Method.MEAN)
+        ):
+            raise ValueError("the boosted model does not fit its target")
+
+    def report(self, predictors: tuple[Predictor, ...]) -> dict[str, object]:
+        return {"rounds": self.history.kept} | super().report(predictors)
+
+
+def _directions(data: TrainingData, text: str) -> list[int]:
+    asked = read_constraints(text)
+    for name in asked:
+        if name not in data.roles.predictors:
+            raise InputError(
+                f"{quoted(name)} has a monotone constraint, but is not a predictor."
+                f"{suggestion(name, data.roles.predictors)}"
+            )
+    if asked and len(data.outcome.classes) > 2:
+        raise InputError("Monotone constraints need a number or two classes as the target.")
+    for each in data.predictors:
+        if each.splits_by_subset and each.name in asked:
+            raise InputError(f"{quoted(each.name)} has no order, so it cannot be monotone.")
+    return [asked.get(each.name, 0) for each in data.predictors]
+
+
+class _Run:
+    """One booster, and its losses so far."""
+
+    def __init__(
+        self, data: TrainingData, held: HeldOut | None, loss: Loss, settings: Values, threads: int
+    ) -> None:
+        import lightgbm
+
+        self.rows, target = distinct_rows(data)
+        self.values, self.level_counts = data.values(self.rows), level_counts(data.predictors)
+        self.start, self.unit = loss.start(target)
+        few = max(len(self.rows) // 10, 1)
+        parameters: dict[str, Any] = loss.parameters | {
+            "learning_rate": settings["learning_rate"],
+            "num_leaves": settings["leaves"],
+            "max_depth": settings["maxdepth"],
+            "min_data_in_leaf": min(settings["minbucket"], few),
+            "min_data_per_group": min(100, few),
+            "min_data_in_bin": min(3, few),
+            "bagging_fraction": max(settings["subsample"], min(2 / len(self.rows), 1)),
+            "bagging_freq": int(settings["subsample"] < 1),
+            "feature_fraction": settings["colsample"],
+            "lambda_l2": settings["l2"],
+            "seed": data.seed % 2**31,
+            "num_threads": threads,
+            "deterministic": True,
+            "force_col_wise": True,
+            "feature_pre_filter": False,
+            "verbosity": -1,
+        }
+        if any(directions := _directions(data, settings["monotone"])):
+            parameters["monotone_constraints"] = directions
+        train = lightgbm.Dataset(
+            self.values.T,
+            categorical_feature=np.flatnonzero(self.level_counts).tolist(),
+            params=parameters,
+            **loss.labels(target, self.start, self.unit),
+        )
+        self.booster = lightgbm.Booster(parameters, train)
+        self._readings = [loss.reading(target, self.unit)]
+        self.held_weight = 0.0 if held is None else float(held.target.weight.sum())
+        if held is not None and self.held_weight:
+            labels = loss.labels(held.target, self.start, self.unit)
+            valid = train.create_valid(held.values.T, params=parameters, **labels)
+            self.booster.add_valid(valid, "held out")
+            self._readings.append(loss.reading(held.target, self.unit))
+        self.losses: list[list[float]] = []  # [round, (training, held out)]
+
+    def measure(self) -> None:
+        found = [*self.booster.eval_train(), *self.booster.eval_valid()]
+        pairs = zip(found, self._readings, strict=True)
+        self.losses.append([(each[2] - offset) * factor for each, (offset, factor) in pairs])
+
+    def advance(self, rounds: int, progress: Progress, measured: bool = True) -> None:
+        for _ in range(rounds):
+            progress.check()
+            self.booster.update()
+            if measured:
+                self.measure()
+
+
+def _stop_early(
+    runs: list[_Run], name: str, loss: Loss, settings: Values, threads: int, progress: Progress
+) -> History:
+    """Advance the runs in step until their mean held-out loss has stopped falling."""
+    most, done = settings["rounds"], 0
+    while True:
+        step = min(_ROUNDS_PER_STEP, most - done)
+        map_on_threads(
+            lambda run, step=step: run.advance(step, progress),  # type: ignore[misc]
+            runs,
+            progress,
+            most_threads=1 if threads > 1 else None,
+        )
+        done += step
+        weights = [run.held_weight for run in runs]
+        train, held = np.average([run.losses for run in runs], axis=0, weights=weights).T
+        rounds, best = np.arange(1, done + 1), int(np.argmin(np.nan_to_num(held, nan=np.inf))) + 1
+        curves = (Curve("Train", rounds, train.copy()), Curve(name, rounds, held.copy()))
+        progress.partial = History("Rounds", loss.title, curves, 0)
+        progress.report(None, f"round {done:,}, best so far {best:,}")
+        if done == most or done - best >= settings["patience"]:
+            return History("Rounds", loss.title, curves, best)
+
+
+def _run_through(run: _Run, rounds: int, loss: Loss, progress: Progress) -> History:
+    """A loss costs a good part of a round, so on a large table only some are measured."""
+    points = min(rounds, _CURVE_POINTS * (1 if run.values.size > _CELLS_FOR_THREADS else 20))
+    marks = np.unique(np.ceil(rounds * np.linspace(0, 1, points + 1)[1:] ** 2).astype(int))
+    live = progress.partial is None
+    for at, step in enumerate(np.diff(marks, prepend=0)):
+        for done in range(marks[at] - step, marks[at]):
+            progress.report(done / rounds, f"{done:,} of {counted(rounds, 'round')}")
+            run.advance(1, progress, measured=done + 1 == marks[at])
+        named = zip(("Train", "Validation"), np.array(run.losses).T, strict=False)
+        curves = tuple(Curve(name, marks[: at + 1], losses.copy()) for name, losses in named)
+        if live:
+            progress.partial = History("Rounds", loss.title, curves, 0)
+    return History("Rounds", loss.title, curves, rounds)
+
+
+@contextmanager
+def _taking_turns(progress: Progress) -> Iterator[None]:
+    while not _TURN.acquire(timeout=0.05):
+        progress.report(None, "waiting for another boosted model")
+    try:
+        yield
+    finally:
+        _TURN.release()
+
+
+def _boost(
+    data: TrainingData, loss: Loss, settings: Values, progress: Progress
+) -> tuple[_Run, History, str]:
+    threads = thread_count() if len(data.rows) * len(data.predictors) > _CELLS_FOR_THREADS else 1
+
+    def begin(own: TrainingData, held: HeldOut | None) -> _Run:
+        progress.report(None, "sorting the predictors")
+        return _Run(own, held, loss, settings, threads)
+
+    validation = held_out(data, data.validation_rows) if len(data.validation_rows) else None
+    if not settings["early_stopping"]:
+        run = begin(data, validation)
+        return run, _run_through(run, settings["rounds"], loss, progress), ""
+    if validation and validation.target.weight.any():
+        run = begin(data, validation)
+        history = _stop_early([run], "Validation", loss, settings, threads, progress)
+        return run, history, "on the validation rows"
+    folds = held_out_folds(data, settings["folds"], ENOUGH_HELD_OUT)
+    runs = [begin(f.data, f) for f in folds if f.target.weight.any() and f.data.target.weight.any()]
+    if not runs:
+        raise InputError("There are too few training rows to stop early. Turn that setting off.")
+    history = _stop_early(runs, "Cross-validated", loss, settings, threads, progress)
+    basis = f"on {counted(len(runs), 'held-out fold')} of the training rows"
+    runs.clear()
+    run = begin(data, None)
+    _run_through(run, history.kept, loss, progress)
+    return run, history, basis
+
+
+def fit_boosting(data: TrainingData, settings: Values, progress: Progress) -> Fit:
+    loss = loss_of(data, settings)
+    try:
+        import lightgbm  # noqa: F401
+    except OSError as error:
+        raise InputError(
+            "Boosting needs the OpenMP library, which this computer lacks. Install libgomp on "
+            "Linux, or libomp on macOS."
+        ) from error
+    with _taking_turns(progress):
+        run, history, basis = _boost(data, loss, settings, progress)
+        grown = run.booster.dump_model(history.kept)["tree_info"]
+    converter = TreeConverter(run.values, run.level_counts, 1.0 if loss.power else run.unit)
+    trees = []
+    for each in grown:
+        progress.check()
+        trees.append(converter.convert(each["tree_structure"]))
+    kept = len(trees) // len(run.start)
+    notices = []
+    if basis:
+        notices.append(f"Early stopping kept {counted(kept, 'round')}, the best {basis}.")
+    if basis and kept == settings["rounds"]:
+        notices.append("The loss was still falling. Allow more rounds, or a higher learning rate.")
+    if kept < history.kept:
+        notices.append(f"After {counted(kept, 'round')} no split was left to make.")
+    fitted = FittedBoosting(
+        Grove.of(trees),
+        Objective(Aim(Method.MEAN)),
+        History(history.member_name, history.loss_name, history.curves, kept),
+        loss.scale,
+        run.start,
+        loss.power,
+        data.outcome.classes,
+    )
+    return Fit(fitted, run.rows, tuple(notices))
+
+
+BOOSTING = Family(
+    "boosting",
+    "Gradient boosting",
+    "Boosting",
+    "Adds small trees one at a time, each correcting the errors of those before it. Often the "
+    "most accurate model.",
+    SETTINGS,
+    fit_boosting,
+    FittedBoosting,
+    task=lambda settings: {"auto": Task.AUTO, "poisson": Task.COUNT}.get(
+        settings["loss"], Task.NUMBER
+    ),
+    pane="Ensemble",
+)

@@ -1,0 +1,106 @@
+"""What boosting minimises, in LightGBM's terms and in the user's."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from analysis.core.errors import InputError
+from analysis.core.settings import Values
+from analysis.core.wording import counted, quoted
+from analysis.models.training import TrainingData
+from analysis.tree.objectives import Target
+
+# A class or a count that training lacks starts from this share, not from a log of zero.
+_LEAST_SHARE = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Loss:
+    name: str  # LightGBM's objective
+    class_count: int
+    power: float | None  # Tweedie's, under the log link
+
+    @property
+    def title(self) -> str:
+        if self.power is not None:
+            return f"Mean {self.name.capitalize()} deviance"
+        return "Log loss" if self.class_count else "Mean squared error"
+
+    @property
+    def scale(self) -> str:
+        if self.class_count:
+            return "logit" if self.class_count == 2 else "softmax"
+        return "identity" if self.power is None else "log"
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        if self.name == "multiclass":
+            return {"objective": self.name, "num_class": self.class_count}
+        power = {"tweedie_variance_power": self.power} if self.name == "tweedie" else {}
+        return {"objective": self.name} | power
+
+    def start(self, target: Target) -> tuple[np.ndarray, float]:
+        """The scores before any tree, and the unit in which LightGBM sees the target.
+
+        LightGBM holds targets in single precision, so amounts are brought near 1 first.
+        """
+        response, weight, exposure = target
+        if self.class_count:
+            shares = np.bincount(response.astype(int), weight, self.class_count) / weight.sum()
+            logs = np.log(np.maximum(shares, _LEAST_SHARE))
+            return np.diff(logs) if self.class_count == 2 else logs, 1.0
+        mean = float(np.sum(weight * response) / np.sum(weight * exposure))
+        if self.power is None:
+            spread = math.sqrt(np.average((response / exposure - mean) ** 2, weights=weight))
+            return np.array([mean]), spread or 1.0
+        unit = 1.0 if self.name == "poisson" else float(np.average(response, weights=weight))
+        return np.log([mean or _LEAST_SHARE]), unit or 1.0
+
+    def labels(self, target: Target, start: np.ndarray, unit: float) -> dict[str, Any]:
+        """The fields of a Dataset. Under the log link an exposure is an offset."""
+        response, weight, exposure = target
+        scores = np.repeat(start, len(response))
+        if self.power is not None:
+            response, scores = response / unit, scores + np.log(exposure / unit)
+        elif not self.class_count:
+            response, scores = (response / exposure - start) / unit, np.zeros(len(response))
+            weight = weight * exposure
+        weights = weight / weight.mean() if np.ptp(weight) else None
+        return {"label": response, "weight": weights, "init_score": scores}
+
+    def reading(self, target: Target, unit: float) -> tuple[float, float]:
+        """The offset and factor that turn LightGBM's metric into the mean deviance."""
+        if self.power is None:
+            return 0.0, unit**2
+        y, power = target.response / unit, self.power
+        if power == 1:
+            saturated = y - y * np.log(np.where(y > 0, y, 1))
+        elif power == 2:
+            saturated = 1 + np.log(y)
+        else:
+            saturated = y ** (2 - power) / ((2 - power) * (power - 1))
+        return float(np.average(saturated, weights=target.weight)), 2 * unit ** (2 - power)
+
+
+def loss_of(data: TrainingData, settings: Values) -> Loss:
+    asked, classes, name = settings["loss"], data.outcome.classes, quoted(data.roles.target)
+    if classes:
+        if asked != "auto":
+            raise InputError(f"{name} holds classes, so the setting loss must be auto.")
+        return Loss("binary" if len(classes) == 2 else "multiclass", len(classes), None)
+    if asked == "auto":
+        asked = "poisson" if data.outcome.counts else "squared"
+    if asked == "squared":
+        if data.outcome.counts:
+            raise InputError("With an exposure the loss must be Poisson, Gamma or Tweedie.")
+        return Loss("regression", 0, None)
+    response = data.target_at(np.append(data.pool, data.validation_rows)).response
+    if count := int(np.sum(response <= 0 if asked == "gamma" else response < 0)):
+        advice = "Tweedie allows zeros." if response.min() == 0 else "Use squared error."
+        raise InputError(
+            f"{name} has {counted(count, 'value')} {'at or ' * (asked == 'gamma')}below zero, "
+            f"which the {asked.capitalize()} loss cannot model. {advice}"
+        )
+    return Loss(asked, 0, {"poisson": 1.0, "gamma": 2.0}.get(asked, settings["power"]))

@@ -1,0 +1,84 @@
+"""The baseline for a time-ordered split: each period will be like the one before it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.core.progress import Progress
+from analysis.core.settings import Values
+from analysis.core.wording import quoted
+from analysis.data.table import Table
+from analysis.models.baseline import FittedBaseline, fit_baseline
+from analysis.models.protocol import Family, Fit, Model
+from analysis.models.training import Outcome, TrainingData, target_of
+from analysis.prepare.partition import Part, SplitBy, comparable_values
+from analysis.prepare.recipe import apply_recipe
+from analysis.tree.objectives import Target
+
+# After a period without events the rate is this share of the mean, so deviances stay finite.
+_LEAST_RATE = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class FittedPrevious(FittedBaseline):
+    """Its estimate, for new rows, is the last training period's. See `one_period_ahead`."""
+
+    tag = "previous_value"
+    overall: np.ndarray  # the plain baseline, for the first period
+
+
+def _running_values(
+    times: np.ndarray, target: Target, outcome: Outcome, overall: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's period, and the latest value before each period and after the last."""
+    _, period = np.unique(times, return_inverse=True)
+    (response, weight, exposure), width, count = target, len(overall), period.max() + 1
+    if outcome.classes:
+        sums = np.bincount(period * width + response.astype(int), weight, count * width)
+    else:
+        sums = np.bincount(period, weight * response)
+    mass = np.append(1, np.bincount(period, weight * exposure))
+    latest = np.maximum.accumulate(np.where(mass > 0, np.arange(count + 1), 0))
+    values = np.vstack([overall, sums.reshape(count, width)])[latest] / mass[latest, None]
+    return period, np.maximum(values, _LEAST_RATE * overall) if outcome.counts else values
+
+
+def fit_previous(data: TrainingData, settings: Values, progress: Progress) -> Fit:
+    plain = fit_baseline(data, settings, progress).fitted
+    assert isinstance(plain, FittedBaseline)
+    latest, name = plain.estimate, str(data.partition.column)
+    notice = "The rows are not split by time, so none is previous. This is the plain baseline."
+    if data.partition.by is SplitBy.TIME:
+        times = comparable_values(data.table[name].take(data.rows))
+        latest = _running_values(times, data.target, data.outcome, plain.estimate)[1][-1]
+        notice = (
+            f"Each row is predicted by the actual value at the {quoted(name)} before its own, "
+            "and new rows by the last one in training."
+        )
+    return Fit(FittedPrevious(latest, plain.estimate), data.rows, (notice,))
+
+
+def one_period_ahead(model: Model, source: Table) -> np.ndarray:
+    """For each of the project's rows, the actual value of the period before its own."""
+    fitted, predicted = model.fitted, model.predict(np.empty((0, source.row_count)))
+    if not isinstance(fitted, FittedPrevious) or model.partition.by is not SplitBy.TIME:
+        return predicted
+    table, rows = apply_recipe(model.recipe, source), np.flatnonzero(model.parts != Part.UNUSED)
+    times = comparable_values(table[str(model.partition.column)].take(rows))
+    target = target_of(table, model.roles, model.outcome).take(rows)
+    period, values = _running_values(times, target, model.outcome, fitted.overall)
+    predicted[rows] = values[period] if model.outcome.classes else values[period, 0]
+    return predicted
+
+
+PREVIOUS_VALUE = Family(
+    "previous",
+    "Previous value",
+    "Previous",
+    "For a split by time: each period is predicted by the one before it. A useful forecast "
+    "must beat it.",
+    (),
+    fit_previous,
+    FittedPrevious,
+    uses_predictors=False,
+)

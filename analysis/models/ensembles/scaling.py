@@ -1,0 +1,71 @@
+"""Raw predictors as the complete, scaled numbers that a support vector machine needs."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from analysis.prepare.encoding import Predictor
+
+# Of a category's levels, this many of the commonest get a column, and the rest share none.
+MOST_DUMMIES = 50
+NUMBER, MISSING = -1, -2
+# In standard deviations. It keeps the square of a wild value in a new file finite.
+_FURTHEST = 1e6
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """Per feature: a standardised number, the flag of a level, or the flag of a missing value."""
+
+    columns: np.ndarray
+    codes: np.ndarray  # the level, NUMBER or MISSING
+    centres: np.ndarray
+    scales: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.columns)
+
+    def _feature(self, at: int, values: np.ndarray) -> np.ndarray:
+        column, code = values[self.columns[at]], self.codes[at]
+        if code != NUMBER:
+            return np.isnan(column) if code == MISSING else column == code
+        scaled = np.nan_to_num((column - self.centres[at]) / self.scales[at])
+        return np.clip(scaled, -_FURTHEST, _FURTHEST)
+
+    def dense(self, values: np.ndarray) -> np.ndarray:
+        """[row, feature]. A missing number is at the mean."""
+        features = np.empty((len(self), values.shape[1]))
+        for at in range(len(self)):
+            features[at] = self._feature(at, values)
+        return features.T
+
+    def sparse(self, values: np.ndarray) -> Any:
+        from scipy.sparse import csr_array, vstack
+
+        starts = range(0, values.shape[1], 10_000)
+        return vstack([csr_array(self.dense(values[:, at : at + 10_000])) for at in starts])
+
+    def check(self, column_count: int) -> None:
+        shapes = {each.shape for each in (self.columns, self.codes, self.centres, self.scales)}
+        inside = np.all((self.columns >= 0) & (self.columns < column_count))
+        if shapes != {(len(self),)} or self.columns.dtype.kind != "i" or not inside:
+            raise ValueError("the scaling does not fit the predictors")
+
+
+def learn_scaling(predictors: tuple[Predictor, ...], values: np.ndarray) -> Scaling:
+    features: list[tuple[int, int, float, float]] = []
+    for at, (predictor, column) in enumerate(zip(predictors, values, strict=True)):
+        present = column[~np.isnan(column)]
+        if predictor.splits_by_subset:
+            counts = np.bincount(present.astype(int))
+            common = np.argsort(-counts, kind="stable")[:MOST_DUMMIES]
+            features += [(at, int(code), 0, 1) for code in np.sort(common)]
+        elif len(present):
+            features.append((at, NUMBER, present.mean(), present.std() or 1))
+        if len(present) < len(column):
+            features.append((at, MISSING, 0, 1))
+    columns, codes, centres, scales = zip(*features, strict=True)
+    return Scaling(
+        np.array(columns), np.array(codes), np.array(centres, float), np.array(scales, float)
+    )
