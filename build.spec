@@ -47,7 +47,7 @@ def program(name, console):
 programs = [program("leafwise", console=sys.platform == "linux")]
 if sys.platform == "win32":
     programs.append(program("leafwise-cli", console=True))
-folder = COLLECT(*programs, binaries, datas, name="leafwise", upx=False)
+folder = COLLECT(*programs, contents.stripped(binaries, WORK), datas, name="leafwise", upx=False)
 if sys.platform == "darwin":
     BUNDLE(
         folder, name="Leafwise.app", icon=icon, version=VERSION, bundle_identifier="app.leafwise"

@@ -1,4 +1,7 @@
-"""Drawing, pruning and panning in the real window: python -m benchmarks.explorer [--orange PYTHON]"""
+"""Drawing, pruning and panning in the real window.
+
+python -m benchmarks.explorer [--orange PYTHON]
+"""
 
 import argparse
 import statistics
@@ -48,9 +51,9 @@ def main() -> None:
     if orange:
         with portfolio_file(50_000) as path:
             output, _ = measure(orange, ROOT / "benchmarks/orange_viewer.py", path, DRAWN_LEAVES)
-        seconds, nodes = output.split()[-2:]
+        seconds, count = output.split()[-2:]
         print(
-            f"| Orange lays out and paints {int(nodes):,} nodes | {1000 * float(seconds):.0f} ms "
+            f"| Orange lays out and paints {int(count):,} nodes | {1000 * float(seconds):.0f} ms "
             "| |"
         )
     pane = tree_of(bench, 50_000, DRAWN_LEAVES)

@@ -4,12 +4,23 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.settings import Value, Values
-from analysis.evaluate.assessment import Assessment, Scored, assess, score_parts, scoring_key
+from analysis.evaluate import refitting
+from analysis.evaluate.assessment import (
+    Assessment,
+    Result,
+    Scored,
+    assess,
+    cross_validated,
+    deviance_power,
+    score_parts,
+    scoring_key,
+)
 from analysis.models.decision_tree import FittedTree
 from analysis.models.fitting import Request
 from analysis.models.protocol import Model
@@ -21,7 +32,7 @@ from analysis.project.project import Project
 from gui.jobs import Job
 from gui.state import State
 
-Result = TypeVar("Result")
+Derived = TypeVar("Derived")
 
 
 @dataclass
@@ -69,8 +80,8 @@ class Workbench(QObject):
             self.state.jobs.cancel(slot.job)
 
     def derived(
-        self, what: str, owner: Model | None, key: Hashable, work: Callable[[Progress], Result]
-    ) -> Result | None:
+        self, what: str, owner: Model | None, key: Hashable, work: Callable[[Progress], Derived]
+    ) -> Derived | None:
         """The result for `key` or, while a job works it out, None. Never that of an older key."""
         name = (what, owner.name if owner else None)
         slot = self._slots.get(name)
@@ -79,7 +90,7 @@ class Workbench(QObject):
         self._stop(slot)
         self._slots[name] = slot = _Slot(key)
 
-        def finish(value: Result) -> None:
+        def finish(value: Derived) -> None:
             slot.value, slot.job = value, None
             self.changed.emit()
 
@@ -110,21 +121,52 @@ class Workbench(QObject):
             "scored", model, scoring_key(model), lambda _: score_parts(model, source)
         )
 
-    def assessment(self, model: Model) -> Assessment | None:
+    def assessment(self, model: Model, power: float | None = None) -> Assessment | None:
+        """`power` asks for that Tweedie deviance in place of the model's own."""
         scored = self.scored(model)
         if scored is None:
             return None
-        key = (model.fitted, model.event)
+        power = None if power == deviance_power(model) else power
+        what, key = f"assessment {power}", (model.fitted, model.event)
         if not isinstance(model.fitted, FittedTree):
-            return self.derived("assessment", model, key, lambda _: assess(model, scored))
+            return self.derived(what, model, key, lambda _: assess(model, scored, power))
         # A tree's figures are a look-up by leaf, quick enough to follow a drag.
-        slot = self._slots.get(("assessment", model.name))
+        slot = self._slots.get((what, model.name))
         if slot is None or slot.key != key:
-            slot = self._slots["assessment", model.name] = _Slot(key, assess(model, scored))
+            slot = self._slots[what, model.name] = _Slot(key, assess(model, scored, power))
         return slot.value
 
+    def cross_validated(self, model: Model, power: float | None = None) -> Result | None:
+        """None until `cross_validate` has given the model its out-of-fold predictions."""
+        scored = self.scored(model)
+        if scored is None or model.out_of_fold is None:
+            return None
+        key = (model.fitted, model.event, power)
+        return self.derived(
+            "cross-validated", model, key, lambda _: cross_validated(model, scored, power)
+        )
+
+    def cross_validate(self, model: Model, then: Callable[[Model], Any] = lambda _: None) -> None:
+        """`then` gets the model with its out-of-fold predictions, if it can have any."""
+        if model.out_of_fold is not None or refitting.is_hand_made(model):
+            then(model)
+            return
+        source = self.project.source
+
+        def finish(predictions: np.ndarray) -> None:
+            self.state.view(
+                lambda project: edits.set_out_of_fold(project, model.fitted, predictions)
+            )
+            then(replace(model, out_of_fold=predictions))
+
+        self.state.run(
+            f"Cross-validating {model.name}",
+            lambda progress: refitting.cross_validate(model, source, progress),
+            finish,
+        )
+
     def _adopt_settings(self, model: Model) -> None:
-        if model.settings:
+        if model.settings and not model.final:
             self.kind, self.drafts[model.kind] = model.kind, dict(model.settings)
 
     def select(self, name: str) -> None:
@@ -147,25 +189,50 @@ class Workbench(QObject):
         self.state.when_prepared(start)
 
     def refit(self, model: Model, changes: Values | None = None) -> None:
-        """In place, unless that would lose its settings or hand-made splits."""
-        request = edits.refit_request(model)
-        request = replace(request, settings={**request.settings, **(changes or {})})
-        by_hand = isinstance(model.fitted, FittedTree) and model.fitted.grown.by_hand
-        self.start_fit(request, None if changes or by_hand else model.name)
+        """In place on today's rows or, with other settings, as a new model."""
+        project = self.project
+        if changes:
+            self.start_fit(refitting.request_for(model, {**model.settings, **changes}))
+            return
 
-    def start_fit(self, request: Request, replacing: str | None = None) -> None:
-        project, title = self.project, family_of(request.kind).short_title
+        def work(progress: Progress) -> list[Model]:
+            partition = model.partition if model.final else project.partition
+            again = refitting.refit(
+                model, project.source, project.recipe, partition, model.settings, progress
+            )
+            return edits.with_baseline(project, replace(again, final=model.final), progress)
 
+        self._start(f"Refit {model.name}", f"Fitting {model.name}", work, model.name)
+
+    def refit_on_all_rows(self, model: Model) -> None:
+        source, name = self.project.source, f"{model.name} on all rows"
+
+        def work(progress: Progress) -> list[Model]:
+            return [replace(refitting.refit_on_all_rows(model, source, progress), name=name)]
+
+        self._start("Refit on all rows", f"Fitting {name}", work)
+
+    def start_fit(self, request: Request) -> None:
+        project, family = self.project, family_of(request.kind)
+        self._start(
+            f"Fit {family.short_title}",
+            f"Fitting {edits.free_name(project, family.short_title)}",
+            lambda progress: edits.fit_with_baseline(project, request, progress),
+            pane=family.pane,
+        )
+
+    def _start(
+        self,
+        label: str,
+        title: str,
+        work: Callable[[Progress], list[Model]],
+        replacing: str | None = None,
+        pane: str = "",
+    ) -> None:
         def finish(models: list[Model]) -> None:
-            label = f"Refit {replacing}" if replacing else f"Fit {title}"
-            self._adopt_settings(models[-1])
             self.state.edit(label, lambda now: edits.add_models(now, models, replacing))
-            if not replacing:
-                self.pane_wanted.emit(family_of(request.kind).pane)
+            if pane:
+                self.pane_wanted.emit(pane)
 
         self.state.message.emit("", False)
-        self.fitting = self.state.run(
-            f"Fitting {replacing or edits.free_name(project, title)}",
-            lambda progress: edits.fit_with_baseline(project, request, progress),
-            finish,
-        )
+        self.fitting = self.state.run(title, work, finish)

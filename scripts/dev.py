@@ -15,14 +15,16 @@ ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 TOOLS = VENV / ("Scripts" if os.name == "nt" else "bin")
 
-# What Qt's wheels expect of the system: each library with its Debian and its Fedora package.
-QT_LIBRARIES = {
+# What the wheels of Qt and LightGBM expect of the system: each library with its Debian and its
+# Fedora package. Fontconfig's package brings a font along.
+SYSTEM_LIBRARIES = {
     "libEGL.so.1": ("libegl1", "libglvnd-egl"),
     "libGL.so.1": ("libgl1", "libglvnd-glx"),
     "libX11-xcb.so.1": ("libx11-xcb1", "libX11-xcb"),
     "libdbus-1.so.3": ("libdbus-1-3", "dbus-libs"),
     "libfontconfig.so.1": ("libfontconfig1", "fontconfig"),
     "libglib-2.0.so.0": ("libglib2.0-0", "glib2"),
+    "libgomp.so.1": ("libgomp1", "libgomp"),
     "libxcb-cursor.so.0": ("libxcb-cursor0", "xcb-util-cursor"),
     "libxcb-icccm.so.4": ("libxcb-icccm4", "xcb-util-wm"),
     "libxcb-image.so.0": ("libxcb-image0", "xcb-util-image"),
@@ -55,15 +57,15 @@ def can_load(library: str) -> bool:
     return True
 
 
-def install_qt_libraries() -> None:
-    missing = [library for library in QT_LIBRARIES if not can_load(library)]
+def install_system_libraries() -> None:
+    missing = [library for library in SYSTEM_LIBRARIES if not can_load(library)]
     if not missing:
         return
     if shutil.which("apt-get"):
-        packages = " ".join(QT_LIBRARIES[library][0] for library in missing)
+        packages = " ".join(SYSTEM_LIBRARIES[library][0] for library in missing)
         commands = ["apt-get update", f"apt-get install -y --no-install-recommends {packages}"]
     elif shutil.which("dnf"):
-        packages = " ".join(sorted({QT_LIBRARIES[library][1] for library in missing}))
+        packages = " ".join(sorted({SYSTEM_LIBRARIES[library][1] for library in missing}))
         commands = [f"dnf install -y {packages}"]
     else:
         print("The window needs the packages that provide:", *missing, file=sys.stderr)
@@ -84,7 +86,7 @@ def setup() -> None:
     if sys.version_info < (3, 11):  # noqa: UP036 - this script meets whatever Python there is
         sys.exit("Leafwise needs Python 3.11 or newer.")
     if sys.platform == "linux":
-        install_qt_libraries()
+        install_system_libraries()
     pins = (ROOT / "constraints.txt").read_bytes() + (ROOT / "pyproject.toml").read_bytes()
     wanted = hashlib.sha256(pins + bytes(ROOT)).hexdigest()
     stamp = VENV / "installed"

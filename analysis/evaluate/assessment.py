@@ -1,19 +1,25 @@
 """A model's results on each part of the project's rows."""
 
-from dataclasses import asdict, dataclass
+import math
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from analysis.data.table import Table
-from analysis.metrics.errors import Errors, errors
-from analysis.metrics.roc import Roc, roc_curve, share
+from analysis.metrics.errors import (
+    Errors,
+    ProbabilityErrors,
+    errors,
+    probability_errors,
+    tweedie_deviance,
+)
+from analysis.metrics.roc import Confusion, Roc, roc_curve, share
 from analysis.models.decision_tree import FittedTree
 from analysis.models.protocol import Model, correct
 from analysis.models.training import target_of
 from analysis.prepare.partition import Part
 from analysis.prepare.recipe import apply_recipe
-from analysis.tree.held_out import poisson_deviances
 from analysis.tree.objectives import Target
 
 REPORTED_PARTS = (Part.TRAIN, Part.VALIDATION, Part.TEST)
@@ -71,16 +77,32 @@ def score_parts(model: Model, source: Table) -> Scored:
 @dataclass(frozen=True, eq=False)
 class BinaryResult:
     roc: Roc
+    errors: ProbabilityErrors
 
 
 @dataclass(frozen=True, eq=False)
 class ClassesResult:
     matrix: np.ndarray  # [actual, predicted]
-    auc: float  # the mean over classes, each against the rest
+    curves: tuple[Roc, ...]  # each class against the rest
+    errors: ProbabilityErrors
 
     @property
     def accuracy(self) -> float:
         return share(float(np.trace(self.matrix)), float(self.matrix.sum()))
+
+    @property
+    def auc(self) -> float:
+        areas = [curve.auc for curve in self.curves if curve.has_both_classes]
+        return share(sum(areas), len(areas))
+
+    def confusion(self, code: int) -> Confusion:
+        """One class against the rest."""
+        right = float(self.matrix[code, code])
+        alarms, missed = (
+            float(self.matrix[:, code].sum()) - right,
+            float(self.matrix[code].sum()) - right,
+        )
+        return Confusion(right, alarms, missed, float(self.matrix.sum()) - right - alarms - missed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,59 +110,80 @@ class NumberResult:
     actual: np.ndarray
     predicted: np.ndarray
     errors: Errors
-    deviance: float | None  # Poisson, per unit of weight; for counts only
+    power: float | None  # of the Tweedie deviance, where that is the model's own measure
+    total_deviance: float
 
 
 Result = BinaryResult | ClassesResult | NumberResult
 Assessment = dict[Part, Result]
 
 
+def row_predictions(model: Model, rows: ScoredPart) -> np.ndarray:
+    if isinstance(model.fitted, FittedTree):
+        return model.fitted.grown.estimates[model.fitted.home][rows.scores]
+    return rows.scores
+
+
 def _predictions(model: Model, rows: ScoredPart) -> tuple[np.ndarray, Target]:
-    if not isinstance(model.fitted, FittedTree):
-        return rows.scores, rows.target
-    leaves, target = rows.by_leaf_and_class if model.outcome.classes else (rows.scores, rows.target)
-    return model.fitted.grown.estimates[model.fitted.home][leaves], target
+    if isinstance(model.fitted, FittedTree) and model.outcome.classes:
+        leaves, target = rows.by_leaf_and_class
+        return model.fitted.grown.estimates[model.fitted.home[leaves]], target
+    return row_predictions(model, rows), rows.target
 
 
-def result_of(model: Model, scores: np.ndarray, target: Target) -> Result:
+def deviance_power(model: Model) -> float | None:
+    return model.fitted.deviance_power or (1.0 if model.outcome.counts else None)
+
+
+def result_of(
+    model: Model, scores: np.ndarray, target: Target, power: float | None = None
+) -> Result:
+    """`power` asks for another family's deviance, so that models can be compared on one."""
     actual, weight, exposure = target
-    if model.outcome.binary:
-        return BinaryResult(roc_curve(scores[:, model.event], actual == model.event, weight))
     if count := len(model.outcome.classes):
-        cells = actual.astype(int) * count + model.decide(scores)
-        curves = (roc_curve(scores[:, code], actual == code, weight) for code in range(count))
-        areas = [curve.auc for curve in curves if curve.has_both_classes]
-        matrix = np.bincount(cells, weight, count * count).reshape(count, count)
-        return ClassesResult(matrix, share(sum(areas), len(areas)))
-    predicted, deviance = scores * exposure, None
-    if model.outcome.counts:
-        total = float(np.sum(weight * poisson_deviances(actual, predicted)))
-        deviance = share(total, float(weight.sum()))
-    return NumberResult(actual, predicted, errors(actual, predicted, weight), deviance)
+        codes = actual.astype(int)
+        wrong = probability_errors(codes, scores, weight)
+        if count == 2:
+            return BinaryResult(
+                roc_curve(scores[:, model.event], codes == model.event, weight), wrong
+            )
+        matrix = np.bincount(codes * count + model.decide(scores), weight, count * count)
+        curves = tuple(roc_curve(scores[:, code], codes == code, weight) for code in range(count))
+        return ClassesResult(matrix.reshape(count, count), curves, wrong)
+    predicted, power = scores * exposure, power or deviance_power(model)
+    deviance = math.nan if power is None else tweedie_deviance(actual, predicted, weight, power)
+    return NumberResult(actual, predicted, errors(actual, predicted, weight), power, deviance)
 
 
-def assess(model: Model, scored: Scored) -> Assessment:
+def assess(model: Model, scored: Scored, power: float | None = None) -> Assessment:
     """Nothing here depends on the cutoff, which is applied when figures are read."""
-    return {part: result_of(model, *_predictions(model, rows)) for part, rows in scored.items()}
+    return {
+        part: result_of(model, *_predictions(model, rows), power) for part, rows in scored.items()
+    }
 
 
-def cross_validated(model: Model, scored: Scored) -> Result | None:
+def cross_validated(model: Model, scored: Scored, power: float | None = None) -> Result | None:
     if model.out_of_fold is None:
         return None
     held = _known(model.out_of_fold)
-    return result_of(model, model.out_of_fold[held], scored[Part.TRAIN].target.take(held))
+    return result_of(model, model.out_of_fold[held], scored[Part.TRAIN].target.take(held), power)
 
 
 def figures(model: Model, result: Result) -> dict[str, float]:
     """By name, with the one that ranks models first. NaN where a figure is undefined."""
-    if isinstance(result, BinaryResult):
-        confusion = result.roc.confusion(model.cutoff)
-        rates = ("accuracy", "sensitivity", "specificity", "precision")
-        return {"auc": result.roc.auc} | {name: getattr(confusion, name) for name in rates}
+
+    def named(source: object, *names: str) -> dict[str, float]:
+        return {name: getattr(source, name) for name in names}
+
+    if isinstance(result, NumberResult):
+        deviance = {"deviance": share(result.total_deviance, result.errors.weight)}
+        return (deviance if result.power else {}) | named(result.errors, "rmse", "mae", "r2", "mse")
     if isinstance(result, ClassesResult):
-        return {"accuracy": result.accuracy, "auc": result.auc}
-    first = {} if result.deviance is None else {"deviance": result.deviance}
-    return first | asdict(result.errors)
+        first = named(result, "accuracy", "auc")
+    else:
+        rates = ("accuracy", "sensitivity", "specificity", "precision", "f1")
+        first = named(result.roc, "auc") | named(result.roc.confusion(model.cutoff), *rates)
+    return first | named(result.errors, "log_loss", "brier")
 
 
 def headline(model: Model, assessment: Assessment) -> tuple[Part, str, float]:

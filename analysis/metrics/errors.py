@@ -1,4 +1,4 @@
-"""How far numeric predictions are from the actual values."""
+"""How far predictions are from what happened."""
 
 import math
 from dataclasses import dataclass
@@ -7,22 +7,85 @@ import numpy as np
 
 from analysis.metrics.roc import share
 
+# A probability of exactly 0 for what happened would make the log loss infinite.
+LEAST_PROBABILITY = 1e-15
+
 
 @dataclass(frozen=True)
 class Errors:
-    rmse: float
-    mae: float
-    r2: float  # against the mean of these same rows, so it can be negative
+    """Weighted sums, so that each figure can show how it is worked out."""
+
+    weight: float
+    squares: float
+    absolute: float
+    spread: float  # squares about the mean of these same rows
+
+    @property
+    def mse(self) -> float:
+        return share(self.squares, self.weight)
+
+    @property
+    def rmse(self) -> float:
+        return math.sqrt(self.mse)
+
+    @property
+    def mae(self) -> float:
+        return share(self.absolute, self.weight)
+
+    @property
+    def r2(self) -> float:
+        return 1 - share(self.squares, self.spread)
 
 
 def errors(actual: np.ndarray, predicted: np.ndarray, weight: np.ndarray) -> Errors:
-    total = float(weight.sum())
-    residual = actual - predicted
-    squares = float(np.sum(weight * residual**2))
+    total, residual = float(weight.sum()), actual - predicted
     mean = share(float(np.sum(weight * actual)), total)
     spread = float(np.sum(weight * (actual - mean) ** 2)) if np.ptp(actual) else 0.0
     return Errors(
-        math.sqrt(share(squares, total)),
-        share(float(np.sum(weight * np.abs(residual))), total),
-        1 - share(squares, spread),
+        total, float(np.sum(weight * residual**2)), float(np.sum(weight * np.abs(residual))), spread
+    )
+
+
+def tweedie_deviance(
+    actual: np.ndarray, predicted: np.ndarray, weight: np.ndarray, power: float
+) -> float:
+    """The weighted sum. Power 1 is Poisson, 2 Gamma, 3 inverse Gaussian. NaN outside its range."""
+    y, mu = actual, predicted
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if power == 1:
+            half = np.where(y == 0, 0, y * np.log(y / mu)) - (y - mu)
+        elif power == 2:
+            half = np.log(mu / y) + y / mu - 1
+        else:
+            half = y ** (2 - power) / ((1 - power) * (2 - power))
+            half += mu ** (2 - power) / (2 - power) - y * mu ** (1 - power) / (1 - power)
+        total = 2 * float(np.sum(weight * half))
+    return total if math.isfinite(total) else math.nan
+
+
+@dataclass(frozen=True)
+class ProbabilityErrors:
+    weight: float
+    surprise: float  # Σ −ln(the probability given to the actual class)
+    squares: float
+
+    @property
+    def log_loss(self) -> float:
+        return share(self.surprise, self.weight)
+
+    @property
+    def brier(self) -> float:
+        return share(self.squares, self.weight)
+
+
+def probability_errors(
+    codes: np.ndarray, probabilities: np.ndarray, weight: np.ndarray
+) -> ProbabilityErrors:
+    """With two classes the Brier score counts one of them; with more, it sums over all."""
+    given = probabilities[np.arange(len(codes)), codes]
+    squares = np.einsum("ij,ij->i", probabilities, probabilities) - 2 * given + 1
+    halved = 2 if probabilities.shape[1] == 2 else 1
+    surprise = -np.sum(weight * np.log(np.maximum(given, LEAST_PROBABILITY)))
+    return ProbabilityErrors(
+        float(weight.sum()), float(surprise), float(np.sum(weight * squares)) / halved
     )

@@ -37,6 +37,10 @@ class Confusion:
         return share(self.caught, self.flagged)
 
     @property
+    def f1(self) -> float:
+        return share(2 * self.caught, self.flagged + self.caught + self.missed)
+
+    @property
     def accuracy(self) -> float:
         return share(self.caught + self.cleared, self.flagged + self.missed + self.cleared)
 

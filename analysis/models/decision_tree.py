@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from analysis.core.settings import Value
 from analysis.models.protocol import Fitted, correct
 from analysis.models.training import Outcome
 from analysis.prepare.encoding import Predictor
@@ -77,6 +78,17 @@ class FittedTree(Fitted):
 
     def corrected(self, correction: np.ndarray) -> "FittedTree":
         return replace(self, grown=replace(self.grown, correction=correction))
+
+    def settled(self) -> dict[str, Value]:
+        if self.grown.by_hand:
+            return {}
+        sequence = self.grown.sequence
+        cp = (
+            sequence.cp[-1]
+            if self.step == len(sequence) - 1
+            else min(sequence.typical_cp[self.step], 1)
+        )
+        return {"cp": float(cp), "prune": "none", "folds": 0}
 
     def default_cutoff(self, event: int) -> float:
         """Flagging costs less than not flagging from this probability on."""

@@ -30,7 +30,8 @@ def with_event(model: Model, label: str | None) -> Model:
     """Flag that class. The cutoff mirrors, so that the same rows stay on each side of it."""
     if not model.outcome.binary or label != model.outcome.classes[1 - model.event]:
         return model
-    return replace(model, event=1 - model.event, cutoff=max(round(1 - model.cutoff, 15), 0.0))
+    cutoff = max(round(1 - model.cutoff, 15), 0.0)
+    return replace(model, event=1 - model.event, cutoff=cutoff, costs=model.costs.mirrored())
 
 
 def training_data(

@@ -10,6 +10,7 @@ from analysis.core.progress import Progress
 from analysis.core.settings import Setting, Value, Values
 from analysis.data.roles import Roles
 from analysis.data.table import ColumnType, Table
+from analysis.metrics.cutoffs import Costs
 from analysis.models.training import Outcome, Task, TrainingData
 from analysis.prepare.encoding import Predictor, encode
 from analysis.prepare.partition import Part, Partition
@@ -46,6 +47,10 @@ class Fitted:
     def deviance_power(self) -> float | None:
         """The Tweedie power of the deviance that it minimises, if that is not squared error."""
         return None
+
+    def settled(self) -> dict[str, Value]:
+        """Settings that repeat what was chosen in or after this fit, without choosing again."""
+        return {}
 
     def check(self, predictors: tuple[Predictor, ...], outcome: Outcome) -> None:
         """Raise ValueError if arrays from a file do not fit together."""
@@ -104,6 +109,8 @@ class Model:
     fit_seconds: float
     event: int = 0  # of two classes, the one that is flagged
     cutoff: float = 0.5
+    costs: Costs = field(default_factory=Costs)
+    final: bool = False  # refitted on all rows, whatever the project's split
     inputs: Mapping[str, ColumnType] = field(default_factory=dict)  # the raw columns it reads
     correction: np.ndarray | None = None  # see TrainingData.correction
     out_of_fold: np.ndarray | None = None  # per training row, once cross-validated; NaN if none

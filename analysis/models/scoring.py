@@ -23,9 +23,12 @@ def _require_inputs(model: Model, raw: Table) -> None:
 
 
 def _flag_column(flags: dict[str, np.ndarray]) -> Column:
-    patterns, codes = np.unique(np.column_stack(list(flags.values())), axis=0, return_inverse=True)
+    marked = np.flatnonzero(np.logical_or.reduce(list(flags.values())))
+    marks = np.column_stack([rows[marked] for rows in flags.values()])
+    patterns, pattern_of = np.unique(marks, axis=0, return_inverse=True)
     texts = ("; ".join(np.compress(pattern, list(flags))) for pattern in patterns)
-    codes = np.where(patterns.sum(axis=1)[codes] > 0, codes, MISSING_CODE)
+    codes = np.full(len(next(iter(flags.values()))), MISSING_CODE)
+    codes[marked] = pattern_of
     return Column(FLAG_COLUMN, Kind.TEXT, codes.astype(np.int32), tuple(texts))
 
 
@@ -40,6 +43,9 @@ def score(model: Model, raw: Table) -> tuple[Table, list[str]]:
         fault = "unseen level" if predictor.kind is Kind.CATEGORY else "infinite value"
         unusable = np.isnan(encoded) & ~table[predictor.name].missing
         flags[f"{fault} of {predictor.name}, taken as missing"] = unusable
+        if predictor.span is not None:
+            outside = (encoded < predictor.span[0]) | (encoded > predictor.span[1])
+            flags[f"{predictor.name} outside the training range"] = outside
     if model.roles.exposure is not None:
         exposure = as_number(table[model.roles.exposure]).values
         valid = np.isfinite(exposure) & (exposure >= 0)

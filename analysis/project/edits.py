@@ -3,10 +3,13 @@
 import itertools
 from dataclasses import replace
 
+import numpy as np
+
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.wording import quoted
 from analysis.data.roles import Role, RoleChoices
+from analysis.metrics.cutoffs import Costs
 from analysis.models.baseline import BASELINE
 from analysis.models.decision_tree import FittedTree
 from analysis.models.fitting import Request, fit_model, with_event
@@ -34,23 +37,29 @@ def _comparable(one: Model, other: Model) -> bool:
 
 def baseline_for(project: Project, model: Model) -> Model | None:
     """The baseline on the same target, weights and exposure."""
-    matches = (m for m in project.models if m.kind == BASELINE.kind and _comparable(m, model))
+    matches = (
+        m
+        for m in project.models
+        if m.kind == BASELINE.kind and not m.final and _comparable(m, model)
+    )
     return next(matches, None)
 
 
 def fit_with_baseline(project: Project, request: Request, progress: Progress) -> list[Model]:
     """The model last, after a baseline if the project has no current one to compare it with."""
-    setup = (project.source, project.recipe, project.partition)
-    model = fit_model(*setup, request, progress)
-    baseline = baseline_for(project, model)
-    if model.kind == BASELINE.kind or (baseline and not project.staleness(baseline)):
+    model = fit_model(project.source, project.recipe, project.partition, request, progress)
+    return with_baseline(project, model, progress)
+
+
+def with_baseline(project: Project, model: Model, progress: Progress) -> list[Model]:
+    setup, baseline = (
+        (project.source, project.recipe, project.partition),
+        baseline_for(project, model),
+    )
+    if model.final or model.kind == BASELINE.kind or (baseline and not project.staleness(baseline)):
         return [model]
-    request = Request(BASELINE.kind, request.roles, {}, model.outcome.task)
+    request = Request(BASELINE.kind, model.roles, {}, model.outcome.task)
     return [fit_model(*setup, request, progress), model]
-
-
-def refit_request(model: Model) -> Request:
-    return Request(model.kind, model.roles, model.settings, model.outcome.task)
 
 
 def free_name(project: Project, stem: str, always_numbered: bool = True) -> str:
@@ -73,7 +82,11 @@ def add_models(project: Project, models: list[Model], replacing: str | None = No
         if model.outcome.binary:
             events = {target: model.outcome.classes[model.event], **project.events}
             project, model = replace(project, events=events), with_event(model, events[target])
-        if model.kind == BASELINE.kind:
+            peers = (each.costs for each in project.models if each.roles.target == target)
+            model = replace(model, costs=next(peers, model.costs))
+        if model.final:
+            name = replacing or free_name(project, model.name, False)
+        elif model.kind == BASELINE.kind:
             earlier = baseline_for(project, model)
             name = earlier.name if earlier else free_name(project, model.name, False)
         else:
@@ -123,6 +136,18 @@ def set_hand_made(project: Project, name: str, fitted: FittedTree) -> Project:
 
 def set_cutoff(project: Project, name: str, cutoff: float) -> Project:
     return put_model(project, replace(project.model(name), cutoff=cutoff))
+
+
+def set_costs(project: Project, target: str, costs: Costs) -> Project:
+    models = (replace(m, costs=costs) if m.roles.target == target else m for m in project.models)
+    return replace(project, models=tuple(models))
+
+
+def set_out_of_fold(project: Project, fitted: Fitted, predictions: np.ndarray) -> Project:
+    models = (
+        replace(m, out_of_fold=predictions) if m.fitted is fitted else m for m in project.models
+    )
+    return replace(project, models=tuple(models))
 
 
 def set_event(project: Project, target: str, label: str) -> Project:

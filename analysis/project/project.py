@@ -104,7 +104,7 @@ class Project:
 
     def staleness(self, model: Model) -> str:
         """What has changed since the model was fitted; empty if it is current."""
-        if model.partition != self.partition:
+        if model.partition != self.partition and not model.final:
             return "the split has changed"
         if own_recipe(self.recipe, model.roles, model.partition) != model.recipe:
             return "the recipe has changed"

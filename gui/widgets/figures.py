@@ -27,7 +27,17 @@ METRICS = {
     "sensitivity": Metric("Sensitivity", percent, "The share of events that are flagged."),
     "specificity": Metric("Specificity", percent, "The share of other rows that are not flagged."),
     "precision": Metric("Precision", percent, "The share of flagged rows that are events."),
-    "deviance": Metric("Deviance", rounded, "The mean Poisson deviance. Lower is better."),
+    "f1": Metric("F1", _three_places, "The harmonic mean of precision and sensitivity."),
+    "log_loss": Metric(
+        "Log loss", rounded, "How surprised the model is by what happened. Lower is better."
+    ),
+    "brier": Metric(
+        "Brier score", rounded, "The mean squared error of the probabilities. Lower is better."
+    ),
+    "deviance": Metric(
+        "Deviance", rounded, "The mean deviance of the model's family. Lower is better."
+    ),
+    "mse": Metric("MSE", rounded, "The mean squared error."),
     "rmse": Metric("RMSE", rounded, "The root of the mean squared error, in the target's units."),
     "mae": Metric("MAE", rounded, "The mean absolute error, in the target's units."),
     "r2": Metric("R²", _three_places, "The share of these rows' variance that is explained."),

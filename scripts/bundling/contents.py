@@ -23,6 +23,8 @@ HIDDEN_IMPORTS = [
 EXCLUDED_MODULES = [
     *("readline", "_gdbm", "_dbm"),  # these link to GPL libraries
     *("tkinter", "curses", "sqlite3", "duckdb", "IPython", "matplotlib", "pygments", "rich"),
+    *("ssl", "_ssl", "_hashlib"),  # nothing here uses a network, and Python has its own hashes
+    *("lxml.objectify", "lxml.html", "lxml.isoschematron", "pyqtgraph.opengl"),
     *("hypothesis", "mypy", "pytest", "setuptools", "PyInstaller"),
     *(f"pyarrow.{name}" for name in ("flight", "_flight", "_s3fs", "_gcsfs", "_azurefs", "_hdfs")),
     *(f"{name}.tests" for name in ("numba", "pandas", "pyarrow", "rdata")),
@@ -63,7 +65,7 @@ def _is_plain_library(name: str) -> bool:
     """Loaded only because another binary links to it, unlike a plug-in or a Python module."""
     return (
         bool(re.fullmatch(r"(PySide6/Qt/lib/|pyarrow/)?lib[^/]+\.so[.\d]*", name))
-        and "libpython" not in name
+        and "python" not in name
     )
 
 
@@ -75,6 +77,21 @@ def _unlinked(binaries: list[Entry]) -> set[str]:
         needed = (name for name, _ in get_imports(pending.pop()))
         pending += [libraries.pop(name) for name in list(needed) if name in libraries]
     return set(libraries)
+
+
+def _stripped(entry: Entry, work: Path) -> Entry:
+    """Symbol tables are a tenth of the bundle. Stripping breaks libraries that wheels patched."""
+    name, source, kind = entry
+    if kind == "SYMLINK" or ".libs/" in name or Path(source).stat().st_size < 1e6:
+        return entry
+    copy = work / "stripped" / name
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    subprocess.run(["strip", "--strip-unneeded", "-o", copy, source], check=True)
+    return name, str(copy), kind
+
+
+def stripped(binaries: list[Entry], work: Path) -> list[Entry]:
+    return [_stripped(each, work) for each in binaries] if sys.platform == "linux" else binaries
 
 
 def trimmed(binaries: list[Entry], datas: list[Entry]) -> tuple[list[Entry], list[Entry]]:

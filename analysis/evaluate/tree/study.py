@@ -171,7 +171,9 @@ def training_figures(grown: GrownTree) -> NodeFigures:
     )
 
 
-def study_tree(model: Model, source: Table, scored: Scored | None = None) -> TreeStudy:
+def study_tree(
+    model: Model, source: Table, scored: Scored | None = None, with_checks: bool = True
+) -> TreeStudy:
     """Everything that pruning reads is worked out here, so that a pruning step is a look-up."""
     assert isinstance(model.fitted, FittedTree)
     scored = scored or score_parts(model, source)
@@ -190,6 +192,6 @@ def study_tree(model: Model, source: Table, scored: Scored | None = None) -> Tre
         None if held is None else _figures(grown, held, scored[held], edges),
         edges,
     )
-    for slow in ("validation_error", "chance", "overfitted_levels"):
+    for slow in ("validation_error", "chance", "overfitted_levels") * with_checks:
         getattr(study, slow)
     return study

@@ -11,11 +11,11 @@ from analysis.core.wording import counted, percent
 from analysis.tree.layout import lay_out
 from analysis.tree.rules import branch_condition
 from gui import theme
-from gui.panes.tree.canvas import ZOOM_STEP, Canvas
-from gui.panes.tree.cards import Cards, Show
-from gui.panes.tree.drawing import Drawing, Marks
 from gui.panes.tree.explorer import Explorer, TreeView
 from gui.plots.pictures import Picture, add_picture_actions
+from gui.plots.tree.canvas import ZOOM_STEP, Canvas
+from gui.plots.tree.cards import Cards, Show
+from gui.plots.tree.drawing import Drawing, Marks
 from gui.widgets.basic import STRETCH, Picker, column, row, tip, tool
 
 PRINTED_LEVELS = 40

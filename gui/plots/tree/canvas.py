@@ -20,7 +20,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from gui.panes.tree.drawing import LEGEND_HEIGHT, MARGIN, Camera, Drawing, Marks
+from gui.plots.tree.drawing import LEGEND_HEIGHT, MARGIN, Camera, Drawing, Marks
 from gui.widgets.basic import tip
 
 MOST_ZOOM = 2.5

@@ -9,8 +9,8 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from analysis.tree.layout import Layout
 from gui import theme
-from gui.panes.tree.cards import LEFT, PAD, TEXT, Cards, lettering, wrapped
 from gui.plots.pictures import Picture
+from gui.plots.tree.cards import LEFT, PAD, TEXT, Cards, lettering, wrapped
 
 MARGIN = 14
 LEGEND_HEIGHT = 22

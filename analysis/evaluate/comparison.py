@@ -1,0 +1,175 @@
+"""Models side by side on the same rows: curves, intervals, a paired test, and overfitting."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+import numpy as np
+
+from analysis.core.progress import Progress
+from analysis.core.wording import listed, rounded
+from analysis.evaluate.assessment import Assessment, ScoredPart, figures, row_predictions
+from analysis.metrics import curves, delong
+from analysis.metrics.curves import Curve
+from analysis.metrics.roc import roc_curve
+from analysis.models.protocol import Model
+from analysis.models.registry import family_of
+from analysis.models.training import Outcome
+from analysis.prepare.partition import Part
+
+
+class Chart(StrEnum):
+    ROC = "ROC"
+    PRECISION_RECALL = "Precision and recall"
+    GAINS = "Gains"
+    LIFT = "Lift"
+    CALIBRATION = "Calibration"
+    DECILES = "Actual against expected"
+    LORENZ = "Lorenz curve"
+    DOUBLE_LIFT = "Double lift"
+
+
+_FROM_ROC = {
+    Chart.ROC: curves.roc_outline,
+    Chart.PRECISION_RECALL: curves.precision_recall,
+    Chart.GAINS: curves.gains,
+    Chart.LIFT: curves.lift,
+    Chart.CALIBRATION: curves.calibration,
+}
+
+
+def charts_for(outcome: Outcome) -> list[Chart]:
+    return list(_FROM_ROC) if outcome.classes else [Chart.DECILES, Chart.LORENZ, Chart.DOUBLE_LIFT]
+
+
+@dataclass(frozen=True)
+class Line:
+    model: str | None  # None for what really happened
+    label: str
+    curve: Curve
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Of the first model given with all the others."""
+
+    lines: dict[Chart, list[Line]] = field(default_factory=dict)
+    aucs: dict[str, delong.Estimate] = field(default_factory=dict)
+    differences: dict[str, delong.Estimate] = field(
+        default_factory=dict
+    )  # the first's AUC less each other's
+    ginis: dict[str, float] = field(default_factory=dict)
+    double_lifts: dict[str, list[Line]] = field(default_factory=dict)
+
+
+Entrant = tuple[Model, ScoredPart]
+
+
+def same_rows(one: Model, other: Model) -> bool:
+    return (
+        one.outcome == other.outcome
+        and one.roles.weights == other.roles.weights
+        and (one.roles.exposure == other.roles.exposure and np.array_equal(one.parts, other.parts))
+    )
+
+
+def _compare_classes(entrants: Sequence[Entrant], code: int, progress: Progress) -> Comparison:
+    found, (response, weight, _) = Comparison(), entrants[0][1].target
+    is_event, first = response == code, None
+    if min(weight[is_event].sum(), weight[~is_event].sum()) == 0:
+        return found
+    for done, (model, rows) in enumerate(entrants):
+        progress.report(done / len(entrants))
+        scores = row_predictions(model, rows)[:, code]
+        roc, placed = (
+            roc_curve(scores, is_event, weight),
+            delong.placements(scores, is_event, weight),
+        )
+        for chart, draw in _FROM_ROC.items():
+            label = f"{model.name}, AUC {roc.auc:.3f}" if chart is Chart.ROC else model.name
+            found.lines.setdefault(chart, []).append(Line(model.name, label, draw(roc)))
+        found.aucs[model.name] = delong.estimate(placed, is_event, weight)
+        if first is None:
+            first = placed
+        else:
+            found.differences[model.name] = delong.estimate(first - placed, is_event, weight)
+    return found
+
+
+def _compare_numbers(entrants: Sequence[Entrant], progress: Progress) -> Comparison:
+    found, (first, first_rows) = Comparison(), entrants[0]
+    response, weight, exposure = first_rows.target
+    mass, actual, own = weight * exposure, weight * response, row_predictions(first, first_rows)
+    happened, expected = curves.by_decile(own, mass, actual, mass * own)
+    found.lines[Chart.DECILES] = [
+        Line(None, "Actual", happened),
+        Line(first.name, first.name, expected),
+    ]
+    for done, (model, rows) in enumerate(entrants):
+        progress.report(done / len(entrants))
+        rate = row_predictions(model, rows)
+        if actual.min() >= 0 and actual.sum() > 0:
+            curve, gini = curves.lorenz(rate, mass, actual)
+            found.ginis[model.name] = gini
+            line = Line(model.name, f"{model.name}, Gini {gini:z.3f}", curve)
+            found.lines.setdefault(Chart.LORENZ, []).append(line)
+        if model is not first:
+            disagreement = own / rate if min(own.min(), rate.min()) > 0 else own - rate
+            bands = curves.by_decile(disagreement, mass, actual, mass * own, mass * rate)
+            names = (None, first.name, model.name)
+            found.double_lifts[model.name] = [
+                Line(n, n or "Actual", c) for n, c in zip(names, bands, strict=True)
+            ]
+    return found
+
+
+def compare(entrants: Sequence[Entrant], code: int, progress: Progress) -> Comparison:
+    """With classes, `code` is the one that is set against the rest."""
+    if entrants[0][0].outcome.classes:
+        return _compare_classes(entrants, code, progress)
+    return _compare_numbers(entrants, progress)
+
+
+def paired_sentence(first: str, other: str, difference: delong.Estimate) -> str:
+    if math.isnan(difference.standard_error):
+        return ""
+    low, high = difference.interval(-1, 1)
+    p = difference.p_value
+    verdict = "That is more than chance explains." if p < 0.05 else "Chance could explain that."
+    return (
+        f"The AUC of {first} is {rounded(abs(difference.value), 3)} "
+        f"{'above' if difference.value >= 0 else 'below'} that of {other} "
+        f"(95%: {low:+.4f} to {high:+.4f}; DeLong's paired test, "
+        f"p {'< 0.0001' if p < 0.0001 else f'= {p:.4f}'}). {verdict}"
+    )
+
+
+# Which way to move each setting that restrains a model.
+_RESTRAINTS = {
+    "raise": ("cp", "minbucket", "lambda"),
+    "lower": ("maxdepth", "leaves", "rounds", "learning_rate", "cost", "degree"),
+    "turn on": ("stepwise",),
+}
+_LARGE_GAP = {"auc": 0.05, "accuracy": 0.07, "r2": 0.1}
+
+
+def overfitting(model: Model, assessment: Assessment) -> str:
+    """A notice if the model does much better on its training rows, naming what to change."""
+    part = max(assessment)
+    train, held = (figures(model, assessment[each]) for each in (Part.TRAIN, part))
+    name = "auc" if model.outcome.binary else "accuracy" if model.outcome.classes else "r2"
+    if not train[name] - held[name] > _LARGE_GAP[name]:
+        return ""
+    labels = {each.name: each.label for each in family_of(model.kind).settings}
+    advice = [
+        f"{verb} {listed([labels[each] for each in names if each in labels], last='or')}"
+        for verb, names in _RESTRAINTS.items()
+        if labels.keys() & set(names)
+    ]
+    title = {"auc": "AUC", "r2": "R²"}.get(name, name)
+    return (
+        f"{model.name} may be overfitted: its {title} falls from {train[name]:.3f} on the training "
+        f"rows to {held[name]:.3f} on the {part.label.lower()} rows. "
+        f"Try to {', or '.join(advice) or 'use fewer predictors'}."
+    )

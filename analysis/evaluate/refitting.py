@@ -1,0 +1,122 @@
+"""Fitting a model again as it now stands: in folds, on other rows, or on all of them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from analysis.core.errors import InputError
+from analysis.core.progress import Progress
+from analysis.core.settings import Values
+from analysis.core.wording import quoted
+from analysis.data.table import Table
+from analysis.evaluate.tree.by_hand import division_of, prune_here, split_by_hand
+from analysis.evaluate.tree.study import study_tree
+from analysis.models.decision_tree import FittedTree
+from analysis.models.fitting import Request, fit_model, training_data, with_event
+from analysis.models.out_of_fold import FOLDS, out_of_fold
+from analysis.models.protocol import Model
+from analysis.models.registry import family_of
+from analysis.prepare.encoding import Predictor
+from analysis.prepare.partition import Partition
+from analysis.prepare.recipe import Recipe
+from analysis.tree.profile import Division
+
+
+def is_hand_made(model: Model) -> bool:
+    return isinstance(model.fitted, FittedTree) and model.fitted.grown.by_hand
+
+
+def settled_settings(model: Model) -> Values:
+    """Its settings, with what was chosen during or after the fit (a size, a lambda) held fixed."""
+    return {**model.settings, **model.fitted.settled()}
+
+
+def request_for(model: Model, settings: Values | None = None) -> Request:
+    return Request(model.kind, model.roles, settings or model.settings, model.outcome.task)
+
+
+def cross_validate(model: Model, source: Table, progress: Progress) -> np.ndarray:
+    data = training_data(source, model.recipe, model.partition, request_for(model))
+    return out_of_fold(
+        data, family_of(model.kind), settled_settings(model), data.folds(FOLDS), progress
+    )
+
+
+def _translated(division: Division, old: Predictor, now: tuple[Predictor, ...]) -> Division:
+    """Columns and levels are numbered anew in each fit."""
+    column = next((at for at, each in enumerate(now) if each.name == old.name), None)
+    if column is None or (now[column].kind, now[column].ordered) != (old.kind, old.ordered):
+        raise InputError(
+            f"The split on {quoted(old.name)} cannot be repeated, as that column has changed."
+        )
+    codes = {level: code for code, level in enumerate(now[column].levels)}
+    left, right = (
+        tuple(codes[old.levels[at]] for at in side if old.levels[at] in codes)
+        for side in (division.left, division.right)
+    )
+    return Division(column, division.cut, left, right)
+
+
+def tree_divisions(model: Model) -> list[tuple[int, Division]]:
+    """Each split by its node's number, parents first."""
+    assert isinstance(model.fitted, FittedTree)
+    tree = model.fitted.tree
+    return [
+        (tree.number(node), division_of(tree, tree.split(node)))
+        for node in np.flatnonzero(~tree.is_leaf).tolist()
+    ]
+
+
+def with_splits(
+    model: Model, source: Table, splits: list[tuple[int, Division]], progress: Progress
+) -> Model:
+    """A tree on the model's rows with just these splits."""
+    assert isinstance(model.fitted, FittedTree)
+    fitted = prune_here(model.fitted, 0)
+    for done, (number, division) in enumerate(splits):
+        stage = progress.stage(done, len(splits), "repeating the splits")
+        study = study_tree(replace(model, fitted=fitted), source, with_checks=False)
+        fitted = split_by_hand(study, fitted, fitted.grown.tree.find(number), division, stage)
+    return replace(model, fitted=fitted)
+
+
+def refit(
+    model: Model,
+    source: Table,
+    recipe: Recipe,
+    partition: Partition,
+    settings: Values,
+    progress: Progress,
+) -> Model:
+    """A hand-made tree keeps its splits, and any model its event, cutoff and costs."""
+    if is_hand_made(model):
+        bare = fit_model(
+            source,
+            recipe,
+            partition,
+            request_for(model, {**settings, "maxdepth": 0, "folds": 0, "prune": "none"}),
+            progress,
+        )
+        assert isinstance(bare.fitted, FittedTree) and isinstance(model.fitted, FittedTree)
+        grown = replace(bare.fitted.grown, limits=model.fitted.grown.limits)
+        bare = replace(bare, fitted=replace(bare.fitted, grown=grown), settings=model.settings)
+        splits = [
+            (number, _translated(division, model.predictors[division.column], bare.predictors))
+            for number, division in tree_divisions(model)
+        ]
+        again = with_splits(bare, source, splits, progress)
+    else:
+        again = fit_model(source, recipe, partition, request_for(model, settings), progress)
+    if not (model.outcome.binary and again.outcome == model.outcome):
+        return again
+    again = with_event(again, model.outcome.classes[model.event])
+    return replace(again, cutoff=model.cutoff, costs=model.costs)
+
+
+def refit_on_all_rows(model: Model, source: Table, progress: Progress) -> Model:
+    every = replace(
+        model.partition, test_share=0, validation_share=0, test_values=(), validation_values=()
+    )
+    return replace(
+        refit(model, source, model.recipe, every, settled_settings(model), progress), final=True
+    )
