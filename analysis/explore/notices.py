@@ -1,0 +1,153 @@
+"""What a modeller should know about a table before fitting anything."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from analysis.core.progress import Progress
+from analysis.core.wording import counted, listed, percent, quoted
+from analysis.data.roles import unsuitability
+from analysis.data.table import Column, Kind
+from analysis.explore.bands import bands_of
+from analysis.explore.scope import Rows, Scope, numbers_of
+from analysis.prepare.conversion import recoded
+from analysis.prepare.steps.multivariate.space import sample_of
+
+MANY_LEVELS = 20
+RARE = 0.4  # of an even share: under 20% of the rows for two classes
+SUSPICIOUS_FOR_CLASSES, SUSPICIOUS_FOR_NUMBERS = 0.8, 0.9
+_ROWS_TO_JUDGE = range(20, 20_001)
+_CLASSES_TO_JUDGE = 10
+_LEAST_ROWS_BESIDE_A_CUT = 5
+_MOST_SUSPECTS_NAMED = 3
+
+# What one such column is, what several are, and why it matters.
+_UNSUITABLE = {
+    "identifier": ("is an identifier", "are identifiers", "A model could only memorise the rows."),
+    "nearly an identifier": (
+        "is nearly an identifier",
+        "are nearly identifiers",
+        "Most levels have a single row.",
+    ),
+    "free text": ("is free text", "are free text", "A model cannot read it."),
+    "constant": ("is constant", "are constant", "One value cannot tell rows apart."),
+    "empty": ("is empty", "are empty", "There is nothing to learn from."),
+}
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+    columns: tuple[str, ...] = ()  # that a model had better not use
+
+
+def _unsuitable(columns: tuple[Column, ...]) -> list[Notice]:
+    notices = []
+    for reason, (one, several, why) in _UNSUITABLE.items():
+        if names := tuple(each.name for each in columns if unsuitability(each) == reason):
+            subject = listed([quoted(name) for name in names])
+            notices.append(Notice(f"{subject} {several if names[1:] else one}. {why}", names))
+    return notices
+
+
+def _many_levels(columns: tuple[Column, ...]) -> list[Notice]:
+    crowded = [
+        f"{quoted(each.name)} has {each.distinct_count:,} levels"
+        for each in sorted(columns, key=lambda each: -each.distinct_count)
+        if each.kind is Kind.CATEGORY
+        and each.distinct_count > MANY_LEVELS
+        and not unsuitability(each)
+    ]
+    advice = "So many levels invite overfitting. The rare ones can be pooled in the Data pane."
+    return [Notice(f"{listed(crowded)}. {advice}")] if crowded else []
+
+
+def _rare_classes(scope: Scope) -> list[Notice]:
+    codes = scope.class_codes()
+    sizes = np.bincount(codes[codes >= 0], minlength=len(scope.classes))
+    shares = sizes / max(sizes.sum(), 1)
+    rare = [at for at in np.argsort(sizes, kind="stable") if shares[at] < RARE / len(sizes)]
+    if not rare or not sizes.any():
+        return []
+    named = [
+        f"{quoted(scope.classes[at])} ({counted(int(sizes[at]), 'row')}, {percent(shares[at])})"
+        for at in rare
+    ]
+    return [
+        Notice(
+            f"In {quoted(str(scope.target))}, {listed(named, 4)} {'are' if rare[1:] else 'is'} "
+            f"rare. Always saying {quoted(scope.classes[sizes.argmax()])} is "
+            f"{percent(shares.max())} accurate and finds none of them, so do not judge a model "
+            "by its accuracy alone."
+        )
+    ]
+
+
+def explained_share(column: Column, responses: np.ndarray) -> float:
+    """Of the variance of centred `responses` [response, row], by the best of three simple models.
+
+    They are the mean of the other rows in the same level or band, a line, and a single cut.
+    """
+    total, bands = np.sum(responses**2), bands_of(column, len(column), ranges=20)
+    others = bands.counts[bands.codes] - 1
+    error = 0.0
+    for response in responses:
+        sums = np.bincount(bands.codes, response)[bands.codes]
+        error += np.sum((response - (sums - response) / np.maximum(others, 1)) ** 2)
+    gains = [total - error]
+    values = numbers_of(column)
+    order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
+    if not column.coded and len(order) and values[order[0]] < values[order[-1]]:
+        x, y = values[order] / np.abs(values[order]).max(), responses[:, order]
+        x, y = x - x.mean(), y - y.mean(axis=1, keepdims=True)
+        gains.append(np.sum(np.sum(y * x, axis=1) ** 2) / np.sum(x**2))
+        left = np.arange(1, len(x))
+        allowed = (np.diff(x) > 0) & (np.minimum(left, left[::-1]) >= _LEAST_ROWS_BESIDE_A_CUT)
+        between = np.sum(np.cumsum(y, axis=1)[:, :-1] ** 2, axis=0) * (1 / left + 1 / left[::-1])
+        gains.append(between[allowed].max(initial=0))
+    return float(max(gains) / total)
+
+
+def _suspects(scope: Scope, progress: Progress) -> list[Notice]:
+    """Judged on training rows, since leaving a column out is a choice about the model."""
+    target, rows = scope.table[str(scope.target)], replace(scope, which=Rows.TRAINING).rows
+    rows = sample_of(rows[~np.isnan(numbers_of(target)[rows])], _ROWS_TO_JUDGE[-1], scope.seed)
+    if len(rows) not in _ROWS_TO_JUDGE or target.take(rows).distinct_count < 2:
+        return []
+    if scope.classes:
+        codes = recoded(target.take(rows), scope.classes)
+        commonest = np.argsort(-np.bincount(codes), kind="stable")[:_CLASSES_TO_JUDGE]
+        responses, limit = 1.0 * (codes == commonest[:, None]), SUSPICIOUS_FOR_CLASSES
+    elif target.kind is Kind.NUMBER:
+        values = target.values[rows]
+        responses, limit = values[None] / np.abs(values).max(), SUSPICIOUS_FOR_NUMBERS
+    else:
+        return []
+    responses -= responses.mean(axis=1, keepdims=True)
+    shares = {}
+    for at, column in enumerate(scope.table.columns):
+        progress.report(at / len(scope.table.columns), column.name)
+        if column.name not in (scope.target, scope.weights, scope.exposure):
+            shares[column.name] = explained_share(column.take(rows), responses)
+    names = sorted((name for name in shares if shares[name] >= limit), key=lambda n: -shares[n])
+    groups = [names] if len(names) > _MOST_SUSPECTS_NAMED else [[name] for name in names]
+    return [
+        Notice(
+            f"{'Each of ' * (len(group) > 1)}{listed([quoted(name) for name in group])} predicts "
+            f"{quoted(target.name)} suspiciously well: alone it explains "
+            f"{'at least ' * (len(group) > 1)}{percent(shares[group[-1]])} of the variance. "
+            "Would it be known at the time of predicting?",
+            tuple(group),
+        )
+        for group in groups
+    ]
+
+
+def notices(scope: Scope, progress: Progress) -> list[Notice]:
+    columns = tuple(column for column in scope.table.columns if column.name != scope.target)
+    return [
+        *(_suspects(scope, progress) if scope.target else ()),
+        *(_rare_classes(scope) if scope.classes else ()),
+        *_unsuitable(columns),
+        *_many_levels(columns),
+    ]
