@@ -1,0 +1,188 @@
+"""What these plots share: axes that name levels, tooltips, and a drag that selects rows."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QFontMetrics, QHelpEvent, QPainter
+from PySide6.QtWidgets import QGraphicsRectItem, QToolTip
+
+from analysis.core.wording import rounded
+from analysis.data.table import Kind
+from analysis.explore.bands import MISSING_LABEL, Bands
+from analysis.explore.distributions import Axis
+from analysis.explore.selection import Selection
+from analysis.prepare.encoding import Predictor
+from gui import theme
+from gui.plots.plot import Plot, faded, pen
+from gui.plots.splits import name_values
+from gui.state import State
+from gui.widgets.basic import tip
+
+Span = tuple[float, float]
+LONGEST_NAME = 110
+CLICK_PIXELS = 4
+
+
+class NamingAxis(pg.AxisItem):
+    """Can write names at 0, 1, 2… instead of numbers: slanted or thinned where they would touch."""
+
+    def __init__(self, side: str) -> None:
+        self.names: Sequence[str] = ()
+        self._slant = 0  # degrees
+        super().__init__(side)
+        self.enableAutoSIPrefix(False)
+        self.setStyle(tickFont=theme.font(11), maxTickLevel=1, maxTextLevel=0)
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        return [rounded(round(value / spacing) * spacing, 12) for value in values]
+
+    def make_room(self, length: float) -> None:
+        resize = self.setWidth if self.orientation == "left" else self.setHeight
+        if not self.names:
+            resize(None)
+            return
+        metrics = QFontMetrics(theme.font(11))
+        widest = max(map(metrics.horizontalAdvance, self.names))
+        depth = min(widest, LONGEST_NAME) + 8.0
+        if self.orientation == "bottom":
+            slot = length / len(self.names)
+            self._slant = 0 if depth < slot else 45 if slot > 24 else 90
+            depth = max(depth * math.sin(math.radians(self._slant)) + 10, 18)
+        resize(depth + 20 * self.label.isVisible())
+
+    def drawPicture(self, painter: QPainter, *specifications: Any) -> None:
+        super().drawPicture(painter, *specifications)
+        if not self.names:
+            return
+        upright, (low, high) = self.orientation == "left", self.range
+        slot = (self.height() if upright else self.width()) / (high - low)  # < 0 if inverted
+        level = not (upright or self._slant)
+        room = max(slot - 4, LONGEST_NAME) if level else LONGEST_NAME
+        painter.setFont(theme.font(11))
+        painter.setPen(self.textPen())
+        metrics, flags = QFontMetrics(theme.font(11)), Qt.AlignmentFlag
+        for at in range(0, len(self.names), 1 if level else math.ceil(11 / max(abs(slot), 0.01))):
+            text = metrics.elidedText(self.names[at], Qt.TextElideMode.ElideRight, int(room) + 2)
+            along = (at - low) * slot
+            painter.save()
+            if upright:
+                painter.translate(self.width() - 4, self.height() - along)
+            else:
+                painter.translate(along, 9 if level else 6)
+                painter.rotate(-self._slant)
+            box = QRectF(-room / 2 - 2 if level else -room - 4, -9, room + 4, 18)
+            align = flags.AlignHCenter if level else flags.AlignRight
+            painter.drawText(box, align | flags.AlignVCenter, text)
+            painter.restore()
+
+    def boundingRect(self) -> QRectF:
+        margin = LONGEST_NAME if self.names else 0
+        return super().boundingRect().adjusted(-margin, 0, 0, 0)
+
+
+class ExplorePlot(Plot):
+    """A subclass says in `selection_in` what a rectangle selects, and in `tip_at` what is there."""
+
+    selected = Signal(object)  # a Selection, or None where there is nothing
+    _axes: tuple[NamingAxis, ...] = ()  # pyqtgraph resizes the plot before they exist
+
+    def __init__(self, state: State, name: str) -> None:
+        super().__init__(state, name, draggable=True)
+        self._axes = (NamingAxis("bottom"), NamingAxis("left"))
+        self.plotItem.setAxisItems({axis.orientation: axis for axis in self._axes})
+        self._corners: list[tuple[float, float]] = []
+        self._mark = QGraphicsRectItem()
+        self._mark.setZValue(10)
+        self.plotItem.vb.addItem(self._mark, ignoreBounds=True)
+        self.unmark()
+        self.dragged.connect(self._stretch)
+        self.released.connect(self._select)
+
+    def sizeHint(self) -> QSize:
+        return QSize(120, 80)  # so that layouts share out the room by their stretch factors alone
+
+    def selection_in(self, x: Span, y: Span, clicked: bool) -> Selection | None:
+        """It may `mark` something other than the rectangle, such as whole bars."""
+        return None
+
+    def tip_at(self, x: float, y: float) -> str:
+        return ""
+
+    def mark(self, x: Span | None, y: Span | None) -> None:
+        """Over the whole of an axis for which there is no span."""
+        across, up = self.plotItem.vb.viewRange()
+        (left, right), (bottom, top) = x or across, y or up
+        self._mark.setRect(QRectF(left, bottom, right - left, top - bottom))
+        self._mark.setPen(pen(self.shades.accent, 1.5))
+        self._mark.setBrush(faded(self.shades.accent, 0.15))
+        self._mark.show()
+
+    def unmark(self) -> None:
+        self._mark.hide()
+
+    def _spans(self) -> tuple[Span, Span]:
+        xs, ys = zip(*self._corners, strict=True)
+        return (min(xs), max(xs)), (min(ys), max(ys))
+
+    def _stretch(self, x: float, y: float) -> None:
+        self._corners = [*self._corners[:1], (x, y)]
+        self.mark(*self._spans())
+
+    def _select(self) -> None:
+        if not self._corners:
+            return
+        moved = self.pixel_of(*self._corners[0]) - self.pixel_of(*self._corners[-1])
+        selection = self.selection_in(*self._spans(), moved.manhattanLength() < CLICK_PIXELS)
+        self._corners = []
+        if selection is None:
+            self.unmark()
+        self.selected.emit(selection)
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if not isinstance(event, QHelpEvent):
+            return super().viewportEvent(event)
+        point: QPointF = self.plotItem.vb.mapSceneToView(self.mapToScene(event.pos()))
+        QToolTip.showText(event.globalPos(), tip(self.tip_at(point.x(), point.y())), self)
+        return True
+
+    def name_axis(self, side: str, names: Sequence[str]) -> None:
+        axis = self.plotItem.getAxis(side)
+        axis.names = names
+        axis.setTicks([[]])
+
+    def scale_axis(self, side: str, axis: Axis) -> None:
+        if axis.bands is not None:
+            self.name_axis(side, axis.bands.labels)
+        elif axis.kind is Kind.DATE:
+            name_values(self, side, Predictor(axis.name, axis.kind), axis.low, axis.high)
+
+    def group_color(self, groups: Bands, group: int) -> QColor:
+        if groups.labels[group] == MISSING_LABEL:
+            return QColor(self.shades.branch)
+        if groups.graded:
+            return theme.ramp(group / (len(groups) - 1 - groups.conditions[-1].missing))
+        return theme.class_color(group, groups.event)
+
+    def legend_name(self, groups: Bands, group: int) -> str | None:
+        name, label = (
+            text if len(text) <= 22 else text[:21] + "…"
+            for text in (groups.name, groups.labels[group])
+        )
+        return f"{name}: {label}" if name else None
+
+    def _make_room(self) -> None:
+        for axis in self._axes:
+            axis.make_room(self.width() - self._axes[1].width() - 20)
+
+    def redraw(self, shades: theme.Colors | None = None) -> None:
+        for axis in self._axes:
+            axis.names = ()
+        super().redraw(shades)
+        self._make_room()
+
+    def resizeEvent(self, event: Any) -> None:
+        super().resizeEvent(event)
+        self._make_room()

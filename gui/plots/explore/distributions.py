@@ -1,0 +1,164 @@
+"""Histograms, bars, box plots, and the target's mean by band."""
+
+import html
+
+import numpy as np
+
+from analysis.core.wording import counted, percent, rounded
+from analysis.explore.distributions import Boxes, Histogram, band_axis
+from analysis.explore.selection import Selection, value_text
+from analysis.explore.tabulation import TargetMeans
+from gui import theme
+from gui.plots.explore.base import ExplorePlot, Span
+from gui.plots.plot import DASHED, faded, pen
+from gui.state import State
+
+HALF_BOX = 0.3
+VOLUME_HEIGHT = 0.3  # of the plot, for the tallest bar of rows or exposure
+
+
+def _whole_bands(span: Span, count: int) -> Span:
+    return max(round(span[0]), 0) - 0.5, min(round(span[1]), count - 1) + 0.5
+
+
+class HistogramPlot(ExplorePlot):
+    def __init__(self, state: State) -> None:
+        super().__init__(state, "Histogram")
+        self.legend_beside()
+
+    def show_histogram(self, histogram: Histogram, as_shares: bool) -> None:
+        self._histogram, self._as_shares = histogram, as_shares
+        self.redraw()
+
+    def draw(self) -> None:
+        histogram, edges = self._histogram, self._histogram.edges
+        heights = 100 * histogram.shares if self._as_shares else histogram.counts
+        self.title_axes(histogram.axis.name, "Share of the bar, %" if self._as_shares else "Rows")
+        self.scale_axis("bottom", histogram.axis)
+        if len(edges) <= 13 and histogram.axis.bands is None and histogram.one_value_each:
+            middles = (edges[1:] + edges[:-1]) / 2
+            self.name_ticks("bottom", middles.tolist(), histogram.bands.labels[: len(middles)])
+        groups, totals = histogram.groups, heights.sum(axis=1)
+        gap, floor = np.diff(edges) * (0.12 if histogram.axis.bands else 0.03), 0 * totals
+        # The event goes at the bottom, where its heights are easiest to compare.
+        for group in sorted(range(len(groups)), key=lambda each: each != groups.event):
+            name = self.legend_name(groups, group)
+            self.bars(
+                self.group_color(groups, group),
+                x0=edges[:-1] + gap,
+                x1=edges[1:] - gap,
+                y0=floor,
+                height=heights[:, group],
+                name=name and html.escape(name),
+            )
+            floor = floor + heights[:, group]
+        self.frame((edges[0], edges[-1]), (0, 1.04 * totals.max(initial=1)), 0.005)
+
+    def selection_in(self, x: Span, y: Span, clicked: bool) -> Selection | None:
+        bars, edges = self._histogram.bars_between(*x), self._histogram.edges
+        if not bars:
+            return None
+        self.mark((edges[bars[0]], edges[bars[-1] + 1]), None)
+        return Selection(((self._histogram.bands.condition(bars),),))
+
+    def tip_at(self, x: float, y: float) -> str:
+        histogram, lines = self._histogram, []
+        for bar in histogram.bars_between(x, x):
+            counts, shares = histogram.counts[bar], histogram.shares[bar]
+            lines.append(f"{histogram.bands.labels[bar]}: {counted(int(counts.sum()), 'row')}")
+            if histogram.groups.name:
+                groups = zip(histogram.groups.labels, counts, shares, strict=True)
+                lines += [f"{name}: {count:,} ({percent(share)})" for name, count, share in groups]
+        return "\n".join(lines)
+
+
+class BoxPlot(ExplorePlot):
+    def show_boxes(self, boxes: Boxes) -> None:
+        self._boxes = boxes
+        self.redraw()
+
+    def draw(self) -> None:
+        axis, groups = self._boxes.axis, self._boxes.groups
+        self.title_axes(groups.name, axis.name)
+        self.name_axis("bottom", groups.labels)
+        self.scale_axis("left", axis)
+        for at, box in self._boxes.boxes.items():
+            color = self.group_color(groups, at) if len(groups) <= 10 else theme.series(0)
+            (lower, median, upper), (low, high) = box.quartiles, box.whiskers
+            left, right, cap = at - HALF_BOX, at + HALF_BOX, [at - HALF_BOX / 2, at + HALF_BOX / 2]
+            self.bars(faded(color, 0.55), x0=[left], x1=[right], y0=[lower], y1=[upper])
+            heights = [low, lower, upper, high, low, low, high, high]
+            self.line([at] * 4 + cap * 2, heights, pen(self.shades.muted, 1.2), connect="pairs")
+            self.line([left, right], [median, median], pen(self.shades.text, 2))
+            self.dots(np.full(len(box.outliers), at), box.outliers, faded(color, 0.7), 5)
+        spare = max(3 - len(groups), 0) / 2  # so that a lone box is not as wide as the plot
+        self.frame((-0.5 - spare, len(groups) - 0.5 + spare), (axis.low, axis.high))
+
+    def selection_in(self, x: Span, y: Span, clicked: bool) -> Selection | None:
+        groups = self._boxes.groups
+        among = band_axis(groups).condition(*x)
+        if groups.name and among is None:
+            return None
+        self.mark(_whole_bands(x, len(groups)) if among else None, None if clicked else y)
+        case = tuple(filter(None, (among, None if clicked else self._boxes.axis.condition(*y))))
+        return Selection((case,)) if case else None
+
+    def tip_at(self, x: float, y: float) -> str:
+        if (box := self._boxes.boxes.get(round(x))) is None:
+            return ""
+        lower, median, upper, low, high = (
+            value_text(self._boxes.axis.kind, value) for value in (*box.quartiles, *box.whiskers)
+        )
+        return (
+            f"{self._boxes.groups.labels[round(x)]}: {counted(box.rows, 'row')}\nMedian {median}\n"
+            f"Quartiles {lower} and {upper}\nWhiskers {low} and {high}, "
+            f"with {counted(box.outlier_count, 'row')} beyond"
+        )
+
+
+class MeansPlot(ExplorePlot):
+    def show_means(self, means: TargetMeans, volume_name: str, in_order: bool) -> None:
+        self._means, self._volume_name, self._in_order = means, volume_name, in_order
+        self.redraw()
+
+    def draw(self) -> None:
+        means, count = self._means, len(self._means.bands)
+        unit, places, color = 100 if means.is_share else 1, np.arange(count), theme.series(1)
+        values, known = unit * means.means, ~np.isnan(means.means)
+        self.title_axes(means.bands.name, means.title + ", %" * means.is_share)
+        self.name_axis("bottom", means.bands.labels)
+        low, high = values[known].min(initial=0), values[known].max(initial=0)
+        high += 0.2 * (high - low) or 1  # room for the legend
+        self.bars(
+            faded(self.shades.branch, 0.55),
+            x=places,
+            width=0.76,
+            y0=low,
+            height=VOLUME_HEIGHT * (high - low) * means.volumes / (means.volumes.max() or 1),
+            name=html.escape(self._volume_name),
+        )
+        if known.any():
+            overall = [unit * means.overall] * 2
+            self.line([-1, count], overall, pen(self.shades.muted, 1, DASHED), "Overall")
+        if self._in_order:
+            joined = known & [not condition.missing for condition in means.bands.conditions]
+            self.line(places[joined], values[joined], pen(color, 2))
+        elif count <= 60:
+            stems = np.column_stack([values, np.full(count, unit * means.overall)])[known]
+            self.line(places[known].repeat(2), stems.ravel(), pen(color, 2), connect="pairs")
+        self.dots(places[known], values[known], color, 10 if count <= 60 else 5)
+        self.frame((-0.5, count - 0.5), (low, high), 0.012)
+        self.place_legend(right=True, bottom=False, columns=2)
+
+    def selection_in(self, x: Span, y: Span, clicked: bool) -> Selection | None:
+        condition = band_axis(self._means.bands).condition(*x)
+        self.mark(_whole_bands(x, len(self._means.bands)), None)
+        return Selection(((condition,),)) if condition else None
+
+    def tip_at(self, x: float, y: float) -> str:
+        means, at = self._means, round(x)
+        if at not in range(len(means.bands)):
+            return ""
+        value = (percent if means.is_share else rounded)(means.means[at])
+        rows = counted(int(means.rows[at]), "row")
+        return f"{means.bands.labels[at]}: {rows}\n{means.title}: {value}"

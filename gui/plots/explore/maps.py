@@ -1,0 +1,139 @@
+"""The correlation heat map, and the map of missing values."""
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QPainter
+
+from analysis.core.wording import counted, percent
+from analysis.explore.correlation import Correlations
+from analysis.explore.selection import Condition, Selection
+from analysis.explore.summaries import MissingMap
+from gui import theme
+from gui.plots.explore.base import ExplorePlot, Span
+from gui.state import State
+
+MOST_WRITTEN_COLUMNS = 25
+
+
+def correlation_text(value: float, decimals: int = 3) -> str:
+    return "–" if np.isnan(value) else f"{value:z.{decimals}f}".replace("-", "−")
+
+
+class _Cells(pg.GraphicsObject):
+    """Rectangles, not an image, so that a saved drawing keeps their edges sharp."""
+
+    def __init__(self, area: QRectF, colors: np.ndarray, texts: np.ndarray, ink: str) -> None:
+        """`colors` are [row, column], as 0xAARRGGBB."""
+        super().__init__()
+        self._area, self._colors, self._texts, self._ink = area, colors, texts, ink
+
+    def boundingRect(self) -> QRectF:
+        return self._area
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        area, (rows, columns) = self._area, self._colors.shape
+        width, height = area.width() / columns, area.height() / rows
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        for row, column in np.argwhere(self._colors).tolist():
+            cell = QRectF(area.x() + column * width, area.y() + row * height, width, height)
+            painter.fillRect(cell, QColor.fromRgba(int(self._colors[row, column])))
+        view, (across, down) = self.getViewBox(), self.getViewBox().viewPixelSize()
+        if self._texts.size and width / across >= 30 and height / down >= 13:
+            # Text is written in the view's pixels, or it would stretch with the cells.
+            to_pixels = self.itemTransform(view)[0]
+            painter.setTransform(to_pixels.inverted()[0], combine=True)
+            painter.setFont(theme.font(11 if width / across < 60 else 13))
+            painter.setPen(QColor(self._ink))
+            for (row, column), text in np.ndenumerate(self._texts):
+                cell = QRectF(area.x() + column * width, area.y() + row * height, width, height)
+                painter.drawText(to_pixels.mapRect(cell), Qt.AlignmentFlag.AlignCenter, str(text))
+
+
+def _tinted(color: QColor, opacity: np.ndarray) -> np.ndarray:
+    alpha = np.rint(255 * np.nan_to_num(opacity)).astype(np.uint32)
+    return np.where(alpha > 0, alpha << 24 | color.rgb() & 0xFFFFFF, 0)
+
+
+class HeatMap(ExplorePlot):
+    pair_chosen = Signal(str, str)
+
+    def __init__(self, state: State) -> None:
+        super().__init__(state, "Correlation heat map")
+        self.plotItem.invertY(True)
+
+    def show_correlations(self, correlations: Correlations) -> None:
+        self._correlations = correlations
+        self.redraw()
+
+    def draw(self) -> None:
+        names, matrix = self._correlations.names, self._correlations.matrix
+        strength = np.abs(matrix) * (0.9 if self.shades is theme.LIGHT else 0.7)
+        warm, cool = (_tinted(theme.series(index), strength) for index in (4, 0))
+        texts = np.zeros((0, 0))
+        if len(names) <= MOST_WRITTEN_COLUMNS:
+            texts = np.array([[correlation_text(value, 2) for value in line] for line in matrix])
+        area, ends = QRectF(-0.5, -0.5, len(names), len(names)), (-0.5, len(names) - 0.5)
+        colors = np.where(matrix > 0, warm, cool)
+        self.plotItem.addItem(_Cells(area, colors, texts, self.shades.text))
+        for side in ("bottom", "left"):
+            self.name_axis(side, names)
+        self.frame(ends, ends, 0)
+
+    def _pair(self, x: float, y: float) -> tuple[int, int] | None:
+        places = range(len(self._correlations.names))
+        return (round(x), round(y)) if round(x) in places and round(y) in places else None
+
+    def selection_in(self, x: Span, y: Span, clicked: bool) -> None:
+        if clicked and (pair := self._pair(x[0], y[0])):
+            self.pair_chosen.emit(*(self._correlations.names[at] for at in pair))
+
+    def tip_at(self, x: float, y: float) -> str:
+        if (pair := self._pair(x, y)) is None:
+            return ""
+        found = self._correlations
+        return (
+            f"{found.names[pair[0]]} and {found.names[pair[1]]}: "
+            f"{correlation_text(found.matrix[pair])}, "
+            f"on {counted(int(found.pair_rows[pair]), 'row')}"
+        )
+
+
+class MissingPlot(ExplorePlot):
+    def __init__(self, state: State) -> None:
+        super().__init__(state, "Map of missing values")
+        self.plotItem.invertY(True)
+
+    def show_map(self, found: MissingMap) -> None:
+        self._map, self._columns = found, found.columns[: len(found.shares)]
+        self.redraw()
+
+    def draw(self) -> None:
+        shares, count = self._map.shares, len(self._columns)
+        # A single missing value among thousands still shows.
+        colors = _tinted(theme.series(4), np.where(shares > 0, 0.25 + 0.75 * shares, 0))
+        area = QRectF(0, -0.5, self._map.rows, count)
+        self.plotItem.addItem(_Cells(area, colors, np.zeros((0, 0)), self.shades.text))
+        gaps = np.repeat(np.arange(count) + 0.5, 2)
+        stroke = pg.mkPen(self.shades.base, width=2)
+        self.line([0, self._map.rows] * count, gaps, stroke, connect="pairs")
+        self.title_axes("Rows, in the table's order", "")
+        self.name_axis("left", [column.name for column in self._columns])
+        self.frame((0, self._map.rows), (-0.5, max(count, 6) - 0.5), 0)
+
+    def selection_in(self, x: Span, y: Span, clicked: bool) -> Selection | None:
+        first, last = max(round(y[0]), 0), min(round(y[1]), len(self._columns) - 1)
+        if first > last:
+            return None
+        self.mark(None, (first - 0.5, last + 0.5))
+        columns = self._columns[first : last + 1]
+        return Selection(tuple((Condition(c.name, c.kind, missing=True),) for c in columns))
+
+    def tip_at(self, x: float, y: float) -> str:
+        if round(y) not in range(len(self._columns)):
+            return ""
+        count = int(self._map.counts[round(y)])
+        return (
+            f"{self._columns[round(y)].name} is missing in {counted(count, 'row')} "
+            f"({percent(count / self._map.rows)})"
+        )
