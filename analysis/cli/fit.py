@@ -22,9 +22,10 @@ from analysis.data.reading import release_memory
 from analysis.data.roles import RoleChoices
 from analysis.data.table import Kind, Table
 from analysis.evaluate.assessment import assess, figures, score_parts
-from analysis.models.fitting import Request
+from analysis.models.fitting import Request, for_event
 from analysis.models.protocol import Model
 from analysis.models.registry import FAMILIES, family_of
+from analysis.models.regression.formula import parse_formula
 from analysis.models.warm_up import warm_up
 from analysis.prepare.partition import Part, Partition
 from analysis.prepare.steps.columns import ChangeKind
@@ -32,6 +33,8 @@ from analysis.project import edits
 from analysis.project.project import Project
 from analysis.project.recipe_edits import add_steps
 from analysis.project.storage import save_project
+
+_FIT_FIGURES = ("lambda", "deviance", "residual_df", "null_deviance", "dispersion", "theta", "aic")
 
 
 def _settings_help() -> str:
@@ -82,6 +85,13 @@ def _settings(assignments: list[str]) -> dict[str, str]:
             raise InputError(f"--set takes NAME=VALUE, not {quoted(text)}.")
     pairs = (text.split("=", 1) for text in assignments)
     return {name.strip(): value.strip() for name, value in pairs}
+
+
+def _check_terms(settings: dict[str, str], table: Table) -> None:
+    """A regression passes over terms on columns that are no predictors. A mistyped name stops."""
+    for product in parse_formula(settings.get("terms", "")).products:
+        for use in product:
+            table[use.column]
 
 
 def _set_up(arguments: argparse.Namespace, partition: Partition) -> Project:
@@ -146,6 +156,8 @@ def _readable(report: dict[str, Any]) -> Iterator[str]:
     for value in report.values():
         if isinstance(value, list) and value:
             yield from _aligned(value)
+    if fit := {name: report[name] for name in _FIT_FIGURES if report.get(name) is not None}:
+        yield from _aligned([fit])
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -166,7 +178,10 @@ def run(arguments: argparse.Namespace) -> None:
     for notice in notices:
         print(f"Note: {notice}", file=sys.stderr)
     warm_up(Progress())
+    _check_terms(settings, project.table)
     request = Request(family.kind, roles, settings)
+    if arguments.event is not None:
+        request = for_event(request, arguments.event)
     project = edits.add_models(project, edits.fit_with_baseline(project, request, Progress()))
     if arguments.event is not None:
         classes = project.models[-1].outcome.classes

@@ -13,6 +13,8 @@ from analysis.data.roles import Roles
 from analysis.data.table import ColumnType, Table
 from analysis.models.protocol import Model
 from analysis.models.registry import family_of
+from analysis.models.regression.fitted import FittedLinear
+from analysis.models.regression.settings import EVENT
 from analysis.models.training import Task, TrainingData, prepare_training, rarer_class
 from analysis.prepare.partition import Part, Partition
 from analysis.prepare.recipe import Recipe, trace_back
@@ -31,7 +33,17 @@ def with_event(model: Model, label: str | None) -> Model:
     if not model.outcome.binary or label != model.outcome.classes[1 - model.event]:
         return model
     cutoff = max(round(1 - model.cutoff, 15), 0.0)
-    return replace(model, event=1 - model.event, cutoff=cutoff, costs=model.costs.mirrored())
+    event, fitted = 1 - model.event, model.fitted
+    if isinstance(fitted, FittedLinear):
+        fitted = fitted.for_event(event)
+    return replace(model, fitted=fitted, event=event, cutoff=cutoff, costs=model.costs.mirrored())
+
+
+def for_event(request: Request, label: str | None) -> Request:
+    """Tell a family which class is the event, if its fit depends on that, as a cloglog's does."""
+    if EVENT not in family_of(request.kind).settings:
+        return request
+    return replace(request, settings={**request.settings, EVENT.name: label or ""})
 
 
 def training_data(
@@ -81,12 +93,15 @@ def fit_on(data: TrainingData, kind: str, given: Values, progress: Progress) -> 
         return replace(model, inputs=inputs)
     response = data.target_at(np.flatnonzero(data.parts != Part.UNUSED)).response
     event = rarer_class(float(np.mean(response)))
+    if isinstance(model.fitted, FittedLinear):
+        event = model.fitted.form.modelled[0]
     return replace(model, inputs=inputs, event=event, cutoff=fit.fitted.default_cutoff(event))
 
 
 def fit_model(
     source: Table, recipe: Recipe, partition: Partition, request: Request, progress: Progress
 ) -> Model:
+    progress.check()
     started = time.perf_counter()
     data = training_data(source, recipe, partition, request)
     model = fit_on(data, request.kind, request.settings, progress)

@@ -1,5 +1,79 @@
 """Generalised linear models, plain and penalised."""
 
-from analysis.models.protocol import Family
+from collections.abc import Callable
 
-REGRESSIONS: tuple[Family, ...] = ()
+from analysis.core.progress import Progress
+from analysis.core.settings import Values
+from analysis.models.protocol import Family, Fit
+from analysis.models.regression import settings
+from analysis.models.regression.elastic_net import fit_elastic_net
+from analysis.models.regression.fitted import FittedGlm, FittedNet
+from analysis.models.regression.glm import fit_glm
+from analysis.models.training import Task, TrainingData
+
+PANE = "Regression"
+
+
+def _glm_of(family: str) -> Callable[[TrainingData, Values, Progress], Fit]:
+    return lambda data, given, progress: fit_glm(data, {**given, "family": family}, progress)
+
+
+LINEAR = Family(
+    "linear",
+    "Linear and multiple regression",
+    "Linear",
+    "A number as a weighted sum of one predictor or several, by least squares.",
+    settings.LINEAR,
+    _glm_of("gaussian"),
+    FittedGlm,
+    task=lambda _settings: Task.NUMBER,
+    suits=lambda outcome: not outcome.classes,
+    pane=PANE,
+)
+POLYNOMIAL = Family(
+    "polynomial",
+    "Polynomial regression",
+    "Polynomial",
+    "Linear regression with the powers of each number, so that it can follow a curve.",
+    (settings.DEGREE, *settings.LINEAR),
+    LINEAR.fit,
+    FittedGlm,
+    task=LINEAR.task,
+    suits=LINEAR.suits,
+    pane=PANE,
+)
+LOGISTIC = Family(
+    "logistic",
+    "Logistic and multinomial regression",
+    "Logistic",
+    "The odds of a class as a product of one factor per predictor. Multinomial for three or more.",
+    settings.LOGISTIC,
+    _glm_of(settings.AUTO),
+    FittedGlm,
+    suits=lambda outcome: bool(outcome.classes),
+    pane=PANE,
+)
+GLM = Family(
+    "glm",
+    "Generalised linear model (GLM)",
+    "GLM",
+    "Regression for classes, counts and skewed amounts, with a family and a link of your choice.",
+    settings.GLM,
+    fit_glm,
+    FittedGlm,
+    task=settings.task_of,
+    pane=PANE,
+)
+ELASTIC_NET = Family(
+    "elastic_net",
+    "Ridge, lasso and elastic net",
+    "Elastic net",
+    "Regression that shrinks its coefficients, which suits many or correlated predictors.",
+    settings.NET,
+    fit_elastic_net,
+    FittedNet,
+    task=settings.task_of,
+    suits=lambda outcome: len(outcome.classes) <= 2,
+    pane=PANE,
+)
+REGRESSIONS = (LINEAR, POLYNOMIAL, LOGISTIC, GLM, ELASTIC_NET)

@@ -1,0 +1,1 @@
+"""Reading a fitted regression: its coefficients, figures, tests and residuals."""
