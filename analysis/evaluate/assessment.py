@@ -113,6 +113,12 @@ class NumberResult:
     power: float | None  # of the Tweedie deviance, where that is the model's own measure
     total_deviance: float
 
+    @cached_property
+    def residual_counts(self) -> tuple[np.ndarray, np.ndarray]:
+        """Rows per bin, and the bins' edges."""
+        residuals = self.actual - self.predicted
+        return np.histogram(residuals[np.isfinite(residuals)], min(50, 5 + len(residuals) // 10))
+
 
 Result = BinaryResult | ClassesResult | NumberResult
 Assessment = dict[Part, Result]

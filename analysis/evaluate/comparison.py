@@ -9,7 +9,13 @@ import numpy as np
 
 from analysis.core.progress import Progress
 from analysis.core.wording import listed, rounded
-from analysis.evaluate.assessment import Assessment, ScoredPart, figures, row_predictions
+from analysis.evaluate.assessment import (
+    Assessment,
+    ClassesResult,
+    ScoredPart,
+    figures,
+    row_predictions,
+)
 from analysis.metrics import curves, delong
 from analysis.metrics.curves import Curve
 from analysis.metrics.roc import roc_curve
@@ -30,6 +36,16 @@ class Chart(StrEnum):
     DOUBLE_LIFT = "Double lift"
 
 
+CHART_NOTES = {
+    Chart.ROC: "Each point is a cutoff. The nearer the top left corner, the better the ranking.",
+    Chart.PRECISION_RECALL: "How many flags are right, as more and more of the events are caught.",
+    Chart.GAINS: "How many events are caught by flagging the rows with the highest scores first.",
+    Chart.LIFT: "How many times more events the flagged rows hold than rows taken at random.",
+    Chart.CALIBRATION: "Probabilities that can be taken at their word lie on the diagonal.",
+    Chart.DECILES: "A good model follows the actual line, and that line is steep.",
+    Chart.LORENZ: "The deeper the curve, the better the model tells low from high.",
+    Chart.DOUBLE_LIFT: "The two differ most at the ends, where the better is nearer the actual line.",
+}
 _FROM_ROC = {
     Chart.ROC: curves.roc_outline,
     Chart.PRECISION_RECALL: curves.precision_recall,
@@ -39,15 +55,24 @@ _FROM_ROC = {
 }
 
 
-def charts_for(outcome: Outcome) -> list[Chart]:
-    return list(_FROM_ROC) if outcome.classes else [Chart.DECILES, Chart.LORENZ, Chart.DOUBLE_LIFT]
-
-
 @dataclass(frozen=True)
 class Line:
-    model: str | None  # None for what really happened
+    owner: str | None  # a model or a class; None for what really happened
     label: str
     curve: Curve
+
+
+def class_lines(classes: Sequence[str], result: ClassesResult) -> list[Line]:
+    """Each class against the rest."""
+    return [
+        Line(name, f"{name}, AUC {roc.auc:.3f}", curves.roc_outline(roc))
+        for name, roc in zip(classes, result.curves, strict=True)
+        if roc.has_both_classes
+    ]
+
+
+def charts_for(outcome: Outcome) -> list[Chart]:
+    return list(_FROM_ROC) if outcome.classes else [Chart.DECILES, Chart.LORENZ, Chart.DOUBLE_LIFT]
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +81,8 @@ class Comparison:
 
     lines: dict[Chart, list[Line]] = field(default_factory=dict)
     aucs: dict[str, delong.Estimate] = field(default_factory=dict)
-    differences: dict[str, delong.Estimate] = field(
-        default_factory=dict
-    )  # the first's AUC less each other's
+    # The first's AUC less each other's.
+    differences: dict[str, delong.Estimate] = field(default_factory=dict)
     ginis: dict[str, float] = field(default_factory=dict)
     double_lifts: dict[str, list[Line]] = field(default_factory=dict)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from analysis.core.errors import InputError
-from analysis.core.wording import quoted, rounded
+from analysis.core.wording import percent, quoted, rounded
 from analysis.evaluate.assessment import (
     Assessment,
     BinaryResult,
@@ -52,6 +52,15 @@ def choosing_curve(assessment: Assessment, cross_validated: Result | None) -> tu
     if not result.roc.has_both_classes:
         raise InputError(f"No cutoff can be chosen on {name}: they hold only one class.")
     return result.roc, name
+
+
+def chosen_sentence(roc: Roc, cutoff: float, rows: str) -> str:
+    c = roc.confusion(cutoff)
+    flagged = c.flagged / (c.flagged + c.missed + c.cleared)
+    return (
+        f"Chosen on {rows}. There it flags {percent(flagged)}, with sensitivity "
+        f"{percent(c.sensitivity)} and specificity {percent(c.specificity)}."
+    )
 
 
 def rows_in_cell(

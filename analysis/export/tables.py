@@ -5,7 +5,7 @@ import html
 import io
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from analysis.core.errors import InputError
 from analysis.core.files import replacing
 from analysis.core.progress import Progress
 from analysis.core.wording import exact
-from analysis.data.table import Column, Kind, Table, date_text
+from analysis.data.table import Column, Kind, Table, date_text, number_column
 
 Cell = str | float | None
 
@@ -50,6 +50,10 @@ def table_rows(table: Table, progress: Progress) -> Iterator[Sequence[Cell]]:
         progress.report(start / table.row_count)
         chunk = (_cells(column, start, start + _CHUNK_ROWS) for column in table.columns)
         yield from zip(*chunk, strict=True)
+
+
+def table_of_numbers(columns: Mapping[str, np.ndarray]) -> Table:
+    return Table(tuple(number_column(name, values) for name, values in columns.items()))
 
 
 def beside(original: Table, added: Table) -> Table:

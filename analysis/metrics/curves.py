@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from analysis.metrics.cutoffs import Costs
 from analysis.metrics.roc import Roc
 
 BANDS = 10
@@ -60,9 +61,20 @@ def calibration(roc: Roc) -> Curve:
     return Curve(predicted[::-1], (np.bincount(band, events[weighed]) / total)[::-1])
 
 
+def _score_grid(roc: Roc, steps: int) -> np.ndarray:
+    return np.linspace(0, min(1.0, max(1.05 * float(roc.scores[0]), 0.01)), steps + 1)
+
+
+def cost_curve(roc: Roc, costs: Costs) -> Curve:
+    """The total cost against the cutoff."""
+    cutoffs = _score_grid(roc, MOST_POINTS)
+    points = len(roc.scores) - np.searchsorted(roc.scores[::-1], cutoffs)
+    return Curve(cutoffs, costs.along(roc, points))
+
+
 def score_histograms(roc: Roc, bins: int = 40) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The edges, and the share of the events and of the other rows between each two."""
-    edges = np.linspace(0, min(1.0, max(1.05 * float(roc.scores[0]), 0.01)), bins + 1)
+    edges = _score_grid(roc, bins)
     events, others = (
         np.histogram(roc.scores, edges, weights=np.diff(running) / (running[-1] or 1))[0]
         for running in (roc.caught, roc.false_alarms)

@@ -1,4 +1,4 @@
-"""The ROC curve with its cutoff handle, and predicted against actual."""
+"""The ROC curve with its cutoff handle, and the errors of a numeric prediction."""
 
 import numpy as np
 
@@ -54,22 +54,50 @@ class RocPlot(Plot):
 
 
 class PredictedPlot(Plot):
-    def __init__(self, state: State) -> None:
-        super().__init__(state, "Predicted against actual")
+    def __init__(self, state: State, name: str = "Predicted against actual") -> None:
+        super().__init__(state, name)
 
     def show_result(self, result: NumberResult, part: Part, target: str) -> None:
         self._result, self._part, self._target = result, part, target
         self.redraw()
 
-    def draw(self) -> None:
-        count = len(self._result.actual)
+    def _scatter(self, upward: np.ndarray, title: str) -> tuple[np.ndarray, np.ndarray]:
+        count = len(upward)
         rows = np.linspace(0, count - 1, min(count, MOST_POINTS)).astype(int)
-        x, y = self._result.predicted[rows], self._result.actual[rows]
+        x, y = self._result.predicted[rows], upward[rows]
         sampled = f" ({MOST_POINTS:,} of {count:,} rows)" if count > MOST_POINTS else ""
-        self.title_axes(f"Predicted{sampled}", f"Actual {self._target}")
+        self.title_axes(f"Predicted{sampled}", title)
+        color = theme.series(PART_SERIES[self._part])
+        self.dots(x, y, faded(color, 0.5 if count < 1000 else 0.25), 6)
+        return x, y
+
+    def draw(self) -> None:
+        x, y = self._scatter(self._result.actual, f"Actual {self._target}")
         ends = (min(x.min(), y.min()), max(x.max(), y.max()))
         self.frame((x.min(), x.max()) if np.ptp(x) else ends, ends, 0.06)
         self.line(ends, ends, pen(self.shades.muted, 1, DASHED))
-        self.dots(
-            x, y, faded(theme.series(PART_SERIES[self._part]), 0.5 if count < 1000 else 0.25), 6
-        )
+
+
+class ResidualPlot(PredictedPlot):
+    def __init__(self, state: State) -> None:
+        super().__init__(state, "Residuals")
+
+    def draw(self) -> None:
+        x, y = self._scatter(self._result.actual - self._result.predicted, "Actual − predicted")
+        margin = 0.06 * (np.ptp(x) or abs(x[0]) or 1)
+        ends = (x.min() - margin, x.max() + margin)
+        self.frame(ends, (min(y.min(), 0), max(y.max(), 0)))
+        self.line(ends, (0, 0), pen(self.shades.muted, 1, DASHED))
+
+
+class ResidualHistogram(PredictedPlot):
+    def __init__(self, state: State) -> None:
+        super().__init__(state, "Spread of the residuals")
+
+    def draw(self) -> None:
+        counts, edges = self._result.residual_counts
+        self.title_axes("Actual − predicted", "Rows")
+        self.frame((edges[0], edges[-1]), (0, counts.max()))
+        color = theme.series(PART_SERIES[self._part])
+        self.bars(color, x0=edges[:-1], width=0.92 * np.diff(edges), y0=0, height=counts)
+        self.marker(0, pen(self.shades.muted, 1, DASHED))

@@ -1,44 +1,5 @@
 """How each metric is named, explained and written."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from analysis.evaluate.glossary import METRICS
 
-from analysis.core.wording import percent, rounded
-
-
-class Metric(NamedTuple):
-    title: str
-    text: Callable[[float], str]
-    help: str
-
-
-def _three_places(value: float) -> str:
-    return "–" if value != value else f"{value:z.3f}"
-
-
-METRICS = {
-    "auc": Metric(
-        "AUC",
-        _three_places,
-        "The chance that a random event scores higher than a random other row. "
-        "0.5 is guessing. With more classes, the mean of each against the rest.",
-    ),
-    "accuracy": Metric("Accuracy", percent, "The share of rows given their true class."),
-    "sensitivity": Metric("Sensitivity", percent, "The share of events that are flagged."),
-    "specificity": Metric("Specificity", percent, "The share of other rows that are not flagged."),
-    "precision": Metric("Precision", percent, "The share of flagged rows that are events."),
-    "f1": Metric("F1", _three_places, "The harmonic mean of precision and sensitivity."),
-    "log_loss": Metric(
-        "Log loss", rounded, "How surprised the model is by what happened. Lower is better."
-    ),
-    "brier": Metric(
-        "Brier score", rounded, "The mean squared error of the probabilities. Lower is better."
-    ),
-    "deviance": Metric(
-        "Deviance", rounded, "The mean deviance of the model's family. Lower is better."
-    ),
-    "mse": Metric("MSE", rounded, "The mean squared error."),
-    "rmse": Metric("RMSE", rounded, "The root of the mean squared error, in the target's units."),
-    "mae": Metric("MAE", rounded, "The mean absolute error, in the target's units."),
-    "r2": Metric("R²", _three_places, "The share of these rows' variance that is explained."),
-}
+__all__ = ["METRICS"]

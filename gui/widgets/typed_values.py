@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from analysis.core.errors import InputError
-from analysis.core.wording import exact, quoted
+from analysis.core.wording import exact, quoted, rounded
 from analysis.data.table import DATE_TYPE, Kind, date_text
 from analysis.prepare.encoding import Predictor, as_days, from_days
 
@@ -18,6 +18,16 @@ def number_text(text: str) -> str:
     first, *groups = text.partition(".")[0].lstrip("+-").split(",")
     thousands = first not in ("", "0") and all(len(group) == 3 for group in groups)
     return text.replace(",", "" if thousands else ".")
+
+
+def read_number(text: str, what: str, low: float, high: float) -> float:
+    try:
+        value = float(number_text(text))
+    except ValueError:
+        raise InputError(f"{what} must be a number, not {quoted(text)}.") from None
+    if not low <= value <= high:
+        raise InputError(f"{what} must be from {rounded(low)} to {rounded(high)}.")
+    return value
 
 
 def read_value(text: str, predictor: Predictor) -> float:

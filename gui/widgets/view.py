@@ -7,13 +7,26 @@ from gui import theme
 from gui.workbench import Workbench
 
 
-class View(QWidget):
-    """Redraws after each change while it is on screen, and otherwise when it is next shown."""
+class Section(QWidget):
+    """A part of a view, which that view tells what to show."""
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
         self.bench, self.state = bench, bench.state
         self._seen: dict[str, tuple[object, ...]] = {}
+
+    def is_new(self, part: str, *inputs: object) -> bool:
+        """Whether that part's inputs, or the theme, differ from when it was last drawn."""
+        key = (theme.colors(), *inputs)
+        is_new, self._seen[part] = self._seen.get(part) != key, key
+        return is_new
+
+
+class View(Section):
+    """Redraws after each change while it is on screen, and otherwise when it is next shown."""
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
         bench.changed.connect(self.redraw)
 
     def redraw(self) -> None:
@@ -26,9 +39,3 @@ class View(QWidget):
 
     def refresh(self) -> None:
         raise NotImplementedError
-
-    def is_new(self, part: str, *inputs: object) -> bool:
-        """Whether that part's inputs, or the theme, differ from when it was last drawn."""
-        key = (theme.colors(), *inputs)
-        is_new, self._seen[part] = self._seen.get(part) != key, key
-        return is_new

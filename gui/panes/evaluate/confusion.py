@@ -1,33 +1,100 @@
-"""The confusion matrix, as a table that copies like any other."""
+"""The confusion matrix, and the rows behind one of its cells."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
+from PySide6.QtCore import QModelIndex, Signal
 
-from analysis.core.wording import percent, rounded
+from analysis.core.wording import counted, percent, quoted, rounded
+from analysis.evaluate.assessment import ClassesResult
+from analysis.evaluate.decision import rows_in_cell
+from analysis.evaluate.glossary import METRICS
+from analysis.metrics.roc import Confusion
+from analysis.models.protocol import Model
+from analysis.prepare.partition import Part
 from gui import theme
 from gui.state import State
-from gui.widgets.grid import Grid, numbers, texts, whole
+from gui.widgets.basic import column, label, panel, row, tool
+from gui.widgets.grid import Field, Grid, column_field, numbers, texts, whole
+from gui.workbench import Workbench
+
+Cell = tuple[int, int]  # the codes of the actual and the predicted class
 
 
 class ConfusionGrid(Grid):
+    cell_chosen = Signal(object)
+
     def __init__(self, state: State) -> None:
         super().__init__(state, "Confusion matrix", stretch=0)
-        self.setSelectionMode(Grid.SelectionMode.NoSelection)
-        self.verticalHeader().setDefaultSectionSize(32)
+        self._codes: Sequence[int] = ()
+        self.setSelectionBehavior(Grid.SelectionBehavior.SelectItems)
+        self.clicked.connect(self._choose_cell)
+        self.activated.connect(self._choose_cell)
 
-    def show_matrix(self, classes: Sequence[str], matrix: np.ndarray) -> None:
-        """`matrix` is [actual, predicted]."""
+    def _choose_cell(self, index: QModelIndex) -> None:
+        if 1 <= index.column() <= len(self._codes):
+            actual = self.cells.source_row(index.row())
+            self.cell_chosen.emit((self._codes[actual], self._codes[index.column() - 1]))
+
+    def _show(
+        self, model: Model, codes: Sequence[int], matrix: np.ndarray, beside: list[Field]
+    ) -> None:
+        self._codes, names = codes, [model.outcome.classes[code] for code in codes]
         text = whole if np.allclose(matrix, np.rint(matrix)) else rounded
-        totals, accent = matrix.sum(axis=1), theme.colors().accent
-        fields = [texts("Actual", classes)]
-        for code, name in enumerate(classes):
-            on_diagonal = {code: accent}.get
-            fields.append(
-                numbers(name, matrix[:, code], text, subtitle="predicted", color=on_diagonal)
+        options = {"subtitle": "predicted", "tips": lambda _: "Click to see these rows."}
+        counts = [
+            numbers(name, matrix[:, at], text, color={at: theme.colors().accent}.get, **options)
+            for at, name in enumerate(names)
+        ]
+        self.fill([texts("Actual", names), *counts, *beside], len(names))
+
+    def show_two(self, model: Model, c: Confusion) -> None:
+        matrix = np.array([[c.caught, c.missed], [c.false_alarms, c.cleared]])
+        about = "The share of that class that is found: sensitivity, then specificity."
+        right = numbers("Right", [c.sensitivity, c.specificity], percent, help=about)
+        self._show(model, (model.event, 1 - model.event), matrix, [right])
+        self.fit_height()
+
+    def show_many(self, model: Model, result: ClassesResult) -> None:
+        codes = range(len(result.matrix))
+        each = [result.confusion(code) for code in codes]
+        rates = [
+            numbers(
+                METRICS[name].title,
+                [getattr(c, name) for c in each],
+                percent,
+                help=f"With that class as the event. {METRICS[name].help}",
             )
-        right = np.diag(matrix) / np.where(totals > 0, totals, np.nan)
-        fields.append(
-            numbers("Right", right, percent, help="The share of that class that is found.")
+            for name in ("sensitivity", "specificity", "precision")
+        ]
+        self._show(model, codes, result.matrix, rates)
+
+
+class CellRows:
+    def __init__(self, bench: Workbench, close: Callable[[], None]) -> None:
+        self._bench = bench
+        self.title, self.grid = label(wrap=True), Grid(bench.state, "Rows in the cell")
+        self.grid.verticalHeader().show()
+        self.widget = panel(column(row((self.title, 1), tool("Close", close)), (self.grid, 1)))
+
+    def show_cell(self, model: Model, part: Part, cell: Cell) -> None:
+        scored, source = (self._bench.scored(model) or {})[part], self._bench.project.source
+        key = (model.fitted, model.event, model.cutoff, part, cell)
+        found = self._bench.derived(
+            "cell", model, key, lambda _: rows_in_cell(model, scored, *cell)
         )
-        self.fill(fields, len(classes))
+        if found is None:
+            self.title.setText("Finding the rows…")
+            self.grid.fill(self.grid.cells.fields, 0)
+            return
+        (rows, probabilities), classes = found, model.outcome.classes
+        actual, predicted = (quoted(classes[code]) for code in cell)
+        noun = f"{part.label.lower()} row"
+        self.title.setText(
+            f"{counted(len(rows), noun)}: {actual}, predicted {predicted}. Surest first."
+        )
+        scored_class = classes[model.event if model.outcome.binary else cell[1]]
+        fields = [numbers(f"p_{scored_class}", probabilities)]
+        fields += [column_field(each, rows) for each in source.columns]
+        self.grid.cells.row_title = lambda at: f"{rows[at] + 1:,}" if at < len(rows) else ""
+        self.grid.fill(fields, len(rows))

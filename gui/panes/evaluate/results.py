@@ -1,0 +1,153 @@
+"""One model's results on one part of the rows."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
+
+from analysis.evaluate.assessment import (
+    Assessment,
+    BinaryResult,
+    ClassesResult,
+    NumberResult,
+    deviance_power,
+)
+from analysis.evaluate.comparison import Chart, class_lines, overfitting, same_rows
+from analysis.metrics.roc import Roc
+from analysis.models.protocol import Model
+from analysis.prepare.partition import Part
+from analysis.project import edits
+from gui import theme
+from gui.panes.evaluate.confusion import Cell, CellRows, ConfusionGrid
+from gui.panes.evaluate.cutoff import CutoffControls
+from gui.panes.evaluate.figures import HINT, FiguresGrid
+from gui.plots.comparison import MOST_LINES, CurvesPlot, class_colors
+from gui.plots.cutoff import CostPlot, ScoreHistograms, ScorePlot
+from gui.plots.evaluation import PredictedPlot, ResidualHistogram, ResidualPlot, RocPlot
+from gui.widgets.basic import STRETCH, column, label, panel, row, scrolling, show_text
+from gui.widgets.view import Section
+from gui.workbench import Workbench
+
+
+def _stack(*widgets: QWidget) -> QStackedWidget:
+    stack = QStackedWidget()
+    for widget in widgets:
+        stack.addWidget(widget)
+    return stack
+
+
+class Results(Section):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        state = self.state
+        self._roc: Roc | None = None
+        self._cell: Cell | None = None
+        self.controls, self.figures = CutoffControls(bench), FiguresGrid(state)
+        self.roc_plot, self.class_curves = (
+            RocPlot(state),
+            CurvesPlot(state, "Each class against the rest"),
+        )
+        self.histograms, self.cost_plot = ScoreHistograms(state), CostPlot(state)
+        self.number_plots = (PredictedPlot(state), ResidualPlot(state), ResidualHistogram(state))
+        self.large_matrix, self.rows = (
+            ConfusionGrid(state),
+            CellRows(bench, lambda: self._choose_cell(None)),
+        )
+        self.roc_plot.dragged.connect(self._drag_on_roc)
+        for plot in (self.histograms, self.cost_plot):
+            plot.dragged.connect(partial(self._drag_on_scores, plot))
+        for each in (self.roc_plot, self.histograms, self.cost_plot):
+            each.stepped.connect(partial(self._step, each))
+            each.setToolTip("Drag to set the cutoff.")
+        for matrix in (self.controls.matrix, self.large_matrix):
+            matrix.cell_chosen.connect(self._choose_cell)
+        self._above = _stack(self.roc_plot, self.class_curves, self.number_plots[0])
+        self._below = _stack(
+            panel(row(self.histograms, self.cost_plot)),
+            self.large_matrix,
+            panel(row(*self.number_plots[1:])),
+        )
+        self.warning, self.note = label(look="warning", wrap=True), label(look="muted", wrap=True)
+        self._beside = scrolling(column(self.figures, self.warning, self.note, STRETCH))
+        self._side = scrolling(column(self.controls))
+        self._side.setFixedWidth(330)
+        upper = panel(row((self._above, 1), self._beside))
+        lower = panel(row((self._below, 3), (self.rows.widget, 2)))
+        for band in (upper, lower):  # their shares of the height, whatever they hold
+            band.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        main = column((upper, 5), (lower, 3))
+        self.setLayout(row((main, 1), self._side, margin=theme.GAP))
+
+    def _choose_cell(self, cell: Cell | None) -> None:
+        self._cell = cell
+        self.bench.changed.emit()
+
+    def _move_to(self, point: int, gesture: object) -> None:
+        if (roc := self._roc) and (model := self.bench.model) and point != roc.point(model.cutoff):
+            self.controls.set_cutoff(roc.cutoff(point), gesture)
+
+    def _drag_on_roc(self, x: float, y: float) -> None:
+        if self._roc and self._roc.has_both_classes:
+            self._move_to(self._roc.nearest_point(x, y), self.roc_plot.gesture)
+
+    def _drag_on_scores(self, plot: ScorePlot, x: float, _y: float) -> None:
+        self.controls.set_cutoff(plot.cutoff_at(x), plot.gesture)
+
+    def _step(self, plot: RocPlot | ScorePlot, step: int) -> None:
+        if (roc := self._roc) and (model := self.bench.model):
+            stride = max(1, len(roc.scores) // 200) * (1 if plot is self.roc_plot else -1)
+            point = roc.point(model.cutoff) + step * stride
+            self._move_to(min(max(point, 0), len(roc.scores)), plot.gesture)
+
+    def show_part(self, model: Model, assessment: Assessment, part: Part) -> None:
+        result, self._roc = assessment[part], None
+        if self.is_new("classes", model.outcome):
+            self._cell = None
+        page = (BinaryResult, ClassesResult, NumberResult).index(type(result))
+        for stack in (self._above, self._below):
+            stack.setCurrentIndex(page)
+        self._side.setVisible(model.outcome.binary)
+        self._below.setVisible(not (self._cell and model.outcome.binary))
+        self.rows.widget.setVisible(self._cell is not None)
+        if isinstance(result, BinaryResult):
+            self._roc = result.roc
+            curves = {at: r.roc for at, r in assessment.items() if isinstance(r, BinaryResult)}
+            self.roc_plot.show_curves(curves, part, model.cutoff)
+            for plot in (self.histograms, self.cost_plot):
+                plot.show_scores(model, result.roc)
+            self.controls.show_cutoff(model, result.roc, part)
+        elif self.is_new("plots", result):
+            self._show_plots(model, result, part)
+        if self._cell:
+            self.rows.show_cell(model, part, self._cell)
+        self._show_figures(model, assessment, part)
+
+    def _show_plots(self, model: Model, result: ClassesResult | NumberResult, part: Part) -> None:
+        if isinstance(result, NumberResult):
+            for plot in self.number_plots:
+                plot.show_result(result, part, model.roles.target)
+        else:
+            classes = model.outcome.classes
+            self.large_matrix.show_many(model, result)
+            self.class_curves.show_lines(
+                Chart.ROC, class_lines(classes, result), class_colors(classes)
+            )
+
+    def _show_figures(self, model: Model, assessment: Assessment, part: Part) -> None:
+        columns = {model.part_label(at): (model, result) for at, result in assessment.items()}
+        notes, rows = [HINT], f"{part.label.lower()} rows"
+        baseline = edits.baseline_for(self.bench.project, model)
+        if baseline and baseline is not model and same_rows(baseline, model):
+            theirs = self.bench.assessment(baseline, deviance_power(model)) or {}
+            if part in theirs:
+                columns["Baseline"] = (baseline, theirs[part])
+                notes.append(f"The baseline is on the {rows}.")
+        if self._roc and not self._roc.has_both_classes:
+            notes.append(f"The {rows} hold one class, so they have no curve.")
+        if len(model.outcome.classes) > MOST_LINES:
+            notes.append(f"The curves are of the first {MOST_LINES} classes.")
+        if model.final:
+            notes.append("This model was fitted to all rows, so it has no test figure.")
+        self.figures.show_figures(columns, model.part_label(part))
+        self._beside.setFixedWidth(120 + 72 * max(len(columns), 2))
+        show_text(self.warning, overfitting(model, assessment))
+        show_text(self.note, " ".join([*notes, *model.notices]))
