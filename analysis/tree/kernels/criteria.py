@@ -69,12 +69,9 @@ def purity(criterion: int, terms: float, mass: float) -> float:
 
 
 @inlined
-def sums_gain(criterion: int, sums: np.ndarray, node_mean: float) -> float:
-    """The gain from two histogram rows: the left side's, and that of both sides."""
+def sums_gain(criterion: int, sums: np.ndarray) -> float:
+    """The gain among classes, from two histogram rows: the left side's, and that of both sides."""
     left, mass = sums[0, BIN_MASS], sums[1, BIN_MASS]
-    if criterion < GINI:
-        shift = sums[1, SUMS] / mass
-        return mean_gain(criterion, left, sums[0, SUMS] - shift * left, mass, node_mean + shift)
     if left <= 0 or mass - left <= 0:
         return 0.0
     left_terms = right_terms = terms = 0.0

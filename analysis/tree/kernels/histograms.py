@@ -3,7 +3,7 @@
 import numpy as np
 
 from analysis.core.compiled import inlined, kernel
-from analysis.tree.kernels.criteria import sums_gain
+from analysis.tree.kernels.criteria import gain_bound, mean_gain, sums_gain
 from analysis.tree.kernels.records import (
     BIN_MASS,
     COUNT,
@@ -43,14 +43,15 @@ def fill_histogram(
 @inlined
 def gather_bins(histogram: np.ndarray, needed: int, order: np.ndarray, sums: np.ndarray) -> int:
     """List the bins that have some of `needed` in `order`, and add them up in `sums[1]`."""
-    sums[:] = 0
     count = 0
     for at in range(len(histogram)):
-        order[count] = at
+        order[np.uint64(count)] = at
         count += histogram[at, needed] > 0
-    for position in range(count):
-        for k in range(sums.shape[1]):
-            sums[1, k] += histogram[order[position], k]
+    for k in range(sums.shape[1]):
+        total = 0.0
+        for position in range(count):
+            total += histogram[np.uint64(order[position]), k]
+        sums[0, k], sums[1, k] = 0.0, total
     return count
 
 
@@ -66,15 +67,32 @@ def scan_in_order(
     slack: float,
 ) -> tuple[float, int]:
     """The gain, and the last position in `order` that goes left (-1 if none beats `best`)."""
-    sums[0, :] = 0
     winner = -1
+    if criterion < GINI:  # as scan_means: most cuts are ruled out without a division
+        mass, shift = sums[1, BIN_MASS], sums[1, SUMS] / sums[1, BIN_MASS]
+        scale = 1 / (abs(gain_bound(criterion, mean + shift)) * mass)
+        bar, most = (best + slack) * scale, sums[1, COUNT] - minbucket
+        count = left = total = 0.0
+        for position in range(len(order) - 1):
+            at = np.uint64(order[position])
+            count += histogram[at, COUNT]
+            left += histogram[at, BIN_MASS]
+            total += histogram[at, SUMS]
+            excess = total - shift * left
+            if (excess * excess > bar * left * (mass - left)) & (minbucket <= count <= most):
+                gain = mean_gain(criterion, left, excess, mass, mean + shift)
+                if gain > best + slack:
+                    best, winner = gain, position
+                    bar = (best + slack) * scale
+        return best, winner
+    sums[0, :] = 0
     for position in range(len(order) - 1):
         for k in range(sums.shape[1]):
             sums[0, k] += histogram[order[position], k]
         if sums[1, COUNT] - sums[0, COUNT] < minbucket:
             break
         if sums[0, COUNT] >= minbucket:
-            gain = sums_gain(criterion, sums, mean)
+            gain = sums_gain(criterion, sums)
             if gain > best + slack:
                 best, winner = gain, position
     return best, winner
@@ -117,7 +135,7 @@ def scan_every_subset(
         for k in range(sums.shape[1]):
             sums[0, k] += sign * histogram[order[moved], k]
         if minbucket <= sums[0, COUNT] <= sums[1, COUNT] - minbucket:
-            gain = sums_gain(criterion, sums, 0.0)
+            gain = sums_gain(criterion, sums)
             if gain > best + slack:
                 best, winner = gain, members
     return best, winner

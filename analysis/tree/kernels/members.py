@@ -180,9 +180,9 @@ def grow_binned(
                 )
             if gain > 0:
                 best, winner = gain, column
-            for position in range(len(filled)):
-                for k in range(counts.shape[1]):
-                    counts[filled[position], k] = 0.0
+            for k in range(counts.shape[1]):
+                for position in range(len(filled)):
+                    counts[np.uint64(filled[position]), k] = 0.0
             tried += len(filled) > 1
             if tried == mtry:
                 break
