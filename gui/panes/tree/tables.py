@@ -14,6 +14,8 @@ from gui.plots.ranking import RankingPlot
 from gui.widgets.basic import STRETCH, column, label, row, tool
 from gui.widgets.grid import Field, Grid, column_field, numbers, texts, whole
 
+LONGEST_WHOLE_RULE = 80  # characters; in a longer one, lists of levels are cut short
+
 
 class Leaves(TreeView):
     def __init__(self, explorer: Explorer) -> None:
@@ -36,7 +38,10 @@ class Leaves(TreeView):
         def rule(at: int, most_levels: int = EVERY_LEVEL) -> str:
             return narrator.rule(int(leaves[at]), most_levels)
 
-        fields = [Field("Rule", rule, keys=-leaves, brief=lambda at: rule(at, 3), tips=rule)]
+        def brief(at: int) -> str:
+            return rule(at) if len(rule(at)) <= LONGEST_WHOLE_RULE else rule(at, 3)
+
+        fields = [Field("Rule", rule, keys=-leaves, brief=brief, tips=rule)]
         if classes:
             decided = narrator.decisions[leaves]
             fields.append(Field("Predicts", lambda at: classes[decided[at]], keys=decided))
