@@ -90,9 +90,12 @@ class FittedAdaBoost(TreeEnsemble):
     def scale(self) -> str | None:
         return "softmax" if self.objective.aim.class_count else None
 
-    def predict(self, values: np.ndarray) -> np.ndarray:
+    def from_scores(self, scores: np.ndarray) -> np.ndarray:
         """The exponential loss is least where the votes are the log-probabilities."""
-        return softmax(self.scores(values)) if self.scale else by_blocks(self._median, values)
+        return softmax(scores)
+
+    def predict(self, values: np.ndarray) -> np.ndarray:
+        return super().predict(values) if self.scale else by_blocks(self._median, values)
 
     def _median(self, values: np.ndarray) -> np.ndarray:
         trees = self.grove.trees

@@ -11,7 +11,7 @@ import numpy as np
 
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
-from analysis.core.settings import Values
+from analysis.core.settings import Value, Values
 from analysis.core.threads import map_on_threads, thread_count
 from analysis.core.wording import counted, quoted, suggestion
 from analysis.models.ensembles.boosted_trees import TreeConverter
@@ -68,11 +68,13 @@ class FittedBoosting(TreeEnsemble):
     def scores(self, values: np.ndarray) -> np.ndarray:
         return self.start + super().scores(values)
 
-    def predict(self, values: np.ndarray) -> np.ndarray:
-        scores = self.scores(values)
+    def from_scores(self, scores: np.ndarray) -> np.ndarray:
         if self.classes:
             return softmax(np.pad(scores, ((0, 0), (len(self.classes) - len(self.start), 0))))
         return np.exp(scores[:, 0]) if self.link == "log" else scores[:, 0]
+
+    def settled(self) -> dict[str, Value]:
+        return {"rounds": self.history.kept, "early_stopping": False}
 
     def member_caption(self, index: int) -> str:
         round_, code = divmod(index, len(self.start))

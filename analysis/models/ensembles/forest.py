@@ -54,8 +54,7 @@ class FittedForest(TreeEnsemble):
     def scale(self) -> str:
         return "identity"
 
-    def predict(self, values: np.ndarray) -> np.ndarray:
-        scores = self.scores(values)
+    def from_scores(self, scores: np.ndarray) -> np.ndarray:
         return np.minimum(scores, 1) if scores.shape[1] > 1 else scores[:, 0]
 
     @property

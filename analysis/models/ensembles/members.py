@@ -43,6 +43,7 @@ class Member:
 
     @classmethod
     def like(cls, model: Model) -> "Member":
+        """With its settings, and not what they chose: that would know the ensemble's folds."""
         return cls(model.name, model.kind, dict(model.settings), model.roles.predictors)
 
     @property

@@ -50,6 +50,12 @@ class TreeEnsemble(Fitted):
         """Of the scores: identity, log, logit or softmax. None if members do not add up."""
         raise NotImplementedError
 
+    def from_scores(self, scores: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def predict(self, values: np.ndarray) -> np.ndarray:
+        return self.from_scores(self.scores(values))
+
     def member_caption(self, index: int) -> str:
         """What the figures in that member's nodes mean."""
         raise NotImplementedError

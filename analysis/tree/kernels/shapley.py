@@ -6,8 +6,6 @@ first then earns (a − 1)! b! / (a + b)! of the leaf, and each of the second lo
 a! (b − 1)! / (a + b)!. Surrogates are followed too: they are more columns to ask on the way.
 """
 
-import math
-
 import numpy as np
 
 from analysis.core.compiled import kernel
@@ -27,12 +25,12 @@ def add_shapley_values(
     case: np.ndarray,
     parts: np.ndarray,
 ) -> None:
-    """To `parts[column]` add its values summed over the background, which is [column, row]."""
+    """To `parts[column, output]` add its values summed over the background, [column, row]."""
     owner, owned = np.zeros(len(case), np.int64), np.zeros(len(case), np.int64)
     count = 0
+    # The node, the rank of its split to ask, the columns owned so far, and one more claim.
+    pending = [(0, 0, 0, 0, FREE)]
     for row in range(background.shape[1]):
-        # The node, the rank of its split to ask, the columns owned so far, and one more claim.
-        pending = [(0, 0, 0, 0, FREE)]
         while pending:
             at, rank, kept, claimed, claimant = pending.pop()
             while count > kept:
@@ -59,13 +57,15 @@ def add_shapley_values(
                     rank += 1
                 else:
                     at, rank = at + 1 if side == LEFT else widen(node["right"]), 0
-            inside = 0
+            inside = outside = 0
+            share = 1.0  # a! b! / (a + b)!
             for position in range(count):
-                inside += owner[owned[position]] == CASE
-            outside = count - inside
-            share = outputs[at] * math.exp(
-                math.lgamma(inside + 1.0) + math.lgamma(outside + 1.0) - math.lgamma(count + 1.0)
-            )
+                is_case = owner[owned[position]] == CASE
+                inside, outside = inside + is_case, outside + 1 - is_case
+                share *= (inside if is_case else outside) / (position + 1)
+            earned, lost = share / max(inside, 1), -share / max(outside, 1)
             for position in range(count):
                 column = owned[position]
-                parts[column] += share / inside if owner[column] == CASE else -share / outside
+                for k in range(outputs.shape[1]):
+                    parts[column, k] += outputs[at, k] * (earned if owner[column] == CASE else lost)
+        pending.append((0, 0, 0, 0, FREE))

@@ -1,0 +1,1 @@
+"""Why a model of any kind predicts what it does."""

@@ -1,0 +1,1 @@
+"""Plots of importance, partial dependence and the reasons for a prediction."""

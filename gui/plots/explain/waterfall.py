@@ -1,0 +1,64 @@
+"""From a typical row's prediction to one case's, a predictor at a time."""
+
+import numpy as np
+import pyqtgraph as pg
+
+from analysis.evaluate.explain.reasons import Reasons
+from gui import theme
+from gui.plots.plot import DOTTED, Plot, pen
+from gui.state import State
+
+MOST_STEPS = 10
+LONGEST_LABEL = 38
+
+
+def _short(label: str) -> str:
+    """Cut from the middle, to spare both the name and the value."""
+    half = LONGEST_LABEL // 2
+    return label if len(label) <= LONGEST_LABEL else f"{label[: half - 1]}…{label[-half:]}"
+
+
+class WaterfallPlot(Plot):
+    def __init__(self, state: State) -> None:
+        super().__init__(state, "Reasons for the prediction")
+        self.reasons: Reasons | None = None
+
+    def show_reasons(self, reasons: Reasons | None) -> None:
+        """None leaves it blank."""
+        self.reasons = reasons
+        self.redraw()
+
+    def _write(self, text: str, x: float, y: float, bold: bool = False) -> None:
+        item = pg.TextItem(text, self.shades.text, anchor=(0, 0.5))
+        item.setFont(theme.font(11, bold))
+        item.setPos(x, y)
+        self.plotItem.addItem(item)
+
+    def draw(self) -> None:
+        reasons = self.reasons
+        self.plotItem.setVisible(reasons is not None)
+        if reasons is None:
+            return
+        focus, steps = reasons.focus, reasons.steps(MOST_STEPS)
+        unit = 1 if focus.code is None else 100
+        totals = unit * (reasons.base + np.cumsum([0, *(step.change for step in steps)]))
+        places = -np.arange(len(steps) + 2.0)
+        names = ["A typical row", *(_short(step.label) for step in steps), "This case"]
+        self.title_axes(focus.title + ", %" * (unit > 1), "")
+        self.plotItem.getAxis("left").setTicks([list(zip(places, names, strict=True))])
+        span = float(np.ptp(totals)) or abs(totals[0]) or 1
+        self.frame(
+            (totals.min() - 0.04 * span, totals.max() + 0.18 * span),
+            (min(places[-1], -5) - 0.6, 0.6),
+            0,
+        )
+        links = np.column_stack([places[:-1], places[1:]]).ravel()
+        self.line(np.repeat(totals, 2), links, pen(self.shades.muted, 1, DOTTED), connect="pairs")
+        for at, step in enumerate(steps):
+            low, high = sorted(totals[at : at + 2])
+            color = theme.series(int(step.change > 0))
+            self.bars(color, x0=[low], x1=[high], y=[places[at + 1]], height=0.66)
+            self._write(focus.change_text(step.change), high, places[at + 1])
+        self.dots(totals[[0, -1]], places[[0, -1]], self.shades.text, 8)
+        for at, value in ((0, reasons.base), (-1, reasons.prediction)):
+            self._write(f" {focus.text(value)}", totals[at], places[at], bold=True)
