@@ -41,6 +41,8 @@ def description(model: Model) -> str:
         alpha = fitted.path.alpha
         penalty = {0.0: "Ridge", 1.0: "Lasso"}.get(alpha, f"Elastic net (alpha {rounded(alpha)})")
         family = f"{penalty}, {family}"
+    elif isinstance(fitted, FittedGlm) and fitted.ridged:
+        extras.append("a light ridge penalty")
     given = f", with {listed(extras)}" if extras else ""
     return f"{family}, {LINKS[form.link].title.lower()} link, for {subject}{given}"
 

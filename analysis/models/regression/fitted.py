@@ -123,6 +123,7 @@ class FittedGlm(FittedLinear):
         report |= asdict(self.figures)
         report["weighted_rows"] = report.pop("rows")
         report |= {"aliased": having(Status.ALIASED), "unbounded": having(Status.UNBOUNDED)}
+        report["ridge_for_separation"] = self.ridged
         if self.distribution.name == "negative_binomial":
             report["theta"] = self.distribution.parameter
         return report | ({"steps": [asdict(step) for step in self.trace]} if self.trace else {})

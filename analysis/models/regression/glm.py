@@ -199,12 +199,16 @@ def fit_glm(data: TrainingData, settings: Values, progress: Progress) -> Fit:
             f"Separation: the classes of {quoted(data.roles.target)} can be told apart without "
             f"error from {_culprits(likelihood, solution.point.beta)}, so no coefficients are best."
         )
-        if settings.get("separation") != "ridge":
+        if settings.get("separation") == "stop":
             raise InputError(
                 f"{why} Leave out a column that gives the answer away, or set “If the classes "
                 "separate” to a light ridge penalty (separation=ridge)."
             )
-        notices.append(f"{why} A light ridge penalty keeps them finite; there are no p-values.")
+        skipped = " or stepwise steps" if settings["stepwise"] != "none" and not trace else ""
+        notices.append(
+            f"{why} This is a fit with a light ridge penalty instead, and it has no p-values"
+            f"{skipped}. Check that no column gives the answer away, or use fewer terms."
+        )
         ridge = np.tile(_LIGHT_RIDGE * design.spreads(likelihood.weight) ** 2, likelihood.equations)
         solution = maximise(likelihood, solution.columns, ridge=ridge * likelihood.weight.mean())
     _require_convergence(likelihood, solution)

@@ -63,10 +63,10 @@ MISSING = Choice(
 SEPARATION = Choice(
     "separation",
     "If the classes separate",
-    "stop",
+    "ridge",
     "When the predictors tell the classes apart perfectly, no coefficients are best. "
     "A light ridge penalty keeps them finite, but gives no p-values.",
-    {"stop": "Stop and say why", "ridge": "Add a light ridge penalty"},
+    {"ridge": "Say so, and add a light ridge penalty", "stop": "Stop"},
     advanced=True,
     for_classes=True,
 )
