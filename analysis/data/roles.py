@@ -96,6 +96,9 @@ class RoleChoices:
             return name if role is of else None if current == name else current
 
         predicts = dict(self.predicts)
+        if role is Role.TARGET and self.target not in (None, name):
+            # A column that was asked for may give the new target away, so it is judged afresh.
+            predicts = {column: used for column, used in predicts.items() if not used}
         if role in (Role.PREDICTOR, Role.IGNORED):
             predicts[name] = role is Role.PREDICTOR
         return RoleChoices(

@@ -21,7 +21,7 @@ class Kind(StrEnum):
     TEXT = "text"
 
 
-_STORAGE = {
+_STORAGE: dict[Kind, np.dtype] = {
     Kind.NUMBER: np.dtype(np.float64),
     Kind.CATEGORY: np.dtype(np.int32),
     Kind.DATE: DATE_TYPE,
@@ -30,11 +30,25 @@ _STORAGE = {
 
 
 @dataclass(frozen=True)
+class Spelling:
+    """How a file wrote a column, as far as that mattered."""
+
+    decimal: str | None = None
+    date_order: str | None = None
+    separator: str | None = None
+    markers: tuple[str, ...] = ()  # of missing values, beyond the usual ones
+
+
+@dataclass(frozen=True)
 class ColumnType:
     """What a model remembers of a column, so that a new file is read the same way."""
 
     kind: Kind
     levels: tuple[str, ...] = ()
+    spelling: Spelling = Spelling()
+
+    def empty(self, name: str) -> "Column":
+        return Column(name, self.kind, np.empty(0, _STORAGE[self.kind]), self.levels)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +64,7 @@ class Column:
     levels: tuple[str, ...] = ()
     ordered: bool = False
     base: str | None = None  # the level that a regression compares with, if the user chose one
+    spelling: Spelling = Spelling()
 
     def __post_init__(self) -> None:
         if self.values.dtype != _STORAGE[self.kind] or self.values.ndim != 1:
@@ -63,6 +78,10 @@ class Column:
 
     def __len__(self) -> int:
         return len(self.values)
+
+    @property
+    def type(self) -> ColumnType:
+        return ColumnType(self.kind, self.levels, self.spelling)
 
     @property
     def coded(self) -> bool:
@@ -102,7 +121,7 @@ class Table:
     columns: tuple[Column, ...]
 
     def __post_init__(self) -> None:
-        if len({len(column) for column in self.columns}) > 1:
+        if len({len(column.values) for column in self.columns}) > 1:
             raise ValueError("columns differ in length")
         if len(self._by_name) < len(self.columns):
             raise ValueError("column names repeat")

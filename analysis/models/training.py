@@ -16,7 +16,7 @@ from analysis.prepare.encoding import Predictor, encode, learn_predictor
 from analysis.prepare.folds import Folds, grouped_folds, strata, stratified_folds, time_folds
 from analysis.prepare.partition import Part, Partition, SplitBy, comparable_values
 from analysis.prepare.preparing import Memo, Prepared, run_recipe, run_unlearned
-from analysis.prepare.recipe import Recipe, for_target, trace_back
+from analysis.prepare.recipe import Recipe, followed, for_model, trace_back
 from analysis.tree.objectives import Target
 
 
@@ -65,7 +65,8 @@ def rarer_class(second_share: float) -> int:
 def own_recipe(recipe: Recipe, roles: Roles, partition: Partition) -> Recipe:
     """The steps that matter to a model with these roles."""
     columns = [*roles.columns, *([partition.column] if partition.column else [])]
-    return trace_back(for_target(recipe, roles.target), columns, model_steps=True)[0]
+    applied = for_model(recipe, roles.target, roles.weights, roles.exposure, partition.column)
+    return trace_back(applied, columns, model_steps=True)[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,6 +181,7 @@ def _recipe_notices(data: TrainingData) -> list[str]:
 def prepare_training(
     source: Table, recipe: Recipe, roles: Roles, partition: Partition, task: Task = Task.AUTO
 ) -> TrainingData:
+    roles = followed(roles, recipe)
     recipe, memo = own_recipe(recipe, roles, partition), Memo()
     fixed = run_unlearned(source, recipe, roles.target, memo)
     counts = task is Task.COUNT or roles.exposure is not None
@@ -198,6 +200,14 @@ def prepare_training(
     parts[~(used & prepared.kept)] = Part.UNUSED
     target = prepared.table[roles.target]
     is_classes = predicts_classes(target, counts or task is Task.NUMBER)
+    resampled = prepared.unbalanced_rows is not None and not np.array_equal(
+        prepared.unbalanced_rows, prepared.rows
+    )
+    if resampled and not is_classes and predicts_classes(target, False):
+        raise InputError(
+            f"The recipe resamples the classes of {quoted(roles.target)}, but this model takes it "
+            "as a number, and would be biased. Remove that step, or choose a model of classes."
+        )
     outcome = Outcome(classes_of(target, used) if is_classes else (), counts)
     data = TrainingData(
         source, roles, outcome, partition, parts, pool[prepared.kept[pool]], prepared, memo

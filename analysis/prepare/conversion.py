@@ -20,22 +20,29 @@ def as_category(column: Column) -> Column:
     return Column(column.name, Kind.CATEGORY, codes.astype(np.int32), tuple(levels))
 
 
-def as_number(column: Column) -> Column:
+def _number_in(level: str) -> float | None:
+    try:
+        return float(level)
+    except ValueError:
+        return None
+
+
+def numbers_or_missing(column: Column) -> Column:
+    """A label that is no number becomes missing."""
     if column.kind is Kind.NUMBER:
         return column
     if not column.coded:
         raise InputError(f"{quoted(column.name)} holds dates, which cannot become numbers.")
-    numbers, refused = np.full(len(column.levels) + 1, np.nan), []
-    for code, level in enumerate(column.levels):
-        try:
-            numbers[code] = float(level)
-        except ValueError:
-            refused.append(quoted(level))
-    if refused:
+    numbers = np.array([*map(_number_in, column.levels), None], float)
+    return Column(column.name, Kind.NUMBER, numbers[column.values])
+
+
+def as_number(column: Column) -> Column:
+    if refused := [quoted(level) for level in column.levels if _number_in(level) is None]:
         raise InputError(
             f"{quoted(column.name)} cannot become a number: it holds {listed(refused, 4)}."
         )
-    return Column(column.name, Kind.NUMBER, numbers[column.values])
+    return numbers_or_missing(column)
 
 
 def recoded(column: Column, levels: tuple[str, ...]) -> np.ndarray:

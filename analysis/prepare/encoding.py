@@ -21,6 +21,12 @@ def from_days(days: float) -> np.datetime64:
     return np.int64(round(days * MILLISECONDS_PER_DAY)).astype(DATE_TYPE)
 
 
+def dates_of(days: np.ndarray) -> np.ndarray:
+    known = np.abs(days) < 1e9
+    moments = np.rint(np.where(known, days, 0) * MILLISECONDS_PER_DAY).astype(np.int64)
+    return np.where(known, moments.view(DATE_TYPE), np.datetime64("NaT", "ms"))
+
+
 @dataclass(frozen=True)
 class Predictor:
     name: str

@@ -1,13 +1,14 @@
 """Running a recipe: first what learns nothing, then the split, then the rest on training rows."""
 
 import hashlib
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Container, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import numpy as np
 
 from analysis.core.errors import InputError
+from analysis.core.progress import Progress
 from analysis.core.wording import quoted
 from analysis.data.roles import Roles
 from analysis.data.table import Column, Table
@@ -24,10 +25,12 @@ class Memo:
 
     earlier: Mapping[Hashable, Any] = field(default_factory=dict)
     used: dict[Hashable, Any] = field(default_factory=dict)
+    progress: Progress = field(default_factory=Progress)
 
     def of(self, step: Step, table: Table, work: Callable[[], Result], *more: Hashable) -> Result:
         key = (step, *(table[name] for name in step.reads), *more)
         if key not in self.used:
+            self.progress.check()
             self.used[key] = self.earlier[key] if key in self.earlier else work()
         return self.used[key]
 
@@ -68,7 +71,8 @@ def run_unlearned(source: Table, recipe: Recipe, target: str | None, memo: Memo)
         blamed = (
             step if step.learns else next((pending[n] for n in step.reads if n in pending), None)
         )
-        pending = {name: by for name, by in pending.items() if name not in step.writes}
+        for name in (*step.writes, *step.removes):
+            pending.pop(name, None)
         if blamed is not None:
             pending |= dict.fromkeys(step.writes, blamed)
         elif isinstance(step, ColumnStep):
@@ -109,10 +113,10 @@ def run_recipe(
     steps: list[Step] = []
     passed_over: set[str] = set()
     for step in for_target(recipe, roles.target if roles else None):
-        present = roles and replace(
-            roles,
-            predictors=tuple(n for n in roles.predictors if n in table and n not in passed_over),
-        )
+        present = roles
+        if roles and isinstance(step, PredictorStep):
+            left = (name for name in roles.predictors if name in table and name not in passed_over)
+            present = replace(roles, predictors=tuple(left))
         lesson = Lesson(table, rows, present, seed)
         if isinstance(step, ColumnStep):
             step, made = _make(step, lesson, memo)
@@ -127,6 +131,20 @@ def run_recipe(
             passed_over |= set(present.predictors) - set(step.choose_predictors(lesson))
         steps.append(step)
     return Prepared(table, tuple(steps), kept, rows, frozenset(passed_over), unbalanced)
+
+
+def stages(
+    lesson: Lesson, recipe: Recipe, applied: Container[Step], memo: Memo
+) -> Iterator[tuple[Table, np.ndarray]]:
+    """The table and the kept rows that each step meets. A step runs when the next is asked for."""
+    table, kept = lesson.table, np.ones(lesson.table.row_count, bool)
+    for step in recipe:
+        yield table, kept
+        if step in applied and isinstance(step, ColumnStep):
+            table = with_made(table, step, _make(step, replace(lesson, table=table), memo)[1])
+        elif step in applied and isinstance(step, RowFilter):
+            kept = _filter(step, table, kept, memo)
+    yield table, kept
 
 
 def preview(

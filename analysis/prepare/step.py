@@ -1,6 +1,6 @@
 """What a step of a recipe is. Steps are frozen values, saved field by field."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Self
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from analysis.data.roles import Roles
 from analysis.data.table import Column, Table
+from analysis.prepare.expression import Expression
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,7 @@ class Lesson:
 class Step:
     tag: ClassVar[str]  # its name in a project file
     learns: ClassVar[bool] = False
+    comes_last: ClassVar[bool] = False  # it works on the finished target and predictors
 
     @property
     def reads(self) -> tuple[str, ...]:
@@ -60,6 +62,18 @@ class ColumnStep(Step):
         """Those named in `writes`. A value that it cannot work out is missing, never an error."""
         raise NotImplementedError
 
+    def expressions(self, table: Table) -> Mapping[str, Expression] | None:
+        """What `make` does, per column, or None if it cannot be exported. It looks at no row."""
+        return None
+
+    def unseen(self, table: Table) -> Mapping[str, np.ndarray]:
+        """The rows with a level that is new to it and that it hides, by what to say of them."""
+        return {}
+
+    def findings(self) -> str:
+        """What it has learned, in a sentence."""
+        return ""
+
 
 @dataclass(frozen=True)
 class ModelStep(Step):
@@ -94,6 +108,7 @@ class PredictorStep(ModelStep):
     """Narrows down a model's predictors."""
 
     learns = True
+    comes_last = True
 
     def choose_predictors(self, lesson: Lesson) -> tuple[str, ...]:
         """Of `lesson.roles.predictors`, which lists those that exist at this point."""

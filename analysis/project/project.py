@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from analysis.core.errors import InputError
+from analysis.core.progress import Progress
 from analysis.core.wording import listed, quoted
 from analysis.data.roles import Role, RoleChoices, Roles
 from analysis.data.table import Table
@@ -16,7 +17,7 @@ from analysis.models.protocol import Model
 from analysis.models.training import own_recipe
 from analysis.prepare.partition import Partition, SplitBy
 from analysis.prepare.preparing import Memo, Prepared, preview
-from analysis.prepare.recipe import Recipe, relatives
+from analysis.prepare.recipe import Recipe, followed, for_model, relatives
 
 # Per source, its latest previews, so that most edits and undos read no rows.
 _previews: WeakKeyDictionary[Table, dict[Hashable, tuple[Prepared, np.ndarray, Memo]]]
@@ -36,8 +37,30 @@ class Project:
     selected: str | None = None
 
     @property
+    def reserved(self) -> dict[str, str]:
+        """The columns that have a use other than predicting, each with that use."""
+        choices = self.choices
+        uses = {
+            self.partition.column: "split column",
+            choices.exposure: "exposure",
+            choices.weights: "weights",
+            choices.target: "target",
+        }
+        return {name: use for name, use in uses.items() if name is not None}
+
+    @cached_property
+    def applied(self) -> Recipe:
+        """The steps that hold for the next model."""
+        return for_model(self.recipe, self.choices.target, *self.reserved)
+
+    @property
     def _preview_key(self) -> tuple[Recipe, Partition, str | None]:
-        return self.recipe, self.partition, self.choices.target
+        return self.applied, self.partition, self.choices.target
+
+    def memo(self, progress: Progress | None = None) -> Memo:
+        """One that knows the steps' results in the latest previews."""
+        known = _previews.get(self.source, {}).values()
+        return Memo(ChainMap(*(each.used for _, _, each in known)), progress=progress or Progress())
 
     @property
     def is_prepared(self) -> bool:
@@ -48,7 +71,7 @@ class Project:
         known, key = _previews.get(self.source, {}), self._preview_key
         if key in known:
             return known[key]
-        memo = Memo(ChainMap(*(each.used for _, _, each in known.values())))
+        memo = self.memo()
         prepared, parts = preview(self.source, *key, memo)
         # A copy, since a table that is its own key here would never be freed.
         made = (replace(prepared, table=Table(prepared.table.columns)), parts, Memo(used=memo.used))
@@ -104,6 +127,8 @@ class Project:
 
     def staleness(self, model: Model) -> str:
         """What has changed since the model was fitted; empty if it is current."""
+        if followed(model.roles, self.recipe) != model.roles:
+            return "a column that it uses has been renamed, recoded or dropped"
         if model.partition != self.partition and not model.final:
             return "the split has changed"
         if own_recipe(self.recipe, model.roles, model.partition) != model.recipe:

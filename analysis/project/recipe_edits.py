@@ -1,32 +1,220 @@
-"""Changes to a project's recipe."""
+"""Changes to a project's recipe. Each keeps the later steps, the roles and the split working."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from analysis.data.roles import unsuitability
-from analysis.prepare.step import Step
-from analysis.prepare.steps.columns import ChangeKind, OrderLevels
+import numpy as np
+
+from analysis.core.errors import InputError
+from analysis.core.progress import Progress
+from analysis.core.wording import quoted
+from analysis.data.roles import Role, RoleChoices, unsuitability
+from analysis.data.table import Table
+from analysis.prepare.partition import Part, Partition
+from analysis.prepare.preparing import Memo, stages
+from analysis.prepare.recipe import Recipe
+from analysis.prepare.step import Lesson, ModelStep, Step
+from analysis.prepare.steps.columns import ChangeKind, KindStep, OrderLevels, Rename, SetBase
 from analysis.project.project import Project
 
 
-def add_steps(project: Project, steps: list[Step]) -> Project:
-    for step in steps:
-        step.check(project.table, project.prepared.kept)
-        recipe = project.recipe
-        if isinstance(step, ChangeKind | OrderLevels):
-            # A column has one kind. Going back to the file's leaves no step, so no model is stale.
-            recipe = tuple(
-                earlier
-                for earlier in recipe
-                if not (
-                    isinstance(earlier, ChangeKind | OrderLevels) and earlier.reads == step.reads
-                )
+def _stages(project: Project, rows: np.ndarray, memo: Memo) -> Iterator[tuple[Table, np.ndarray]]:
+    lesson = Lesson(project.source, rows, None, project.partition.seed)
+    return stages(lesson, project.recipe, set(project.applied), memo)
+
+
+def _training_rows(project: Project) -> np.ndarray:
+    return np.flatnonzero(project.parts == Part.TRAIN)
+
+
+def lesson_at(project: Project, position: int) -> Lesson:
+    """The table that the step at that position meets, and the training rows."""
+    rows = _training_rows(project)
+    met = _stages(project, rows, project.memo())
+    table = next(table for at, (table, _) in enumerate(met) if at == position)
+    return Lesson(table, rows, None, project.partition.seed)
+
+
+def _fault(step: Step, table: Table, kept: np.ndarray) -> str:
+    try:
+        step.check(table, kept)
+    except InputError as error:
+        return str(error)
+    return ""
+
+
+def _faulty(project: Project, position: int) -> bool:
+    """A step added under one target's filter may object to the rows that another leaves."""
+    met = _stages(project, _training_rows(project), project.memo())
+    stage = next(stage for at, stage in enumerate(met) if at == position)
+    return bool(_fault(project.recipe[position], *stage))
+
+
+def _renamed(project: Project, names: Mapping[str, str]) -> Project:
+    """With every mention of those columns, other than as a step's input, under the new names."""
+
+    def new(name: str | None) -> str | None:
+        return name and names.get(name, name)
+
+    old = project.choices
+    predicts = {name: used for name, used in old.predicts.items() if name not in names.values()}
+    return replace(
+        project,
+        recipe=tuple(
+            replace(step, only_for=new(step.only_for)) if isinstance(step, ModelStep) else step
+            for step in project.recipe
+        ),
+        choices=RoleChoices(
+            new(old.target),
+            new(old.weights),
+            new(old.exposure),
+            {names.get(name, name): used for name, used in predicts.items()},
+        ),
+        partition=replace(project.partition, column=new(project.partition.column)),
+        events={**project.events, **{names.get(k, k): v for k, v in project.events.items()}},
+    )
+
+
+def _checked(before: Project, after: Project, fresh: Sequence[Step], memo: Memo) -> Project:
+    """`after`, if its steps and roles all still work."""
+    pairs = zip(before.recipe, after.recipe, strict=False)
+    unchanged = next((at for at, (a, b) in enumerate(pairs) if a != b), len(before.recipe))
+    met, new = _stages(after, _training_rows(before), memo), set(fresh)
+    for position, step in enumerate(after.recipe):
+        table, kept = next(met)
+        if position < unchanged:
+            continue
+        absent = [name for name in step.reads if name not in table]
+        if absent and step not in new:
+            raise InputError(
+                f"The step {quoted(step.describe())} needs the column {quoted(absent[0])}, "
+                "which it would no longer have. Remove or change that step first."
             )
-            column = replace(project, recipe=recipe).table[step.column]
-            if isinstance(step, ChangeKind) and (column.kind, column.ordered) == (step.kind, False):
-                project = replace(project, recipe=recipe)
-                continue
-        project = replace(project, recipe=(*recipe, step))
-    return summarised(project)
+        if fault := _fault(step, table, kept):
+            if step in new:
+                raise InputError(fault)
+            if step not in before.recipe or not _faulty(before, before.recipe.index(step)):
+                raise InputError(f"The step {quoted(step.describe())} would stop working: {fault}")
+    table, _ = next(met)
+    for name, use in after.reserved.items():
+        if name not in table and name in before.table:
+            raise InputError(
+                f"{quoted(name)} is the {use}, and that would take it away. Change the {use} first."
+            )
+    return after
+
+
+def next_position(recipe: Recipe) -> int:
+    """New steps go before those that work on the finished columns."""
+    return next((at for at, step in enumerate(recipe) if step.comes_last), len(recipe))
+
+
+def _supersedes(step: Step, earlier: Step) -> bool:
+    if isinstance(step, SetBase):
+        return isinstance(earlier, SetBase)
+    return isinstance(step, ChangeKind) and isinstance(earlier, KindStep)
+
+
+def _with_step(project: Project, recipe: list[Step], step: Step) -> list[Step]:
+    """A column has one kind. Going back to the file's leaves no step, so no model is stale."""
+    if isinstance(step, KindStep):
+        about = [each for each in recipe if step.column in (*each.reads, *each.writes)]
+        while about and (
+            _supersedes(step, about[-1])
+            or (isinstance(step, OrderLevels) and isinstance(about[-1], OrderLevels))
+        ):
+            last = about.pop()
+            recipe = [each for each in recipe if each is not last]
+        if isinstance(step, ChangeKind) and not about and step.column in project.source:
+            column = project.source[step.column]
+            if (column.kind, column.ordered) == (step.kind, False):
+                return recipe
+    at = len(recipe) if step.comes_last else next_position(tuple(recipe))
+    return [*recipe[:at], step, *recipe[at:]]
+
+
+def _refuse_if_idle(project: Project, steps: Sequence[Step]) -> None:
+    applied = set(project.applied)
+    for step in steps:
+        if step.writes and step not in applied and step in project.recipe:
+            name = step.writes[0]
+            raise InputError(
+                f"{quoted(name)} is the {project.reserved.get(name, 'target')}, so a step that "
+                "learns from the training rows may not change it."
+            )
+
+
+def with_steps(
+    project: Project, steps: Sequence[Step], replacing: int | None = None, memo: Memo | None = None
+) -> Project:
+    """Added, or in place of the step at that position. The result is checked, but not yet run."""
+    recipe = list(project.recipe)
+    if replacing is None:
+        for step in steps:
+            recipe = _with_step(project, recipe, step)
+        names = {step.column: step.name for step in steps if isinstance(step, Rename)}
+    else:
+        old, recipe[replacing : replacing + 1] = recipe[replacing].writes, steps
+        new = steps[0].writes
+        names = {old[0]: new[0]} if len(old) == len(new) == 1 else {}
+        # A formula that replaced its input, or comes to, leaves that column its own roles.
+        names = {a: b for a, b in names.items() if {a, b}.isdisjoint(steps[0].reads)}
+    after = _renamed(replace(project, recipe=tuple(recipe)), names)
+    _refuse_if_idle(after, steps)
+    return _checked(project, after, steps, memo or project.memo())
+
+
+def add_steps(project: Project, steps: list[Step]) -> Project:
+    return summarised(with_steps(project, steps))
+
+
+def remove_step(project: Project, position: int) -> Project:
+    step = project.recipe[position]
+    after = replace(project, recipe=project.recipe[:position] + project.recipe[position + 1 :])
+    names = {step.name: step.column} if isinstance(step, Rename) else {}
+    return summarised(_checked(project, _renamed(after, names), (), project.memo()))
+
+
+def move_step(project: Project, position: int, to: int) -> Project:
+    recipe = list(project.recipe)
+    recipe.insert(to, recipe.pop(position))
+    if not all(step.comes_last for step in recipe[next_position(tuple(recipe)) :]):
+        raise InputError(
+            "Resampling and keeping the best predictors come last, since they work on the "
+            "finished columns."
+        )
+    after = replace(project, recipe=tuple(recipe))
+    return summarised(_checked(project, after, (), project.memo()))
+
+
+def among_predictors(project: Project, names: Sequence[str]) -> list[str]:
+    """Of several selected columns, those that a step should change.
+
+    Selecting all must not alter the target, nor turn an identifier into a likely predictor.
+    """
+    predictors = [name for name in names if project.role(name)[0] is Role.PREDICTOR]
+    return [name for name in predictors if name not in project.reserved] or list(names)
+
+
+def with_source(project: Project, source: Table, progress: Progress) -> tuple[Project, list[str]]:
+    """The same work on the file as read anew, and a sentence on what could not be kept."""
+    new, lost = Project(project.title, source, events=project.events), []
+    for step in project.recipe:
+        progress.check()
+        try:
+            new = with_steps(new, [step])
+        except InputError:
+            lost.append(f"The step {quoted(step.describe())} no longer applies.")
+    old, split, table = project.choices, project.partition, new.table
+    roles = [name if name in table else None for name in (old.target, old.weights, old.exposure)]
+    predicts = {name: used for name, used in old.predicts.items() if name in table}
+    if split.column is not None and split.column not in table:
+        lost.append(f"The rows are no longer split by {quoted(split.column)}.")
+        split = Partition(split.test_share, split.validation_share, split.seed)
+    if project.models:
+        lost.append("The models were fitted to the earlier reading. Undo brings them back.")
+    new = replace(new, choices=RoleChoices(roles[0], roles[1], roles[2], predicts), partition=split)
+    return summarised(new), lost
 
 
 def summarised(project: Project) -> Project:

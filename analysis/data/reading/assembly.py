@@ -23,10 +23,10 @@ from analysis.data.reading.layout import lay_out
 from analysis.data.reading.levels import text_column
 from analysis.data.reading.missing import suspect_code
 from analysis.data.reading.numerals import numbers_in
-from analysis.data.reading.options import ReadOptions
+from analysis.data.reading.options import MISSING_MARKERS, DateOrder, ReadOptions
 from analysis.data.reading.outcome import PREVIEW_ROWS, Decisions, Reading, Remarks
 from analysis.data.reading.stored import Stored, as_text, original_of, read_stored
-from analysis.data.table import Column, Kind, Table
+from analysis.data.table import Column, Kind, Spelling, Table
 
 Source = Grid | Sequence[Stored]
 
@@ -52,7 +52,9 @@ def _from_grid(
     tasks = [
         ColumnTask(name, options, layout.row_numbers, habits, progress) for name in layout.names
     ]
-    readings = _read_columns(tasks, lambda task, at: read_cells(task, layout.columns[at]))
+    readings = _read_columns(
+        tasks, lambda task, at: read_cells(task, layout.columns[at]), decided.separator
+    )
     table, decided = _combine(readings, decided, options, remarks)
 
     def original() -> Table:
@@ -96,10 +98,24 @@ def _from_stored(
     )
 
 
+def _trained_on(task: ColumnTask, separator: str | None) -> Habits:
+    """How the training file wrote the column. Another separator may bring another decimal mark."""
+    expected = task.options.expected.get(task.name)
+    was = expected.spelling if expected else Spelling()
+    same_style = separator == was.separator or separator not in (",", ";")
+    order = DateOrder(was.date_order) if was.date_order else None
+    return Habits(was.decimal if same_style else None, order)
+
+
 def _read_columns(
-    tasks: list[ColumnTask], read: Callable[[ColumnTask, int], ColumnReading]
+    tasks: list[ColumnTask],
+    read: Callable[[ColumnTask, int], ColumnReading],
+    separator: str | None = None,
 ) -> list[ColumnReading]:
-    """Each column by itself, and then the ambiguous ones again in the light of the others."""
+    """Each column by itself, and then the ambiguous ones again in the light of the others.
+
+    A file to be scored is read as the training file was, unless it proves to be written otherwise.
+    """
     known = [task.name for task in tasks]
     for name in tasks[0].options.columns.keys() - set(known):
         raise InputError(f"There is no column {quoted(name)}.{suggestion(name, known)}")
@@ -121,10 +137,20 @@ def _read_columns(
         habits = replace(habits, decimal=decimals.pop() if len(decimals) == 1 else None)
     if len(orders) == 1:
         habits = replace(habits, date_order=orders.pop())
+    trained = [_trained_on(task, separator) for task in tasks]
+    own = [habits] * len(tasks)
+    for habit in ("decimal", "date_order"):
+        known_habits = [getattr(each, habit) for each in trained]
+        proven = [getattr(reading.shown, habit) for reading in readings]
+        if not any(a and b and a != b for a, b in zip(known_habits, proven, strict=True)):
+            own = [
+                replace(each, **{habit: value}) if value else each
+                for each, value in zip(own, known_habits, strict=True)
+            ]
     for position, task in enumerate(tasks):
-        if readings[position].ambiguous and habits != before:
+        if readings[position].ambiguous and own[position] != before:
             task.progress.check()
-            readings[position] = read(replace(task, habits=habits), position)
+            readings[position] = read(replace(task, habits=own[position]), position)
     return readings
 
 
@@ -139,9 +165,15 @@ def _combine(
     _notice_markers(readings, remarks)
     _notice_disguises([x for x in columns if options.for_column(x.name).kind is None], remarks)
     marks = Counter(reading.decision.decimal for reading in readings if reading.decision.decimal)
+    usual = options.decimal or max(marks, key=marks.__getitem__, default=None)
+    added = tuple(marker for marker in options.markers if marker not in MISSING_MARKERS)
+    for position, own in enumerate(reading.decision for reading in readings):
+        decimal = (own.decimal or usual) if own.kind is Kind.NUMBER else None
+        spelling = Spelling(decimal, own.date_order, decided.separator, added)
+        columns[position] = replace(columns[position], spelling=spelling)
     return Table(tuple(columns)), replace(
         decided,
-        decimal=options.decimal or max(marks, key=marks.__getitem__, default="."),
+        decimal=usual or ".",
         missing_markers=options.markers,
         columns=tuple(reading.decision for reading in readings),
     )

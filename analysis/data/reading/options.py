@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
 
 from analysis.data.table import ColumnType, Kind
 
@@ -56,9 +57,11 @@ class ReadOptions:
     # The columns that a saved model was trained on, to be read as they were then.
     expected: Mapping[str, ColumnType] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def markers(self) -> tuple[str, ...]:
-        return MISSING_MARKERS if self.missing_markers is None else self.missing_markers
+        given = MISSING_MARKERS if self.missing_markers is None else self.missing_markers
+        learned = (marker for each in self.expected.values() for marker in each.spelling.markers)
+        return tuple(dict.fromkeys((*given, *learned)))
 
     def for_column(self, name: str) -> ColumnOptions:
         """The column's own options, filled in from those of the file and the model."""

@@ -1,8 +1,16 @@
 """Every kind of step, by its name in a project file."""
 
 from analysis.prepare.step import Step
-from analysis.prepare.steps import columns, multivariate
+from analysis.prepare.steps import (
+    columns,
+    levels,
+    missing,
+    multivariate,
+    outliers,
+    rows,
+    scales,
+    selection,
+)
 
-STEPS: dict[str, type[Step]] = {
-    step.tag: step for module in (columns, multivariate) for step in module.STEPS
-}
+_MODULES = (columns, missing, levels, scales, outliers, rows, selection, multivariate)
+STEPS: dict[str, type[Step]] = {step.tag: step for module in _MODULES for step in module.STEPS}

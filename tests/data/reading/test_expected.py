@@ -63,3 +63,20 @@ def test_one_row_without_a_header(read, cells):
         "Column 1": ["1.5"],
         "Column 2": ["b"],
     }
+
+
+def types_of(reading):
+    return {column.name: column.type for column in reading.table.columns}
+
+
+def test_an_ambiguous_file_is_read_as_the_training_file_was(read, cells):
+    trained = read("on\tpaid\n31/01/2024\t1,5\n01/02/2024\t-99\n", missing_markers=("-99",))
+    reading = read("on\tpaid\n03/04/2024\t1,250\n03/04/2024\t-99\n", expected=types_of(trained))
+    assert cells(reading.table) == {"on": ["2024-04-03"] * 2, "paid": ["1.25", ""]}
+    assert reading.doubts == ()
+
+
+def test_a_file_that_proves_to_be_written_otherwise_is_believed(read, cells):
+    trained = read("start,end\n31/01/2024,30/04/2024\n")
+    reading = read("start,end\n03/04/2024,04/30/2024\n", expected=types_of(trained))
+    assert cells(reading.table) == {"start": ["2024-03-04"], "end": ["2024-04-30"]}

@@ -1,0 +1,98 @@
+"""Keeping the predictors that, each by itself, are most surely related to the target."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.core.errors import InputError
+from analysis.core.wording import counted
+from analysis.data.table import Table
+from analysis.prepare.partition import comparable_values
+from analysis.prepare.step import Lesson, PredictorStep, Step
+
+
+def _centred(values: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    scaled = values / np.abs(values).max()
+    centred = scaled - shares @ scaled
+    return centred / math.sqrt(shares @ centred**2)
+
+
+def score_test(
+    x: np.ndarray, y: np.ndarray, weights: np.ndarray, coded: tuple[bool, bool]
+) -> tuple[float, int]:
+    """A chi-squared statistic of no relation, and its degrees of freedom.
+
+    It is n times r² for two numbers, η² for a number and a category, and φ² for two categories.
+    """
+    known = np.isfinite(x) & np.isfinite(y) & np.isfinite(weights) & (weights > 0)
+    x, y, count = x[known], y[known], int(known.sum())
+    if count == 0 or x.min() == x.max() or y.min() == y.max():
+        return 0.0, 1
+    shares = weights[known] / weights[known].sum()
+    if not any(coded):
+        return count * float(shares @ (_centred(x, shares) * _centred(y, shares))) ** 2, 1
+    if not coded[0]:
+        x, y = y, x
+    rows = np.unique(x, return_inverse=True)[1]
+    row_shares = np.bincount(rows, shares)
+    if not all(coded):
+        sums = np.bincount(rows, shares * _centred(y, shares))
+        return count * float(np.sum(sums**2 / row_shares)), len(row_shares) - 1
+    columns = np.unique(y, return_inverse=True)[1]
+    column_shares = np.bincount(columns, shares)
+    cells = np.unique(rows * len(column_shares) + columns, return_inverse=True)[1]
+    lifts = np.bincount(cells, shares)[cells] / (row_shares[rows] * column_shares[columns])
+    return count * max(float(shares @ lifts) - 1, 0), (len(row_shares) - 1) * (
+        len(column_shares) - 1
+    )
+
+
+def log_p_value(statistic: float, freedom: int) -> float:
+    from scipy.special import chdtrc
+
+    if (p_value := float(chdtrc(freedom, statistic))) > 1e-300:
+        return math.log(p_value)
+    # Strong predictors' p-values underflow, so use the tail's asymptotic form.
+    shape, x = freedom / 2, statistic / 2
+    return (shape - 1) * math.log(x) - x - math.lgamma(shape) - math.log1p((1 - shape) / x)
+
+
+@dataclass(frozen=True)
+class KeepBest(PredictorStep):
+    tag = "keep_best"
+    count: int = 10
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return ()
+
+    def check(self, table: Table, kept: np.ndarray) -> None:
+        if self.count < 1:
+            raise InputError("Keep at least one predictor.")
+
+    def choose_predictors(self, lesson: Lesson) -> tuple[str, ...]:
+        """Best first. Ties go to the earlier column."""
+        roles, table = lesson.roles, lesson.table
+        assert roles is not None
+
+        def values(name: str | None) -> np.ndarray:
+            if name is None:
+                return np.ones(len(lesson.rows))
+            return comparable_values(table[name].take(lesson.rows))
+
+        exposure = values(roles.exposure)
+        rates = values(roles.target) / np.where(exposure > 0, exposure, np.nan)
+        weights = values(roles.weights) * exposure
+
+        def rank(name: str) -> float:
+            coded = table[name].coded, table[roles.target].coded
+            return log_p_value(*score_test(values(name), rates, weights, coded))
+
+        return tuple(sorted(roles.predictors, key=rank)[: self.count])
+
+    def describe(self) -> str:
+        return f"Keep the {counted(self.count, 'best predictor')}"
+
+
+STEPS: tuple[type[Step], ...] = (KeepBest,)

@@ -1,0 +1,126 @@
+"""What steps would do to a project, worked out before they are added."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from analysis.core.progress import Progress
+from analysis.core.wording import counted, listed, percent, quoted
+from analysis.data.table import Column, Table
+from analysis.prepare.conversion import as_category, recoded
+from analysis.prepare.partition import Part
+from analysis.prepare.preparing import Memo, Prepared, preview, run_recipe
+from analysis.prepare.step import ColumnStep, PredictorStep, RowFilter, Step, TrainingStep
+from analysis.project.overview import has_classes
+from analysis.project.project import Project
+from analysis.project.recipe_edits import lesson_at, next_position, with_steps
+
+EXAMPLE_ROWS = 50
+MOST_DESCRIBED = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Effect:
+    sentences: tuple[str, ...]
+    # For a step that changes rows: the target's classes, and their rows before and after.
+    classes: tuple[str, ...] = ()
+    before: tuple[int, ...] = ()
+    after: tuple[int, ...] = ()
+    # For a step that makes columns: some rows of what it reads, then of what it makes.
+    examples: tuple[Column, ...] = ()
+
+
+def _on_rows(
+    project: Project, table: Table, before: np.ndarray, after: np.ndarray, noun: str
+) -> Effect:
+    change = abs(len(after) - len(before))
+    verb = "Adds" if len(after) > len(before) else "Removes"
+    share = percent(change / max(len(before), 1))
+    sentences = (f"{verb} {counted(change, noun)} ({share}), which leaves {len(after):,}.",)
+    name = project.choices.target
+    if name is None or not has_classes(table[name], bool(project.choices.exposure)):
+        return Effect(sentences)
+    target = as_category(table[name])
+    was, now = (
+        np.bincount(target.values[rows] + 1, minlength=len(target.levels) + 1)[1:]
+        for rows in (before, after)
+    )
+    shown = np.flatnonzero(was + now)
+    classes = tuple(target.levels[code] for code in shown)
+    return Effect(sentences, classes, tuple(was[shown].tolist()), tuple(now[shown].tolist()))
+
+
+def _changed(old: Column, new: Column) -> np.ndarray:
+    if old.coded or new.coded:
+        new = as_category(new)
+        return (recoded(old, new.levels) != new.values) | (old.missing != new.missing)
+    if old.kind is not new.kind:
+        return ~old.missing
+    return (old.values != new.values) & ~(old.missing & new.missing)
+
+
+def _on_columns(step: ColumnStep, table: Table, kept: np.ndarray) -> Effect:
+    made, sentences, notable = step.make(table), [step.findings()], np.zeros(len(kept), bool)
+    for column in made[:MOST_DESCRIBED]:
+        name, part = quoted(column.name), column.take(np.flatnonzero(kept))
+        facts = [counted(part.distinct_count, "level")] if column.coded else []
+        if column.name in table:
+            notable = _changed(table[column.name], column) & kept
+            opening = f"Changes {counted(int(notable.sum()), 'value')} of {name}, which then has"
+        else:
+            opening = f"Adds {name}, with"
+        facts.append(counted(part.missing_count, "missing value"))
+        sentences.append(f"{opening} {listed(facts)}.")
+    if len(made) > MOST_DESCRIBED:
+        sentences[1:] = [f"Adds {counted(len(made), 'column')}."]
+    if step.removes:
+        sentences.append(f"Takes away {listed([quoted(name) for name in step.removes])}.")
+    rows = np.flatnonzero(notable if notable.any() else kept)[:EXAMPLE_ROWS]
+    new = [replace(x, name="becomes") if x.name in table else x for x in made[:EXAMPLE_ROWS]]
+    shown = [*(table[name] for name in step.reads[:EXAMPLE_ROWS]), *new]
+    return Effect(tuple(filter(None, sentences)), examples=tuple(x.take(rows) for x in shown))
+
+
+def _on_predictors(project: Project, after: Project, parts: np.ndarray, memo: Memo) -> Effect:
+    roles, rows = project.roles(), np.flatnonzero(parts == Part.TRAIN)
+    run = run_recipe(after.source, after.applied, rows, roles, after.partition.seed, memo)
+    kept = [quoted(name) for name in roles.predictors if name not in run.passed_over]
+    others = counted(len(run.passed_over), "other")
+    return Effect((f"Keeps {listed(kept, 20)}, and passes over {others}.",))
+
+
+def effect_of(
+    project: Project, steps: Sequence[Step], replacing: int | None, progress: Progress
+) -> Effect:
+    """`steps` are of one kind. Whatever would refuse them is raised here."""
+    memo = project.memo(progress)
+    after = with_steps(project, steps, replacing, memo)
+
+    def run(recipe: Sequence[Step]) -> tuple[Prepared, np.ndarray]:
+        return preview(after.source, tuple(recipe), after.partition, after.choices.target, memo)
+
+    (prepared, parts), step = run(after.applied), steps[0]
+    if isinstance(step, PredictorStep):
+        return _on_predictors(project, after, parts, memo)
+    if isinstance(step, RowFilter | TrainingStep):
+        others = [each for each in after.applied if each != step]
+        without = project.prepared if replacing is None else run(others)[0]
+        if isinstance(step, TrainingStep):
+            return _on_rows(after, prepared.table, without.rows, prepared.rows, "training row")
+        before, left = np.flatnonzero(without.kept), np.flatnonzero(prepared.kept)
+        return _on_rows(after, prepared.table, before, left, "row")
+    table = lesson_at(
+        project, next_position(project.recipe) if replacing is None else replacing
+    ).table
+    learned = {each: each for each in prepared.steps if isinstance(each, ColumnStep)}
+    shown = [learned[each] for each in steps[:MOST_DESCRIBED] if each in learned]
+    effects = [_on_columns(each, table, prepared.kept) for each in shown]
+    more = len(steps) - MOST_DESCRIBED
+    return Effect(
+        (
+            *(sentence for effect in effects for sentence in effect.sentences),
+            *([f"Likewise for {counted(more, 'more column')}."] if more > 0 else []),
+        ),
+        examples=effects[0].examples if effects else (),
+    )
