@@ -7,7 +7,7 @@ import numpy as np
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.threads import map_on_threads
-from analysis.data.table import Column, Kind
+from analysis.data.table import MISSING_CODE, Column, Kind
 from analysis.explore.bands import Bands, bands_of
 from analysis.explore.components import MOST_NAMED_ROWS, free_names, scores
 from analysis.explore.distributions import Scatter, scatter
@@ -22,7 +22,7 @@ from analysis.prepare.steps.multivariate.clustering import (
 )
 from analysis.prepare.steps.multivariate.clusters import MOST_CLUSTERS, KeepClusters
 from analysis.prepare.steps.multivariate.components import find_components
-from analysis.prepare.steps.multivariate.space import Space, one_thread, sample_of
+from analysis.prepare.steps.multivariate.space import Space, sample_of
 
 ELBOW_CLUSTERS = 10
 MOST_SILHOUETTE_ROWS = 2_000
@@ -118,13 +118,34 @@ def study_clusters(scope: Scope, step: KeepClusters, progress: Progress) -> Clus
         return rule, within, silhouette
 
     counts = range(1, min(step.count, len(points)) + 1)
-    # Held throughout, since threads that each set and restore BLAS's limit would undo each other's.
-    with one_thread():
-        threads = None if step.method is Method.KMEANS else 1  # the others reuse earlier work
-        solved = map_on_threads(solve, counts, progress, most_threads=threads)
+    threads = None if step.method is Method.KMEANS else 1  # the others reuse earlier work
+    solved = map_on_threads(solve, counts, progress, most_threads=threads)
     rules, within, silhouettes = map(list, zip(*solved, strict=True))
     return ClusterStudy(
         step, space, clustering, rules, np.array(within), np.array(silhouettes), dendrogram
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """What holds for any number of clusters, for every row of the table."""
+
+    scores: tuple[Column, ...]  # the plane of the scatter, where there are more than two columns
+    nearest: np.ndarray | None  # of the dendrogram's points, so that moving its cut is a look-up
+
+
+def place_rows(scope: Scope, study: ClusterStudy, progress: Progress) -> Placement:
+    plane: tuple[Column, ...] = ()
+    if len(study.step.columns) > 2:
+        found = find_components(study.space, progress.stage(0, 3, ""))
+        plane = scores(scope.table, study.step.columns, found, [0, 1], progress.stage(1, 3, ""))
+    if study.dendrogram is None:
+        return Placement(plane, None)
+    points = study.clustering.points
+    each_its_own = ClusterRule(points, np.arange(len(points)))
+    stage = progress.stage(2, 3, "")
+    return Placement(
+        plane, study.step.places(scope.table, study.space.scaling, each_its_own, stage)
     )
 
 
@@ -142,13 +163,17 @@ class Profiles:
         return self.clusters.counts / len(self.clusters.codes)
 
 
-def cluster_profiles(scope: Scope, study: ClusterStudy, count: int, progress: Progress) -> Profiles:
-    table, columns = scope.table, study.step.columns
+def cluster_profiles(
+    scope: Scope, study: ClusterStudy, placement: Placement, count: int, progress: Progress
+) -> Profiles:
+    table, columns, rule = scope.table, study.step.columns, study.rules[count - 1]
     step = replace(study.step, name=free_names(table, ["Cluster"])[0], count=count)
-    name = free_names(columns, ["Cluster"])[0]
-    learned = replace(step, name=name, scaling=study.space.scaling, rule=study.rules[count - 1])
-    made = tuple(learned.make(table, progress.stage(0, 2, "")))
-    clusters = bands_of(made[0].take(scope.rows), MOST_CLUSTERS)
+    if placement.nearest is None:
+        codes = step.places(table, study.space.scaling, rule, progress)
+    else:
+        codes = np.append(rule.clusters, MISSING_CODE).astype(np.int32)[placement.nearest]
+    cluster = replace(step.column(codes), name=free_names(columns, ["Cluster"])[0])
+    clusters = bands_of(cluster.take(scope.rows), MOST_CLUSTERS)
     means = np.empty((len(columns), len(clusters)))
     for at, name in enumerate(columns):
         progress.check()
@@ -158,12 +183,9 @@ def cluster_profiles(scope: Scope, study: ClusterStudy, count: int, progress: Pr
             np.bincount(clusters.codes[known], by, len(clusters)) for by in (values[known], None)
         )
         means[at] = sums / np.where(sizes > 0, sizes, np.nan)
-    plane = [*(table[name] for name in columns), made[0]][:2]
-    if len(columns) > 2:
-        found = find_components(study.space, progress.stage(1, 2, ""))
-        plane = list(scores(table, columns, found, [0, 1], progress))
-        made = (*made, *plane)
+    plane = placement.scores or [*(table[name] for name in columns), cluster][:2]
     x, y = (column.take(scope.rows) for column in plane)
     has_mean = scope.classes or (scope.target and table[scope.target].kind is Kind.NUMBER)
     target = target_means(clusters, response_of(scope)) if has_mean else None
+    made = (cluster, *placement.scores)
     return Profiles(step, made, clusters, means, target, scatter(x, y, clusters, scope.seed))

@@ -1,7 +1,7 @@
 """What histograms, bars, box plots and scatter plots show, and what a drag across one selects."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -78,6 +78,13 @@ class Histogram:
 
     def bars_between(self, start: float, end: float) -> list[int]:
         return np.flatnonzero((self.edges[1:] > start) & (self.edges[:-1] <= end)).tolist()
+
+    def condition(self, bars: list[int]) -> Condition:
+        """For neighbouring bars. A run of whole numbers becomes one span."""
+        found = self.bands.condition(bars)
+        if self.axis.bands is None and len(found.spans) > 1:
+            return replace(found, spans=((found.spans[0][0], found.spans[-1][1] + 1),))
+        return found
 
 
 def histogram(column: Column, groups: Bands, bins: int) -> Histogram:

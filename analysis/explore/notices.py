@@ -16,7 +16,7 @@ from analysis.prepare.steps.multivariate.space import sample_of
 MANY_LEVELS = 20
 RARE = 0.4  # of an even share: under 20% of the rows for two classes
 SUSPICIOUS_FOR_CLASSES, SUSPICIOUS_FOR_NUMBERS = 0.8, 0.9
-_ROWS_TO_JUDGE = range(20, 20_001)
+_LEAST_ROWS_TO_JUDGE, _MOST_ROWS_TO_JUDGE, _MOST_CELLS_TO_JUDGE = 20, 20_000, 20_000_000
 _CLASSES_TO_JUDGE = 10
 _LEAST_ROWS_BESIDE_A_CUT = 5
 _MOST_SUSPECTS_NAMED = 3
@@ -108,11 +108,23 @@ def explained_share(column: Column, responses: np.ndarray) -> float:
     return float(max(gains) / total)
 
 
+def _suspicion(names: tuple[str, ...], target: str, share: float) -> Notice:
+    subject, amount = listed([quoted(name) for name in names]), percent(share)
+    if len(names) > 1:
+        subject, amount = f"Each of {subject}", f"at least {amount}"
+    return Notice(
+        f"{subject} predicts {quoted(target)} suspiciously well: alone it explains {amount} of "
+        "the variance. Would it be known at the time of predicting?",
+        names,
+    )
+
+
 def _suspects(scope: Scope, progress: Progress) -> list[Notice]:
     """Judged on training rows, since leaving a column out is a choice about the model."""
     target, rows = scope.table[str(scope.target)], replace(scope, which=Rows.TRAINING).rows
-    rows = sample_of(rows[~np.isnan(numbers_of(target)[rows])], _ROWS_TO_JUDGE[-1], scope.seed)
-    if len(rows) not in _ROWS_TO_JUDGE or target.take(rows).distinct_count < 2:
+    most = min(_MOST_ROWS_TO_JUDGE, _MOST_CELLS_TO_JUDGE // len(scope.table.columns))
+    rows = sample_of(rows[~np.isnan(numbers_of(target)[rows])], most, scope.seed)
+    if len(rows) < _LEAST_ROWS_TO_JUDGE or target.take(rows).distinct_count < 2:
         return []
     if scope.classes:
         codes = recoded(target.take(rows), scope.classes)
@@ -130,17 +142,9 @@ def _suspects(scope: Scope, progress: Progress) -> list[Notice]:
         if column.name not in (scope.target, scope.weights, scope.exposure):
             shares[column.name] = explained_share(column.take(rows), responses)
     names = sorted((name for name in shares if shares[name] >= limit), key=lambda n: -shares[n])
-    groups = [names] if len(names) > _MOST_SUSPECTS_NAMED else [[name] for name in names]
-    return [
-        Notice(
-            f"{'Each of ' * (len(group) > 1)}{listed([quoted(name) for name in group])} predicts "
-            f"{quoted(target.name)} suspiciously well: alone it explains "
-            f"{'at least ' * (len(group) > 1)}{percent(shares[group[-1]])} of the variance. "
-            "Would it be known at the time of predicting?",
-            tuple(group),
-        )
-        for group in groups
-    ]
+    if len(names) > _MOST_SUSPECTS_NAMED:
+        return [_suspicion(tuple(names), target.name, shares[names[-1]])]
+    return [_suspicion((name,), target.name, shares[name]) for name in names]
 
 
 def notices(scope: Scope, progress: Progress) -> list[Notice]:

@@ -47,7 +47,7 @@ class Condition:
 
     def describe(self) -> str:
         spans = [self._span_text(*span) for span in self.spans]
-        options = [*self.levels, *spans, *["missing"] * self.missing]
+        options = [*self.levels, *spans, *(["missing"] if self.missing else [])]
         return f"{self.column} is {listed(options, 4, 'or')}"
 
 
@@ -77,7 +77,7 @@ class Selection:
 
     def describe(self) -> str:
         cases = [" and ".join(each.describe() for each in case) for case in self.cases]
-        return "; or ".join(cases[:2]) + (f"; or {len(cases) - 2:,} more" * (len(cases) > 2))
+        return "; or ".join([*cases[:2], f"{len(cases) - 2:,} more"] if cases[2:] else cases)
 
 
 def selected_rows(selection: Selection, scope: Scope) -> tuple[np.ndarray, int]:

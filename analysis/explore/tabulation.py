@@ -43,14 +43,15 @@ def response_of(scope: Scope, of_class: int | None = None) -> Response:
     if scope.classes:
         chosen, codes = (scope.event or 0) if of_class is None else of_class, scope.class_codes()
         target = np.where(codes < 0, np.nan, codes == chosen)
-        title = f"Share with {scope.target} = {scope.classes[chosen]}"
+        subject = f"{scope.target} = {scope.classes[chosen]}"
     else:
-        target = numbers(scope.target)
-        title = f"{scope.target} per {scope.exposure}" if scope.exposure else f"Mean {scope.target}"
+        target, subject = numbers(scope.target), str(scope.target)
+    title = f"Share with {subject}" if scope.classes else f"Mean {subject}"
+    title = f"{subject} per {scope.exposure}" if scope.exposure else title
     weight, exposure = numbers(scope.weights), numbers(scope.exposure)
     used = ~np.isnan(target) & (weight >= 0) & (exposure > 0)
     amount, volume = (np.where(used, weight * each, 0) for each in (target, exposure))
-    return Response(title, bool(scope.classes), amount, volume, used)
+    return Response(title, bool(scope.classes) and not scope.exposure, amount, volume, used)
 
 
 @dataclass(frozen=True, eq=False)

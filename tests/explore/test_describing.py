@@ -144,7 +144,7 @@ def test_correlations_are_rs():
     found = correlations(scope_of(), MEASURES, False, False, Progress())
     assert_allclose(found.matrix, ANSWERS["pearson"], 1e-8)
     assert found.pair_rows[0, 1] == COMPLETE.sum()
-    tied = Table(tuple(number_column(n, TABLE[n].values[COMPLETE].round()) for n in MEASURES))
+    tied = Table(tuple(number_column(n, TABLE[n].values.round()) for n in MEASURES))
     found = correlations(scope_of(tied), MEASURES, True, False, Progress())
     assert_allclose(found.matrix, ANSWERS["spearman"], 1e-9)
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from analysis.core.errors import Cancelled, InputError
 from analysis.core.progress import Progress
 from analysis.data.table import Table, number_column
-from analysis.explore.clusters import cluster_profiles, study_clusters
+from analysis.explore.clusters import cluster_profiles, place_rows, study_clusters
 from analysis.explore.components import biplot, study_components
 from analysis.explore.scope import Rows
 from analysis.models.scoring import score
@@ -135,7 +135,7 @@ def test_what_is_shown_is_what_is_kept():
     assert np.array_equal(shown.values, kept(study.step(table, 2))["PC2"].values)
     for step in STEPS[1:]:
         study = study_clusters(scope, replace(step, count=6), Progress())
-        found = cluster_profiles(scope, study, 5, Progress())
+        found = cluster_profiles(scope, study, place_rows(scope, study, Progress()), 5, Progress())
         assert np.array_equal(found.made[0].values, kept(found.step)["Cluster"].values)
         first = table["z"].values[scope.rows][found.clusters.codes == 0]
         assert_allclose(found.means[1, 0], first.mean())

@@ -40,7 +40,7 @@ write_json(list(
   summaries = lapply(x, function(v) unname(c(mean(v, na.rm = TRUE), sd(v, TRUE), quantile(v, na.rm = TRUE)))),
   boxes = lapply(split(d$e, d$plan), function(v) unname(quantile(v, 1:3 / 4))),
   pearson = cor(x, use = "pairwise.complete.obs"),
-  spearman = cor(round(complete), method = "spearman"),
+  spearman = cor(round(x), use = "pairwise.complete.obs", method = "spearman"),
   rates = unname(tapply(d$claims, d$plan, sum) / tapply(d$exposure, d$plan, sum)),
   crossed = unclass(addmargins(table(d$plan, d$claims))),
   scaled = components(TRUE), unscaled = components(FALSE),

@@ -9,6 +9,7 @@ from analysis.explore.clusters import (
     ClusterStudy,
     Profiles,
     cluster_profiles,
+    place_rows,
     study_clusters,
 )
 from analysis.explore.scope import Scope
@@ -16,11 +17,11 @@ from analysis.explore.selection import Selection
 from analysis.prepare.steps.multivariate.clustering import Linkage, Method
 from analysis.prepare.steps.multivariate.clusters import METHOD_NAMES, MOST_CLUSTERS, KeepClusters
 from gui.panes.explore.learning import LearningTab
-from gui.panes.explore.tab import scatter_note
+from gui.panes.explore.tab import scatter_note, sentences
 from gui.panes.explore.tabulation import mean_field
 from gui.plots.explore.counts import CurvePlot, DendrogramPlot
 from gui.plots.explore.points import ClusterPlot
-from gui.widgets.basic import STRETCH, column, label, panel, row
+from gui.widgets.basic import STRETCH, column, label, panel, row, show_text
 from gui.widgets.grid import Grid, numbers, texts, whole
 from gui.workbench import Workbench
 
@@ -28,6 +29,8 @@ METHODS = [
     (each, name if name[1] == "-" else name.capitalize()) for each, name in METHOD_NAMES.items()
 ]
 LINKAGES = [(each, f"{each.capitalize()} linkage") for each in Linkage]
+ELBOW_HELP = "How far rows lie from their cluster's mean. Look for where it stops falling steeply."
+SILHOUETTE_HELP = "Near 1 if rows are far closer to their own cluster than to the next; 0 if not."
 
 
 class ClustersTab(LearningTab):
@@ -41,8 +44,8 @@ class ClustersTab(LearningTab):
             "time. Hierarchical clustering joins the nearest clusters, one pair at a time.",
         )
         self.linkage = self.picker("Linkage", "How far apart two clusters are taken to be.")
-        self.elbow = CurvePlot(self.state, "Elbow plot")
-        self.silhouette = CurvePlot(self.state, "Silhouette plot")
+        self.elbow = CurvePlot(self.state, "Elbow plot", "Clusters", ELBOW_HELP)
+        self.silhouette = CurvePlot(self.state, "Silhouette plot", "Clusters", SILHOUETTE_HELP)
         self.dendrogram = DendrogramPlot(self.state)
         for plot in (self.elbow, self.silhouette, self.dendrogram):
             plot.count_chosen.connect(self.count.setValue)
@@ -52,10 +55,13 @@ class ClustersTab(LearningTab):
         self.sentence = label(wrap=True)
         self._sampling = label(look="muted", wrap=True)
         described = column(self.sentence, (self.grid, 1), self._sampling)
-        self._profiles = self.answer("Placing the rows", row((self.scatter, 4), (described, 5)))
+        self._described = self.answer(
+            "Describing the clusters", row((self.scatter, 2), (described, 3))
+        )
+        self._placed = self.answer("Placing the rows", column(self._described))
         self._curves = row((self.elbow, 1), (self.silhouette, 1))
         choosing = row((self.dendrogram, 5), (self._curves, 2))
-        self._content = column((panel(choosing), 1), (self._profiles, 10), self.note)
+        self._content = column((panel(choosing), 1), (self._placed, 10), self.note)
         self._study = self.answer("Clustering", self._content)
         settings = (self.method, self.linkage, self.scaled, label("Clusters"), self.count)
         main = column(row(*settings, STRETCH, self.keep_button), self.banner, (self._study, 1))
@@ -63,7 +69,9 @@ class ClustersTab(LearningTab):
 
     def _select_cluster(self, at: int) -> None:
         self.scatter.unmark()
-        self.selected.emit(Selection(((self._shown.clusters.conditions[at],),), self._shown.made))
+        self.selected.emit(
+            Selection(((self.profiles.clusters.conditions[at],),), self.profiles.made)
+        )
 
     def unmark(self) -> None:
         super().unmark()
@@ -94,8 +102,9 @@ class ClustersTab(LearningTab):
         count = self.limit_count(min(MOST_CLUSTERS, len(study.clustering.points)))
         if self.is_new("curves", study, count):
             self._show_study(scope, study, count)
-        found = self._profiles.of(
-            (scope, study, count), partial(cluster_profiles, scope, study, count)
+        placed = self._placed.of(study, partial(place_rows, scope, study))
+        found = placed and self._described.of(
+            (scope, study, count), partial(cluster_profiles, scope, study, placed, count)
         )
         self.offer_step(scope, found.step if found else None)
         if found and self.is_new("profiles", found):
@@ -113,23 +122,23 @@ class ClustersTab(LearningTab):
         self.elbow.show_curve((across, within), study.within[shown], count)
         self.silhouette.show_curve((across, "Silhouette"), study.silhouettes[shown], count)
         points = len(study.clustering.points)
-        notes = [
-            self.rows_note(scope, study.space),
-            f"A random {points:,} form the clusters, and the rest join the nearest."
-            * (points < len(study.space.rows)),
-            f"The silhouette is of a random {MOST_SILHOUETTE_ROWS:,}."
-            * (points > MOST_SILHOUETTE_ROWS),
-            "Drag the dashed line to set the number of clusters.",
-        ]
-        self.note.setText(" ".join(filter(None, notes)))
+        self.note.setText(
+            sentences(
+                self.rows_note(scope, study.space),
+                points < len(study.space.rows)
+                and f"A random {points:,} form the clusters, and the rest join the nearest.",
+                points > MOST_SILHOUETTE_ROWS
+                and f"The silhouette is of a random {MOST_SILHOUETTE_ROWS:,}.",
+                "Drag the dashed line to set the number of clusters.",
+            )
+        )
 
     def _show_profiles(self, study: ClusterStudy, found: Profiles) -> None:
-        self._shown, count = found, found.step.count
+        self.profiles, count = found, found.step.count
         self.scatter.show_scatter(found.scatter, found.made)
-        self._sampling.setText(scatter_note(found.scatter))
-        self._sampling.setVisible(bool(self._sampling.text()))
+        show_text(self._sampling, scatter_note(found.scatter))
         formed = study.rules[count - 1].count
-        fewer = f"The rows differ too little for {count}. " * (formed < count)
+        fewer = f"The rows differ too little for {count}. " if formed < count else ""
         self.sentence.setText(
             f"{fewer}With {counted(formed, 'cluster')}, {percent(study.explained[count - 1])} of "
             f"the variance is explained. The sum of squares within them is "

@@ -9,7 +9,7 @@ from analysis.explore.components import MOST_ARROWS, ComponentStudy, biplot, stu
 from analysis.explore.scope import Scope
 from gui.panes.explore.distributions import SPLIT_HELP
 from gui.panes.explore.learning import LearningTab
-from gui.panes.explore.tab import scatter_note
+from gui.panes.explore.tab import scatter_note, sentences
 from gui.plots.explore.counts import CurvePlot
 from gui.plots.explore.points import BiplotPlot
 from gui.widgets.basic import STRETCH, column, label, panel, row, show_text
@@ -17,12 +17,19 @@ from gui.widgets.grid import Field, Grid, numbers, texts
 from gui.workbench import Workbench
 
 MOST_IN_SCREE = 40
+SCREE_HELP = "Bars show each component's share of the variance, and the line their running total."
+LOADINGS_HELP = "Each column's weight in the component. Their signs could all be reversed."
+SPREADS = {
+    "SD": "The standard deviation of the component's scores.",
+    "Variance": "Its share of the variance of all the columns.",
+    "Cumulative": "The share of this component and those before it.",
+}
 
 
 class ComponentsTab(LearningTab):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench, "Components", "Keep scores", count=2)
-        self.scree = CurvePlot(self.state, "Scree plot")
+        self.scree = CurvePlot(self.state, "Scree plot", "Components", SCREE_HELP)
         self.biplot = BiplotPlot(self.state)
         self.scree.count_chosen.connect(self.count.setValue)
         self.selecting(self.biplot)
@@ -39,7 +46,7 @@ class ComponentsTab(LearningTab):
         self._biplot = self.answer("Scoring the rows", plotted)
         axes = row(self.up, label("against"), self.across, label("Split by"), self.split, STRETCH)
         figures = panel(column((self.scree, 4), self.variances, (self.loadings, 4)))
-        figures.setFixedWidth(380)
+        figures.setFixedWidth(410)
         content = column((row(figures, (column(axes, (self._biplot, 1)), 1)), 1), self.note)
         self._study = self.answer("Finding the principal components", content)
         counter = (label("Components"), self.count, self.sentence)
@@ -78,10 +85,13 @@ class ComponentsTab(LearningTab):
             cells = [f"{study.deviations[at]:.5g}", percent(share), percent(cumulative)]
             return Field(study.names[at], cells.__getitem__, str)
 
-        titles = texts("", ["SD", "Variance", "Cumulative"])
+        titles = texts("", list(SPREADS), tips=list(SPREADS.values()).__getitem__)
         self.variances.fill([titles, *map(spread, range(len(study.names)))], 3)
         by_component = zip(study.names, study.components.loadings, strict=True)
-        fields = [numbers(name, loadings, "{:z.4f}".format) for name, loadings in by_component]
+        fields = [
+            numbers(name, loadings, "{:z.4f}".format, help=LOADINGS_HELP)
+            for name, loadings in by_component
+        ]
         self.loadings.fill([texts("Loadings", study.columns), *fields], len(study.columns))
         for at in range(len(fields) + 1):  # the two line up, as one table
             width = max(grid.columnWidth(at) for grid in (self.variances, self.loadings))
@@ -99,6 +109,8 @@ class ComponentsTab(LearningTab):
         )
         if found and self.is_new("biplot", found):
             self.biplot.show_biplot(found)
-            arrows = f"Arrows show the {MOST_ARROWS} longest of {len(study.columns):,} loadings. "
-            notes = arrows * (len(study.columns) > MOST_ARROWS) + scatter_note(found.scatter)
+            arrows = f"Arrows show the {MOST_ARROWS} longest of {len(study.columns):,} loadings."
+            notes = sentences(
+                len(study.columns) > MOST_ARROWS and arrows, scatter_note(found.scatter)
+            )
             show_text(self._biplot_note, notes)

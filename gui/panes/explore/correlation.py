@@ -1,23 +1,21 @@
 """The correlation tab."""
 
-from PySide6.QtCore import Signal
-
 from analysis.core.wording import counted
 from analysis.data.roles import unsuitability
 from analysis.explore.correlation import Correlations, correlations, has_order
 from analysis.explore.scope import Scope
-from gui.panes.explore.tab import ColumnTicks, Tab
+from gui.panes.explore.column_lists import ColumnTicks
+from gui.panes.explore.tab import Tab, sentences
 from gui.plots.explore.maps import HeatMap, correlation_text
 from gui.widgets.basic import STRETCH, column, label, row
 from gui.widgets.grid import Field, Grid, numbers
 from gui.workbench import Workbench
 
 MOST_TICKED_AT_FIRST = 40
+CORRELATION_HELP = "1 if two columns rise together exactly, −1 if one falls as the other rises."
 
 
 class CorrelationTab(Tab):
-    pair_wanted = Signal(str, str)
-
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.columns = ColumnTicks(self.redraw)
@@ -64,16 +62,18 @@ class CorrelationTab(Tab):
         self._pair = lambda at: (found.names[first[at]], found.names[second[at]])
         fields = [
             Field("Strongest pairs", lambda at: " and ".join(self._pair(at))),
-            numbers("r", found.matrix[pairs], correlation_text),
+            numbers("r", found.matrix[pairs], correlation_text, help=CORRELATION_HELP),
         ]
         self.grid.fill(fields, len(first))
-        sample = f"a random {found.rows:,} of " * (found.rows < found.sampled_from)
-        notes = [
-            f"On {sample}{counted(found.sampled_from, 'row')}"
-            f"{f', equally many of each class of {scope.target}' * balanced}.",
-            "Each pair uses the rows that have both values."
-            * bool((found.pair_rows < found.rows).any()),
-            "Levels count by their order." * any(scope.table[name].coded for name in found.names),
-            "Click a cell to see its scatter plot.",
-        ]
-        self.note.setText(" ".join(filter(None, notes)))
+        sample = f"a random {found.rows:,} of " if found.rows < found.sampled_from else ""
+        balance = f", equally many of each class of {scope.target}" if balanced else ""
+        has_gaps = (found.pair_rows < found.rows).any()
+        has_levels = any(scope.table[name].coded for name in found.names)
+        self.note.setText(
+            sentences(
+                f"On {sample}{counted(found.sampled_from, 'row')}{balance}.",
+                has_gaps and "Each pair uses the rows that have both values.",
+                has_levels and "Levels count by their order.",
+                "Click a cell to see its scatter plot.",
+            )
+        )

@@ -13,7 +13,8 @@ from analysis.explore.distributions import (
     scatter,
 )
 from analysis.explore.scope import Scope
-from gui.panes.explore.tab import ColumnChooser, Tab, scatter_note, undrawn_note
+from gui.panes.explore.column_lists import ColumnChooser
+from gui.panes.explore.tab import Tab, scatter_note, undrawn_note
 from gui.plots.explore.distributions import BoxPlot, HistogramPlot
 from gui.plots.explore.points import ScatterPlot
 from gui.widgets.basic import STRETCH, column, label, row
@@ -40,7 +41,7 @@ class DistributionTab(Tab):
         self.setLayout(row(self.columns, (column(controls, (self._answer, 1)), 1), margin=4))
 
     def show_scope(self, scope: Scope) -> None:
-        name = self.columns.offer(scope.table.names, self.likely_pair(Kind.NUMBER)[0])
+        name = self.columns.offer(scope.table.names, lambda: self.likely_pair(Kind.NUMBER)[0])
         coded, split = scope.table[name].coded, self.split_choice(self.split, scope)
         kinds = [(False, "Bars")] if coded else [(False, "Histogram"), (True, "Box plot")]
         boxed, bins = self.choice(self.kind, kinds, False), self.choice(self.bins, BIN_OPTIONS, 40)

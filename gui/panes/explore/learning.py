@@ -12,7 +12,8 @@ from analysis.prepare.partition import Partition
 from analysis.prepare.steps.multivariate.space import MultivariateStep, Space
 from analysis.project import recipe_edits
 from analysis.project.project import Project
-from gui.panes.explore.tab import ColumnTicks, Tab
+from gui.panes.explore.column_lists import ColumnTicks
+from gui.panes.explore.tab import Tab
 from gui.widgets.basic import button, label, tip
 from gui.widgets.notices import Banner
 from gui.workbench import Workbench
@@ -25,6 +26,8 @@ def _kept_steps(scope: Scope) -> list[MultivariateStep]:
 
 
 class LearningTab(Tab):
+    learns = True
+
     def __init__(self, bench: Workbench, noun: str, keeping: str, count: int) -> None:
         super().__init__(bench)
         self.step: MultivariateStep | None = None  # that would keep what is on show
@@ -75,7 +78,9 @@ class LearningTab(Tab):
             twins = [s for s in _kept_steps(scope) if step and s.unnamed() == step.unnamed()]
             names = [quoted(name) for name in twins[0].writes] if twins and scope.teaches else []
             self.keep_button.setEnabled(step is not None and not names)
-            self.banner.say(f"Kept as {listed(names, 4)}, at the end of the table." * bool(names))
+            self.banner.say(
+                f"Kept as {listed(names, 4)}, at the end of the table." if names else ""
+            )
 
     def rows_note(self, scope: Scope, space: Space) -> str:
         noun = "training row" if scope.which is Rows.TEACHING else "row"
@@ -103,7 +108,7 @@ class LearningTab(Tab):
 
     def _keep_from_training_rows(self) -> None:
         self._add_step()
-        self.chosen_rows = Rows.TEACHING
+        self.chosen_rows[self.learns] = Rows.TEACHING
         self.bench.changed.emit()
 
     def _add_step(self, hold_out: bool = True) -> None:

@@ -1,5 +1,7 @@
 """The Explore pane: a tab for each way of looking, above the rows that are selected in one."""
 
+from typing import TypeVar, cast
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QTabWidget
 
@@ -14,40 +16,40 @@ from gui.panes.explore.selected_rows import SelectedRows
 from gui.panes.explore.summary import MissingTab, SummaryTab
 from gui.panes.explore.tab import Tab
 from gui.panes.explore.tabulation import CrossTableTab, TargetTab
-from gui.widgets.basic import Picker, column, tip
+from gui.widgets.basic import Picker, column, panel, tip
 from gui.widgets.view import View
 from gui.workbench import Workbench
+
+SomeTab = TypeVar("SomeTab", bound=Tab)
+TABS: dict[type[Tab], str] = {
+    SummaryTab: "Summary",
+    DistributionTab: "Distribution",
+    TargetTab: "Target by level",
+    ScatterTab: "Scatter",
+    CrossTableTab: "Cross-table",
+    MissingTab: "Missing",
+    CorrelationTab: "Correlation",
+    ComponentsTab: "PCA",
+    ClustersTab: "Clusters",
+}
 
 
 class ExplorePane(View):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self.summary, self.distribution = SummaryTab(bench), DistributionTab(bench)
-        self.scatter, self.correlation = ScatterTab(bench), CorrelationTab(bench)
-        self._tabs: dict[str, Tab] = {
-            "Summary": self.summary,
-            "Distribution": self.distribution,
-            "Target by level": TargetTab(bench),
-            "Scatter": self.scatter,
-            "Cross-table": CrossTableTab(bench),
-            "Missing": MissingTab(bench),
-            "Correlation": self.correlation,
-            "PCA": ComponentsTab(bench),
-            "Clusters": ClustersTab(bench),
-        }
+        self._built: dict[type[Tab], Tab] = {}
+        self._chosen_rows: dict[bool, Rows] = {}
+        self._pages = {kind: column() for kind in TABS}
         self.tabs = QTabWidget()
         self.tabs.setAccessibleName("Ways to explore")
         self.tabs.setDocumentMode(True)
-        for title, tab in self._tabs.items():
-            self.tabs.addTab(tab, title)
-            tab.selected.connect(self._select)
+        for kind, title in TABS.items():
+            self.tabs.addTab(panel(self._pages[kind]), title)
         self.row_picker = Picker("Rows to explore", self._choose_rows, 11)
         self.row_picker.setToolTip(tip("All the rows that the recipe keeps, or those that train."))
         self.tabs.setCornerWidget(self.row_picker)
         self.selection = SelectedRows(self.state, lambda: self._select(None))
         self.tabs.currentChanged.connect(self._tab_changed)
-        self.summary.column_wanted.connect(self._show_distribution)
-        self.correlation.pair_wanted.connect(self._show_scatter)
         splitter = QSplitter(Qt.Orientation.Vertical)
         splitter.setChildrenCollapsible(False)
         splitter.addWidget(self.tabs)
@@ -56,37 +58,46 @@ class ExplorePane(View):
         splitter.setSizes([420, 190])
         self.setLayout(column(splitter, margin=theme.GAP))
 
+    def tab_of(self, kind: type[SomeTab]) -> SomeTab:
+        """Built when first needed."""
+        if kind not in self._built:
+            tab = self._built[kind] = kind(self.bench)
+            tab.chosen_rows = self._chosen_rows
+            tab.selected.connect(self._select)
+            tab.column_wanted.connect(self._show_distribution)
+            tab.pair_wanted.connect(self._show_scatter)
+            self._pages[kind].addWidget(tab)
+            tab.show()
+        return cast(SomeTab, self._built[kind])
+
     @property
     def tab(self) -> Tab:
-        return self._tabs[self.tabs.tabText(self.tabs.currentIndex())]
+        return self.tab_of(list(TABS)[self.tabs.currentIndex()])
 
     def _tab_changed(self) -> None:
         self._select(None)
         self.refresh()
 
     def _choose_rows(self, which: Rows) -> None:
-        """For every tab that has the same options. Those that learn have others."""
-        for tab in self._tabs.values():
-            if {*tab.row_options} == {*self.tab.row_options}:
-                tab.chosen_rows = which
+        self._chosen_rows[self.tab.learns] = which
         self.tab.refresh()
         self.refresh()
 
     def _select(self, selection: Selection | None) -> None:
-        scope = self.tab.scope()
-        self.selection.show_selection(selection, scope)
+        self.selection.show_selection(selection, self.tab.scope())
         if selection is None:
-            for tab in self._tabs.values():
+            for tab in self._built.values():
                 tab.unmark()
 
     def _show_distribution(self, name: str) -> None:
-        self.tabs.setCurrentWidget(self.distribution)
-        self.distribution.columns.setCurrentRow(self.bench.project.table.names.index(name))
+        self.tab_of(DistributionTab).columns.choose(name)
+        self.tabs.setCurrentIndex(list(TABS).index(DistributionTab))
 
     def _show_scatter(self, x: str, y: str) -> None:
-        self.scatter.choose(self.scatter.across, x)
-        self.scatter.choose(self.scatter.up, y)
-        self.tabs.setCurrentWidget(self.scatter)
+        scatter = self.tab_of(ScatterTab)
+        scatter.choose(scatter.across, x)
+        scatter.choose(scatter.up, y)
+        self.tabs.setCurrentIndex(list(TABS).index(ScatterTab))
 
     def refresh(self) -> None:
         scope = self.tab.scope()

@@ -10,7 +10,7 @@ from analysis.core.wording import counted, rounded
 from analysis.explore.scope import Scope
 from analysis.explore.selection import Selection, selected_rows
 from analysis.prepare.partition import Part
-from gui.panes.explore.tab import Answer
+from gui.panes.explore.answer import Answer
 from gui.state import State
 from gui.widgets.basic import column, label, row, tool
 from gui.widgets.grid import Field, Grid, column_field

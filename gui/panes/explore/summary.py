@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Signal
 
 from analysis.core.wording import counted, percent, rounded
 from analysis.data.roles import Role
@@ -15,46 +14,54 @@ from analysis.explore.selection import Condition, Selection, value_text
 from analysis.explore.summaries import Summary, missing_map, summaries
 from analysis.project import edits
 from gui import theme
-from gui.panes.explore.tab import Tab
+from gui.panes.explore.tab import Tab, sentences
 from gui.plots.explore.maps import MissingPlot
 from gui.widgets.basic import STRETCH, clear, column, label, row, scrolling
 from gui.widgets.grid import Field, Grid, numbers, texts, whole
 from gui.widgets.notices import Banner
 from gui.workbench import Workbench
 
-QUARTILE_TITLES = ("Min", "Lower quartile", "Median", "Upper quartile", "Max")
+QUARTILES = {
+    "Min": "The least value",
+    "Lower quartile": "A quarter of the values are lower",
+    "Median": "Half of the values are lower",
+    "Upper quartile": "A quarter of the values are higher",
+    "Max": "The greatest value",
+}
 TALLEST_NOTICES = 200
 
 
 def _summary_fields(lines: list[Summary]) -> list[Field]:
-    def on_its_scale(title: str, figure: Callable[[Summary], float]) -> Field:
+    def on_its_scale(title: str, help_: str, figure: Callable[[Summary], float]) -> Field:
         def cell(at: int) -> str | float:
             value, is_date = figure(lines[at]), lines[at].kind is Kind.DATE
             return value_text(Kind.DATE, np.floor(value)) if is_date and value == value else value
 
-        return Field(title, cell, rounded, keys=np.array([figure(line) for line in lines]))
+        return Field(title, cell, rounded, help_, keys=np.array([figure(line) for line in lines]))
 
-    infinite = [line.infinite for line in lines]
-    commonest = [f"{s.commonest} ({percent(s.commonest_share)})" * bool(s.commonest) for s in lines]
-    return [
+    def commonest(at: int) -> str:
+        line = lines[at]
+        return line.commonest and f"{line.commonest} ({percent(line.commonest_share)})"
+
+    fields = [
         texts("Column", [line.name for line in lines], keys=-np.arange(len(lines))),
         texts("Kind", [str(line.kind) for line in lines]),
-        numbers("Missing", [line.missing for line in lines], whole),
-        *[numbers("Infinite", infinite, whole, help="Left out of the figures")] * any(infinite),
-        numbers("Distinct", [line.distinct for line in lines], whole),
-        on_its_scale("Mean", lambda line: line.mean),
+        Field("Most frequent", commonest, help="With its share of the rows that have a value"),
+        numbers("Missing", [line.missing for line in lines], whole, help="Rows with no value"),
+        numbers("Distinct", [line.distinct for line in lines], whole, help="Different values"),
+        on_its_scale("Mean", "Of the rows that have a value", lambda line: line.mean),
         numbers("SD", [line.sd for line in lines], help="Standard deviation; in days for dates"),
         *(
-            on_its_scale(title, partial(lambda at, line: line.quartiles[at], at))
-            for at, title in enumerate(QUARTILE_TITLES)
+            on_its_scale(title, help_, partial(lambda at, line: line.quartiles[at], at))
+            for at, (title, help_) in enumerate(QUARTILES.items())
         ),
-        texts("Most frequent", commonest),
     ]
+    if any(infinite := [line.infinite for line in lines]):
+        fields.insert(4, numbers("Infinite", infinite, whole, help="Left out of the figures"))
+    return fields
 
 
 class SummaryTab(Tab):
-    column_wanted = Signal(str)
-
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._banners = column()
@@ -84,7 +91,7 @@ class SummaryTab(Tab):
             if used:
                 banner.say(notice.text, [(f"Leave {them} out", partial(self._leave_out, used))])
             else:
-                banner.say(notice.text + f" Models leave {them} out." * bool(notice.columns))
+                banner.say(sentences(notice.text, notice.columns and f"Models leave {them} out."))
         if not found:
             target = (
                 "" if self.bench.project.choices.target else " Choose a target to check it too."
@@ -141,9 +148,12 @@ class MissingTab(Tab):
             return
         names, drawn = [each.name for each in found.columns], len(found.shares)
         self.note.setText(
-            f"{found.complete_rows:,} of {counted(found.rows, 'row')} are complete "
-            f"({percent(found.complete_rows / found.rows)}). Click a column to see the rows that "
-            f"lack it.{f' The map shows the {drawn} with most gaps.' * (drawn < len(names))}"
+            sentences(
+                f"{found.complete_rows:,} of {counted(found.rows, 'row')} are complete "
+                f"({percent(found.complete_rows / found.rows)}).",
+                drawn < len(names) and f"The map shows the {drawn} columns with most gaps.",
+                "Click a column to see the rows that lack it.",
+            )
         )
         self.plot.show_map(found)
         fields = [

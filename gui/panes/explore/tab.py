@@ -1,97 +1,35 @@
-"""What the tabs share: their rows, a result that a job works out, and ways to choose columns."""
+"""What the tabs share: their rows, their choices, and the notes under their plots."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Iterable
+from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QLayout, QListWidget, QStackedWidget, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QLayout, QWidget
 
-from analysis.core.progress import Progress
 from analysis.core.wording import counted
 from analysis.data.roles import Role, unsuitability
 from analysis.data.table import Column, Kind
 from analysis.explore.distributions import Scatter
 from analysis.explore.scope import Rows, Scope
-from gui.jobs import Job
+from gui.panes.explore.answer import Answer
 from gui.plots.explore.base import ExplorePlot
-from gui.state import State
-from gui.widgets.basic import STRETCH, Picker, column, label, panel, row, tip, tool
-from gui.widgets.notices import Placeholder
+from gui.widgets.basic import Picker, tip
 from gui.widgets.view import View
 from gui.workbench import Workbench
 
-Result = TypeVar("Result")
-SIDE_WIDTH = 180
 FEW_VALUES = 20
-
-
-class Answer(QStackedWidget):
-    """Shows its content only while that is current. Else: that it is working, or what went wrong.
-
-    Unlike the workbench's derived results, its jobs show their progress and can be cancelled.
-    """
-
-    replaced = Signal()  # what it showed no longer holds
-
-    def __init__(self, state: State, title: str, content: QLayout, redraw: Callable[[], None]):
-        super().__init__()
-        self._state, self._title, self._redraw = state, title, redraw
-        self.placeholder, self._content = Placeholder(), panel(content)
-        self.addWidget(self.placeholder)
-        self.addWidget(self._content)
-        self._key: Hashable = None
-        self._value: Any = None
-        self._job: Job | None = None
-        state.jobs.changed.connect(self._notice_cancel)
-
-    def hasHeightForWidth(self) -> bool:
-        return False  # or a wrapping label within would claim more than its share of the height
-
-    def say(self, text: str, name: str = "", action: Callable[[], Any] = lambda: None) -> None:
-        """Instead of any result."""
-        job, self._job, self._key, self._value = self._job, None, None, None
-        if job:
-            self._state.jobs.cancel(job)
-        self.explain(text, name, action)
-
-    def explain(self, text: str, name: str = "", action: Callable[[], Any] = lambda: None) -> None:
-        self.placeholder.say(text, name, action)
-        self.setCurrentWidget(self.placeholder)
-
-    def of(self, key: Hashable, work: Callable[[Progress], Result]) -> Result | None:
-        if key != self._key:
-            self.say(f"{self._title}…")
-            self._key, self._job = key, Job(self._title, work, self._finish, self._fail)
-            self._state.jobs.start(self._job)
-            self.replaced.emit()
-        return self._value
-
-    def _finish(self, value: object) -> None:
-        self._value, self._job = value, None
-        self.setCurrentWidget(self._content)
-        self._redraw()
-
-    def _fail(self, text: str) -> None:
-        self._job = None
-        self.explain(text)
-
-    def _notice_cancel(self) -> None:
-        if self._job and self._job.progress.cancelled:
-            self._job = None
-            self.explain("Cancelled.", "Start again", self._start_again)
-
-    def _start_again(self) -> None:
-        self._key = None
-        self._redraw()
 
 
 class Tab(View):
     selected = Signal(object)  # a Selection, or None
+    column_wanted, pair_wanted = Signal(str), Signal(str, str)  # for a closer look in another tab
+    learns = False
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self.chosen_rows: Rows | None = None
+        self.chosen_rows: dict[bool, Rows] = {}  # shared among the tabs, by whether they learn
         self._scope: Scope | None = None
+        self._predictors: list[Column] = []
         self._choices: dict[QWidget, Any] = {}
 
     @property
@@ -107,11 +45,10 @@ class Tab(View):
             return None
         if target is not None and overview is not None and len(classes) == 2:
             event = int(project.events.get(target, overview.default_event) == classes[1])
-        which = self.chosen_rows if self.chosen_rows in self.row_options else None
         scope = Scope(
             project.prepared,
             project.parts,
-            which or self.row_options[0],
+            self.chosen_rows.get(self.learns, self.row_options[0]),
             project.partition.seed,
             target,
             classes,
@@ -181,7 +118,10 @@ class Tab(View):
 
     def predictors(self) -> list[Column]:
         project = self.bench.project
-        return [c for c in project.table.columns if project.role(c.name)[0] is Role.PREDICTOR]
+        if self.is_new("predictors", project.prepared, project.choices):
+            columns = project.table.columns
+            self._predictors = [c for c in columns if project.role(c.name)[0] is Role.PREDICTOR]
+        return self._predictors
 
     def likely_pair(self, kind: Kind) -> list[str]:
         """Two columns to begin with: predictors, and of that kind, if there are such."""
@@ -194,87 +134,19 @@ class Tab(View):
         return (list(dict.fromkeys(each.name for each in sorted(columns, key=drawbacks))) * 2)[:2]
 
 
+def sentences(*parts: object) -> str:
+    """Those parts that are text, so that `condition and text` is left out if false."""
+    return " ".join(part for part in parts if part and isinstance(part, str))
+
+
 def scatter_note(scatter: Scatter) -> str:
-    notes = []
-    if len(scatter.shown) < scatter.plottable:
-        notes.append(
-            f"A random {len(scatter.shown):,} of {scatter.plottable:,} rows are drawn; "
-            "a selection takes from all."
-        )
-    return " ".join([*notes, undrawn_note(scatter.undrawn)]).strip()
+    return sentences(
+        len(scatter.shown) < scatter.plottable
+        and f"A random {len(scatter.shown):,} of {scatter.plottable:,} rows are drawn; "
+        "a selection takes from all.",
+        undrawn_note(scatter.undrawn),
+    )
 
 
 def undrawn_note(count: int) -> str:
-    return f"Not drawn: {counted(count, 'row')} with a missing or infinite value." * (count > 0)
-
-
-class ColumnChooser(QListWidget):
-    """One column at a time, so that the arrow keys leaf through them."""
-
-    def __init__(self, chosen: Callable[[], None]) -> None:
-        super().__init__()
-        self._names: Sequence[str] = ()
-        self.setAccessibleName("Column to explore")
-        self.setFixedWidth(SIDE_WIDTH)
-        self.setUniformItemSizes(True)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.currentRowChanged.connect(lambda _: chosen())
-
-    def offer(self, names: Sequence[str], default: str) -> str:
-        """Gives the chosen one."""
-        if names != self._names:
-            current = self._names[self.currentRow()] if self._names else default
-            self._names = names
-            with QSignalBlocker(self):
-                _list_names(self, names)
-                self.setCurrentRow(names.index(current if current in names else default))
-        return names[self.currentRow()]
-
-
-def _list_names(view: QListWidget, names: Sequence[str]) -> None:
-    view.clear()
-    view.addItems(list(names))
-    for at, name in enumerate(names):
-        view.item(at).setToolTip(tip(name))
-
-
-class ColumnTicks(QWidget):
-    """Several columns. Until the user ticks for themselves, the ticks follow the default."""
-
-    def __init__(self, changed: Callable[[], None]) -> None:
-        super().__init__()
-        self._changed = changed
-        self._names: list[str] = []
-        self._ticked: tuple[str, ...] = ()
-        self._own: set[str] | None = None
-        self.list = QListWidget()
-        self.list.setAccessibleName("Columns to use")
-        self.list.setUniformItemSizes(True)
-        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.itemChanged.connect(
-            lambda item: self._set({*self._ticked} ^ {self._names[self.list.row(item)]})
-        )
-        everything = tool("All", lambda: self._set({*self._names}), "Tick all")
-        nothing = tool("None", lambda: self._set(set()), "Untick all")
-        heading = row(label("Columns", "heading"), STRETCH, everything, nothing)
-        heading.setSpacing(2)
-        self.setLayout(column(heading, (self.list, 1)))
-        self.setFixedWidth(SIDE_WIDTH)
-
-    def _set(self, names: set[str]) -> None:
-        self._own = names
-        self._changed()
-
-    def offer(self, names: list[str], default: Iterable[str]) -> tuple[str, ...]:
-        """Gives the ticked ones, in the table's order."""
-        wanted = {*default} if self._own is None else self._own
-        ticked, states = tuple(name for name in names if name in wanted), Qt.CheckState
-        with QSignalBlocker(self.list):
-            if names != self._names:
-                _list_names(self.list, names)
-            for at, name in enumerate(names):
-                self.list.item(at).setCheckState(
-                    states.Checked if name in wanted else states.Unchecked
-                )
-        self._names, self._ticked = names, ticked
-        return ticked
+    return f"Not drawn: {counted(count, 'row')} with a missing or infinite value." if count else ""

@@ -8,7 +8,7 @@ from PySide6.QtCore import QModelIndex, QSignalBlocker
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
 from analysis.core.progress import Progress
-from analysis.core.wording import counted, percent, rounded
+from analysis.core.wording import counted, listed, percent, rounded
 from analysis.data.table import Kind
 from analysis.explore.bands import bands_of
 from analysis.explore.scope import Scope
@@ -23,7 +23,8 @@ from analysis.explore.tabulation import (
     target_means,
 )
 from gui import theme
-from gui.panes.explore.tab import ColumnChooser, Tab
+from gui.panes.explore.column_lists import ColumnChooser
+from gui.panes.explore.tab import Tab, sentences
 from gui.plots.explore.distributions import MeansPlot
 from gui.plots.plot import faded
 from gui.widgets.basic import STRETCH, Picker, column, label, row
@@ -36,6 +37,7 @@ CELL_OPTIONS = [
     (Cells.ROW_SHARE, "Share of the row"),
     (Cells.COLUMN_SHARE, "Share of the column"),
     (Cells.SHARE, "Share of all"),
+    (Cells.TARGET, "Target's mean"),
 ]
 
 
@@ -74,7 +76,7 @@ class TargetTab(Tab):
                 picker.showPopup()
 
     def show_scope(self, scope: Scope) -> None:
-        name = self.columns.offer(scope.table.names, self.likely_pair(Kind.CATEGORY)[0])
+        name = self.columns.offer(scope.table.names, lambda: self.likely_pair(Kind.CATEGORY)[0])
         self.bands.setVisible(scope.target is not None and not scope.table[name].coded)
         self.of_class.setVisible(len(scope.classes) > 2)
         if scope.target is None:
@@ -103,20 +105,24 @@ class TargetTab(Tab):
         title = "Share" if means.is_share else "Rate" if scope.exposure else "Mean"
         fields = [
             texts("Level", means.bands.labels, keys=-np.arange(len(means.bands))),
-            numbers("Rows", means.rows, whole),
-            *[numbers("Exposure" if scope.exposure else "Weight", means.volumes)] * bool(volume),
+            numbers("Rows", means.rows, whole, help="Those that count towards the figure"),
             mean_field(title, means),
             numbers("Relative", means.relative, "{:.2f}".format, help="To the overall figure"),
         ]
+        if volume:
+            heading = "Exposure" if scope.exposure else "Weight"
+            fields.insert(2, numbers(heading, means.volumes, help=f"The sum of {volume}"))
         self.grid.fill(fields, len(means.bands))
         self.grid.setFixedWidth(min(self.grid.horizontalHeader().length() + 20, 420))
-        lacking = " or ".join(filter(None, ("target", scope.weights and "weight")))
-        lacking += ", or no exposure above zero" * bool(scope.exposure)
+        weighted = f", weighted by {volume}" if volume else ""
+        needs = ["target", scope.weights and "weight", scope.exposure and "exposure above zero"]
+        lacking = listed([need for need in needs if need], last="or")
         self.note.setText(
-            f"Overall {text(means.overall)}{f', weighted by {volume}' * bool(volume)}. "
-            + f"Left out: {counted(means.left_out, 'row')} with no {lacking}. "
-            * bool(means.left_out)
-            + "Click a level to see its rows."
+            sentences(
+                f"Overall {text(means.overall)}{weighted}.",
+                means.left_out and f"Left out: {counted(means.left_out, 'row')} with no {lacking}.",
+                "Click a level to see its rows.",
+            )
         )
 
 
@@ -165,8 +171,9 @@ class CrossTableTab(Tab):
     def show_scope(self, scope: Scope) -> None:
         first, second = self.likely_pair(Kind.CATEGORY)
         down = self.column_choice(self.down, scope, first)
-        across = self.column_choice(self.across, scope, scope.target if scope.classes else second)  # type: ignore[arg-type]
-        options = CELL_OPTIONS + [(Cells.TARGET, "Target's mean")] * (scope.target is not None)
+        usual = str(scope.target) if scope.classes else second
+        across = self.column_choice(self.across, scope, usual)
+        options = CELL_OPTIONS[:-1] if scope.target is None else CELL_OPTIONS
         cells = self.choice(self.cells, options, Cells.COUNT)
         table = self._answer.of(
             (scope, down, across, cells), lambda _: cross_table(scope, down, across, cells)

@@ -1,5 +1,6 @@
 """What these plots share: axes that name levels, tooltips, and a drag that selects rows."""
 
+import html
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -37,7 +38,10 @@ class NamingAxis(pg.AxisItem):
         self.setStyle(tickFont=theme.font(11), maxTickLevel=1, maxTextLevel=0)
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        return [rounded(round(value / spacing) * spacing, 12) for value in values]
+        texts = [rounded(round(value / spacing) * spacing, 12) for value in values]
+        if any("," in text for text in texts):  # then 8000 is no year, and gets its mark too
+            return [f"{int(text):,}" if text.lstrip("-").isdigit() else text for text in texts]
+        return texts
 
     def make_room(self, length: float) -> None:
         resize = self.setWidth if self.orientation == "left" else self.setHeight
@@ -100,6 +104,7 @@ class ExplorePlot(Plot):
         self.unmark()
         self.dragged.connect(self._stretch)
         self.released.connect(self._select)
+        self.stepped.connect(self._step)
 
     def sizeHint(self) -> QSize:
         return QSize(120, 80)  # so that layouts share out the room by their stretch factors alone
@@ -107,6 +112,22 @@ class ExplorePlot(Plot):
     def selection_in(self, x: Span, y: Span, clicked: bool) -> Selection | None:
         """It may `mark` something other than the rectangle, such as whole bars."""
         return None
+
+    def stops(self) -> Sequence[float]:
+        """The places across at which the arrow keys select, as a click there would."""
+        return ()
+
+    def _step(self, by: int) -> None:
+        if stops := self.stops():
+            marked = self._mark.rect()
+            start, end = marked.left(), marked.right()
+            if not self._mark.isVisible():
+                x = stops[0]
+            elif by > 0:
+                x = next((stop for stop in stops if stop > end), stops[-1])
+            else:
+                x = next((stop for stop in reversed(stops) if stop < start), stops[0])
+            self.selected.emit(self.selection_in((x, x), (0, 0), True))
 
     def tip_at(self, x: float, y: float) -> str:
         return ""
@@ -152,6 +173,16 @@ class ExplorePlot(Plot):
         axis = self.plotItem.getAxis(side)
         axis.names = names
         axis.setTicks([[]])
+
+    def right_axis(self, title: str, ticks: dict[float, str]) -> None:
+        """A second scale, with its ticks at these heights of the first."""
+        self.plotItem.showAxis("right")
+        axis = self.plotItem.getAxis("right")
+        axis.setPen(pen(self.shades.base))
+        axis.setTextPen(self.shades.muted)
+        axis.setStyle(tickFont=theme.font(11), hideOverlappingLabels=False)
+        axis.setLabel(html.escape(title), **{"color": self.shades.muted, "font-size": "12px"})
+        axis.setTicks([list(ticks.items())])
 
     def scale_axis(self, side: str, axis: Axis) -> None:
         if axis.bands is not None:

@@ -29,6 +29,10 @@ class CountPlot(ExplorePlot):
 
 
 class CurvePlot(CountPlot):
+    def __init__(self, state: State, name: str, counted: str, help_: str) -> None:
+        super().__init__(state, name)
+        self._counted, self._help = counted, help_
+
     def show_curve(
         self,
         titles: tuple[str, str],
@@ -59,7 +63,8 @@ class CurvePlot(CountPlot):
 
     def tip_at(self, x: float, y: float) -> str:
         count = self.count_at(x, y)
-        return f"{self._titles[0]}: {count}\n{self._titles[1]}: {rounded(self._curve[count - 1])}"
+        value = rounded(self._curve[count - 1])
+        return f"{self._counted}: {count}\n{self._titles[1]}: {value}\n{self._help}"
 
 
 class DendrogramPlot(CountPlot):

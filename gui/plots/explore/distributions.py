@@ -5,6 +5,7 @@ import html
 import numpy as np
 
 from analysis.core.wording import counted, percent, rounded
+from analysis.explore.bands import multiple, round_step
 from analysis.explore.distributions import Boxes, Histogram, band_axis
 from analysis.explore.selection import Selection, value_text
 from analysis.explore.tabulation import TargetMeans
@@ -59,7 +60,11 @@ class HistogramPlot(ExplorePlot):
         if not bars:
             return None
         self.mark((edges[bars[0]], edges[bars[-1] + 1]), None)
-        return Selection(((self._histogram.bands.condition(bars),),))
+        return Selection(((self._histogram.condition(bars),),))
+
+    def stops(self) -> list[float]:
+        edges = self._histogram.edges
+        return ((edges[1:] + edges[:-1]) / 2)[self._histogram.counts.any(axis=1)].tolist()
 
     def tip_at(self, x: float, y: float) -> str:
         histogram, lines = self._histogram, []
@@ -103,6 +108,9 @@ class BoxPlot(ExplorePlot):
         case = tuple(filter(None, (among, None if clicked else self._boxes.axis.condition(*y))))
         return Selection((case,)) if case else None
 
+    def stops(self) -> list[int]:
+        return list(self._boxes.boxes)
+
     def tip_at(self, x: float, y: float) -> str:
         if (box := self._boxes.boxes.get(round(x))) is None:
             return ""
@@ -125,17 +133,20 @@ class MeansPlot(ExplorePlot):
         means, count = self._means, len(self._means.bands)
         unit, places, color = 100 if means.is_share else 1, np.arange(count), theme.series(1)
         values, known = unit * means.means, ~np.isnan(means.means)
-        self.title_axes(means.bands.name, means.title + ", %" * means.is_share)
+        self.title_axes(means.bands.name, f"{means.title}, %" if means.is_share else means.title)
         self.name_axis("bottom", means.bands.labels)
         low, high = values[known].min(initial=0), values[known].max(initial=0)
         high += 0.2 * (high - low) or 1  # room for the legend
+        largest = means.volumes.max() or 1
+        scale, step = VOLUME_HEIGHT * (high - low) / largest, round_step(largest / 2.5)
+        ticks = {low + scale * step * at: rounded(multiple(step, at)) for at in range(3)}
+        self.right_axis(f"Bars: {self._volume_name}", ticks)
         self.bars(
             faded(self.shades.branch, 0.55),
             x=places,
             width=0.76,
             y0=low,
-            height=VOLUME_HEIGHT * (high - low) * means.volumes / (means.volumes.max() or 1),
-            name=html.escape(self._volume_name),
+            height=scale * means.volumes,
         )
         if known.any():
             overall = [unit * means.overall] * 2
@@ -148,12 +159,15 @@ class MeansPlot(ExplorePlot):
             self.line(places[known].repeat(2), stems.ravel(), pen(color, 2), connect="pairs")
         self.dots(places[known], values[known], color, 10 if count <= 60 else 5)
         self.frame((-0.5, count - 0.5), (low, high), 0.012)
-        self.place_legend(right=True, bottom=False, columns=2)
+        self.place_legend(right=True, bottom=False)
 
     def selection_in(self, x: Span, y: Span, clicked: bool) -> Selection | None:
         condition = band_axis(self._means.bands).condition(*x)
         self.mark(_whole_bands(x, len(self._means.bands)), None)
         return Selection(((condition,),)) if condition else None
+
+    def stops(self) -> range:
+        return range(len(self._means.bands))
 
     def tip_at(self, x: float, y: float) -> str:
         means, at = self._means, round(x)

@@ -66,19 +66,29 @@ class HeatMap(ExplorePlot):
         self._correlations = correlations
         self.redraw()
 
+    def _colors(self, values: np.ndarray) -> np.ndarray:
+        strength = np.abs(values) * (0.9 if self.shades is theme.LIGHT else 0.7)
+        warm, cool = (_tinted(theme.series(index), strength) for index in (4, 0))
+        return np.where(values > 0, warm, cool)
+
+    def _draw_key(self, size: int) -> float:
+        """Beside the map. Gives its right edge."""
+        area = QRectF(1.025 * size - 0.5, 0.25 * size - 0.5, 0.025 * size, 0.5 * size)
+        colors = self._colors(np.linspace(1, -1, 21)[:, None])
+        self.plotItem.addItem(_Cells(area, colors, np.zeros((0, 0)), self.shades.text))
+        self.right_axis("", {area.top(): "1", area.center().y(): "0", area.bottom(): "−1"})
+        return area.right()
+
     def draw(self) -> None:
         names, matrix = self._correlations.names, self._correlations.matrix
-        strength = np.abs(matrix) * (0.9 if self.shades is theme.LIGHT else 0.7)
-        warm, cool = (_tinted(theme.series(index), strength) for index in (4, 0))
         texts = np.zeros((0, 0))
         if len(names) <= MOST_WRITTEN_COLUMNS:
             texts = np.array([[correlation_text(value, 2) for value in line] for line in matrix])
         area, ends = QRectF(-0.5, -0.5, len(names), len(names)), (-0.5, len(names) - 0.5)
-        colors = np.where(matrix > 0, warm, cool)
-        self.plotItem.addItem(_Cells(area, colors, texts, self.shades.text))
+        self.plotItem.addItem(_Cells(area, self._colors(matrix), texts, self.shades.text))
         for side in ("bottom", "left"):
             self.name_axis(side, names)
-        self.frame(ends, ends, 0)
+        self.frame((-0.5, self._draw_key(len(names))), ends, 0)
 
     def _pair(self, x: float, y: float) -> tuple[int, int] | None:
         places = range(len(self._correlations.names))

@@ -66,7 +66,8 @@ class BiplotPlot(ScatterPlot):
         self.show_scatter(biplot.scatter, biplot.scores)
 
     def _write(self, text: str, at: np.ndarray, color: str, size: int, anchor: Span) -> None:
-        item = pg.TextItem(text[:24], color, anchor=anchor)
+        fill = faded(self.shades.base, 0.7) if size > 10 else None
+        item = pg.TextItem(text[:24], color, anchor=anchor, fill=fill)
         item.setFont(theme.font(size, bold=size > 10))
         item.setPos(*at)
         item.setZValue(size)

@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from analysis.core.progress import Progress
-from analysis.prepare.steps.multivariate.space import one_thread, sample_of
+from analysis.prepare.steps.multivariate.one_thread import one_thread
+from analysis.prepare.steps.multivariate.space import sample_of
 
 MOST_KMEANS_ROWS = 100_000
 MOST_KMEANS_CELLS = 2_000_000

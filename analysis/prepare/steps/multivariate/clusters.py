@@ -75,15 +75,23 @@ class KeepClusters(MultivariateStep):
         rule = self.clustering(space, lesson.seed)[0].rule(self.count, Progress())
         return replace(self, scaling=space.scaling, rule=rule)
 
-    def make(self, table: Table, progress: Progress | None = None) -> Sequence[Column]:
-        assert self.scaling is not None and self.rule is not None
+    def places(
+        self, table: Table, scaling: Scaling, rule: ClusterRule, progress: Progress
+    ) -> np.ndarray:
         values, codes = self.values(table), np.empty(table.row_count, np.int32)
         # Each row's distances to the anchors take room too.
-        for block in blocks(table.row_count, len(values) + MOST_CLUSTERS, progress or Progress()):
-            codes[block] = self.rule.place(self.scaling.points(values, block))
+        for block in blocks(table.row_count, len(values) + MOST_CLUSTERS, progress):
+            codes[block] = rule.place(scaling.points(values, block))
         codes[self.blank_rows(table)] = MISSING_CODE
+        return codes
+
+    def column(self, codes: np.ndarray) -> Column:
         levels = tuple(str(number + 1) for number in range(self.count))
-        return [Column(self.name, Kind.CATEGORY, codes, levels)]
+        return Column(self.name, Kind.CATEGORY, codes, levels)
+
+    def make(self, table: Table) -> Sequence[Column]:
+        assert self.scaling is not None and self.rule is not None
+        return [self.column(self.places(table, self.scaling, self.rule, Progress()))]
 
     def describe(self) -> str:
         how = f" ({self.linkage} linkage)" if self.method is Method.HIERARCHICAL else ""

@@ -10,12 +10,12 @@ from analysis.core.progress import Progress
 from analysis.core.wording import listed
 from analysis.data.table import Column, Kind, Table
 from analysis.prepare.step import Lesson
+from analysis.prepare.steps.multivariate.one_thread import one_blas_thread
 from analysis.prepare.steps.multivariate.space import (
     MultivariateStep,
     Scaling,
     Space,
     blocks,
-    one_thread,
 )
 
 
@@ -36,7 +36,7 @@ def find_components(space: Space, progress: Progress) -> Components:
 
     width = len(space.values)
     triangle = np.zeros((0, width))
-    with one_thread():
+    with one_blas_thread():
         for block in blocks(len(space.rows), width, progress):
             stacked = np.vstack([triangle, space.points(space.rows[block])])
             triangle = np.asarray(np.linalg.qr(stacked, "r"))

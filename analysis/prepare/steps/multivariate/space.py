@@ -1,10 +1,8 @@
 """Rows as points: which rows teach, and how their columns are centred and scaled."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cache
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -19,19 +17,6 @@ MOST_COLUMNS = 1_000
 BLOCK_CELLS = 500_000
 # Sums of squares of anything larger could overflow a double.
 LARGEST_VALUE = 1e100
-
-
-@cache
-def _thread_pools() -> Any:
-    import sklearn.cluster  # noqa: F401  (only libraries that are loaded can be controlled)
-    from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
-
-    return ThreadpoolController()
-
-
-def one_thread() -> AbstractContextManager[Any]:
-    """Threads add up their shares in varying order, which changes a sum's last digits."""
-    return _thread_pools().limit(limits=1)
 
 
 def sample_of(rows: np.ndarray, most: int, seed: int) -> np.ndarray:
