@@ -12,11 +12,14 @@ from analysis.explore.components import biplot, study_components
 from analysis.explore.scope import Rows
 from analysis.models.scoring import score
 from analysis.models.training import prepare_training
+from analysis.prepare.conversion import recoded
+from analysis.prepare.evaluation import evaluate
 from analysis.prepare.partition import Part, Partition
 from analysis.prepare.steps.multivariate import clusters, space
 from analysis.prepare.steps.multivariate.clustering import Linkage, Method
 from analysis.prepare.steps.multivariate.clusters import KeepClusters
 from analysis.prepare.steps.multivariate.components import KeepComponents
+from analysis.prepare.steps.multivariate.one_thread import one_blas_thread
 from analysis.project.project import Project
 from analysis.project.storage import load_project, save_project
 from tests.explore.scopes import ANSWERS, COMPLETE, MEASURES, TABLE, scope_of
@@ -176,6 +179,55 @@ def test_a_saved_model_scores_raw_rows_one_at_a_time(step, tmp_path):
     singly = [score(project.models[0], new.take(np.array([row])))[0] for row in range(40)]
     assert [each["prediction"].values[0] for each in singly] == expected.tolist()
     assert len(set(expected)) > 1 and project.recipe == (step,)
+
+
+@each_step
+def test_an_exported_expression_gives_what_the_step_makes(step):
+    step = scope_of(mixed_table(), recipe=(step,)).prepared.steps[0]
+    new = mixed_table(seed=2, missing=0.3)
+    new = new.with_column(number_column("z", [NAN] * 100 + [np.inf] + [0.5] * 299))
+    expressions = step.expressions(new)
+    if getattr(step, "method", None) is Method.HIERARCHICAL:
+        assert expressions is None
+        return
+    for column in step.make(new):
+        found = evaluate(expressions[column.name], new)
+        assert column.missing.any()
+        if column.coded:
+            assert np.array_equal(recoded(found, column.levels), column.values)
+        else:
+            assert_allclose(found.values, column.values, atol=1e-12)
+
+
+def test_a_step_with_damaged_arrays_is_refused():
+    pca, kmeans, bisecting, _ = scope_of(mixed_table(), recipe=tuple(STEPS)).prepared.steps
+    for step, field, changes in [
+        (pca, "learned", {"loadings": pca.learned.loadings[:, :2]}),
+        (pca, "learned", {"loadings": pca.learned.loadings * NAN}),
+        (kmeans, "scaling", {"scales": np.zeros(3)}),
+        (kmeans, "rule", {"clusters": kmeans.rule.clusters + 1}),
+        (kmeans, "rule", {"anchors": kmeans.rule.anchors[:2]}),
+        (bisecting, "rule", {"parents": (0, 2, 1)}),
+    ]:
+        with pytest.raises(ValueError):
+            replace(step, **{field: replace(getattr(step, field), **changes)})
+
+
+def test_overlapping_jobs_leave_blas_as_they_found_it():
+    from threadpoolctl import threadpool_info, threadpool_limits
+
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    first, second = one_blas_thread(), one_blas_thread()
+    with one_blas_thread():
+        pass  # loads the libraries
+    with threadpool_limits(2):
+        before = threads()
+        first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
+        assert threads() <= {1}
+        second.__exit__(None, None, None)
+        assert threads() == before
 
 
 def test_clusters_are_the_same_on_any_number_of_threads(monkeypatch):

@@ -8,7 +8,7 @@ import numpy as np
 
 from analysis.core.progress import Progress
 from analysis.prepare.steps.multivariate.one_thread import one_thread
-from analysis.prepare.steps.multivariate.space import sample_of
+from analysis.prepare.steps.multivariate.space import check_numbers, sample_of
 
 MOST_KMEANS_ROWS = 100_000
 MOST_KMEANS_CELLS = 2_000_000
@@ -60,6 +60,17 @@ class ClusterRule:
     @property
     def count(self) -> int:
         return int(self.clusters.max()) + 1
+
+    def check(self, columns: int, most_clusters: int) -> None:
+        clusters, splits = self.clusters, len(self.parents)
+        check_numbers(self.anchors, 2 * splits or len(clusters), columns)
+        if not (
+            clusters.dtype.kind == "i"
+            and clusters.shape == (splits + 1 if splits else len(self.anchors),)
+            and 0 <= clusters.min() <= clusters.max() < most_clusters
+            and all(0 <= parent <= split for split, parent in enumerate(self.parents))
+        ):
+            raise ValueError("the clusters do not match their anchors")
 
     def place(self, points: np.ndarray) -> np.ndarray:
         if not self.parents:

@@ -1,6 +1,6 @@
 """The step that keeps each row's cluster."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -10,6 +10,7 @@ from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.wording import listed
 from analysis.data.table import MISSING_CODE, Column, Kind, Table
+from analysis.prepare.expression import Expression
 from analysis.prepare.step import Lesson
 from analysis.prepare.steps.multivariate.clustering import (
     MOST_DENDROGRAM_ROWS,
@@ -23,6 +24,7 @@ from analysis.prepare.steps.multivariate.clustering import (
     Linkage,
     Method,
 )
+from analysis.prepare.steps.multivariate.expressions import cluster_of
 from analysis.prepare.steps.multivariate.space import (
     MultivariateStep,
     Scaling,
@@ -52,6 +54,11 @@ class KeepClusters(MultivariateStep):
     def __post_init__(self) -> None:
         if not 1 <= self.count <= MOST_CLUSTERS:
             raise InputError(f"There can be 1 to {MOST_CLUSTERS} clusters, not {self.count:,}.")
+        if (self.scaling is None) != (self.rule is None):
+            raise ValueError("a rule and its scaling go together")
+        if self.scaling and self.rule:
+            self.scaling.check(len(self.columns))
+            self.rule.check(len(self.columns), self.count)
 
     @property
     def writes(self) -> tuple[str, ...]:
@@ -92,6 +99,14 @@ class KeepClusters(MultivariateStep):
     def make(self, table: Table) -> Sequence[Column]:
         assert self.scaling is not None and self.rule is not None
         return [self.column(self.places(table, self.scaling, self.rule, Progress()))]
+
+    def expressions(self, table: Table) -> Mapping[str, Expression] | None:
+        """None for a dendrogram: placing a row in it takes a search among its rows."""
+        assert self.scaling is not None and self.rule is not None
+        if self.method is Method.HIERARCHICAL:
+            return None
+        expression = cluster_of(self.columns, self.scaling, self.rule)
+        return None if expression is None else {self.name: expression}
 
     def describe(self) -> str:
         how = f" ({self.linkage} linkage)" if self.method is Method.HIERARCHICAL else ""

@@ -1,21 +1,24 @@
 """Principal components, as R's prcomp finds them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
 from analysis.core.progress import Progress
-from analysis.core.wording import listed
+from analysis.core.wording import listed, percent
 from analysis.data.table import Column, Kind, Table
+from analysis.prepare.expression import Expression
 from analysis.prepare.step import Lesson
+from analysis.prepare.steps.multivariate.expressions import projection, unless_blank
 from analysis.prepare.steps.multivariate.one_thread import one_blas_thread
 from analysis.prepare.steps.multivariate.space import (
     MultivariateStep,
     Scaling,
     Space,
     blocks,
+    check_numbers,
 )
 
 
@@ -23,7 +26,7 @@ from analysis.prepare.steps.multivariate.space import (
 class Components:
     scaling: Scaling
     loadings: np.ndarray  # [component, column]
-    variances: np.ndarray
+    variances: np.ndarray  # of all the components, kept or not
 
     @property
     def shares(self) -> np.ndarray:
@@ -54,6 +57,12 @@ class KeepComponents(MultivariateStep):
     names: tuple[str, ...]  # of the first so many components' scores
     learned: Components | None = field(default=None, compare=False)
 
+    def __post_init__(self) -> None:
+        if (found := self.learned) is not None:
+            found.scaling.check(len(self.columns))
+            count = min(len(self.names), len(found.variances))
+            check_numbers(found.loadings, count, len(self.columns))
+
     @property
     def writes(self) -> tuple[str, ...]:
         return self.names
@@ -63,10 +72,7 @@ class KeepComponents(MultivariateStep):
 
     def learn(self, lesson: Lesson) -> Self:
         found = find_components(self.space(lesson.table, lesson.rows, Progress()), Progress())
-        kept = slice(len(self.names))
-        return replace(
-            self, learned=Components(found.scaling, found.loadings[kept], found.variances[kept])
-        )
+        return replace(self, learned=replace(found, loadings=found.loadings[: len(self.names)]))
 
     def make(self, table: Table, progress: Progress | None = None) -> Sequence[Column]:
         assert self.learned is not None
@@ -79,6 +85,21 @@ class KeepComponents(MultivariateStep):
             scores[: len(loadings), block] = np.einsum("kc,rc->kr", loadings, points)
         scores[:, self.blank_rows(table)] = np.nan
         return [Column(name, Kind.NUMBER, scores[at]) for at, name in enumerate(self.names)]
+
+    def expressions(self, table: Table) -> Mapping[str, Expression]:
+        assert self.learned is not None
+        scaling, loadings = self.learned.scaling, self.learned.loadings
+        padded = np.pad(loadings, ((0, len(self.names) - len(loadings)), (0, 0)))
+        return {
+            name: unless_blank(self.columns, projection(self.columns, scaling, direction))
+            for name, direction in zip(self.names, padded, strict=True)
+        }
+
+    def findings(self) -> str:
+        if self.learned is None:
+            return ""
+        share = percent(self.learned.shares[: len(self.names)].sum())
+        return f"The scores carry {share} of the variance in the training rows."
 
     def describe(self) -> str:
         kind = "principal components" if self.scaled else "unscaled principal components"

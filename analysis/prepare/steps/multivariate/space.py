@@ -10,8 +10,9 @@ from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.wording import counted, quoted
 from analysis.data.table import Kind, Table
-from analysis.prepare.conversion import as_number
+from analysis.prepare.conversion import numbers_or_missing
 from analysis.prepare.step import ColumnStep
+from analysis.prepare.steps.computed import check_kind
 
 MOST_COLUMNS = 1_000
 BLOCK_CELLS = 500_000
@@ -38,10 +39,22 @@ def _usable(values: np.ndarray) -> np.ndarray:
     return np.abs(values) <= LARGEST_VALUE
 
 
+def check_numbers(array: np.ndarray, *shape: int) -> None:
+    """What a step has learned may come from a damaged file."""
+    if array.dtype != np.float64 or array.shape != shape or not np.isfinite(array).all():
+        raise ValueError(f"finite numbers of shape {shape} are needed")
+
+
 @dataclass(frozen=True, eq=False)
 class Scaling:
     centres: np.ndarray
     scales: np.ndarray
+
+    def check(self, columns: int) -> None:
+        check_numbers(self.centres, columns)
+        check_numbers(self.scales, columns)
+        if self.scales.min() <= 0:
+            raise ValueError("a scale must be positive")
 
     def points(self, columns: list[np.ndarray], rows: np.ndarray | slice) -> np.ndarray:
         """[row, column]. A missing value lies at the centre."""
@@ -79,14 +92,13 @@ class MultivariateStep(ColumnStep):
 
     def check(self, table: Table, kept: np.ndarray) -> None:
         for name in self.columns:
-            if table[name].kind is not Kind.NUMBER:
-                raise InputError(f"{quoted(name)} must hold numbers, but is {table[name].kind}.")
+            check_kind(table[name], (Kind.NUMBER,))
         for name in self.writes:
             if name in table:
                 raise InputError(f"There is already a column {quoted(name)}.")
 
     def values(self, table: Table) -> list[np.ndarray]:
-        return [as_number(table[name]).values for name in self.columns]
+        return [numbers_or_missing(table[name]).values for name in self.columns]
 
     def blank_rows(self, table: Table) -> np.ndarray:
         """A mask of those that have none of the columns, and so get no result."""
