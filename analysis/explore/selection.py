@@ -6,11 +6,14 @@ from functools import reduce
 
 import numpy as np
 
-from analysis.core.wording import listed, rounded
+from analysis.core.errors import InputError
+from analysis.core.wording import exact, listed, rounded
 from analysis.data.table import Column, Kind, Table, date_text
 from analysis.explore.scope import Scope, numbers_of
 from analysis.prepare.conversion import recoded
 from analysis.prepare.encoding import from_days
+from analysis.prepare.formula import MOST_CHARACTERS, literal, reference
+from analysis.prepare.steps.rows import FilterRows
 
 
 def value_text(kind: Kind, value: float, digits: int = 6) -> str:
@@ -50,6 +53,30 @@ class Condition:
         options = [*self.levels, *spans, *(["missing"] if self.missing else [])]
         return f"{self.column} is {listed(options, 4, 'or')}"
 
+    def _literal(self, value: float) -> str:
+        return literal(value_text(self.kind, value)) if self.kind is Kind.DATE else exact(value)
+
+    def alternatives(self) -> list[str]:
+        """Formulas, of which a row has to meet one."""
+        name = reference(self.column)
+        values = [*map(literal, self.levels), *(self._literal(a) for a, b in self.spans if a == b)]
+        found = (
+            [f"{name} in ({', '.join(values)})"]
+            if values[1:]
+            else [f"{name} = {value}" for value in values]
+        )
+        for low, high in self.spans:
+            ends = ((">=", low), ("<", high))
+            bounds = [f"{name} {sign} {self._literal(x)}" for sign, x in ends if np.isfinite(x)]
+            if low < high:
+                found.append(" and ".join(bounds) or f"not is_missing({name})")
+        return [*found, f"is_missing({name})"] if self.missing else found
+
+
+def _all_of(case: tuple[Condition, ...]) -> str:
+    parts = [each.alternatives() for each in case]
+    return " and ".join(f"({' or '.join(part)})" if part[1:] else part[0] for part in parts)
+
 
 def either(conditions: Sequence[Condition]) -> Condition:
     """Of conditions on one column, in order. Spans that touch become one."""
@@ -78,6 +105,18 @@ class Selection:
     def describe(self) -> str:
         cases = [" and ".join(each.describe() for each in case) for case in self.cases]
         return "; or ".join([*cases[:2], f"{len(cases) - 2:,} more"] if cases[2:] else cases)
+
+    @property
+    def is_of_the_table(self) -> bool:
+        """If not, it rests on scores or clusters that no step of the recipe could read."""
+        made = {column.name for column in self.made}
+        return made.isdisjoint(each.column for case in self.cases for each in case)
+
+    def filter(self, keep: bool) -> FilterRows:
+        formula = " or ".join(map(_all_of, self.cases))
+        if len(formula) > MOST_CHARACTERS:
+            raise InputError("This selection names too many levels for one step. Select fewer.")
+        return FilterRows(formula, keep)
 
 
 def selected_rows(selection: Selection, scope: Scope) -> tuple[np.ndarray, int]:

@@ -69,6 +69,46 @@ def test_a_bands_condition_selects_just_its_rows(values, count):
         assert np.array_equal(bands.condition(several).holds(column), bands.codes >= several[0])
 
 
+def assert_filters_match(selection, table):
+    mask, everything = selection.mask(table), np.ones(table.row_count, bool)
+    assert np.array_equal(selection.filter(keep=True).keeps(table, everything), mask)
+    assert np.array_equal(selection.filter(keep=False).keeps(table, everything), ~mask)
+
+
+@given(st.lists(st.tuples(VALUES, st.integers(-(10**11), 10**12)), max_size=40), st.randoms())
+def test_a_filter_takes_just_the_selected_rows(rows, random):
+    values, moments = zip((1.0, 0), *rows, strict=True)
+    levels = ['say "no"', "O'Brien", "a, b", "<b>", "1", "서울", None]
+    table = table_of(
+        **{
+            "x [kg]": values,
+            "and": ["1", *(random.choice(levels) for _ in rows)],
+            "when": Column("when", Kind.DATE, np.array(moments, "datetime64[ms]")),
+        }
+    )
+
+    def condition(column):
+        binned = not column.coded and random.random() < 0.5
+        bands = bins_of(column, 15)[0] if binned else bands_of(column, 5, 3)
+        return bands.condition(random.sample(range(len(bands)), random.randint(1, len(bands))))
+
+    cases = [tuple(map(condition, random.sample(table.columns, size))) for size in (1, 2)]
+    for chosen in (cases[:1], cases[1:], cases):
+        assert_filters_match(Selection(tuple(chosen)), table)
+
+
+def test_a_run_of_whole_numbers_reads_as_one_span():
+    table = table_of(x=np.arange(20))
+    condition = histogram(table["x"], groups_of(scope_of(table), None), 40).condition([3, 4, 5])
+    assert Selection(((condition,),)).filter(keep=False).condition == "x >= 3 and x < 6"
+
+
+def test_a_selection_of_very_many_levels_is_refused_as_a_filter():
+    pooled = bands_of(table_of(x=[f"level {at}" for at in range(900)])["x"], 3).conditions[-1]
+    with pytest.raises(InputError, match="too many levels"):
+        Selection(((pooled,),)).filter(keep=False)
+
+
 def test_bands_hold_equally_many_rows_but_never_part_equal_values():
     assert bands_of(number_column("x", np.arange(100)), 50, 4).labels == (
         "0 – 24", "25 – 49", "50 – 74", "75 – 99",

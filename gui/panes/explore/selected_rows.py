@@ -10,10 +10,13 @@ from analysis.core.wording import counted, rounded
 from analysis.explore.scope import Scope
 from analysis.explore.selection import Selection, selected_rows
 from analysis.prepare.partition import Part
+from analysis.project import recipe_edits
 from gui.panes.explore.answer import Answer
 from gui.state import State
-from gui.widgets.basic import column, label, row, tool
+from gui.widgets.basic import button, column, label, row, show_text, tool
 from gui.widgets.grid import Field, Grid, column_field
+
+FILTER_HELP = "Add a filter to the recipe. It applies to training and test rows alike."
 
 
 class SelectedRows(QWidget):
@@ -22,14 +25,20 @@ class SelectedRows(QWidget):
         self._state = state
         self._shown: tuple[Selection, Scope] | None = None
         self.rows = np.zeros(0, int)
-        self.title = label(look="heading", wrap=True)
+        self.title, self.note = label(look="heading", wrap=True), label(look="muted", wrap=True)
         self.grid = Grid(state, "Selected rows")
         self.grid.setSelectionMode(Grid.SelectionMode.ContiguousSelection)
         self.grid.cells.missing_text = "missing"
         self.grid.cells.row_title = lambda at: f"{self.rows[at] + 1:,}"
         self.grid.verticalHeader().show()
-        top = row((self.title, 1), tool("×", close, "Clear the selection"))
-        self._answer = Answer(state, "Finding the rows", column(top, (self.grid, 1)), self._refresh)
+        self._filters = (
+            button("Remove these rows", lambda: self._filter(keep=False), FILTER_HELP),
+            button("Keep only these", lambda: self._filter(keep=True), FILTER_HELP),
+        )
+        top = row((self.title, 1), *self._filters, tool("×", close, "Clear the selection"))
+        content = column(top, self.note, (self.grid, 1))
+        content.setSpacing(4)
+        self._answer = Answer(state, "Finding the rows", content, self._refresh)
         self.setLayout(column(self._answer))
         self.hide()
 
@@ -38,19 +47,46 @@ class SelectedRows(QWidget):
         self.setVisible(self._shown is not None)
         self._refresh()
 
+    def _filter(self, keep: bool) -> None:
+        if self._shown is None:
+            return
+        selection = self._shown[0]
+        self._enable_filters(False)  # a double click must not add the step twice
+        self._state.edit_slowly(
+            "Keep only the selected rows" if keep else "Remove the selected rows",
+            lambda project: recipe_edits.add_steps(project, [selection.filter(keep)]),
+        )
+        self._state.when_prepared(self._refresh)
+
+    def _enable_filters(self, enabled: bool) -> None:
+        for each in self._filters:
+            each.setEnabled(enabled)
+
     def _refresh(self) -> None:
+        self._enable_filters(False)
         if self._shown is None:
             self._answer.say("")
             return
         selection, scope = self._shown
         if found := self._answer.of(self._shown, lambda _: selected_rows(selection, scope)):
-            rows, _ = found
-            self.grid.fill([], 0)
-            self.rows = rows
-            self.title.setText(f"{counted(len(rows), 'row')} where {selection.describe()}"[:300])
-            made = [column_field(each, rows) for each in selection.made]
-            fields = [replace(each, text=each.text and rounded) for each in made]
-            fields += [column_field(each, rows) for each in scope.table.columns]
-            if scope.target is not None:
-                fields.append(Field("Part", lambda at: Part(scope.parts[rows[at]]).label))
-            self.grid.fill(fields, len(rows))
+            self._show_rows(selection, scope, *found)
+
+    def _show_rows(
+        self, selection: Selection, scope: Scope, rows: np.ndarray, in_all_parts: int
+    ) -> None:
+        self.grid.fill([], 0)
+        self.rows = rows
+        self.title.setText(f"{counted(len(rows), 'row')} where {selection.describe()}"[:300])
+        self._enable_filters(in_all_parts > 0 and selection.is_of_the_table)
+        note = ""
+        if not selection.is_of_the_table:
+            note = "To filter on scores or clusters, keep them, and select them in another tab."
+        elif in_all_parts != len(rows):
+            note = f"These are the training rows among {in_all_parts:,}. A filter takes in all."
+        show_text(self.note, note)
+        made = [column_field(each, rows) for each in selection.made]
+        fields = [replace(each, text=each.text and rounded) for each in made]
+        fields += [column_field(each, rows) for each in scope.table.columns]
+        if scope.target is not None:
+            fields.append(Field("Part", lambda at: Part(scope.parts[rows[at]]).label))
+        self.grid.fill(fields, len(rows))
