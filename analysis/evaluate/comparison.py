@@ -44,7 +44,7 @@ CHART_NOTES = {
     Chart.CALIBRATION: "Probabilities that can be taken at their word lie on the diagonal.",
     Chart.DECILES: "A good model follows the actual line, and that line is steep.",
     Chart.LORENZ: "The deeper the curve, the better the model tells low from high.",
-    Chart.DOUBLE_LIFT: "The two differ most at the ends, where the better is nearer the actual line.",
+    Chart.DOUBLE_LIFT: "They differ most at the ends, where the better is nearer the actual line.",
 }
 _FROM_ROC = {
     Chart.ROC: curves.roc_outline,
