@@ -203,5 +203,6 @@ class FittedNet(FittedLinear):
             "lambda": self.penalty,
             "deviance": float(path.deviances[self.step]),
             "null_deviance": path.null_deviance,
+            "cv_deviance": None if path.cv_error is None else float(path.cv_error[self.step]),
             **{f"lambda_{name}": float(path.lambdas[at]) for name, at in path.choices.items()},
         }
