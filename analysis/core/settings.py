@@ -75,6 +75,8 @@ class Integer(Real):
 @dataclass(frozen=True)
 class Choice(Setting):
     options: Mapping[str, str] = field(default_factory=dict)  # value: label
+    # Whether the form offers an option, given the other settings. It must offer the default.
+    offers: Callable[[str, Values], bool] = field(default=lambda *_: True, kw_only=True)
 
     def parse(self, value: Value) -> Value:
         if str(value).lower() not in self.options:

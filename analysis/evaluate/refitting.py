@@ -12,7 +12,7 @@ from analysis.data.table import Table
 from analysis.evaluate.tree.by_hand import division_of, prune_here, split_by_hand
 from analysis.evaluate.tree.study import study_tree
 from analysis.models.decision_tree import FittedTree
-from analysis.models.fitting import Request, fit_model, training_data, with_event
+from analysis.models.fitting import Request, fit_model, for_event, training_data, with_event
 from analysis.models.out_of_fold import FOLDS, out_of_fold
 from analysis.models.protocol import Model
 from analysis.models.registry import family_of
@@ -106,7 +106,9 @@ def refit(
         ]
         again = with_splits(bare, source, splits, progress)
     else:
-        again = fit_model(source, recipe, partition, request_for(model, settings), progress)
+        event = model.outcome.classes[model.event] if model.outcome.binary else None
+        request = for_event(request_for(model, settings), event)
+        again = fit_model(source, recipe, partition, request, progress)
     if not (model.outcome.binary and again.outcome == model.outcome):
         return again
     again = with_event(again, model.outcome.classes[model.event])

@@ -10,7 +10,7 @@ from analysis.core.progress import Progress
 from analysis.core.settings import Values, complete
 from analysis.core.wording import quoted
 from analysis.data.roles import Roles
-from analysis.data.table import ColumnType, Table
+from analysis.data.table import Table
 from analysis.models.protocol import Model
 from analysis.models.registry import family_of
 from analysis.models.regression.fitted import FittedLinear
@@ -88,7 +88,7 @@ def fit_on(data: TrainingData, kind: str, given: Values, progress: Progress) -> 
         correction=None if corrected else data.correction,
     )
     needed = trace_back(model.recipe, model.scoring_columns)[1]
-    inputs = {c.name: ColumnType(c.kind, c.levels) for c in data.source.columns if c.name in needed}
+    inputs = {c.name: c.type for c in data.source.columns if c.name in needed}
     if not data.outcome.binary:
         return replace(model, inputs=inputs)
     response = data.target_at(np.flatnonzero(data.parts != Part.UNUSED)).response

@@ -119,6 +119,7 @@ class SettingsForm(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._rows: list[tuple[Setting, QFormLayout, QWidget]] = []
+        self._pickers: list[tuple[Choice, Picker]] = []
         self._main, self._rest = QFormLayout(), QFormLayout()
         for form in (self._main, self._rest):
             form.setContentsMargins(0, 0, 0, 0)
@@ -144,7 +145,8 @@ class SettingsForm(QWidget):
     ) -> None:
         clear(self._main)
         clear(self._rest)
-        self._rows, self._defaults = [], {each.name: each.default for each in declared}
+        self._rows, self._pickers = [], []
+        self._defaults = {each.name: each.default for each in declared}
         shown = [
             each
             for each in declared
@@ -164,6 +166,12 @@ class SettingsForm(QWidget):
     def _show_those_that_apply(self, values: dict[str, Value]) -> None:
         for setting, form, editor in self._rows:
             form.setRowVisible(editor, setting.applies(self._defaults | values))
+        for choice, picker in self._pickers:
+            known = self._defaults | values
+            options = {k: text for k, text in choice.options.items() if choice.offers(k, known)}
+            if values[choice.name] not in options:
+                values[choice.name] = choice.default
+            picker.offer(options.items(), values[choice.name])
 
     def _editor(
         self, setting: Setting, values: dict[str, Value], classes: Sequence[str]
@@ -196,7 +204,7 @@ class SettingsForm(QWidget):
             box.toggled.connect(store)
         elif isinstance(setting, Choice):
             editor = picker = Picker(setting.label, store)
-            picker.offer(setting.options.items(), value)
+            self._pickers.append((setting, picker))
         else:
             text = value if isinstance(value, str) else exact(value)
             editor = _line(setting.label, text, lambda typed: store(number_text(typed)))

@@ -12,12 +12,12 @@ from analysis.models.regression.terms import Basis, Factor, FactorKind, Term, sp
 from analysis.prepare.encoding import Predictor
 
 CONFIDENCE = 0.95
-BASE, SHRUNK = "base", "shrunk to zero"
+BASE, SHRUNK = "base", "shrunk"
 NOTES = {
     Status.ESTIMATED: "",
     Status.ALIASED: "aliased",
-    Status.DROPPED: "dropped by stepwise",
-    Status.UNBOUNDED: "no finite estimate",
+    Status.DROPPED: "dropped",
+    Status.UNBOUNDED: "unbounded",
 }
 
 
@@ -42,6 +42,11 @@ class Coefficient:
     def is_estimated(self) -> bool:
         return not self.note
 
+    @property
+    def has_value(self) -> bool:
+        """Whether the estimate means something. That of an aliased column is only a stand-in."""
+        return self.note not in (NOTES[Status.ALIASED], NOTES[Status.UNBOUNDED])
+
     def exponentiated(self) -> "Coefficient":
         with np.errstate(over="ignore"):
             estimate, low, high = np.exp([self.estimate, self.low, self.high]).tolist()
@@ -51,6 +56,11 @@ class Coefficient:
 def linear(model: Model) -> FittedLinear:
     assert isinstance(model.fitted, FittedLinear)
     return model.fitted
+
+
+def has_intervals(fitted: FittedLinear) -> bool:
+    """A penalised fit has no standard errors, tests or leverage."""
+    return isinstance(fitted, FittedGlm) and not fitted.ridged
 
 
 def ratio_name(model: Model) -> str:

@@ -59,18 +59,28 @@ def _powers(predictor: Predictor, x: np.ndarray, degree: int) -> list[Factor]:
     ]
 
 
+def middle_knot(knots: Sequence[float]) -> int:
+    return (len(knots) - 1) // 2
+
+
+def knot_text(predictor: Predictor, knot: float) -> str:
+    return cut_text(predictor, knot) if predictor.kind is Kind.DATE else rounded(knot)
+
+
 def _splines(predictor: Predictor, x: np.ndarray, count: int) -> list[Factor]:
-    """The same curves as R's ns(), in a basis where a coefficient is the height at one knot."""
+    """The curves of R's ns(). A coefficient is the height at a knot, above the middle knot's."""
     from scipy.interpolate import CubicSpline
 
     count = min(count, len(np.unique(x)) - 1)
     knots = np.unique(np.quantile(x, np.linspace(0, 1, count + 1)))
     factors = []
-    for knot, heights in zip(knots[1:], np.eye(len(knots))[1:], strict=True):
+    for at, (knot, heights) in enumerate(zip(knots, np.eye(len(knots)), strict=True)):
+        if at == middle_knot(knots.tolist()):
+            continue
         spline = CubicSpline(knots, heights, bc_type="natural")
         before, after = ([heights[end], float(spline(knots[end], 1)), 0, 0] for end in (0, -1))
         pieces = np.vstack([before, spline.c[::-1].T, after]).tolist()
-        label = f"{predictor.name} curve at {cut_text(predictor, knot)}"
+        label = f"{predictor.name} curve at {knot_text(predictor, knot)}"
         factor = Factor(FactorKind.SPLINE, label, knots=tuple(knots.tolist()))
         factors.append(replace(factor, pieces=tuple(map(tuple, pieces))))
     return factors

@@ -20,6 +20,7 @@ from analysis.models.regression.stepwise import Search, TraceStep, single_column
 from analysis.models.regression.terms import column_labels
 from analysis.models.training import TrainingData
 
+OVERDISPERSION, SEPARATION = "Overdispersion:", "Separation:"  # how those notices begin
 INTERCEPT = np.array([0])
 _LIGHT_RIDGE = 1.0  # a standard normal prior on each standardised coefficient
 _SEPARATED_SHARE = 0.9
@@ -129,8 +130,8 @@ def _remarks(fitted: FittedGlm) -> list[str]:
     notices, distribution = [], fitted.distribution
     if ratio := overdispersion(fitted):
         notices.append(
-            f"Overdispersion: the counts vary {rounded(ratio, 3)} times as much as Poisson allows, "
-            "so the standard errors are too small. Try quasi-Poisson or negative binomial."
+            f"{OVERDISPERSION} the counts vary {rounded(ratio, 3)} times as much as Poisson "
+            "allows, so the standard errors are too small. Try quasi-Poisson or negative binomial."
         )
     if distribution.name == "negative_binomial" and distribution.parameter == LARGEST_THETA:
         notices.append("The counts vary no more than Poisson allows, so this is the Poisson fit.")
@@ -196,7 +197,7 @@ def fit_glm(data: TrainingData, settings: Values, progress: Progress) -> Fit:
             likelihood, solution = with_best_theta(likelihood, solution)
     if ridged := _separates(likelihood, solution):
         why = (
-            f"Separation: the classes of {quoted(data.roles.target)} can be told apart without "
+            f"{SEPARATION} the classes of {quoted(data.roles.target)} can be told apart without "
             f"error from {_culprits(likelihood, solution.point.beta)}, so no coefficients are best."
         )
         if settings.get("separation") == "stop":
@@ -221,7 +222,7 @@ def fit_glm(data: TrainingData, settings: Values, progress: Progress) -> Fit:
         status[unbounded] = Status.UNBOUNDED
         labels = np.compress(unbounded.any(axis=0), column_labels(design.terms)).tolist()
         notices.append(
-            f"Separation: {counted(int(escaping.sum()), 'training row')} can be predicted "
+            f"{SEPARATION} {counted(int(escaping.sum()), 'training row')} can be predicted "
             f"{'without error' if data.outcome.classes else 'as exactly zero'}, so there is no "
             f"finite estimate for {named(labels)}. The other coefficients hold. Pool rare "
             "levels, leave those terms out, or fit ridge or lasso."

@@ -135,6 +135,8 @@ def set_up(
     free = [predictor for at, predictor in enumerate(predictors) if at != offset]
     products = expand(formula, free, settings.get("degree", 1))
     used = {settings["offset"], *(use.column for product in products for use in product)}
+    if idle := [each.name for each in predictors if each.name not in used and not formula.every]:
+        notices.append(f"The terms make no use of {named(idle)}.")
     values, target, rows = data.values(), data.target, data.rows
     gaps = np.isnan(values)
     gaps[[predictor.name not in used for predictor in predictors]] = False

@@ -37,6 +37,10 @@ def task_of(settings: Values) -> Task:
     return Task.COUNT if TRAITS[settings["family"]].for_counts else Task.NUMBER
 
 
+def _has_link(link: str, values: Values) -> bool:
+    return AUTO in (link, values["family"]) or link in TRAITS[values["family"]].links
+
+
 def _steps(values: Values) -> bool:
     return values["stepwise"] != "none"
 
@@ -72,6 +76,15 @@ SEPARATION = Choice(
 )
 DEGREE = Integer(
     "degree", "Degree", 2, "The highest power of each number.", 1, MOST_DEGREE, search=(1, 2, 3, 4)
+)
+POWER = Real(
+    "power",
+    "Variance power",
+    1.5,
+    "Tweedie's variance is the mean to this power. Below 2 it allows exact zeros.",
+    1,
+    5,
+    applies=lambda values: values["family"] == "tweedie",
 )
 LINEAR = (
     Choice(
@@ -112,16 +125,9 @@ GLM = (
         "The function of the mean that the terms add up to. By default identity for Gaussian, "
         "logit for classes, and otherwise log.",
         {AUTO: "The family's usual"} | {name: link.title for name, link in LINKS.items()},
+        offers=_has_link,
     ),
-    Real(
-        "power",
-        "Variance power",
-        1.5,
-        "Tweedie's variance is the mean to this power. Below 2 it allows exact zeros.",
-        1,
-        5,
-        applies=lambda values: values["family"] == "tweedie",
-    ),
+    POWER,
     *LOGISTIC,
 )
 NET = (

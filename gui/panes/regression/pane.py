@@ -1,8 +1,122 @@
-"""The Regression pane."""
+"""The Regression pane: a fit's tables and plots, beside its figures and notices."""
 
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtWidgets import QMenu, QPushButton, QStackedLayout, QTabWidget
+
+from analysis.core.errors import InputError
+from analysis.data.roles import RoleChoices
+from analysis.evaluate.regression.alternatives import alternatives
+from analysis.evaluate.regression.figures import description
+from analysis.models.decision_tree import FittedTree
+from analysis.models.protocol import Model
+from analysis.models.regression import GLM
+from analysis.models.regression.fitted import FittedLinear
+from analysis.models.regression.from_tree import request_from_tree
+from gui import theme
+from gui.panes.regression.checks import ActualExpected, Residuals
+from gui.panes.regression.coefficients import Coefficients
+from gui.panes.regression.effects import Effects
+from gui.panes.regression.penalty import Penalty
+from gui.panes.regression.selection import Steps, TermTests
+from gui.panes.regression.summary import Summary
+from gui.panes.regression.views import RegressionView
+from gui.widgets.basic import button, column, label, panel, row, tip
+from gui.widgets.notices import Placeholder
 from gui.widgets.view import View
+from gui.workbench import Workbench
+
+SUMMARY_WIDTH = 280
 
 
 class RegressionPane(View):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.penalty, self.coefficients = Penalty(bench), Coefficients(bench)
+        self.effects, self.steps, self.tests = Effects(bench), Steps(bench), TermTests(bench)
+        self.residuals, self.experience = Residuals(bench), ActualExpected(bench)
+        self._views: dict[str, RegressionView] = {
+            "Lambda": self.penalty,
+            "Coefficients": self.coefficients,
+            "Effects": self.effects,
+            "Steps": self.steps,
+            "Term tests": self.tests,
+            "Residuals": self.residuals,
+            "Actual vs expected": self.experience,
+        }
+        self.tabs = QTabWidget()
+        self.tabs.setAccessibleName("Views of the regression")
+        for title, view in self._views.items():
+            self.tabs.addTab(view, title)
+        self.summary = Summary(bench)
+        self.summary.setFixedWidth(SUMMARY_WIDTH)
+        self.heading = label(wrap=True)
+        self.duplicates = QMenu(self)
+        self.duplicates.aboutToShow.connect(self._offer_duplicates)
+        duplicate = QPushButton("Duplicate as")
+        duplicate.setToolTip(tip("A new model on the same columns and terms, with one change"))
+        duplicate.setMenu(self.duplicates)
+        edit = button("Edit terms…", self._edit, "Open this model's settings in the Models pane")
+        content = column(
+            row((self.heading, 1), edit, duplicate), (row((self.tabs, 1), self.summary), 1)
+        )
+        content.setContentsMargins(theme.GAP, 0, theme.GAP, theme.GAP)
+        self._content, self._empty = panel(content), Placeholder()
+        self._pages = QStackedLayout(self)
+        self._pages.addWidget(self._empty)
+        self._pages.addWidget(self._content)
+
+    def _offer_duplicates(self) -> None:
+        self.duplicates.clear()
+        for group in alternatives(self.bench.model) if self.bench.model else ():
+            for title, request in group.items():
+                self.duplicates.addAction(title, partial(self.bench.start_fit, request))
+            self.duplicates.addSeparator()
+
+    def _edit(self) -> None:
+        if model := self.bench.model:
+            project = self.bench.project
+            present = all(name in project.table for name in model.roles.columns)
+            if present and (project.choices.target is None or project.roles() != model.roles):
+                roles = model.roles
+                predicts = {name: name in roles.predictors for name in project.table.names}
+                choices = RoleChoices(roles.target, roles.weights, roles.exposure, predicts)
+                self.state.edit("Change roles", lambda now: replace(now, choices=choices))
+            self.bench.kind, self.bench.drafts[model.kind] = model.kind, dict(model.settings)
+            self.bench.pane_wanted.emit("Models")
+
+    def _from_tree(self, tree: Model) -> None:
+        try:
+            self.bench.start_fit(request_from_tree(tree))
+        except InputError as error:
+            self.state.fail(str(error))
+
+    def _offer_a_start(self, model: Model | None) -> None:
+        if model and isinstance(model.fitted, FittedTree):
+            self._empty.say(
+                f"{model.name} is a tree. Its cuts and level groups can become the bands, merged "
+                "levels and interactions of a new GLM.",
+                "From tree to GLM",
+                partial(self._from_tree, model),
+            )
+        else:
+            text = f"{model.name} is not a regression." if model else "Choose a target above."
+            self._empty.say(text, "Fit a GLM", partial(self.bench.fit, GLM.kind))
+
     def refresh(self) -> None:
-        pass
+        model = self.bench.model
+        if model is None or not isinstance(model.fitted, FittedLinear):
+            self._offer_a_start(model)
+            self._pages.setCurrentWidget(self._empty)
+            return
+        self.heading.setText(f"{model.name}: {description(model)}, on {len(model.rows):,} rows.")
+        suited = [view.suits(model.fitted) for view in self._views.values()]
+        current = self.tabs.currentIndex()
+        # The tab that stays on top is chosen first, or Qt would show others on the way to it.
+        newly_penalised = self.is_new("penalised", suited[0]) and suited[0]
+        if newly_penalised or not suited[current]:
+            self.tabs.setCurrentIndex(suited.index(True))
+        for at, is_suited in enumerate(suited):
+            self.tabs.setTabVisible(at, is_suited)
+        self._pages.setCurrentWidget(self._content)

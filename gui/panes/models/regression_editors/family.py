@@ -1,0 +1,73 @@
+"""Which families suit the target, and why the others do not."""
+
+from functools import partial
+
+from analysis.core.errors import InputError
+from analysis.core.settings import Choice
+from analysis.core.wording import quoted
+from analysis.evaluate.regression.advice import Advice, family_advice
+from analysis.models.registry import family_of
+from analysis.models.regression.distributions import TRAITS
+from analysis.models.regression.settings import POWER
+from gui.panes.models.regression_editors.draft import DraftView
+from gui.widgets.basic import STRETCH, clear, column, label, row, show_text, tool
+from gui.workbench import Workbench
+
+
+class FamilyAdvice(DraftView):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.holds, self._buttons = label(wrap=True), row()
+        self.warning, self.others = label(look="warning", wrap=True), label(look="muted", wrap=True)
+        layout = column(self.warning, self.holds, self._buttons, self.others)
+        layout.setSpacing(4)
+        self.setLayout(layout)
+
+    def _choose(self, family: str) -> None:
+        """In a new draft, which is what makes the form show it."""
+        kind = self.bench.kind
+        self.bench.drafts[kind] = {**self.bench.drafts.get(kind, {}), "family": family}
+        self.bench.changed.emit()
+
+    def _advice(self) -> Advice | None:
+        project, overview = self.bench.project, self.bench.overview()
+        if overview is None or (name := project.choices.target) is None:
+            return None
+        try:
+            power = float(POWER.parse(self.settings.get(POWER.name, POWER.default)))
+        except InputError:
+            power = float(POWER.default)
+        roles = bool(project.choices.exposure), bool(project.choices.weights)
+        target, parts, rest = project.table[name], project.parts, (len(overview.classes), power)
+        return self.bench.derived(
+            "family advice",
+            None,
+            (target, project.prepared, rest, roles),
+            lambda _: family_advice(target, parts, *rest, *roles),
+        )
+
+    def refresh(self) -> None:
+        declared = {each.name: each for each in family_of(self.bench.kind).settings}
+        choice = declared.get("family")
+        offered = [name for name in TRAITS if isinstance(choice, Choice) and name in choice.options]
+        advice, chosen = self._advice() if offered else None, self.settings.get("family")
+        if not self.is_new("advice", advice, offered, chosen):
+            return
+        clear(self._buttons)
+        if advice is None:
+            for each in (self.warning, self.holds, self.others):
+                each.hide()
+            return
+        suggested = [name for name in advice.suggested if name in offered]
+        for name in suggested:
+            traits = TRAITS[name]
+            self._buttons.addWidget(
+                tool(traits.title, partial(self._choose, name), f"For {traits.purpose}")
+            )
+        self._buttons.addLayout(row(STRETCH), 1)
+        target = quoted(str(self.bench.project.choices.target))
+        show_text(self.holds, f"{target} holds {advice.holds}." + " Suggested:" * bool(suggested))
+        show_text(self.warning, "".join(f"{line}." for line in advice.reasons([str(chosen)])))
+        obvious = (chosen, "multinomial", *(() if self.bench.classes() else ("binomial",)))
+        others = advice.reasons(name for name in offered if name not in obvious)
+        show_text(self.others, "" if self.bench.classes() else "\n".join(f"{x}." for x in others))

@@ -1,0 +1,113 @@
+"""Checking a fit against the rows: its residuals, and actual against expected."""
+
+from PySide6.QtWidgets import QGridLayout
+
+from analysis.evaluate.regression.coefficients import linear
+from analysis.evaluate.regression.experience import Experience, experience
+from analysis.evaluate.regression.residuals import MOST_POINTS, Scatter, residual_plots
+from analysis.models.protocol import Model
+from analysis.models.regression.fitted import FittedLinear
+from analysis.prepare.partition import Part
+from gui.panes.regression.views import RegressionView, StudiedView
+from gui.plots.regression.diagnostics import ExperiencePlot, ResidualPlot
+from gui.widgets.basic import STRETCH, Picker, column, label, panel, row, tip
+from gui.widgets.grid import Grid, numbers, texts, whole
+from gui.workbench import Workbench
+
+READINGS = {
+    "Residuals against fitted": "The line, a running mean, should stay near zero. A bend calls for "
+    "a curve, an interaction or another link.",
+    "Normal Q-Q": "Points off the line have longer tails than the family expects. For two classes "
+    "and small counts they never lie on it.",
+    "Scale-location": "The line should be level. If it rises, the spread grows faster than the "
+    "family allows.",
+    "Leverage": "Rows beyond the dashes, at Cook's distances of 0.5 and 1, move the coefficients.",
+}
+
+
+class Residuals(StudiedView):
+    def __init__(self, bench: Workbench) -> None:
+        self.plots = {title: ResidualPlot(bench.state, title) for title in READINGS}
+        self._cells, cells, self._note = {}, QGridLayout(), label(look="muted", wrap=True)
+        for at, (title, plot) in enumerate(self.plots.items()):
+            heading = label(title, "heading")
+            heading.setToolTip(tip(READINGS[title]))
+            stacked = column(heading, (plot, 1))
+            stacked.setSpacing(0)
+            self._cells[title] = panel(stacked)
+            cells.addWidget(self._cells[title], *divmod(at, 2))
+        content = column((cells, 1), self._note, margin=6)
+        super().__init__(bench, "Working out the residuals", residual_plots, content)
+
+    def suits(self, fitted: FittedLinear) -> bool:
+        return len(fitted.form.coefficients) == 1
+
+    def show_result(self, model: Model, result: dict[str, Scatter]) -> None:
+        for title, cell in self._cells.items():
+            cell.setVisible(title in result)
+            if title in result:
+                self.plots[title].show_scatter(result[title])
+        sampled = f": about {MOST_POINTS:,}, with the most extreme"
+        self._note.setText(
+            f"Training rows{sampled * (len(model.rows) > MOST_POINTS)}. Labels are row numbers. "
+            "Point at a title for how to read it."
+        )
+
+
+class ActualExpected(RegressionView):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.by = Picker("By column", lambda _: self.refresh(), 20)
+        self.by.setToolTip(tip("Any column, also one that the model does not use"))
+        self.part = Picker("Rows to compare", lambda _: self.refresh(), 9)
+        self.counted = Picker("Class to count", lambda _: self.refresh())
+        self.plot = ExperiencePlot(self.state)
+        self.grid = Grid(self.state, "Actual and expected totals", 0)
+        self._content = panel(column((self.plot, 3), (self.grid, 2)))
+        controls = row(label("By"), self.by, label("on"), self.part, self.counted, STRETCH)
+        self.setLayout(column(controls, (self._content, 100), STRETCH, margin=4))
+
+    def show_model(self, model: Model) -> None:
+        table, scored, classes = (
+            self.bench.project.table,
+            self.bench.scored(model),
+            linear(model).classes,
+        )
+        names = [name for name in table.names if name != model.roles.target]
+        by = self.by.value if self.by.value in names else None
+        self.by.offer([(None, "The prediction"), *zip(names, names, strict=True)], by)
+        code = self.counted.value if self.counted.value in range(len(classes)) else 0
+        code = code if len(classes) > 2 else model.event
+        self.counted.offer(enumerate(classes), code)
+        self.counted.setVisible(len(classes) > 2)
+        found = None
+        if scored:
+            usual = Part.TEST if Part.TEST in scored else Part.TRAIN
+            part = self.part.value if self.part.value in scored else usual
+            self.part.offer([(each, f"{each.label} rows") for each in scored], part)
+            values = None if by is None else table[by]
+            found = self.bench.derived(
+                "actual against expected",
+                model,
+                (model.fitted, values, part, code),
+                lambda _: experience(model, scored[part], values, code),
+            )
+        self._content.setVisible(found is not None)
+        if found is not None and self.is_new("experience", found):
+            self._show(model, found, code)
+
+    def _show(self, model: Model, found: Experience, code: int) -> None:
+        roles, classes = model.roles, model.outcome.classes
+        unit = f"Share of {classes[code]}" if classes else f"Mean {roles.target}"
+        unit = f"{roles.target} per {roles.exposure}" if roles.exposure else unit
+        volume = " × ".join(name for name in (roles.weights, roles.exposure) if name)
+        self.plot.show_experience(found, unit, volume or "Rows")
+        fields = [
+            texts(found.name, found.labels),
+            numbers("Rows", found.rows, whole),
+            *([numbers(volume, found.volume)] if volume else []),
+            numbers("Actual", found.actual, help="The band's total."),
+            numbers("Expected", found.expected, help="The total of the model's predictions."),
+            numbers("A / E", found.ratio, "{:.3f}".format, help="Above 1, the model is too low."),
+        ]
+        self.grid.fill(fields, len(found.labels))

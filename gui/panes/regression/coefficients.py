@@ -1,0 +1,146 @@
+"""The coefficient table, with a sentence on the selected row."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import Qt
+
+from analysis.core.wording import rounded
+from analysis.evaluate.regression.coefficients import (
+    Coefficient,
+    coefficient_table,
+    has_intervals,
+    linear,
+    ratio_name,
+)
+from analysis.evaluate.regression.sentences import p_text, sentence
+from analysis.models.protocol import Model
+from analysis.models.regression.fitted import FittedGlm
+from gui import theme
+from gui.panes.regression.views import RegressionView
+from gui.state import State
+from gui.widgets.basic import STRETCH, Picker, column, label, row, tip, tool
+from gui.widgets.grid import Field, Grid, numbers, texts
+from gui.workbench import Workbench
+
+
+def _figure(value: float) -> str:
+    return f"{value:.3g}" if 0 < abs(value) < 1e-4 or abs(value) >= 1e7 else rounded(value)
+
+
+def _inference(fitted: FittedGlm, rows: list[Coefficient]) -> list[Field]:
+    letter = "z" if fitted.distribution.traits.known_dispersion else "t"
+    chance = "How often a term with no effect would show an estimate this far from zero."
+    return [
+        numbers(
+            "Std.",
+            [each.standard_error for each in rows],
+            _figure,
+            subtitle="error",
+            help="The standard error: how much the estimate would vary from sample to sample.",
+        ),
+        numbers(
+            letter,
+            [each.statistic for each in rows],
+            "{:,.2f}".format,
+            help="The estimate over its standard error.",
+        ),
+        numbers(
+            "p",
+            [each.p_value for each in rows],
+            p_text,
+            subtitle="optimistic" if fitted.trace else "",
+            help=chance + " After stepwise selection it is too small." * bool(fitted.trace),
+        ),
+    ]
+
+
+def _interval(rows: list[Coefficient], of: str) -> list[Field]:
+    meaning = f"An end of the {of.lower()}'s 95% Wald interval."
+    return [
+        numbers("2.5%", [each.low for each in rows], _figure, help=meaning),
+        numbers("97.5%", [each.high for each in rows], _figure, help=meaning),
+    ]
+
+
+class CoefficientGrid(Grid):
+    def __init__(self, state: State, name: str) -> None:
+        super().__init__(state, name, stretch=0)
+        self.rows: list[Coefficient] = []
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+
+    def show_model(
+        self, model: Model, colors: Mapping[str, str] | None = None, as_ratios: bool = True
+    ) -> None:
+        """`as_ratios` puts the intervals on the multipliers, if the link has any."""
+        fitted = linear(model)
+        self.rows = rows = coefficient_table(model)
+        several = len(fitted.form.coefficients) > 1
+        names = [f"{each.modelled}: " * several + each.label for each in rows]
+        noted = [f"{a} ({b.note})" if b.note else a for a, b in zip(names, rows, strict=True)]
+
+        def shade(at: int) -> str | None:
+            return theme.colors().muted if rows[at].note else None
+
+        def shown(each: Coefficient) -> float:
+            return each.estimate if each.has_value else float("nan")
+
+        meaning = "What the term adds to the linear predictor."
+        fields = [
+            texts(
+                "Term",
+                noted,
+                brief=names.__getitem__,
+                color=lambda at: shade(at) or (colors or {}).get(rows[at].label),
+            ),
+            numbers(
+                "Estimate",
+                [*map(shown, rows)],
+                brief=lambda at: rows[at].note or _figure(rows[at].estimate),
+                color=shade,
+                help=meaning,
+                tips=lambda at: sentence(model, rows[at]),
+            ),
+        ]
+        name, tested = ratio_name(model), has_intervals(fitted)
+        if isinstance(fitted, FittedGlm) and tested:
+            fields += _inference(fitted, rows)
+            fields += [] if name and as_ratios else _interval(rows, "estimate")
+        if name:
+            ratios = [each.exponentiated() for each in rows]
+            meaning = "The exponential of the estimate: a multiplier, which is 1 at the base."
+            fields.append(numbers(name, [*map(shown, ratios)], _figure, color=shade, help=meaning))
+            fields += _interval(ratios, name) if tested and as_ratios else []
+        self.fill(fields, len(rows))
+
+
+class Coefficients(RegressionView):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.grid = CoefficientGrid(self.state, "Coefficients")
+        self.grid.row_chosen.connect(self._explain)
+        self.sentence = label(wrap=True)
+        self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.sentence.setMinimumHeight(4 * self.fontMetrics().lineSpacing())
+        copy = tool("Copy", self.grid.copy, "Copy the table")
+        self.scale = Picker("Intervals for", lambda _: self.refresh(), 19)
+        self.scale.setToolTip(tip("Which column the 95% intervals belong to"))
+        below = row((self.sentence, 1), column(self.scale, row(STRETCH, copy), STRETCH))
+        self.setLayout(column((self.grid, 1), below, margin=4))
+
+    def _explain(self, at: int) -> None:
+        self.sentence.setText(sentence(self._model, self.grid.rows[at]))
+
+    def show_model(self, model: Model) -> None:
+        name, as_ratios = ratio_name(model), self.scale.value is not False
+        self.scale.offer([(True, f"{name} intervals"), (False, "Estimate intervals")], as_ratios)
+        self.scale.setVisible(bool(name) and has_intervals(linear(model)))
+        if not self.is_new("table", model.fitted, as_ratios):
+            return
+        before = [self.grid.rows[at].label for at in self.grid.chosen_rows()]
+        self._model = model
+        self.grid.show_model(model, as_ratios=as_ratios)
+        rows = list(enumerate(self.grid.rows))
+        estimated = (at for at, each in rows[1:] if each.is_estimated)
+        chosen = next((at for at, each in rows if each.label in before), next(estimated, 0))
+        self.grid.choose(chosen)
+        self._explain(chosen)

@@ -1,0 +1,52 @@
+"""The coefficients as a plot: all of them, or one term's."""
+
+from PySide6.QtWidgets import QStackedWidget
+
+from analysis.evaluate.regression.coefficients import coefficient_table, linear, ratio_name
+from analysis.evaluate.regression.effects import effect_curve, is_curve
+from analysis.models.protocol import Model
+from gui.panes.regression.views import RegressionView
+from gui.plots.regression.effects import CurvePlot, IntervalPlot
+from gui.widgets.basic import STRETCH, Picker, column, label, row
+from gui.workbench import Workbench
+
+
+class Effects(RegressionView):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.term = Picker("Term to plot", lambda _: self.refresh(), 24)
+        self.equation = Picker("Class to plot", lambda _: self.refresh())
+        self.intervals, self.curve = IntervalPlot(self.state), CurvePlot(self.state)
+        self._plots, self._hint = QStackedWidget(), label(look="muted")
+        self._plots.addWidget(self.intervals)
+        self._plots.addWidget(self.curve)
+        controls = row(label("Show"), self.term, self.equation, STRETCH, self._hint)
+        self.setLayout(column(controls, (self._plots, 1), margin=4))
+
+    def show_model(self, model: Model) -> None:
+        fitted = linear(model)
+        terms = {term.label: term for term in fitted.form.terms}
+        term = terms.get(self.term.value)
+        self.term.offer([(None, "All terms"), *zip(terms, terms, strict=True)], term and term.label)
+        classes = [fitted.classes[code] for code in fitted.form.modelled]
+        equation = self.equation.value if self.equation.value in range(len(classes)) else 0
+        self.equation.offer(enumerate(classes), equation)
+        self.equation.setVisible(len(classes) > 1)
+        if not self.is_new("plot", fitted, term, equation):
+            return
+        if term and is_curve(term):
+            predictor = model.predictors[term.bases[0].predictor]
+            curve = effect_curve(model, term, equation)
+            self.curve.show_curve(predictor, *curve, ratio_name(model))
+            self._plots.setCurrentWidget(self.curve)
+            self._hint.setText("")
+            return
+        rows = [
+            each
+            for each in coefficient_table(model)
+            if each.term and each.has_value and each.equation == equation
+            if term is None or each.term is term
+        ]
+        self.intervals.show_rows(rows, ratio_name(model))
+        self._plots.setCurrentWidget(self.intervals)
+        self._hint.setText("A ring is a base, or a coefficient of zero. Numbers are per unit.")

@@ -1,0 +1,96 @@
+"""Choosing lambda: the path and the error to drag along, beside the coefficients."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QTimer
+
+from analysis.core.wording import counted, rounded
+from analysis.models.protocol import Model
+from analysis.models.regression.fitted import FittedLinear, FittedNet
+from analysis.project import edits
+from gui.panes.regression.coefficients import CoefficientGrid
+from gui.panes.regression.views import RegressionView
+from gui.plots.regression.path import ErrorPlot, LambdaPlot, PathPlot
+from gui.widgets.basic import STRETCH, column, label, row, tool
+from gui.workbench import Workbench
+
+# The table follows a drag at once. The model, which is scored anew, follows when the drag rests.
+REST_MILLISECONDS = 120
+
+
+class Penalty(RegressionView):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self._step = 0
+        self._gesture: Hashable = None
+        self._rest = QTimer(self, singleShot=True, interval=REST_MILLISECONDS)
+        self._rest.timeout.connect(self._commit)
+        self.path_plot, self.error_plot = PathPlot(self.state), ErrorPlot(self.state)
+        for plot in (self.path_plot, self.error_plot):
+            plot.dragged.connect(partial(self._dragged, plot))
+            plot.stepped.connect(partial(self._stepped, plot))
+            plot.released.connect(self._commit)
+        self.choices = {
+            name: tool(text, partial(self._choose, name), help_)
+            for name, text, help_ in (
+                ("cv_min", "Minimum", "The lambda with the lowest cross-validated error"),
+                ("cv_1se", "1 SE", "The largest lambda within one standard error of that"),
+            )
+        }
+        self.status = label()
+        self.grid = CoefficientGrid(self.state, "Coefficients at this lambda")
+        hint = label("Drag along a plot to change lambda.", "muted")
+        plots = column((self.path_plot, 3), (self.error_plot, 2))
+        controls = row(*self.choices.values(), self.status, STRETCH, hint)
+        self.setLayout(column(controls, (row((plots, 6), (self.grid, 5)), 1), margin=4))
+
+    def suits(self, fitted: FittedLinear) -> bool:
+        return isinstance(fitted, FittedNet)
+
+    def _dragged(self, plot: LambdaPlot, x: float, _y: float) -> None:
+        self._move(plot.step_at(x), plot.gesture)
+
+    def _stepped(self, plot: LambdaPlot, by: int) -> None:
+        self._move(self._step - by, plot.gesture)
+
+    def _choose(self, name: str) -> None:
+        self._move(self._fitted.path.choices[name], None)
+        self._commit()
+
+    def _move(self, step: int, gesture: Hashable) -> None:
+        moved, self._gesture = self._fitted.at(step), gesture
+        if moved.step != self._step:
+            self._show(moved)
+            self._rest.start()
+
+    def _commit(self) -> None:
+        self._rest.stop()
+        model, moved = self.bench.model, self._fitted.at(self._step)
+        if model and model.fitted is self._fitted and self._step != self._fitted.step:
+            change = partial(edits.set_fitted, name=model.name, fitted=moved)
+            self.state.edit("Change lambda", change, self._gesture)
+
+    def _show(self, fitted: FittedNet) -> None:
+        self._step, path = fitted.step, fitted.path
+        self.path_plot.show_step(fitted.step)
+        if path.choices:
+            self.error_plot.show_step(fitted.step)
+        self.grid.show_model(replace(self._model, fitted=fitted), self.path_plot.colors())
+        kept = counted(int(path.sizes[fitted.step]), "coefficient")
+        self.status.setText(f"Lambda {rounded(fitted.penalty)} keeps {kept}.")
+
+    def show_model(self, model: Model) -> None:
+        fitted = model.fitted
+        assert isinstance(fitted, FittedNet)
+        if not self.is_new("fit", fitted):
+            return
+        self._model, self._fitted, validated = model, fitted, bool(fitted.path.choices)
+        if self.is_new("path", fitted.path):
+            for plot in (self.path_plot, self.error_plot)[: 1 + validated]:
+                plot.show_path(fitted.path, fitted.labels, fitted.step)
+            self.error_plot.setVisible(validated)
+            for choice in self.choices.values():
+                choice.setVisible(validated)
+        self._show(fitted)

@@ -1,0 +1,78 @@
+"""Beside the tabs: the fit's figures, and its notices with a way on from each."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QFrame, QLabel
+
+from analysis.evaluate.regression.alternatives import (
+    least_exposure_step,
+    remedies,
+    tells_of_zero_exposure,
+)
+from analysis.evaluate.regression.figures import fit_figures
+from analysis.models.protocol import Model
+from analysis.project.recipe_edits import add_steps
+from gui import theme
+from gui.panes.regression.views import RegressionView
+from gui.widgets.basic import STRETCH, button, clear, column, label, scrolling
+from gui.widgets.grid import Field, Grid, texts
+from gui.workbench import Workbench
+
+
+class Summary(RegressionView):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.figures = Grid(self.state, "Figures of the fit", 0)
+        self.figures.horizontalHeader().hide()
+        self.notices: list[QLabel] = []
+        self._cards = column()
+        self.setLayout(column(scrolling(column(self.figures, self._cards, STRETCH))))
+
+    def _keep_zero_exposures(self) -> None:
+        if model := self.bench.model:
+            self.state.edit_slowly(
+                "Replace zero exposures",
+                lambda project: add_steps(project, [least_exposure_step(model, project.table)]),
+            )
+            self.state.when_prepared(partial(self.bench.refit, model))
+
+    def _card(self, model: Model, notice: str) -> QFrame:
+        self.notices.append(label(notice, wrap=True))
+        ways = [
+            button(f"Fit as {name}", partial(self.bench.start_fit, request), "As a new model")
+            for name, request in remedies(model, notice).items()
+        ]
+        if tells_of_zero_exposure(model, notice):
+            meaning = "Add a step that gives them the least exposure of any training row, and refit"
+            ways.append(
+                button("Keep them at the least exposure", self._keep_zero_exposures, meaning)
+            )
+        card, layout = QFrame(), column(self.notices[-1], *ways, margin=theme.GAP - 2)
+        layout.setSpacing(4)
+        card.setProperty("look", "notice")
+        card.setLayout(layout)
+        return card
+
+    def show_model(self, model: Model) -> None:
+        if self.is_new("figures", model.fitted):
+            figures = fit_figures(model)
+
+            def meaning(at: int) -> str:
+                return figures[at].help
+
+            values = Field(
+                "Value",
+                lambda at: figures[at].value,
+                str,
+                brief=lambda at: figures[at].text,
+                tips=meaning,
+            )
+            names = texts("Figure", [each.name for each in figures], tips=meaning)
+            self.figures.fill([names, values], len(figures))
+            rows = len(figures) * self.figures.verticalHeader().defaultSectionSize()
+            self.figures.setFixedHeight(rows + 2 * self.figures.frameWidth())
+        if self.is_new("notices", model.name, model.notices, model.roles, model.settings):
+            clear(self._cards)
+            self.notices = []
+            for notice in model.notices:
+                self._cards.addWidget(self._card(model, notice))

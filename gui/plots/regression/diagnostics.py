@@ -1,0 +1,132 @@
+"""Plots of residuals, of actual against expected, and of a stepwise search."""
+
+import html
+from collections.abc import Sequence
+
+import numpy as np
+import pyqtgraph as pg
+
+from analysis.core.wording import counted, rounded
+from analysis.evaluate.regression.experience import Experience
+from analysis.evaluate.regression.residuals import Scatter
+from analysis.models.regression.stepwise import TraceStep
+from gui import theme
+from gui.plots.plot import DASHED, faded, pen
+from gui.plots.regression.base import StillPlot, extent
+from gui.state import State
+
+NEAR_PIXELS = 8
+VOLUME_HEIGHT = 0.25
+
+
+class ResidualPlot(StillPlot):
+    def show_scatter(self, scatter: Scatter) -> None:
+        self._scatter = scatter
+        self.redraw()
+
+    def draw(self) -> None:
+        scatter = self._scatter
+        self.title_axes(scatter.x_title, scatter.y_title)
+        for guide in scatter.guides:
+            self.line(*guide, pen(self.shades.muted, 1, DASHED))
+        opacity = 0.6 if len(scatter.x) < 600 else 0.3
+        self.dots(scatter.x, scatter.y, faded(theme.series(0), opacity), 5)
+        if scatter.trend:
+            self.line(*scatter.trend, pen(theme.series(4), 2))
+        across, up = extent(scatter.x), extent(scatter.y)
+        for count, at in enumerate(scatter.named):
+            earlier = scatter.named[:count]
+            beside = np.abs(scatter.x[earlier] - scatter.x[at]) < 0.15 * np.ptp(across)
+            if np.any(beside & (np.abs(scatter.y[earlier] - scatter.y[at]) < 0.06 * np.ptp(up))):
+                continue  # the labels would overlap
+            leftwards = scatter.x[at] > sum(across) / 2
+            text = pg.TextItem(
+                f"{scatter.rows[at] + 1}", self.shades.muted, anchor=(leftwards, 0.5)
+            )
+            text.setFont(theme.font(10))
+            text.setPos(scatter.x[at], scatter.y[at])
+            self.plotItem.addItem(text)
+        self.frame(across, up, 0.05)
+
+    def tip_at(self, x: float, y: float) -> str:
+        scatter, (wide, tall) = self._scatter, self.plotItem.vb.viewPixelSize()
+        pixels = np.hypot((scatter.x - x) / wide, (scatter.y - y) / tall)
+        if pixels.min(initial=np.inf) > NEAR_PIXELS:
+            return ""
+        at = pixels.argmin()
+        return (
+            f"Row {scatter.rows[at] + 1:,}\n{scatter.x_title}: {rounded(scatter.x[at])}\n"
+            f"{scatter.y_title}: {rounded(scatter.y[at])}"
+        )
+
+
+class ExperiencePlot(StillPlot):
+    def __init__(self, state: State) -> None:
+        super().__init__(state, "Actual against expected")
+
+    def show_experience(self, experience: Experience, unit: str, volume_name: str) -> None:
+        self._experience, self._unit, self._volume_name = experience, unit, volume_name
+        self.redraw()
+
+    def draw(self) -> None:
+        found = self._experience
+        places = np.arange(len(found.labels))
+        rates = {"Actual": found.per_unit(found.actual), "Expected": found.per_unit(found.expected)}
+        low, high = extent(*rates.values())
+        low, high = low - 0.35 * (high - low), high + 0.3 * (high - low)  # for bars and legend
+        low = max(low, 0) if extent(*rates.values())[0] >= 0 else low
+        self.title_axes(found.name, self._unit)
+        self.name_axis("bottom", found.labels)
+        self.bars(
+            faded(self.shades.branch, 0.5),
+            x=places,
+            width=0.76,
+            y0=low,
+            height=VOLUME_HEIGHT * (high - low) * found.volume / (found.volume.max() or 1),
+            name=html.escape(self._volume_name),
+        )
+        for (name, rate), series, symbol in zip(rates.items(), (1, 0), "od", strict=True):
+            known, color = np.isfinite(rate), theme.series(series)
+            self.line(places[known & found.joined], rate[known & found.joined], pen(color, 2))
+            self.dots(places[known], rate[known], color, 11 - 2 * (1 - series), name, symbol=symbol)
+        self.frame((-0.5, len(places) - 0.5), (low, high), 0.012)
+        self.place_legend(right=True, bottom=False, columns=3)
+
+    def tip_at(self, x: float, y: float) -> str:
+        found, at = self._experience, round(x)
+        if at not in range(len(found.labels)):
+            return ""
+        return (
+            f"{found.labels[at]}: {counted(int(found.rows[at]), 'row')}\n"
+            f"Actual {rounded(found.actual[at])} / expected {rounded(found.expected[at])} = "
+            f"{rounded(found.ratio[at], 3)}"
+        )
+
+
+def step_text(step: TraceStep) -> str:
+    return f"{step.action.capitalize()} {step.term}".strip()
+
+
+class TracePlot(StillPlot):
+    def __init__(self, state: State) -> None:
+        super().__init__(state, "The criterion at each step")
+
+    def show_trace(self, trace: Sequence[TraceStep], criterion: str) -> None:
+        self._trace, self._criterion = trace, criterion
+        self.redraw()
+
+    def draw(self) -> None:
+        places, values = np.arange(len(self._trace)), [step.criterion for step in self._trace]
+        self.title_axes("", self._criterion)
+        self.name_axis("bottom", [step_text(step) for step in self._trace])
+        self.line(places, values, pen(theme.series(0), 2))
+        self.dots(places, values, theme.series(0), 7)
+        low, high = extent(values)
+        room = 0.06 * (high - low)
+        self.frame((-0.5, len(places) - 0.5), (low - room, high + room), 0)
+
+    def tip_at(self, x: float, y: float) -> str:
+        if round(x) not in range(len(self._trace)):
+            return ""
+        step = self._trace[round(x)]
+        return f"{step_text(step)}\n{self._criterion}: {step.criterion:,.2f}"
