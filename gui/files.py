@@ -1,11 +1,13 @@
 """Opening, saving and closing. The libraries that read files load in the jobs that use them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QSettings, Qt
-from PySide6.QtWidgets import QMessageBox, QWidget
+from PySide6.QtWidgets import QApplication, QMessageBox, QStackedWidget, QWidget
 
 from analysis.core.progress import Progress
 from analysis.core.wording import quoted
@@ -15,14 +17,18 @@ from gui.state import State
 from gui.widgets import file_dialogs
 
 if TYPE_CHECKING:
+    from analysis.data.reading import Reading
+    from analysis.data.table import Table
     from analysis.project.project import Project
+    from gui.widgets.import_preview.origin import Origin
+    from gui.widgets.import_preview.page import ImportPreview
 
 PROJECT_SUFFIX = ".leafwise"
 PROJECTS = {"Leafwise project": (PROJECT_SUFFIX,)}
 MOST_RECENT = 10
 MOST_NOTICES = 4
 
-Opened = tuple["Project", list[str]]
+Accepted = Callable[["Origin", "Reading"], Any]
 
 
 def recent_files() -> list[Path]:
@@ -35,66 +41,195 @@ def _remember(path: Path) -> None:
     QSettings().setValue("recent", [str(each) for each in paths][:MOST_RECENT])
 
 
-def _read(path: Path, progress: Progress) -> Opened:
-    from analysis.data.reading import read_table
+def _ask_for_table(window: QWidget, title: str, also: file_dialogs.Formats) -> Path | None:
+    from analysis.data.reading import FILE_FILTERS
+
+    formats = {**also, **FILE_FILTERS}
+    name = "Tables and projects" if also else "Tables"
+    every = {name: [suffix for each in formats.values() for suffix in each]}
+    return file_dialogs.ask_to_open(window, title, every | formats)
+
+
+def _project_of(origin: "Origin", reading: "Reading", progress: Progress) -> "Project":
     from analysis.project.project import Project
-    from analysis.project.storage import load_project
+    from analysis.project.recipe_edits import summarised
 
-    if path.suffix.lower() == PROJECT_SUFFIX:
-        return load_project(path, progress), []
-    reading = read_table(path, progress=progress)
-    remarks = [*(doubt.message for doubt in reading.doubts), *reading.notices]
-    return Project(path.name, reading.table), remarks
-
-
-def _make(sample: Sample) -> Opened:
-    from analysis.project.project import Project
-
-    return Project(sample.title, sample.make(), choices=sample.roles), []
+    return summarised(Project(origin.title, reading.table, read_options=origin.options), progress)
 
 
 class Files:
-    def __init__(self, window: QWidget, state: State) -> None:
-        self._window, self._state = window, state
+    """The open project stays until the new one has been read, so a bad file loses nothing."""
+
+    def __init__(self, pages: QStackedWidget, state: State) -> None:
+        self._pages, self._window, self._state = pages, pages.window(), state
+        self.preview: ImportPreview | None = None
+        self._sources: WeakKeyDictionary[Table, Path | str] = WeakKeyDictionary()
         self._opening: Job | None = None
         self._saving: Job | None = None
+        state.opened.connect(self._close_preview)
+        state.preview_wanted.connect(self._lend_preview)
+        state.import_wanted.connect(self.read_again)
 
     def browse(self) -> None:
-        from analysis.data.reading import FILE_FILTERS
-
-        formats = {**PROJECTS, **FILE_FILTERS}
-        every = {"Tables and projects": [suffix for each in formats.values() for suffix in each]}
-        if path := file_dialogs.ask_to_open(self._window, "Open", every | formats):
+        if path := _ask_for_table(self._window, "Open", PROJECTS):
             self.open_path(path)
 
+    def browse_with_settings(self) -> None:
+        from gui.widgets.import_preview.origin import Origin
+
+        if path := _ask_for_table(self._window, "Open with import settings", {}):
+            self._show_preview(Origin(path), None, "Open", self._open_previewed)
+
     def open_path(self, path: Path) -> None:
-        self._open(path.name, lambda progress: _read(path, progress), path)
+        if path.suffix.lower() != PROJECT_SUFFIX:
+            self._import(path)
+            return
+
+        def load(progress: Progress) -> "Project":
+            from analysis.project.recipe_edits import summarised
+            from analysis.project.storage import load_project
+
+            return summarised(load_project(path, progress), progress)
+
+        self._start(path.name, load, lambda project: self._show(project, path))
 
     def open_sample(self, sample: Sample) -> None:
-        self._open(sample.title, lambda _: _make(sample), None)
-
-    def _open(self, name: str, load: Callable[[Progress], Opened], path: Path | None) -> None:
-        """The open project stays until the new one has been read, so a bad file loses nothing."""
-
-        def work(progress: Progress) -> Opened:
+        def make(progress: Progress) -> "Project":
+            from analysis.project.project import Project
             from analysis.project.recipe_edits import summarised
 
-            project, remarks = load(progress)
-            return summarised(project), remarks
+            return summarised(Project(sample.title, sample.make(), choices=sample.roles), progress)
 
-        def show(project: "Project", remarks: list[str]) -> None:
+        self._start(sample.title, make, self._show)
+
+    def paste(self) -> None:
+        """Copied cells, or a copied file. A stray Ctrl+V must not replace a project unasked."""
+        copied = QApplication.clipboard().mimeData()
+        files = [
+            url.toLocalFile() for url in (copied.urls() if copied else ()) if url.isLocalFile()
+        ]
+        if files:
+            self.open_path(Path(files[0]))
+        else:
+            self._import(QApplication.clipboard().text(), previewed=self._state.is_open)
+
+    def read_again(self) -> None:
+        """With other settings, and the recipe kept. A saved project does not know its file."""
+        from gui.widgets.import_preview.origin import Origin
+
+        project = self._state.project
+        source = self._sources.get(project.source) or _ask_for_table(
+            self._window, "Choose the table's file", {}
+        )
+        if source:
+            origin = Origin(source, project.read_options)
+            self._show_preview(origin, None, "Apply", self._replace_table)
+
+    def _lend_preview(self, origin: "Origin", reading: "Reading | None", then: Accepted) -> None:
+        def accept(settled: "Origin", read: "Reading") -> None:
+            self._close_preview()
+            then(settled, read)
+
+        self._show_preview(origin, reading, "Use", accept)
+
+    def _start(
+        self, name: str, work: Callable[[Progress], Any], done: Callable[[Any], Any]
+    ) -> None:
+        self._stop_opening()
+        self._opening = self._state.run(f"Opening {name}", work, done)
+
+    def _stop_opening(self) -> None:
+        self._close_preview()
+        if self._opening:
+            self._state.jobs.cancel(self._opening)
+
+    def _import(self, source: Path | str, previewed: bool = False) -> None:
+        from gui.widgets.import_preview.origin import Origin
+
+        origin = Origin(source)
+
+        def work(progress: Progress) -> "Reading | tuple[Project, tuple[str, ...]]":
+            reading = origin.read(progress)
+            if previewed or reading.doubts:
+                return reading
+            return _project_of(origin, reading, progress), reading.notices
+
+        def done(found: "Reading | tuple[Project, tuple[str, ...]]") -> None:
+            if isinstance(found, tuple):
+                self._show_imported(origin, *found)
+            else:
+                self._show_preview(origin, found, "Open", self._open_previewed)
+
+        self._start(origin.title, work, done)
+
+    def _show_imported(self, origin: "Origin", project: "Project", remarks: Sequence[str]) -> None:
+        self._sources[project.source] = origin.source
+        self._show(project, origin.path, remarks)
+
+    def _show(
+        self, project: "Project", path: Path | None = None, remarks: Sequence[str] = ()
+    ) -> None:
+        def show() -> None:
             if path is not None:
                 _remember(path)
             is_project = path is not None and path.suffix.lower() == PROJECT_SUFFIX
             self._state.open(project, path if is_project else None)
-            more = [f"And {len(remarks) - MOST_NOTICES} more."] * (len(remarks) > MOST_NOTICES)
-            self._state.message.emit("\n".join(remarks[:MOST_NOTICES] + more), False)
+            self._say(remarks)
 
-        if self._opening:
-            self._state.jobs.cancel(self._opening)
-        self._opening = self._state.run(
-            f"Opening {name}", work, lambda opened: self.leave(lambda: show(*opened))
-        )
+        self.leave(show)
+
+    def _say(self, remarks: Sequence[str]) -> None:
+        more = [f"And {len(remarks) - MOST_NOTICES} more."] * (len(remarks) > MOST_NOTICES)
+        self._state.message.emit("\n".join([*remarks[:MOST_NOTICES], *more]), False)
+
+    def _show_preview(
+        self, origin: "Origin", reading: "Reading | None", verb: str, then: Accepted
+    ) -> None:
+        from gui.widgets.import_preview.page import ImportPreview
+
+        self._stop_opening()
+        self.preview = ImportPreview(self._state, origin, reading, verb)
+        self.preview.cancelled.connect(self._close_preview)
+        self.preview.accepted.connect(then)
+        self._pages.setCurrentIndex(self._pages.addWidget(self.preview))
+        self.preview.accept.setFocus()
+
+    def _close_preview(self) -> None:
+        if preview := self.preview:
+            self.preview = None
+            preview.stop()
+            self._pages.removeWidget(preview)
+            self._pages.setCurrentIndex(self._pages.count() - 1)
+            preview.deleteLater()
+
+    def _open_previewed(self, origin: "Origin", reading: "Reading") -> None:
+        """The preview stays until the project opens, in case the user keeps the earlier one."""
+        if self._opening not in self._state.jobs.running:
+            self._opening = self._state.run(
+                f"Opening {origin.title}",
+                partial(_project_of, origin, reading),
+                lambda project: self._show_imported(origin, project, ()),
+            )
+
+    def _replace_table(self, origin: "Origin", reading: "Reading") -> None:
+        from analysis.project.recipe_edits import with_source
+
+        state, table, lost = self._state, reading.table, list[str]()
+        self._sources[table] = origin.source
+
+        def change(project: "Project") -> "Project":
+            new, lost[:] = with_source(
+                project, _project_of(origin, reading, Progress()), Progress()
+            )
+            return new
+
+        def report() -> None:
+            if state.project.source is table:
+                self._say(lost)
+
+        self._close_preview()
+        state.edit_slowly("Import settings", change)
+        state.when_prepared(report)
 
     def save(self, then: Callable[[], Any] = lambda: None, choose_path: bool = False) -> None:
         from analysis.project.storage import save_project

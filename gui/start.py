@@ -31,6 +31,7 @@ class StartScreen(QWidget):
     def __init__(
         self,
         browse: Callable[[], None],
+        paste: Callable[[], None],
         open_path: Callable[[Path], None],
         open_sample: Callable[[Sample], None],
     ) -> None:
@@ -47,7 +48,12 @@ class StartScreen(QWidget):
             STRETCH,
             label("Leafwise", "title"),
             label("Open a table, choose what to predict, and press Fit.", "muted"),
-            row(self.open_button, label("or drop a file on this window", "muted"), STRETCH),
+            row(
+                self.open_button,
+                button("Paste a table", paste, "Cells copied from a spreadsheet"),
+                label("or drop a file on this window", "muted"),
+                STRETCH,
+            ),
             self.messages,
             label("Samples", "heading"),
             samples,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -33,6 +34,10 @@ class State(QObject):
     changed = Signal()
     opened = Signal()
     message = Signal(str, bool)  # the text (empty to clear), and whether it is an error
+    import_wanted = Signal()  # a pane asks for the import settings of the open table
+    # A pane asks for the import preview of another file: an Origin, its Reading if there is one
+    # yet, and the function that gets both once the user accepts them.
+    preview_wanted = Signal(object, object, object)
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -125,7 +130,9 @@ class State(QObject):
             else:
                 self._waiting.insert(0, (label, change, gesture))
 
-        self._editing = Job(label, lambda _: summarised(change(project)), finish, self._refuse)
+        self._editing = Job(
+            label, lambda progress: summarised(change(project), progress), finish, self._refuse
+        )
         self.jobs.start(self._editing)
 
     def when_prepared(self, then: Callable[[], None]) -> None:
@@ -140,18 +147,29 @@ class State(QObject):
         while self._after_edits and self._editing not in self.jobs.running:
             self._after_edits.pop(0)()
 
+    def _must_wait(self, project: "Project", then: Callable[[], None]) -> bool:
+        """If showing that project means running its recipe, do so in a job, and then go on."""
+        if project.is_prepared:
+            return False
+        from analysis.project.recipe_edits import summarised
+
+        self.run("Running the recipe", partial(summarised, project), lambda _: then())
+        return True
+
     def view(self, change: Edit) -> None:
         """A change to what is looked at: saved with the project, but no undo step."""
-        self._past[-1] = replace(self._past[-1], project=change(self.project), gesture=None)
-        self.changed.emit()
+        project = change(self.project)
+        if not self._must_wait(project, lambda: self.view(change)):
+            self._past[-1] = replace(self._past[-1], project=project, gesture=None)
+            self.changed.emit()
 
     def undo(self) -> None:
-        if len(self._past) > 1:
+        if len(self._past) > 1 and not self._must_wait(self._past[-2].project, self.undo):
             self._future.append(self._past.pop())
             self._after_travel()
 
     def redo(self) -> None:
-        if self._future:
+        if self._future and not self._must_wait(self._future[-1].project, self.redo):
             self._past.append(self._future.pop())
             self._after_travel()
 

@@ -39,13 +39,13 @@ class Window(QMainWindow):
         self._theme = str(QSettings().value("theme", "system"))
         theme.apply(self._theme)
         self.state = State(self)
-        self.files = Files(self, self.state)
+        self._pages = QStackedWidget()
+        self.setCentralWidget(self._pages)
+        self.files = files = Files(self._pages, self.state)
         self.workspace: Workspace | None = None
         self._may_close = False
-        self.start = StartScreen(self.files.browse, self.files.open_path, self.files.open_sample)
-        self._pages = QStackedWidget()
+        self.start = StartScreen(files.browse, files.paste, files.open_path, files.open_sample)
         self._pages.addWidget(self.start)
-        self.setCentralWidget(self._pages)
         self.job_bar = JobBar(self.state.jobs)
         self.statusBar().addWidget(self.job_bar, 1)
         self._project_actions: list[QAction] = []
@@ -73,6 +73,7 @@ class Window(QMainWindow):
         files, add, within = self.files, self._add, self._in_workspace
         file = self.menuBar().addMenu("&File")
         add(file, "&Open…", files.browse, Key.Open)
+        add(file, "Open &with import settings…", files.browse_with_settings, "Ctrl+Shift+O")
         self._recent = file.addMenu("Open &recent")
         self._recent.aboutToShow.connect(self._list_recent)
         samples = file.addMenu("Open sa&mple")
@@ -80,6 +81,7 @@ class Window(QMainWindow):
             add(samples, sample.title, partial(files.open_sample, sample))
         file.addSeparator()
         self._project_actions += [
+            add(file, "&Import settings…", files.read_again),
             add(file, "&Save", lambda: files.save(), Key.Save),
             add(file, "Save &as…", lambda: files.save(choose_path=True), "Ctrl+Shift+S"),
             add(
@@ -94,6 +96,8 @@ class Window(QMainWindow):
         edit = self.menuBar().addMenu("&Edit")
         self._undo = add(edit, "", self.state.undo, Key.Undo)
         self._redo = add(edit, "", self.state.redo, Key.Redo)
+        edit.addSeparator()
+        add(edit, "&Paste a table", files.paste, Key.Paste)
         self._view = self.menuBar().addMenu("&View")
         self._pane_actions: list[QAction] = []
         self._before_themes = self._view.addSeparator()

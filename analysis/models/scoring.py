@@ -8,6 +8,7 @@ from analysis.data.table import MISSING_CODE, Column, Kind, Table
 from analysis.models.protocol import Model
 from analysis.prepare.conversion import as_number
 from analysis.prepare.encoding import encode
+from analysis.prepare.recipe import trace_back, unseen_levels
 
 FLAG_COLUMN = "flag"
 
@@ -38,7 +39,7 @@ def score(model: Model, raw: Table) -> tuple[Table, list[str]]:
     table = model.prepared(raw)
     values = encode(model.predictors, table)
     predicted = model.predict(values)
-    flags = {}
+    flags = unseen_levels(trace_back(model.recipe, model.scoring_columns)[0], raw)
     for predictor, encoded in zip(model.predictors, values, strict=True):
         fault = "unseen level" if predictor.kind is Kind.CATEGORY else "infinite value"
         unusable = np.isnan(encoded) & ~table[predictor.name].missing

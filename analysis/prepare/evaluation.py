@@ -119,6 +119,12 @@ def _round(x: np.ndarray, digits: Any = 0.0) -> np.ndarray:
     return np.sign(x) * np.floor(np.abs(x) * scale + 0.5) / scale
 
 
+def _normal_share(x: np.ndarray) -> np.ndarray:
+    from scipy.special import ndtr
+
+    return ndtr(x)
+
+
 def _since_1970(days: np.ndarray, unit: str) -> np.ndarray:
     return dates_of(days).astype(f"datetime64[{unit}]").view(np.int64)
 
@@ -162,6 +168,8 @@ FUNCTIONS: dict[str, Function] = {
     "log10": _numeric(np.log10, "logarithm to base 10"),
     "sin": _numeric(np.sin, "sine, of radians"),
     "cos": _numeric(np.cos, "cosine, of radians"),
+    "atan": _numeric(np.arctan, "arctangent, in radians"),
+    "pnorm": _numeric(_normal_share, "the standard normal's share below that value"),
     "floor": _numeric(np.floor, "rounded down"),
     "ceiling": _numeric(np.ceil, "rounded up"),
     "round": _numeric(_round, "round(x, digits), with halves away from zero", 1, 2),

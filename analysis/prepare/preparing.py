@@ -11,7 +11,7 @@ from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.wording import quoted
 from analysis.data.roles import Roles
-from analysis.data.table import Column, Table
+from analysis.data.table import Column, Kind, Table
 from analysis.prepare.partition import Part, Partition
 from analysis.prepare.recipe import Recipe, for_target, with_made
 from analysis.prepare.step import ColumnStep, Lesson, PredictorStep, RowFilter, Step, TrainingStep
@@ -103,6 +103,7 @@ class Prepared:
     rows: np.ndarray  # those to train on
     passed_over: frozenset[str]  # predictors that a step has ruled out
     unbalanced_rows: np.ndarray | None  # the training rows as they were before any rebalancing
+    lost: tuple[int, ...]  # per step, the rows that it filters out or takes from training
 
 
 def run_recipe(
@@ -111,26 +112,31 @@ def run_recipe(
     """Every step in order, learning from `rows` alone."""
     table, kept, unbalanced = source, np.ones(source.row_count, bool), None
     steps: list[Step] = []
+    lost: list[int] = []
     passed_over: set[str] = set()
     for step in for_target(recipe, roles.target if roles else None):
         present = roles
         if roles and isinstance(step, PredictorStep):
             left = (name for name in roles.predictors if name in table and name not in passed_over)
             present = replace(roles, predictors=tuple(left))
-        lesson = Lesson(table, rows, present, seed)
+        lesson, change = Lesson(table, rows, present, seed), 0
         if isinstance(step, ColumnStep):
             step, made = _make(step, lesson, memo)
             table = with_made(table, step, made)
         elif isinstance(step, RowFilter):
-            kept = _filter(step, table, kept, memo)
-            rows = rows[kept[rows]]
+            before, kept = kept, _filter(step, table, kept, memo)
+            rows, change = rows[kept[rows]], int(np.count_nonzero(before != kept))
         elif isinstance(step, TrainingStep):
             unbalanced = rows if step.rebalances and unbalanced is None else unbalanced
             rows = step.choose_rows(lesson)
+            change = len(lesson.rows) - len(rows)
         elif isinstance(step, PredictorStep) and present and present.predictors:
             passed_over |= set(present.predictors) - set(step.choose_predictors(lesson))
         steps.append(step)
-    return Prepared(table, tuple(steps), kept, rows, frozenset(passed_over), unbalanced)
+        lost.append(change)
+    return Prepared(
+        table, tuple(steps), kept, rows, frozenset(passed_over), unbalanced, tuple(lost)
+    )
 
 
 def stages(
@@ -147,12 +153,30 @@ def stages(
     yield table, kept
 
 
+def _measured(fixed: Unlearned, roles: Roles) -> np.ndarray:
+    """The rows that have the weight and the exposure which a model needs."""
+    usable = np.ones(len(fixed.kept), bool)
+    for name in (roles.weights, roles.exposure):
+        if name in fixed.table and (column := fixed.table[str(name)]).kind is Kind.NUMBER:
+            usable &= ~column.missing & ((column.values != 0) | (name == roles.weights))
+    return usable
+
+
 def preview(
-    source: Table, recipe: Recipe, partition: Partition, target: str | None, memo: Memo
+    source: Table,
+    recipe: Recipe,
+    partition: Partition,
+    target: str | None,
+    memo: Memo,
+    weights: str | None = None,
+    exposure: str | None = None,
 ) -> tuple[Prepared, np.ndarray]:
     """The table as a model of that target would see it, and each row's Part."""
-    parts = run_unlearned(source, recipe, target, memo).parts(partition, target)
-    roles = None if target is None else Roles(target, ())
+    roles = None if target is None else Roles(target, (), weights, exposure)
+    fixed = run_unlearned(source, recipe, target, memo)
+    parts = fixed.parts(partition, target)
+    if roles:
+        parts[~_measured(fixed, roles)] = Part.UNUSED
     prepared = run_recipe(
         source, recipe, np.flatnonzero(parts == Part.TRAIN), roles, partition.seed, memo
     )

@@ -10,11 +10,18 @@ from analysis.core.wording import counted, listed, percent, quoted
 from analysis.data.table import Column, Table
 from analysis.prepare.conversion import as_category, recoded
 from analysis.prepare.partition import Part
-from analysis.prepare.preparing import Memo, Prepared, preview, run_recipe
-from analysis.prepare.step import ColumnStep, PredictorStep, RowFilter, Step, TrainingStep
+from analysis.prepare.preparing import Memo, run_recipe
+from analysis.prepare.step import (
+    ColumnStep,
+    ModelStep,
+    PredictorStep,
+    RowFilter,
+    Step,
+    TrainingStep,
+)
 from analysis.project.overview import has_classes
 from analysis.project.project import Project
-from analysis.project.recipe_edits import lesson_at, next_position, with_steps
+from analysis.project.recipe_edits import lesson_at, with_steps
 
 EXAMPLE_ROWS = 50
 MOST_DESCRIBED = 3
@@ -30,16 +37,26 @@ class Effect:
     # For a step that makes columns: some rows of what it reads, then of what it makes.
     examples: tuple[Column, ...] = ()
 
+    @property
+    def changes(self) -> np.ndarray:
+        return np.subtract(self.after, self.before)
+
+    @property
+    def changed_shares(self) -> np.ndarray:
+        return np.abs(self.changes) / np.maximum(self.before, 1)
+
 
 def _on_rows(
     project: Project, table: Table, before: np.ndarray, after: np.ndarray, noun: str
 ) -> Effect:
     change = abs(len(after) - len(before))
     verb = "Adds" if len(after) > len(before) else "Removes"
-    share = percent(change / max(len(before), 1))
-    sentences = (f"{verb} {counted(change, noun)} ({share}), which leaves {len(after):,}.",)
+    share, result = percent(change / max(len(before), 1)), "makes" if verb == "Adds" else "leaves"
+    sentences = (f"{verb} {counted(change, noun)} ({share}), which {result} {len(after):,}.",)
     name = project.choices.target
-    if name is None or not has_classes(table[name], bool(project.choices.exposure)):
+    if name is None:
+        return Effect((*sentences, "Choose a target to see the rows of each class."))
+    if not has_classes(table[name], bool(project.choices.exposure)):
         return Effect(sentences)
     target = as_category(table[name])
     was, now = (
@@ -96,26 +113,22 @@ def effect_of(
     """`steps` are of one kind. Whatever would refuse them is raised here."""
     memo = project.memo(progress)
     after = with_steps(project, steps, replacing, memo)
-
-    def run(recipe: Sequence[Step]) -> tuple[Prepared, np.ndarray]:
-        return preview(after.source, tuple(recipe), after.partition, after.choices.target, memo)
-
-    (prepared, parts), step = run(after.applied), steps[0]
+    (prepared, parts), step = after.run(after.applied, memo), steps[0]
     if isinstance(step, PredictorStep):
         return _on_predictors(project, after, parts, memo)
     if isinstance(step, RowFilter | TrainingStep):
-        others = [each for each in after.applied if each != step]
-        without = project.prepared if replacing is None else run(others)[0]
+        others = tuple(each for each in after.applied if each != step)
+        without = project.prepared if replacing is None else after.run(others, memo)[0]
         if isinstance(step, TrainingStep):
             return _on_rows(after, prepared.table, without.rows, prepared.rows, "training row")
         before, left = np.flatnonzero(without.kept), np.flatnonzero(prepared.kept)
         return _on_rows(after, prepared.table, before, left, "row")
-    table = lesson_at(
-        project, next_position(project.recipe) if replacing is None else replacing
-    ).table
+    table = lesson_at(project, replacing, progress).table
     learned = {each: each for each in prepared.steps if isinstance(each, ColumnStep)}
     shown = [learned[each] for each in steps[:MOST_DESCRIBED] if each in learned]
     effects = [_on_columns(each, table, prepared.kept) for each in shown]
+    if not effects and not set(steps) & set(after.recipe):
+        return Effect(("Goes back to the kind that the file has, which takes no step.",))
     more = len(steps) - MOST_DESCRIBED
     return Effect(
         (
@@ -124,3 +137,22 @@ def effect_of(
         ),
         examples=effects[0].examples if effects else (),
     )
+
+
+def step_notes(project: Project) -> list[tuple[bool, str]]:
+    """For each step of the recipe, whether the next model gets it, and what it does or why not."""
+    prepared, notes = project.prepared, []
+    done = list(zip(prepared.steps, prepared.lost, strict=True))[::-1]
+    for step in project.recipe:
+        scope = step.only_for if isinstance(step, ModelStep) else None
+        only = f"Only for models of {quoted(scope)}." if scope else ""
+        if not done or done[-1][0] != step:
+            notes.append((False, only or "Skipped: the column is no predictor now."))
+            continue
+        learned, lost = done.pop()
+        note = learned.findings() if isinstance(learned, ColumnStep) else ""
+        if isinstance(step, RowFilter | TrainingStep):
+            rows = counted(abs(lost), "row" if isinstance(step, RowFilter) else "training row")
+            note = f"{'Adds' if lost < 0 else 'Removes'} {rows}."
+        notes.append((True, f"{note} {only}".strip()))
+    return notes

@@ -1,14 +1,18 @@
 """What the chosen target looks like before any model is fitted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from analysis.core.wording import counted, exact, listed, percent, quoted
 from analysis.data.table import Column, Kind
 from analysis.models.admission import MOST_CLASSES
 from analysis.models.training import predicts_classes, rarer_class
 from analysis.prepare.conversion import as_category, recoded
-from analysis.prepare.partition import Part
+from analysis.prepare.formula import reference
+from analysis.prepare.partition import Part, SplitBy, comparable_values
+from analysis.prepare.steps.columns import AddFormula
+from analysis.prepare.steps.rows import FilterRows
 from analysis.project.project import Project
 
 
@@ -21,6 +25,13 @@ class TargetOverview:
     @property
     def default_event(self) -> str:
         return self.classes[rarer_class(self.shares[1])]
+
+    @property
+    def score_to_beat(self) -> str:
+        if not self.classes:
+            return ""
+        share, commonest = max(zip(self.shares, self.classes, strict=True))
+        return f"Always saying {quoted(commonest)} is {percent(share)} accurate."
 
 
 def has_classes(target: Column, has_exposure: bool) -> bool:
@@ -48,9 +59,25 @@ class PartMeans:
     means: tuple[float, ...] = ()
     event: str | None = None  # if they are shares of a class
     events: tuple[int, ...] = ()
+    periods: tuple[str, ...] = ()  # in a split by time
+
+
+def _period(times: Column) -> str:
+    order = comparable_values(times)
+    first, last = times.text(int(order.argmin())), times.text(int(order.argmax()))
+    return first if first == last else f"{first} to {last}"
 
 
 def part_means(project: Project) -> PartMeans:
+    means, split = _part_means(project), project.partition
+    if split.by is not SplitBy.TIME:
+        return means
+    times = project.table[str(split.column)]
+    periods = (_period(times.take(np.flatnonzero(project.parts == x))) for x in means.parts)
+    return replace(means, periods=tuple(periods))
+
+
+def _part_means(project: Project) -> PartMeans:
     """The target's mean in each part, weighted and per unit of exposure, or a class's share."""
     table, choices, assigned = project.table, project.choices, project.parts
     counts = np.bincount(assigned, minlength=len(Part))
@@ -84,3 +111,46 @@ def part_means(project: Project) -> PartMeans:
     if event is None:
         return PartMeans(parts, sizes, "Rate" if choices.exposure else "Mean", means)
     return PartMeans(parts, sizes, "Share", means, event, tuple(map(int, hits)))
+
+
+def ignored_columns(project: Project) -> str:
+    """A sentence on the columns that are no predictors by default."""
+    reasons = {name: project.role(name)[1] for name in project.table.names}
+    named = [f"{quoted(name)} ({why})" for name, why in reasons.items() if why]
+    return f"Not used as predictors: {listed(named, 4)}." if named else ""
+
+
+def missing_counts(project: Project) -> list[int]:
+    """Of each column, in the rows that the filters leave."""
+    kept = project.prepared.kept
+    return [int(np.count_nonzero(column.missing & kept)) for column in project.table.columns]
+
+
+@dataclass(frozen=True)
+class ZeroExposures:
+    """What to say of rows that were never at risk, and two ways on."""
+
+    text: str = ""
+    removal: FilterRows | None = None
+    raising: AddFormula | None = None  # to the least exposure that a training row has
+
+
+def zero_exposures(project: Project) -> ZeroExposures:
+    table, name, target = project.table, project.choices.exposure, project.choices.target
+    if name is None or table[name].kind is not Kind.NUMBER:
+        return ZeroExposures()
+    exposure = table[name].values
+    zero = project.prepared.kept & (exposure == 0)
+    if not zero.any():
+        return ZeroExposures()
+    text = f"The exposure {quoted(name)} is zero in {counted(int(zero.sum()), 'row')}"
+    if target is not None and table[target].kind is Kind.NUMBER:
+        text += f", {int(np.sum(table[target].values[zero] > 0)):,} of them with events"
+    trained, is_zero = exposure[project.parts == Part.TRAIN], f"{reference(name)} = 0"
+    least = trained[trained > 0].min(initial=np.inf)
+    raising = AddFormula(f"if({is_zero}, {exact(least)}, {reference(name)})", name)
+    return ZeroExposures(
+        f"{text}. Such rows have no rate, so models leave them out.",
+        FilterRows(is_zero, only_for=target),
+        raising if np.isfinite(least) else None,
+    )

@@ -1,6 +1,7 @@
 """The project: one immutable value. An edit makes a new one that shares its arrays."""
 
-from collections import ChainMap
+import threading
+from collections import ChainMap, OrderedDict
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,6 +12,7 @@ import numpy as np
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.wording import listed, quoted
+from analysis.data.reading import ReadOptions
 from analysis.data.roles import Role, RoleChoices, Roles
 from analysis.data.table import Table
 from analysis.models.protocol import Model
@@ -20,8 +22,9 @@ from analysis.prepare.preparing import Memo, Prepared, preview
 from analysis.prepare.recipe import Recipe, followed, for_model, relatives
 
 # Per source, its latest previews, so that most edits and undos read no rows.
-_previews: WeakKeyDictionary[Table, dict[Hashable, tuple[Prepared, np.ndarray, Memo]]]
+_previews: WeakKeyDictionary[Table, OrderedDict[Hashable, tuple[Prepared, np.ndarray, Memo]]]
 _previews = WeakKeyDictionary()
+_previews_lock = threading.Lock()
 _PREVIEWS_KEPT = 6
 
 
@@ -35,6 +38,7 @@ class Project:
     events: Mapping[str, str] = field(default_factory=dict)  # target: the class that is flagged
     models: tuple[Model, ...] = ()
     selected: str | None = None
+    read_options: ReadOptions = field(default_factory=ReadOptions)  # those that gave the source
 
     @property
     def reserved(self) -> dict[str, str]:
@@ -54,31 +58,51 @@ class Project:
         return for_model(self.recipe, self.choices.target, *self.reserved)
 
     @property
-    def _preview_key(self) -> tuple[Recipe, Partition, str | None]:
-        return self.applied, self.partition, self.choices.target
+    def bare_roles(self) -> Roles | None:
+        """Without the predictors, which only the finished table can give."""
+        target, choices = self.choices.target, self.choices
+        return None if target is None else Roles(target, (), choices.weights, choices.exposure)
+
+    @property
+    def _preview_key(self) -> tuple[Recipe, Partition, Roles | None]:
+        return self.applied, self.partition, self.bare_roles
 
     def memo(self, progress: Progress | None = None) -> Memo:
         """One that knows the steps' results in the latest previews."""
-        known = _previews.get(self.source, {}).values()
+        with _previews_lock:
+            known = list(_previews.get(self.source, OrderedDict()).values())
         return Memo(ChainMap(*(each.used for _, _, each in known)), progress=progress or Progress())
 
     @property
     def is_prepared(self) -> bool:
         """If not, the first use of `table` or `parts` runs the recipe, which takes time."""
-        return self._preview_key in _previews.get(self.source, {})
+        return self._preview_key in _previews.get(self.source, ())
 
-    def _preview(self) -> tuple[Prepared, np.ndarray, Memo]:
-        known, key = _previews.get(self.source, {}), self._preview_key
-        if key in known:
-            return known[key]
-        memo = self.memo()
-        prepared, parts = preview(self.source, *key, memo)
+    def run(self, recipe: Recipe, memo: Memo) -> tuple[Prepared, np.ndarray]:
+        """What those steps give under this project's roles and split, and each row's Part."""
+        target, weights, exposure = self.choices.target, self.choices.weights, self.choices.exposure
+        return preview(self.source, recipe, self.partition, target, memo, weights, exposure)
+
+    def _preview(self, progress: Progress | None = None) -> tuple[Prepared, np.ndarray, Memo]:
+        key = self._preview_key
+        with _previews_lock:
+            known = _previews.setdefault(self.source, OrderedDict())
+            if (found := known.get(key)) is not None:
+                known.move_to_end(key)
+                return found
+        memo = self.memo(progress)
+        prepared, parts = self.run(self.applied, memo)
         # A copy, since a table that is its own key here would never be freed.
         made = (replace(prepared, table=Table(prepared.table.columns)), parts, Memo(used=memo.used))
-        _previews[self.source] = dict(
-            [*_previews.get(self.source, {}).items(), (key, made)][-_PREVIEWS_KEPT:]
-        )
+        with _previews_lock:
+            made = known.setdefault(key, made)
+            if len(known) > _PREVIEWS_KEPT:
+                known.popitem(last=False)
         return made
+
+    def prepare(self, progress: Progress) -> None:
+        """Run the recipe now, in a way that can be cancelled."""
+        self._preview(progress)
 
     @property
     def prepared(self) -> Prepared:

@@ -11,7 +11,7 @@ from analysis.core.wording import quoted
 from analysis.data.roles import Role, RoleChoices, unsuitability
 from analysis.data.table import Table
 from analysis.prepare.partition import Part, Partition
-from analysis.prepare.preparing import Memo, stages
+from analysis.prepare.preparing import Memo, run_recipe, stages
 from analysis.prepare.recipe import Recipe
 from analysis.prepare.step import Lesson, ModelStep, Step
 from analysis.prepare.steps.columns import ChangeKind, KindStep, OrderLevels, Rename, SetBase
@@ -27,12 +27,15 @@ def _training_rows(project: Project) -> np.ndarray:
     return np.flatnonzero(project.parts == Part.TRAIN)
 
 
-def lesson_at(project: Project, position: int) -> Lesson:
-    """The table that the step at that position meets, and the training rows."""
-    rows = _training_rows(project)
-    met = _stages(project, rows, project.memo())
-    table = next(table for at, (table, _) in enumerate(met) if at == position)
-    return Lesson(table, rows, None, project.partition.seed)
+def lesson_at(project: Project, position: int | None, progress: Progress) -> Lesson:
+    """The table and the training rows that the step at that position meets, or else a new step."""
+    at, applied = next_position(project.recipe) if position is None else position, project.applied
+    earlier = tuple(step for step in project.recipe[:at] if step in applied)
+    roles, seed = project.bare_roles, project.partition.seed
+    run = run_recipe(
+        project.source, earlier, _training_rows(project), roles, seed, project.memo(progress)
+    )
+    return Lesson(run.table, run.rows, roles, seed)
 
 
 def _fault(step: Step, table: Table, kept: np.ndarray) -> str:
@@ -144,6 +147,18 @@ def _refuse_if_idle(project: Project, steps: Sequence[Step]) -> None:
             )
 
 
+def _successors(old: Step, steps: Sequence[Step]) -> dict[str, str]:
+    """When a step is edited, the column that takes over the roles of the one it made."""
+    new = steps[0]
+    if isinstance(old, Rename) and isinstance(new, Rename) and old.column != new.column:
+        return {old.name: old.column, new.column: new.name}
+    if not len(steps) == len(old.writes) == len(new.writes) == 1:
+        return {}
+    # A formula that replaced its input, or comes to, leaves that column its own roles.
+    replaces = {*old.writes, *new.writes} & {*old.reads, *new.reads}
+    return {} if replaces else {old.writes[0]: new.writes[0]}
+
+
 def with_steps(
     project: Project, steps: Sequence[Step], replacing: int | None = None, memo: Memo | None = None
 ) -> Project:
@@ -154,11 +169,8 @@ def with_steps(
             recipe = _with_step(project, recipe, step)
         names = {step.column: step.name for step in steps if isinstance(step, Rename)}
     else:
-        old, recipe[replacing : replacing + 1] = recipe[replacing].writes, steps
-        new = steps[0].writes
-        names = {old[0]: new[0]} if len(old) == len(new) == 1 else {}
-        # A formula that replaced its input, or comes to, leaves that column its own roles.
-        names = {a: b for a, b in names.items() if {a, b}.isdisjoint(steps[0].reads)}
+        names = _successors(recipe[replacing], steps)
+        recipe[replacing : replacing + 1] = steps
     after = _renamed(replace(project, recipe=tuple(recipe)), names)
     _refuse_if_idle(after, steps)
     return _checked(project, after, steps, memo or project.memo())
@@ -168,11 +180,14 @@ def add_steps(project: Project, steps: list[Step]) -> Project:
     return summarised(with_steps(project, steps))
 
 
-def remove_step(project: Project, position: int) -> Project:
-    step = project.recipe[position]
-    after = replace(project, recipe=project.recipe[:position] + project.recipe[position + 1 :])
-    names = {step.name: step.column} if isinstance(step, Rename) else {}
-    return summarised(_checked(project, _renamed(after, names), (), project.memo()))
+def remove_steps(project: Project, positions: Sequence[int]) -> Project:
+    """The later first, since it may need the earlier."""
+    for position in sorted(positions, reverse=True):
+        step = project.recipe[position]
+        after = replace(project, recipe=project.recipe[:position] + project.recipe[position + 1 :])
+        names = {step.name: step.column} if isinstance(step, Rename) else {}
+        project = _checked(project, _renamed(after, names), (), project.memo())
+    return summarised(project)
 
 
 def move_step(project: Project, position: int, to: int) -> Project:
@@ -196,9 +211,18 @@ def among_predictors(project: Project, names: Sequence[str]) -> list[str]:
     return [name for name in predictors if name not in project.reserved] or list(names)
 
 
-def with_source(project: Project, source: Table, progress: Progress) -> tuple[Project, list[str]]:
-    """The same work on the file as read anew, and a sentence on what could not be kept."""
-    new, lost = Project(project.title, source, events=project.events), []
+def _same_cells(one: Table, other: Table) -> bool:
+    return one.names == other.names and all(
+        (a.type, a.ordered) == (b.type, b.ordered) and np.array_equal(a.values, b.values, True)
+        for a, b in zip(one.columns, other.columns, strict=True)
+    )
+
+
+def with_source(project: Project, new: Project, progress: Progress) -> tuple[Project, list[str]]:
+    """The same work on `new`, the file as read anew, and sentences on what could not be kept."""
+    if _same_cells(project.source, new.source):
+        return replace(project, read_options=new.read_options), []
+    new, lost = replace(new, events=project.events), []
     for step in project.recipe:
         progress.check()
         try:
@@ -214,12 +238,18 @@ def with_source(project: Project, source: Table, progress: Progress) -> tuple[Pr
     if project.models:
         lost.append("The models were fitted to the earlier reading. Undo brings them back.")
     new = replace(new, choices=RoleChoices(roles[0], roles[1], roles[2], predicts), partition=split)
-    return summarised(new), lost
+    try:
+        return summarised(new, progress), lost
+    except InputError as error:
+        lost.append(f"The rows are split afresh. {error}")
+        return summarised(replace(new, partition=Partition(seed=split.seed)), progress), lost
 
 
-def summarised(project: Project) -> Project:
+def summarised(project: Project, progress: Progress | None = None) -> Project:
     """Work out now what columns remember about themselves, so that showing them is quick."""
+    project.prepare(progress := progress or Progress())
     for column in project.table.columns:
+        progress.check()
         unsuitability(column)
         _ = column.missing_count
     return project

@@ -34,7 +34,7 @@ RECIPE = (
     levels.OneHot("plan", ("B",), known=("A + C", "Missing")),
     columns.ChangeKind("small", Kind.CATEGORY),
     columns.OrderLevels("small", tuple("43210")),
-    columns.SetBase("month(when)"),
+    columns.SetBase("month(when)", "1"),
     levels.Ordinal("exposure band", ("≤ 0.5", "> 0.5")),
     columns.AddLog("weight"),
     columns.AddRoot("weight"),

@@ -58,6 +58,7 @@ def worked_out(formula):
         ('concat(plan, "-", 나이)', "A-5|B-6|"),
         ("min(x, 1, 나이) + max(x, 1)", "3|1|"),
         ("round(나이 / 2) + round(-x / 8, 1)", "2.7|3|"),
+        ("round(pnorm(x), 5) + round(4 * atan(x / 2), 2)", "4.11725|0.5|"),
         ("mod(-나이, 3)", "1|0|2"),
         ("year(when) * 100 + month(when)", "202402|196912|"),
         ("concat(day(when), weekday(when), hour(when), quarter(when))", "294131|313234|"),

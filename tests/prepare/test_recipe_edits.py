@@ -24,7 +24,7 @@ from analysis.project.recipe_edits import (
     add_steps,
     among_predictors,
     move_step,
-    remove_step,
+    remove_steps,
     with_source,
     with_steps,
 )
@@ -53,8 +53,17 @@ def test_a_rename_and_its_removal_carry_roles_split_event_and_scope():
     )
     assert renamed.role("zed")[0] is Role.IGNORED
     assert np.array_equal(renamed.prepared.rows, start.prepared.rows)
-    back = remove_step(remove_step(remove_step(renamed, 0), 0), 0)
+    back = remove_steps(renamed, [0, 1, 2])
     assert (back.recipe, back.choices, back.partition) == (start.recipe, start.choices, split)
+
+
+def test_editing_a_step_moves_no_role_to_an_unrelated_column():
+    renamed = project_of(Rename("yes", "y"))
+    assert with_steps(renamed, [Rename("yes", "why")], 0).choices.target == "why"
+    assert with_steps(renamed, [Rename("x", "y")], 0).choices.target == "yes"
+    logged = aimed_at(project_of(AddLog("weight")), "log(weight)")
+    edited = with_steps(logged, [AddLog("exposure"), AddLog("weight")], 0)
+    assert edited.choices.target == "log(weight)"
 
 
 def test_a_model_follows_renamed_recoded_and_dropped_columns_when_refitted():
@@ -71,11 +80,11 @@ def test_what_later_steps_or_roles_need_cannot_be_taken_away():
         FilterRows("small = 0"), AddLog("small"), AddFormula("[log(small)] * 2", "f")
     )
     for change, message in (
-        (lambda: remove_step(project, 0), r"“Add log\(small\)” would stop working.*zeros"),
-        (lambda: remove_step(project, 1), r"“Set f = .*needs the column “log\(small\)”"),
+        (lambda: remove_steps(project, [0]), r"“Add log\(small\)” would stop working.*zeros"),
+        (lambda: remove_steps(project, [1]), r"“Set f = .*needs the column “log\(small\)”"),
         (lambda: move_step(project, 2, 0), "needs the column"),
         (lambda: with_steps(project, [AddLog("small", 1)], 1), "needs the column"),
-        (lambda: remove_step(aimed_at(project, "f"), 2), "“f” is the target"),
+        (lambda: remove_steps(aimed_at(project, "f"), [2]), "“f” is the target"),
         (lambda: add_steps(project, [Drop(("yes",))]), "“yes” is the target"),
     ):
         with pytest.raises(InputError, match=message):
@@ -145,6 +154,6 @@ def test_effects_count_rows_by_class():
 
 def test_a_new_reading_keeps_the_work_that_still_applies():
     project = replace(project_of(AddLog("weight"), Standardise("x")), models=(fit(TABLE, "yes"),))
-    new, lost = with_source(project, Table(TABLE.columns[1:]), Progress())
+    new, lost = with_source(project, Project("", Table(TABLE.columns[1:])), Progress())
     assert (new.recipe, new.choices.target, new.models) == ((AddLog("weight"),), "yes", ())
     assert "“Standardise x” no longer applies" in lost[0]

@@ -32,7 +32,9 @@ Source = Grid | Sequence[Stored]
 
 _ROWS_WORTH_THREADS = 20_000
 _MOST_THREADS = 4
-_DATE_NAME = re.compile(r"(?i:(?<![a-z])(date|datum|fecha|dob|when)(?![a-z]))|[a-z]Date|날짜|일자")
+_DATE_NAME = re.compile(
+    r"(?i:(?<![a-z])(date|datum|fecha|dob|when|start|end|born|created|expiry)(?![a-z]))|[a-z]Date|날짜|일자"
+)
 
 
 def assemble(

@@ -46,6 +46,11 @@ class Box:
     def fences(self, multiplier: float) -> tuple[float, float] | None:
         return _fences(self.quartiles[0], self.quartiles[2], multiplier)
 
+    def multiplier_at(self, value: float) -> float:
+        """The one that puts a fence there."""
+        lower, _, upper = self.quartiles
+        return max(lower - value, value - upper, 0) / ((upper - lower) or 1)
+
     def parted(self, multiplier: float) -> tuple[tuple[float, float], np.ndarray]:
         """The whiskers' ends, and an even sample of the values beyond them."""
         low, high = self.fences(multiplier) or (-math.inf, math.inf)

@@ -1,23 +1,21 @@
 """The list of columns, where their kinds and roles are set."""
 
-from functools import partial
+import math
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QListWidget
 
 from analysis.data.roles import Role
 from analysis.data.table import Column, Kind
 from analysis.prepare.step import Step
-from analysis.prepare.steps.columns import AddLog, ChangeKind, OrderLevels
+from analysis.prepare.steps.columns import AddLog, ChangeKind
 from analysis.project import edits
+from analysis.project.overview import missing_counts
 from analysis.project.recipe_edits import add_steps
 from gui import theme
-from gui.widgets.basic import STRETCH, Picker, button, column, label, panel, row, tool
+from gui.widgets.basic import Picker, column, label, panel, row, tip, tool
 from gui.widgets.grid import Grid, numbers, texts, whole
 from gui.widgets.view import View
 from gui.workbench import Workbench
-
-MOST_ORDERED_LEVELS = 1000
 
 
 def kind_text(of: Column) -> str:
@@ -33,28 +31,18 @@ class ColumnList(View):
         self.grid.setSelectionMode(Grid.SelectionMode.ExtendedSelection)
         self.grid.selectionModel().selectionChanged.connect(self._show_choice)
         self.grid.row_chosen.connect(self.column_chosen)
-        self.kind = Picker("Kind", self._set_kind, 7)
-        self.role = Picker("Role", self._set_role, 7)
-        self.order = button(
-            "Order levels…", self._start_ordering, "Splits then keep to that order."
-        )
-        self.log = button("Add log", self._add_log, "A new column with the natural logarithm.")
-        self.levels = QListWidget()
-        self.levels.setAccessibleName("Levels, lowest first")
-        self.levels.setDragDropMode(QListWidget.DragDropMode.InternalMove)
-        moves = row(
-            tool("↑", partial(self._move_level, -1), "Move up"),
-            tool("↓", partial(self._move_level, 1), "Move down"),
-            STRETCH,
-            button("Cancel", self._show_choice),
-            button("Apply", self._finish_ordering),
-        )
-        self._ordering = panel(
-            column(label("Drag the levels into order", "muted"), self.levels, moves)
-        )
-        pickers = row(label("Kind"), (self.kind, 1), label("Role"), (self.role, 1))
-        self._controls = panel(column(pickers, row(self.order, self.log)))
-        self.setLayout(column((self.grid, 1), self._controls, (self._ordering, 1)))
+        self.kind = Picker("Kind", self._set_kind, 6)
+        self.role = Picker("Role", self._set_role, 6)
+        self.log = tool("Add log", self._add_log, "A new column with the natural logarithm.")
+        self.kind.setToolTip(tip("Of every selected column. Ctrl-click or drag to select several."))
+        self.role.setToolTip(tip("What the next model does with the selected columns."))
+        pickers = row(label("Kind"), (self.kind, 1), label("Role"), (self.role, 1), self.log)
+        self._controls = panel(pickers)
+        self.setLayout(column((self.grid, 1), self._controls))
+
+    @property
+    def chosen_names(self) -> list[str]:
+        return [each.name for each in self._chosen()]
 
     def _chosen(self) -> list[Column]:
         columns = self.bench.project.table.columns
@@ -70,34 +58,14 @@ class ColumnList(View):
         self._show_choice()
 
     def _set_role(self, role: Role) -> None:
-        names = [each.name for each in self._chosen()]
+        names = self.chosen_names
         self.state.edit("Change role", lambda project: edits.assign_role(project, names, role))
 
     def _add_log(self) -> None:
         self._add("Add log", [AddLog(each.name) for each in self._chosen()])
 
-    def _start_ordering(self) -> None:
-        self.levels.clear()
-        self.levels.addItems(self._chosen()[0].levels)
-        self.levels.setCurrentRow(0)
-        self._ordering.show()
-        self._controls.hide()
-
-    def _move_level(self, step: int) -> None:
-        at = self.levels.currentRow()
-        if 0 <= at + step < self.levels.count():
-            self.levels.insertItem(at + step, self.levels.takeItem(at))
-            self.levels.setCurrentRow(at + step)
-
-    def _finish_ordering(self) -> None:
-        levels = tuple(self.levels.item(at).text() for at in range(self.levels.count()))
-        self._add("Order levels", [OrderLevels(self._chosen()[0].name, levels)])
-        self._show_choice()
-
     def _show_choice(self) -> None:
         chosen, project = self._chosen(), self.bench.project
-        self._ordering.hide()
-        self._controls.show()
         self._controls.setEnabled(bool(chosen))
         kinds = {None if each.ordered else each.kind for each in chosen}
         dated = any(
@@ -113,15 +81,14 @@ class ColumnList(View):
         self.role.offer(
             [(role, role.value) for role in allowed], roles.pop() if len(roles) == 1 else None
         )
-        one = chosen[0] if len(chosen) == 1 else None
-        self.order.setEnabled(
-            bool(one and one.kind is Kind.CATEGORY and len(one.levels) <= MOST_ORDERED_LEVELS)
-        )
         self.log.setEnabled(all(each.kind is Kind.NUMBER for each in chosen))
 
     def refresh(self) -> None:
         project, shades = self.bench.project, theme.colors()
-        if not self.is_new("columns", project.table, project.choices):
+        gaps = self.bench.derived(
+            "missing counts", None, project.prepared, lambda _: missing_counts(project)
+        )
+        if not self.is_new("columns", project.table, project.choices, gaps):
             return
         columns = project.table.columns
         roles = [project.role(each.name) for each in columns]
@@ -139,7 +106,9 @@ class ColumnList(View):
                 color=colors.__getitem__,
                 tips=reasons.__getitem__,
             ),
-            numbers("Missing", [each.missing_count for each in columns], whole),
+            numbers("Missing", gaps or [math.nan] * len(columns), whole),
         ]
+        if self.is_new("names", project.table.names):  # the selected rows now mean other columns
+            self.grid.choose(None)
         self.grid.fill(fields, len(columns))
         self._show_choice()

@@ -1,48 +1,115 @@
 """The Data pane."""
 
-from PySide6.QtWidgets import QSplitter
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMenu, QPushButton, QSplitter, QStackedWidget, QWidget
 
 from analysis.core.wording import counted
+from analysis.project.overview import ignored_columns
+from analysis.project.recipe_edits import among_predictors
 from gui import theme
 from gui.panes.data.columns import ColumnList, kind_text
+from gui.panes.data.editor import StepEditor
+from gui.panes.data.recipe import RecipeList
 from gui.panes.data.split import SplitControls
-from gui.widgets.basic import column, label, panel
+from gui.panes.data.tools import MENUS, tool_for
+from gui.panes.data.tools.tool import Tool
+from gui.widgets.basic import STRETCH, button, column, label, panel, row, show_text, tip
 from gui.widgets.grid import Grid, column_field
 from gui.widgets.view import View
 from gui.workbench import Workbench
 
 
+def _splitter(orientation: Qt.Orientation, parts: dict[QWidget, int]) -> QSplitter:
+    """The first part takes up the room to spare."""
+    splitter = QSplitter(orientation, childrenCollapsible=False, handleWidth=theme.GAP)
+    for part in parts:
+        splitter.addWidget(part)
+    splitter.setStretchFactor(0, 1)
+    splitter.setSizes(list(parts.values()))
+    return splitter
+
+
 class DataPane(View):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self._title = label(look="heading", wrap=True)
+        self.editor: StepEditor | None = None
+        self.title, self.notes = label(look="heading", wrap=True), label(look="muted", wrap=True)
         self.table = Grid(self.state, "Data")
         self.table.setSelectionMode(Grid.SelectionMode.ContiguousSelection)
         self.table.cells.missing_text = "missing"
         self.table.verticalHeader().show()
         self.columns, self.split = ColumnList(bench), SplitControls(bench)
+        self.recipe = RecipeList(bench)
         self.table.horizontalHeader().sectionClicked.connect(self.columns.grid.choose)
         self.columns.column_chosen.connect(self._scroll_to)
-        side = column(
-            label("Columns", "heading"), (self.columns, 1), label("Split", "heading"), self.split
+        self.recipe.edit_wanted.connect(self._edit)
+        reread = button(
+            "Import settings…",
+            self.state.import_wanted.emit,
+            "See and change how the file is read.",
         )
-        splitter = QSplitter()
-        splitter.setChildrenCollapsible(False)
-        splitter.setHandleWidth(theme.GAP)
-        splitter.addWidget(panel(column(self._title, (self.table, 1))))
-        splitter.addWidget(panel(side))
-        splitter.setStretchFactor(0, 1)
-        splitter.setSizes([690, 370])
-        self.setLayout(column(splitter, margin=theme.GAP))
+        menus = row(label("Add a step"), *map(self._menu, MENUS), STRETCH, reread)
+        left = panel(column(self.title, self.notes, menus, (self.table, 1)))
+        across = Qt.Orientation.Horizontal
+        self._pages = QStackedWidget()
+        self._pages.addWidget(_splitter(across, {left: 670, self.columns: 400}))
+        below = _splitter(across, {self.recipe: 670, self.split: 400})
+        both = _splitter(Qt.Orientation.Vertical, {self._pages: 440, below: 172})
+        self.setLayout(column(both, margin=theme.GAP))
+
+    def _menu(self, title: str) -> QPushButton:
+        opener = QPushButton(title)
+        menu = QMenu(opener, toolTipsVisible=True)
+        for tool in MENUS[title]:
+            menu.addAction(f"{tool.title}…", partial(self._add, tool)).setToolTip(tip(tool.help))
+        opener.setMenu(menu)
+        return opener
+
+    def _add(self, tool: Tool) -> None:
+        project, names = self.bench.project, self.columns.chosen_names
+        if tool.whole_rows and len(names) < 2:
+            names = list(project.table.names)
+        elif not tool.whole_rows and len(names) == len(project.table.names):
+            names = among_predictors(project, names)
+        self._open(StepEditor(self.bench, tool, names))
+
+    def _edit(self, position: int) -> None:
+        step = self.bench.project.recipe[position]
+        self._open(StepEditor(self.bench, tool_for(step), step.reads, position))
+
+    def _open(self, editor: StepEditor) -> None:
+        self._close_editor()
+        self.editor = editor
+        editor.closed.connect(partial(self._close_editor, editor))
+        self._pages.setCurrentIndex(self._pages.addWidget(editor))
+        editor.columns.list.setFocus()
+
+    def _close_editor(self, only: StepEditor | None = None) -> None:
+        if (editor := self.editor) and only in (None, editor):
+            self.editor = None
+            editor.stop()
+            self._pages.removeWidget(editor)
+            editor.deleteLater()
 
     def _scroll_to(self, position: int) -> None:
         self.table.scrollTo(self.table.cells.index(max(self.table.rowAt(0), 0), position))
 
     def refresh(self) -> None:
-        project = self.bench.project
+        project, overview = self.bench.project, self.bench.overview()
         table = project.table
+        if self.is_new("notes", table, project.choices, overview):
+            notes = (overview.score_to_beat if overview else "", ignored_columns(project))
+            show_text(self.notes, " ".join(notes).strip())
         if self.is_new("table", table):
-            size = f"{counted(table.row_count, 'row')}, {counted(len(table.columns), 'column')}"
-            self._title.setText(f"{project.title}: {size}")
-            fields = [column_field(each, subtitle=kind_text(each)) for each in table.columns]
-            self.table.fill(fields, table.row_count)
+            kept = project.prepared.kept
+            count = int(np.count_nonzero(kept))
+            rows = None if count == len(kept) else np.flatnonzero(kept)
+            size = f"{counted(count, 'row')}, {counted(len(table.columns), 'column')}"
+            gone = "" if rows is None else f" ({counted(len(kept) - count, 'row')} filtered out)"
+            self.title.setText(f"{project.title}: {size}{gone}")
+            self.table.cells.row_title = lambda at: f"{(at if rows is None else rows[at]) + 1:,}"
+            fields = [column_field(x, rows, subtitle=kind_text(x)) for x in table.columns]
+            self.table.fill(fields, count)

@@ -1,61 +1,154 @@
-"""The shares of rows that are held out, and the seed that picks them."""
+"""How the rows are split, and the target's mean in each part."""
 
 from dataclasses import replace
+from functools import partial
 
-from PySide6.QtWidgets import QGridLayout, QSpinBox
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QMenu, QPushButton, QSpinBox, QWidget
 
-from analysis.prepare.partition import Partition
-from gui.widgets.basic import label, tip
+from analysis.core.wording import listed, percent, rounded
+from analysis.prepare.partition import Part, Partition, SplitBy
+from analysis.project.overview import PartMeans, part_means
+from analysis.project.split_edits import can_split, marks_of, set_marks, split_by
+from gui.panes.data.form import described
+from gui.widgets.basic import Picker, column, label, no_shortcut, panel, row, tip
+from gui.widgets.grid import Grid, numbers, texts, whole
 from gui.widgets.view import View
 from gui.workbench import Workbench
+
+METHODS = {
+    SplitBy.STRATIFIED: "stratified",
+    SplitBy.RANDOM: "at random",
+    SplitBy.TIME: "by time",
+    SplitBy.GROUP: "by group",
+    SplitBy.COLUMN: "by a column's values",
+}
+METHODS_HELP = """Stratified: at random, with the target spread alike over the parts.
+By time: the oldest rows train, and the newest test.
+By group: rows with the same value, such as one customer's, stay together.
+By a column's values: you say which values mark the held-out rows."""
+HELP = {
+    Part.TEST: "Held out to report how a model does.",
+    Part.VALIDATION: "Held out to make choices, such as a tree's size.",
+}
 
 
 class SplitControls(View):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        layout = QGridLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        self.test = self._add(layout, 0, "Test", 90, "Held out to report how a model does.")
-        self.validation = self._add(
-            layout, 1, "Validation", 90, "Held out to choose a tree's size."
-        )
-        self.seed = self._add(
-            layout, 2, "Seed", 2**31 - 1, "The same seed gives the same split and folds."
-        )
-        for box in (self.test, self.validation):
+        self._wanted: SplitBy | None = None  # chosen, but still without its column
+        self.method = Picker("Split method", self._choose_method, 14)
+        self.method.setToolTip(tip(METHODS_HELP))
+        self.column = Picker("Split column", self._choose_column)
+        self.column.setPlaceholderText("Choose the column")
+        self.test = self._spin("Test", "test_share", HELP[Part.TEST])
+        self.validation = self._spin("Validation", "validation_share", HELP[Part.VALIDATION])
+        self.seed = self._spin("Seed", "seed", "The same seed gives the same split and folds.")
+        self.marks = {part: self._mark_button(part) for part in HELP}
+        self._shares = _titled(Test=self.test, Validation=self.validation)
+        self._marking = _titled(**{part.label: each for part, each in self.marks.items()})
+        self._marking.hide()
+        self.parts = Grid(self.state, "Parts")
+        self.parts.setMinimumHeight(60)
+        top = row(label("Split", "heading"), (self.method, 1), (self.column, 1))
+        settings = row((self._shares, 2), (self._marking, 2), (_titled(Seed=self.seed), 1))
+        self.setLayout(column(top, settings, (self.parts, 1)))
+
+    def _spin(self, name: str, field: str, help_: str) -> QSpinBox:
+        is_share = field != "seed"
+        box = described(QSpinBox(), name, help_)
+        box.setKeyboardTracking(False)
+        box.setRange(0, 90 if is_share else 2**31 - 1)
+        box.setMinimumWidth(56)
+        if is_share:
             box.setSuffix("%")
             box.setSingleStep(5)
-        self.test.valueChanged.connect(lambda value: self._change(test_share=value / 100))
-        self.validation.valueChanged.connect(
-            lambda value: self._change(validation_share=value / 100)
-        )
-        self.seed.valueChanged.connect(lambda value: self._change(seed=value))
-
-    def _add(
-        self, layout: QGridLayout, position: int, name: str, most: int, help_: str
-    ) -> QSpinBox:
-        box = QSpinBox()
-        box.setAccessibleName(name)
-        box.setToolTip(tip(help_))
-        box.setRange(0, most)
-        box.setKeyboardTracking(False)
-        layout.addWidget(label(name, "muted"), 0, position)
-        layout.addWidget(box, 1, position)
+        box.valueChanged.connect(lambda x: self._change(field, x / 100 if is_share else x))
         return box
 
-    def _change(self, **changes: float) -> None:
-        def changed(partition: Partition) -> Partition:
-            return replace(partition, **changes)  # type: ignore[arg-type]
+    def _mark_button(self, part: Part) -> QPushButton:
+        marks = described(QPushButton(), f"{part.label} values", HELP[part])
+        marks.setMinimumWidth(70)
+        marks.setMenu(QMenu(marks))
+        return marks
 
-        gesture = ("split", *changes)
+    def _change(self, field: str, value: float) -> None:
+        def changed(partition: Partition) -> Partition:
+            return replace(partition, **{field: value})  # type: ignore[arg-type]
+
         self.state.edit(
-            "Change split", lambda p: replace(p, partition=changed(p.partition)), gesture
+            "Change split", lambda p: replace(p, partition=changed(p.partition)), ("split", field)
         )
 
+    def _choose_method(self, by: SplitBy) -> None:
+        self._wanted = None if by is self.bench.project.partition.by else by
+        if self._wanted in (SplitBy.STRATIFIED, SplitBy.RANDOM):
+            self._choose_column(None)
+        self.refresh()
+
+    def _choose_column(self, name: str | None) -> None:
+        by, self._wanted = self.method.value, None
+        self.state.edit_slowly("Change split", lambda project: split_by(project, by, name))
+
+    def _mark(self, part: Part, values: tuple[str, ...], value: str) -> None:
+        new = [x for x in values if x != value] if value in values else [*values, value]
+        self.state.edit_slowly("Change split", lambda project: set_marks(project, part, new))
+
+    def _show_marks(self) -> None:
+        project = self.bench.project
+        split, name = project.partition, str(project.partition.column)
+        found = self.bench.derived(
+            "marks", None, project.prepared, lambda _: marks_of(project, name)
+        )
+        for part, each in self.marks.items():
+            values = split.test_values if part is Part.TEST else split.validation_values
+            text = each.fontMetrics().elidedText(listed(values, 3), Qt.TextElideMode.ElideRight, 70)
+            each.setText(no_shortcut(text) or "none")
+            each.menu().clear()
+            for value in found or ():
+                action = each.menu().addAction(no_shortcut(value))
+                action.setCheckable(True)
+                action.setChecked(value in values)
+                action.triggered.connect(partial(self._mark, part, values, value))
+
+    def _show_parts(self, found: PartMeans | None) -> None:
+        if found is None:
+            self.parts.fill([], 0)
+            return
+        fields = [texts("Part", [x.label for x in found.parts]), numbers("Rows", found.rows, whole)]
+        if found.event is not None:
+            help_ = f"The rows of class {found.event}."
+            fields.append(numbers("Events", found.events, whole, help=help_))
+        if found.title:
+            help_ = "Of the target, with the weights, and per unit of exposure if there is one."
+            text = rounded if found.event is None else partial(percent, decimals=2)
+            fields.append(numbers(found.title, found.means, text, help=help_))
+        if found.periods:
+            fields.insert(1, texts("Period", found.periods))
+        self.parts.fill(fields, len(found.parts))
+
     def refresh(self) -> None:
-        partition = self.bench.project.partition
-        values = (100 * partition.test_share, 100 * partition.validation_share, partition.seed)
+        project = self.bench.project
+        split, by = project.partition, self._wanted or project.partition.by
+        self.method.offer(METHODS.items(), by)
+        self.column.setVisible(by not in (SplitBy.STRATIFIED, SplitBy.RANDOM))
+        if not self.column.isHidden():
+            names = [each.name for each in project.table.columns if can_split(each, by)]
+            options = [(name, name) for name in names if name != project.choices.target]
+            self.column.offer(options, None if self._wanted else split.column)
+        self._marking.setVisible(split.by is SplitBy.COLUMN)
+        self._shares.setVisible(split.by is not SplitBy.COLUMN)
+        if split.by is SplitBy.COLUMN:
+            self._show_marks()
+        values = (100 * split.test_share, 100 * split.validation_share, split.seed)
         for box, value in zip((self.test, self.validation, self.seed), values, strict=True):
-            box.blockSignals(True)
-            box.setValue(min(round(value), box.maximum()))
-            box.blockSignals(False)
+            with QSignalBlocker(box):
+                box.setValue(min(round(value), box.maximum()))
+        key = (project.prepared, *project.events.items())
+        found = self.bench.derived("part means", None, key, lambda _: part_means(project))
+        if self.is_new("parts", found):
+            self._show_parts(found)
+
+
+def _titled(**controls: QWidget) -> QWidget:
+    return panel(row(*(x for name, each in controls.items() for x in (label(name), (each, 1)))))

@@ -1,0 +1,59 @@
+"""Changes to the way that a project's rows are split."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from analysis.core.errors import InputError
+from analysis.core.wording import quoted
+from analysis.data.table import Column, Kind
+from analysis.prepare.partition import Part, SplitBy
+from analysis.prepare.values import value_counts
+from analysis.project.project import Project
+
+MOST_MARKS = 40
+
+
+def can_split(column: Column, by: SplitBy) -> bool:
+    if by is SplitBy.TIME:
+        return column.kind in (Kind.NUMBER, Kind.DATE) or column.ordered
+    return column.distinct_count >= 2 and (
+        by is SplitBy.GROUP or column.distinct_count <= MOST_MARKS
+    )
+
+
+def marks_of(project: Project, name: str) -> list[str]:
+    counts = value_counts(project.table[name], np.flatnonzero(project.prepared.kept))
+    return [value for value, count in counts.items() if count]
+
+
+def split_by(project: Project, by: SplitBy, name: str | None = None) -> Project:
+    """In a split by a column, the test rows start as those marked “test”, or else the rarest."""
+    split = replace(project.partition, by=by, column=name, test_values=(), validation_values=())
+    if by is SplitBy.COLUMN and name is not None:
+        counts = value_counts(project.table[name], np.flatnonzero(project.prepared.kept))
+        marks = [value for value, count in counts.items() if count]
+        test = tuple(x for x in marks if x.lower().startswith(("test", "hold")))
+        validation = tuple(x for x in marks if x.lower().startswith("val"))
+        if not test and not validation:
+            test = (min(reversed(marks), key=counts.__getitem__),)
+        split = replace(split, test_values=test, validation_values=validation)
+    return replace(project, partition=split)
+
+
+def set_marks(project: Project, part: Part, values: Sequence[str]) -> Project:
+    """These values mark that part, and no longer the other."""
+    split, name = project.partition, str(project.partition.column)
+    test, validation = (
+        tuple(values) if part is own else tuple(x for x in earlier if x not in values)
+        for own, earlier in (
+            (Part.TEST, split.test_values),
+            (Part.VALIDATION, split.validation_values),
+        )
+    )
+    if set(marks_of(project, name)) <= {*test, *validation}:
+        raise InputError(f"Leave at least one value of {quoted(name)} to train on.")
+    return replace(
+        project, partition=replace(split, test_values=test, validation_values=validation)
+    )

@@ -1,0 +1,1 @@
+"""Plots that help to set up the steps of a recipe."""
