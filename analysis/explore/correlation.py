@@ -21,9 +21,17 @@ def has_order(column: Column) -> bool:
     return not column.coded or column.ordered or two_levels
 
 
+def _label(column: Column) -> str:
+    """Of two levels, the later counts as the higher. Naming it says what a sign means."""
+    if column.coded and column.distinct_count == 2:
+        return f"{column.name} = {column.levels[column.values.max()]}"
+    return column.name
+
+
 @dataclass(frozen=True, eq=False)
 class Correlations:
     names: tuple[str, ...]
+    labels: tuple[str, ...]
     matrix: np.ndarray  # NaN where a column does not vary in the pair's rows
     pair_rows: np.ndarray
     rows: int
@@ -109,4 +117,5 @@ def correlations(
     matrix = np.clip((count * products - sums * sums.T) / (spread * spread.T), -1, 1)
     if by_rank:
         _rerank(matrix, ranks, count, progress.stage(2, stages, ""))
-    return Correlations(names, matrix, count.astype(int), len(rows), len(pool))
+    labels = tuple(_label(scope.table[name]) for name in names)
+    return Correlations(names, labels, matrix, count.astype(int), len(rows), len(pool))

@@ -73,14 +73,13 @@ def _rare_classes(scope: Scope) -> list[Notice]:
         f"{quoted(scope.classes[at])} ({counted(int(sizes[at]), 'row')}, {percent(shares[at])})"
         for at in rare
     ]
-    return [
-        Notice(
-            f"In {quoted(str(scope.target))}, {listed(named, 4)} {'are' if rare[1:] else 'is'} "
-            f"rare. Always saying {quoted(scope.classes[sizes.argmax()])} is "
-            f"{percent(shares.max())} accurate and finds none of them, so do not judge a model "
-            "by its accuracy alone."
+    text = f"In {quoted(str(scope.target))}, {listed(named, 4)} {'are' if rare[1:] else 'is'} rare."
+    if shares.max() > 0.5:
+        text += (
+            f" Always saying {quoted(scope.classes[sizes.argmax()])} is {percent(shares.max())} "
+            "accurate and finds none of them, so do not judge a model by its accuracy alone."
         )
-    ]
+    return [Notice(text)]
 
 
 def explained_share(column: Column, responses: np.ndarray) -> float:

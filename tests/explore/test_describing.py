@@ -229,6 +229,13 @@ def test_notices_name_each_pitfall_and_nothing_else():
     assert notices(scope_of(mixed_table(), **YES), Progress()) == []
 
 
+def test_accuracy_is_only_mentioned_where_one_class_has_most_rows():
+    scope = scope_of(table_of(y=[*"ab" * 20, "c"]), target="y", classes=("a", "b", "c"))
+    assert [each.text for each in notices(scope, Progress())] == [
+        "In “y”, “c” (1 row, 2.4%) is rare."
+    ]
+
+
 def test_a_skewed_multiple_of_a_numeric_target_is_suspicious():
     rng = np.random.default_rng(2)
     claims = rng.lognormal(0, 2.5, 500)

@@ -148,7 +148,7 @@ def test_notices_then_correlations_on_a_balanced_subsample(app, explore):
     heat = tab(app, "Correlation")
     tick(app, heat.columns, "age", "fraud")
     overall = np.corrcoef(age, fraud)[0, 1]
-    assert app.cells(heat.grid) == [["age and fraud", f"−{-overall:.3f}"]]
+    assert app.cells(heat.grid) == [["age and fraud = yes", f"−{-overall:.3f}"]]
     app.click(heat.balanced, QPoint(8, heat.balanced.height() // 2))
     assert "On 60 rows, equally many of each class" in heat.note.text()
     assert float(app.cells(heat.grid)[0][1][1:]) > -1.3 * overall

@@ -43,7 +43,7 @@ class CorrelationTab(Tab):
 
     def show_scope(self, scope: Scope) -> None:
         offered = [each for each in scope.table.columns if has_order(each)]
-        usual = [c.name for c in offered if not (c.coded or unsuitability(c))]
+        usual = [c.name for c in offered if not unsuitability(c)]
         usual = [*usual[:MOST_TICKED_AT_FIRST], *filter(None, [scope.target])]
         names = self.columns.offer([each.name for each in offered], usual)
         by_rank = self.choice(self.method, [(False, "Pearson"), (True, "Spearman")], False)
@@ -61,7 +61,10 @@ class CorrelationTab(Tab):
         first, second = pairs = found.strongest_pairs()
         self._pair = lambda at: (found.names[first[at]], found.names[second[at]])
         fields = [
-            Field("Strongest pairs", lambda at: " and ".join(self._pair(at))),
+            Field(
+                "Strongest pairs",
+                lambda at: f"{found.labels[first[at]]} and {found.labels[second[at]]}",
+            ),
             numbers("r", found.matrix[pairs], correlation_text, help=CORRELATION_HELP),
         ]
         self.grid.fill(fields, len(first))

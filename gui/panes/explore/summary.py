@@ -23,9 +23,9 @@ from gui.workbench import Workbench
 
 QUARTILES = {
     "Min": "The least value",
-    "Lower quartile": "A quarter of the values are lower",
+    "Q1": "The lower quartile: a quarter of the values are lower",
     "Median": "Half of the values are lower",
-    "Upper quartile": "A quarter of the values are higher",
+    "Q3": "The upper quartile: a quarter of the values are higher",
     "Max": "The greatest value",
 }
 TALLEST_NOTICES = 200

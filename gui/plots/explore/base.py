@@ -178,6 +178,7 @@ class ExplorePlot(Plot):
         """A second scale, with its ticks at these heights of the first."""
         self.plotItem.showAxis("right")
         axis = self.plotItem.getAxis("right")
+        axis.enableAutoSIPrefix(False)
         axis.setPen(pen(self.shades.base))
         axis.setTextPen(self.shades.muted)
         axis.setStyle(tickFont=theme.font(11), hideOverlappingLabels=False)

@@ -103,7 +103,7 @@ class HeatMap(ExplorePlot):
             return ""
         found = self._correlations
         return (
-            f"{found.names[pair[0]]} and {found.names[pair[1]]}: "
+            f"{found.labels[pair[0]]} and {found.labels[pair[1]]}: "
             f"{correlation_text(found.matrix[pair])}, "
             f"on {counted(int(found.pair_rows[pair]), 'row')}"
         )

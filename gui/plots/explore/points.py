@@ -119,6 +119,6 @@ class BiplotPlot(ScatterPlot):
             self._write(name, point, self.shades.muted, 10, (0.5, 0.95))
         ends = np.array([(across.low, up.low), (across.high, up.high), *biplot.arrows.values()])
         (left, bottom), (right, top) = ends.min(axis=0), ends.max(axis=0)
-        self.frame((left, right), (bottom, top), 0.09)
+        self.frame((left, right), (bottom, top), 0.13 if biplot.row_names else 0.09)
         self.place_legend(right=False, bottom=False)
         self._hide_crowded_texts()
