@@ -75,7 +75,7 @@ def test_dendrograms_and_their_cuts_are_hclusts(linkage):
 
 
 def test_the_elbow_is_that_of_rs_kmeans():
-    assert_allclose(studied(count=4).within, ANSWERS["within"], 1e-8)
+    assert_allclose(studied(count=8).within, ANSWERS["within"], 1e-8)
 
 
 def test_bisecting_splits_the_widest_cluster_and_new_rows_follow_the_splits():

@@ -45,5 +45,5 @@ write_json(list(
   crossed = unclass(addmargins(table(d$plan, d$claims))),
   scaled = components(TRUE), unscaled = components(FALSE),
   trees = lapply(c(complete = "complete", average = "average", single = "single", ward = "ward.D2"), tree),
-  within = sapply(1:4, function(k) kmeans(scale(complete), k, nstart = 200)$tot.withinss)
+  within = sapply(1:8, function(k) kmeans(scale(complete), k, 100, nstart = 2000)$tot.withinss)
 ), "explore.json", auto_unbox = TRUE, digits = I(12))

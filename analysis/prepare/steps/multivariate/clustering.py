@@ -16,6 +16,7 @@ MOST_DENDROGRAM_ROWS = 3_000  # the distances between all pairs are held at once
 _ROWS_TO_TRY_STARTS = 4_000
 _CELLS_TO_TRY_STARTS = 200_000
 _FEW_ROWS = 500
+_CANDIDATES = 10
 _ITERATIONS_PER_ROUND, _ROUNDS = 25, 12
 
 
@@ -95,8 +96,31 @@ def _distinct_count(points: np.ndarray) -> int:
     return len(np.unique(points, axis=0))
 
 
+def _after_single_moves(points: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
+    """The centres once no move of one point lowers the sum of squares: Hartigan's rule, as in R.
+
+    Lloyd's iterations ignore that a move shifts both centres, which matters in small clusters.
+    """
+    from scipy.spatial.distance import cdist
+
+    groups, each = groups.copy(), np.arange(len(points))
+    for _ in points:
+        members = groups == np.arange(count)[:, None]
+        sizes = members.sum(axis=1)
+        centres = members @ points / np.maximum(sizes, 1)[:, None]
+        squares = cdist(points, centres, "sqeuclidean")
+        saved = squares[each, groups] * (sizes / np.maximum(sizes - 1, 1))[groups]
+        gains = np.where(members.T, 0, (1 - 1e-9) * saved[:, None] - squares * sizes / (sizes + 1))
+        if gains.max() <= 0:
+            break
+        point, group = divmod(int(gains.argmax()), count)
+        groups[point] = group
+    return centres
+
+
 def _centres(points: np.ndarray, count: int, seed: int, progress: Progress) -> np.ndarray:
     """The best of many k-means++ starts on a sample, then Lloyd's iterations on all the points."""
+    from scipy.spatial.distance import cdist
     from sklearn.cluster import KMeans
 
     tried = sample_of(points, min(_ROWS_TO_TRY_STARTS, _CELLS_TO_TRY_STARTS // points.shape[1]), 0)
@@ -105,15 +129,25 @@ def _centres(points: np.ndarray, count: int, seed: int, progress: Progress) -> n
         count = min(count, len(tried))
     if count == 1:
         return points.mean(axis=0, keepdims=True)
+    few, state = len(points) <= _FEW_ROWS, np.random.RandomState(seed % 2**32)
+
+    def candidate() -> np.ndarray:
+        progress.check()
+        fit = KMeans(count, n_init=10 if few else 1, random_state=state).fit(tried)
+        return _after_single_moves(tried, fit.labels_, count) if few else fit.cluster_centers_
+
     with one_thread():
-        starts = 100 if len(points) <= _FEW_ROWS else 10
-        fit = KMeans(count, n_init=starts, random_state=seed % 2**32).fit(tried)
+        centres = min(
+            (candidate() for _ in range(_CANDIDATES)),
+            key=lambda each: cdist(each, points, "sqeuclidean").min(axis=0).sum(),
+        )
         for _ in range(_ROUNDS):
             progress.check()
-            fit = KMeans(count, init=fit.cluster_centers_, max_iter=_ITERATIONS_PER_ROUND, tol=0)
-            if fit.fit(points).n_iter_ < _ITERATIONS_PER_ROUND:
+            fit = KMeans(count, init=centres, max_iter=_ITERATIONS_PER_ROUND, tol=0).fit(points)
+            centres = fit.cluster_centers_
+            if fit.n_iter_ < _ITERATIONS_PER_ROUND:
                 break
-    return fit.cluster_centers_
+    return centres
 
 
 def sum_of_squares(points: np.ndarray) -> float:
