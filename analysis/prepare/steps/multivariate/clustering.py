@@ -12,7 +12,7 @@ from analysis.prepare.steps.multivariate.space import check_numbers, sample_of
 
 MOST_KMEANS_ROWS = 100_000
 MOST_KMEANS_CELLS = 2_000_000
-MOST_DENDROGRAM_ROWS = 3_000  # the distances between all pairs are held at once
+MOST_DENDROGRAM_ROWS = 2_000  # SciPy holds the GIL while linking, so more would stall the window
 _ROWS_TO_TRY_STARTS = 4_000
 _CELLS_TO_TRY_STARTS = 200_000
 _FEW_ROWS = 500

@@ -35,15 +35,13 @@ class Components:
 
 def find_components(space: Space, progress: Progress) -> Components:
     """The SVD of the points' QR triangle: as accurate as their own, but built block by block."""
-    from scipy.linalg import svd
-
     width = len(space.values)
     triangle = np.zeros((0, width))
     with one_blas_thread():
         for block in blocks(len(space.rows), width, progress):
             stacked = np.vstack([triangle, space.points(space.rows[block])])
             triangle = np.asarray(np.linalg.qr(stacked, "r"))
-        _, singular, loadings = svd(triangle, full_matrices=False)
+        _, singular, loadings = np.linalg.svd(triangle, full_matrices=False)
     # A component's sign is arbitrary. Its largest loading is made positive; of equals, the first.
     largest = np.abs(loadings).round(9).argmax(axis=1)
     signs = np.sign(loadings[np.arange(len(loadings)), largest])
