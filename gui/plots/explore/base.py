@@ -69,8 +69,10 @@ class NamingAxis(pg.AxisItem):
         painter.setPen(self.textPen())
         metrics, flags = QFontMetrics(theme.font(11)), Qt.AlignmentFlag
         for at in range(0, len(self.names), 1 if level else math.ceil(11 / max(abs(slot), 0.01))):
-            text = metrics.elidedText(self.names[at], Qt.TextElideMode.ElideRight, int(room) + 2)
             along = (at - low) * slot
+            # A slanted name must also end before the picture's left edge.
+            fits = min(room, 1.3 * (self.x() + along) - 10) if self._slant == 45 else room
+            text = metrics.elidedText(self.names[at], Qt.TextElideMode.ElideRight, int(fits) + 2)
             painter.save()
             if upright:
                 painter.translate(self.width() - 4, self.height() - along)

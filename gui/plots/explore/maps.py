@@ -47,7 +47,8 @@ class _Cells(pg.GraphicsObject):
             painter.setPen(QColor(self._ink))
             for (row, column), text in np.ndenumerate(self._texts):
                 cell = QRectF(area.x() + column * width, area.y() + row * height, width, height)
-                painter.drawText(to_pixels.mapRect(cell), Qt.AlignmentFlag.AlignCenter, str(text))
+                written = str(text) if width / across >= 40 else text.replace("0.", ".")
+                painter.drawText(to_pixels.mapRect(cell), Qt.AlignmentFlag.AlignCenter, written)
 
 
 def _tinted(color: QColor, opacity: np.ndarray) -> np.ndarray:
