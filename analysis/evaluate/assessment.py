@@ -16,6 +16,7 @@ from analysis.metrics.errors import (
 )
 from analysis.metrics.roc import Confusion, Roc, roc_curve, share
 from analysis.models.decision_tree import FittedTree
+from analysis.models.ensembles.previous_value import FittedPrevious, one_period_ahead
 from analysis.models.protocol import Model, correct
 from analysis.models.training import target_of
 from analysis.prepare.partition import Part
@@ -60,6 +61,8 @@ def score_parts(model: Model, source: Table) -> Scored:
     values, fitted = model.values(source), model.fitted
     if isinstance(fitted, FittedTree):
         scores = fitted.grown.tree.leaves_of(values)
+    elif isinstance(fitted, FittedPrevious):
+        scores = one_period_ahead(model, source)
     else:
         scores = model.predict(values)
     if fitted.out_of_bag is not None:

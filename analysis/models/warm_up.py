@@ -4,7 +4,9 @@ from analysis.core.progress import Progress
 from analysis.data.roles import Roles
 from analysis.data.samples import card_fraud
 from analysis.models.decision_tree import FittedTree
+from analysis.models.ensembles.warm_up import warm_up as warm_up_ensembles
 from analysis.models.fitting import Request, fit_model
+from analysis.models.regression.warm_up import warm_up as warm_up_regressions
 from analysis.prepare.partition import Partition
 from analysis.tree.layout import lay_out
 
@@ -18,6 +20,8 @@ def warm_up(progress: Progress) -> None:
     tree = model.fitted.tree
     tree.trace(model.values(table), 0)
     lay_out(tree, tree.is_leaf)
+    warm_up_regressions(progress)
+    warm_up_ensembles(progress)
 
 
 if __name__ == "__main__":

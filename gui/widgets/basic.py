@@ -8,7 +8,9 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QCheckBox,
     QComboBox,
+    QLineEdit,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -66,6 +68,20 @@ def tool(text: str, action: Callable[[], Any], help_: str = "") -> QToolButton:
     widget.setToolTip(tip(help_))
     widget.setAccessibleName(text if len(text) > 1 else help_)
     widget.clicked.connect(lambda: action())
+    return widget
+
+
+def line_edit(name: str, help_: str = "", placeholder: str = "") -> QLineEdit:
+    widget = QLineEdit(placeholderText=placeholder)
+    widget.setAccessibleName(name)
+    widget.setToolTip(tip(help_))
+    return widget
+
+
+def check_box(text: str, checked: bool = False, help_: str = "") -> QCheckBox:
+    widget = QCheckBox(no_shortcut(text))
+    widget.setChecked(checked)
+    widget.setToolTip(tip(help_))
     return widget
 
 

@@ -10,7 +10,9 @@ from gui.panes.ensemble.pane import EnsemblePane
 from gui.panes.evaluate.pane import EvaluatePane
 from gui.panes.explain.pane import ExplainPane
 from gui.panes.explore.pane import ExplorePane
+from gui.panes.export.pane import ExportPane
 from gui.panes.models.pane import ModelsPane
+from gui.panes.predict.pane import PredictPane
 from gui.panes.regression.pane import RegressionPane
 from gui.panes.tree.pane import TreePane
 from gui.panes.tune.pane import TunePane
@@ -32,6 +34,8 @@ PANES: dict[str, type[View]] = {
     "Tune": TunePane,
     "Explain": ExplainPane,
     "Evaluate": EvaluatePane,
+    "Predict": PredictPane,
+    "Export": ExportPane,
 }
 
 

@@ -18,7 +18,7 @@ from analysis.prepare.partition import Part
 from analysis.project import edits
 from gui.panes.evaluate.confusion import ConfusionGrid
 from gui.widgets import file_dialogs
-from gui.widgets.basic import STRETCH, Picker, column, label, row, show_text, tip, tool
+from gui.widgets.basic import STRETCH, Picker, column, label, line_edit, row, show_text, tip, tool
 from gui.widgets.typed_values import read_number
 from gui.workbench import Workbench
 
@@ -39,9 +39,7 @@ _OUTCOMES = {
 
 
 def _field(name: str, help_: str, width: int = 76) -> QLineEdit:
-    field = QLineEdit()
-    field.setAccessibleName(name)
-    field.setToolTip(tip(help_))
+    field = line_edit(name, help_)
     field.setFixedWidth(width)
     return field
 

@@ -1,0 +1,192 @@
+"""Scoring as a list of assignments, in few enough functions that each language can spell them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
+
+from analysis.data.table import Kind
+from analysis.prepare.encoding import MILLISECONDS_PER_DAY
+from analysis.prepare.expression import (
+    Apply,
+    Bands,
+    Constant,
+    Expression,
+    IfElse,
+    Lookup,
+    Ref,
+    Scalar,
+    call,
+    children,
+    columns_in,
+)
+
+MISSING = Constant(None)
+COMPARISONS = ("<", "<=", ">", ">=", "=", "!=")
+# Every language spells these with each argument once. The others get variables as arguments.
+_READ_ONCE = ("+", "-", "*", "abs", "coalesce", "is_missing", *COMPARISONS)
+_LONGEST_RUN = 40  # SQLite limits both the depth of a sum and the number of arguments
+
+
+@dataclass(frozen=True)
+class Input:
+    variable: str
+    column: str
+    kind: Kind
+
+
+@dataclass(frozen=True)
+class Assignment:
+    variable: str
+    title: str
+    expression: Expression
+
+
+@dataclass
+class Program:
+    inputs: list[Input] = field(default_factory=list)
+    assignments: list[Assignment] = field(default_factory=list)
+    outputs: dict[str, Ref] = field(default_factory=dict)
+    labelled: set[str] = field(default_factory=set)  # the variables that hold labels
+
+    def _variable(self, title: str, is_label: bool) -> str:
+        letters = "".join(c if f"_{c}".isidentifier() else " " for c in title.lower())
+        number = len(self.inputs) + len(self.assignments) + 1
+        name = "_".join([f"v{number}", *letters.split()])[:40]
+        if is_label:
+            self.labelled.add(name)
+        return name
+
+    def read(self, column: str, kind: Kind) -> Ref:
+        variable = self._variable(column, kind in (Kind.CATEGORY, Kind.TEXT))
+        self.inputs.append(Input(variable, column, kind))
+        return Ref(variable)
+
+    def assign(self, title: str, expression: Expression) -> Ref:
+        lowered = self._lowered(expression, title)
+        if isinstance(lowered, Ref):
+            return lowered
+        variable = self._variable(title, self.is_label(lowered))
+        self.assignments.append(Assignment(variable, title, lowered))
+        return Ref(variable)
+
+    def is_label(self, node: Expression) -> bool:
+        match node:
+            case Ref():
+                return node.column in self.labelled
+            case Constant():
+                return isinstance(node.value, str)
+            case Apply(function="coalesce"):
+                return any(map(self.is_label, node.arguments))
+            case Apply():
+                return node.function in ("label", "concat")
+            case IfElse():
+                return self.is_label(node.then) or self.is_label(node.otherwise)
+            case Lookup():
+                kept = self.is_label(node.otherwise or node.subject)
+                return kept or any(isinstance(value, str) for _, value in node.cases)
+        return isinstance(node.values[0], str)
+
+    def as_label(self, node: Expression) -> Expression:
+        return node if self.is_label(node) or node == MISSING else call("label", node)
+
+    def _lowered(self, node: Expression, title: str) -> Expression:
+        def named(part: Expression) -> Expression:
+            return part if isinstance(part, Constant) else self.assign(f"part of {title}", part)
+
+        if isinstance(node, Lookup | Bands):
+            return replace(node, subject=named(node.subject))
+        if not isinstance(node, Apply):
+            return mapped(node, lambda child: self._lowered(child, title))
+        if node.function in _READ_ONCE:
+            return mapped(node, lambda child: self._lowered(child, title))
+        arguments = [named(each) for each in node.arguments]
+        match node.function:
+            case "label":
+                return self.as_label(arguments[0])
+            case "number":
+                return call("number", *arguments) if self.is_label(arguments[0]) else arguments[0]
+            case "concat":
+                return joined("concat", [named(self.as_label(each)) for each in arguments])
+            case "min" | "max":
+                keeps = "<=" if node.function == "min" else ">="
+                return reduce(lambda a, b: named(IfElse(call(keeps, a, b), a, b)), arguments)
+            case name if name in _REWRITES:
+                return self._lowered(_REWRITES[name](*arguments), title)
+        return Apply(node.function, tuple(arguments))
+
+    def needed(self) -> "Program":
+        """Without what no output depends on."""
+        wanted, kept = {each.column for each in self.outputs.values()}, []
+        for assignment in reversed(self.assignments):
+            if assignment.variable in wanted:
+                wanted.update(columns_in(assignment.expression))
+                kept.append(assignment)
+        inputs = [each for each in self.inputs if each.variable in wanted]
+        return replace(self, inputs=inputs, assignments=kept[::-1])
+
+
+def mapped(node: Expression, change: Callable[[Expression], Expression]) -> Expression:
+    parts = [change(child) for child in children(node)]
+    match node:
+        case Apply():
+            return Apply(node.function, tuple(parts))
+        case IfElse():
+            return IfElse(*parts)
+        case Lookup() | Bands():
+            return replace(node, subject=parts[0])
+    return node
+
+
+def joined(function: str, parts: Sequence[Expression]) -> Expression:
+    """A sum, a product, a concatenation or a coalescence of any number of parts."""
+    if len(parts) > _LONGEST_RUN:
+        starts = range(0, len(parts), _LONGEST_RUN)
+        return joined(function, [joined(function, parts[at : at + _LONGEST_RUN]) for at in starts])
+    if function == "coalesce" and len(parts) > 1:
+        return call(function, *parts)
+    return reduce(lambda left, right: call(function, left, right), parts)
+
+
+def run_of(node: Apply) -> Iterator[Expression]:
+    """The operands of a + b + c, from left to right."""
+    left, right = node.arguments
+    yield from (
+        run_of(left) if isinstance(left, Apply) and left.function == node.function else [left]
+    )
+    yield right
+
+
+def is_never_missing(node: Expression) -> bool:
+    if isinstance(node, Apply):
+        return node.function == "is_missing" or (
+            node.function == "coalesce" and is_never_missing(node.arguments[-1])
+        )
+    return isinstance(node, Constant) and node.value is not None
+
+
+def keys_by_value(node: Lookup) -> dict[Scalar, list[float | str]]:
+    groups: dict[Scalar, list[float | str]] = {}
+    for key, value in dict(node.cases).items():
+        groups.setdefault(value, []).append(key)
+    return groups
+
+
+def _round(x: Expression, digits: Expression | None = None) -> Expression:
+    scale = call("^", 10.0, digits) if digits else Constant(1.0)
+    whole = call("floor", call("+", call("*", call("abs", x), scale), 0.5))
+    return call("/", call("*", call("sign", x), whole), scale)
+
+
+def _hour(days: Expression) -> Expression:
+    milliseconds = call("floor", call("+", call("*", days, float(MILLISECONDS_PER_DAY)), 0.5))
+    return call("mod", call("floor", call("/", milliseconds, 3_600_000.0)), 24.0)
+
+
+_REWRITES: dict[str, Callable[..., Expression]] = {
+    "not": lambda x: call("=", x, 0.0),
+    "ceiling": lambda x: call("-", 0.0, call("floor", call("-", 0.0, x))),
+    "round": _round,
+    "quarter": lambda days: call("floor", call("/", call("+", call("month", days), 2.0), 3.0)),
+    "weekday": lambda days: call("+", call("mod", call("+", call("floor", days), 3.0), 7.0), 1.0),
+    "hour": _hour,
+}

@@ -1,0 +1,233 @@
+"""A model as one Python function that needs only the standard library."""
+
+import ast
+import re
+
+from analysis import VERSION
+from analysis.data.table import Kind
+from analysis.export.code.program import is_never_missing, run_of
+from analysis.export.code.scoring import scoring
+from analysis.models.protocol import Model
+from analysis.prepare.expression import (
+    Apply,
+    Bands,
+    Constant,
+    Expression,
+    IfElse,
+    Lookup,
+    Ref,
+    Scalar,
+)
+
+# The exported file gets those of these that it uses.
+_SUPPORT = '''
+def _missing(value):
+    return value != value
+
+
+def _first(*values):
+    return next((value for value in values if not _missing(value)), MISSING)
+
+
+def _apply(function, *values):
+    """Missing if an argument is, or if the result is no finite number."""
+    if any(map(_missing, values)):
+        return MISSING
+    try:
+        result = float(function(*values))
+    except (ArithmeticError, ValueError):
+        return MISSING
+    return result if math.isfinite(result) else MISSING
+
+
+def _choose(condition, then, otherwise):
+    return MISSING if _missing(condition) else then if condition else otherwise
+
+
+def _and(left, right):
+    return 0.0 if 0 in (left, right) else _apply(lambda *_: 1, left, right)
+
+
+def _or(left, right):
+    return 1 - _and(_apply(operator.not_, left), _apply(operator.not_, right))
+
+
+def _look_up(value, cases, otherwise):
+    return MISSING if _missing(value) else cases.get(value, otherwise)
+
+
+def _band(value, edges, results):
+    return MISSING if _missing(value) else results[sum(value > edge for edge in edges)]
+
+
+def _label(value):
+    if _missing(value):
+        return MISSING
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
+        return str(int(value))
+    return str(value)
+
+
+def _join(left, right):
+    return MISSING if _missing(left) or _missing(right) else left + right
+
+
+def _date(days):
+    return datetime.datetime(1970, 1, 1) + datetime.timedelta(milliseconds=round(days * 864e5))
+
+
+def _is_blank(cell):
+    return cell is None or str(cell).strip() in ("", "nan", "NaT", "<NA>")
+
+
+def _read_number(row, name):
+    if _is_blank(row[name]) or row[name] == "NA":
+        return MISSING
+    try:
+        return _apply(float, float(row[name]))
+    except ValueError:
+        raise ValueError(f"{name} must be a number, not {row[name]!r}") from None
+
+
+def _read_label(row, name):
+    return MISSING if _is_blank(row[name]) else _label(row[name]).strip()
+
+
+def _read_date(row, name):
+    if _is_blank(row[name]) or row[name] == "NA":
+        return MISSING
+    moment = datetime.datetime.fromisoformat(str(row[name]).strip()).replace(tzinfo=None)
+    return (moment - datetime.datetime(1970, 1, 1)) / datetime.timedelta(days=1)
+'''
+_APPLIED = {
+    "/": "operator.truediv",
+    "^": "math.pow",
+    "<": "operator.lt",
+    "<=": "operator.le",
+    ">": "operator.gt",
+    ">=": "operator.ge",
+    "=": "operator.eq",
+    "!=": "operator.ne",
+    "mod": "operator.mod",
+    "abs": "abs",
+    "number": "float",
+    "sign": "lambda x: (x > 0) - (x < 0)",
+    "pnorm": "lambda x: math.erfc(-x / math.sqrt(2)) / 2",
+    **{
+        name: f"math.{name}"
+        for name in ("sqrt", "exp", "log", "log10", "sin", "cos", "atan", "floor")
+    },
+    **{name: f"lambda days: _date(days).{name}" for name in ("year", "month", "day")},
+}
+_CALLED = {"and": "_and", "or": "_or", "coalesce": "_first", "label": "_label", "concat": "_join"}
+_READERS = {Kind.NUMBER: "_read_number", Kind.DATE: "_read_date"}
+_LINE = 70
+
+
+def _literal(value: Scalar) -> str:
+    return "MISSING" if value is None else repr(value if isinstance(value, str) else float(value))
+
+
+def _bracketed(opening: str, parts: list[str], closing: str, separator: str = ", ") -> str:
+    line = f"{opening}{separator.join(parts)}{closing}"
+    if len(line) <= _LINE:
+        return line
+    body = (separator.rstrip() + "\n").join(parts).replace("\n", "\n    ")
+    return f"{opening}\n    {body}\n{closing}"
+
+
+def _call(node: Apply) -> str:
+    if node.function in ("+", "-", "*"):
+        return _bracketed("(", [_value(each) for each in run_of(node)], ")", f" {node.function} ")
+    arguments = [_value(each) for each in node.arguments]
+    if node.function == "is_missing":
+        return f"float(_missing({arguments[0]}))"
+    if node.function in _CALLED:
+        return _bracketed(f"{_CALLED[node.function]}(", arguments, ")")
+    return _bracketed("_apply(", [_APPLIED[node.function], *arguments], ")")
+
+
+def _value(node: Expression) -> str:
+    match node:
+        case Ref():
+            return node.column
+        case Constant():
+            return _literal(node.value)
+        case Apply():
+            return _call(node)
+        case IfElse():
+            return _bracketed(
+                "_choose(",
+                [_value(each) for each in (node.condition, node.then, node.otherwise)],
+                ")",
+            )
+        case Lookup(subject=Constant(value=key)) if key in dict(node.cases):
+            return _literal(next(value for each, value in node.cases if each == key))
+        case Lookup():
+            cases = _bracketed(
+                "{", [f"{_literal(key)}: {_literal(v)}" for key, v in node.cases], "}"
+            )
+            return _bracketed(
+                "_look_up(",
+                [_value(node.subject), cases, _value(node.otherwise or node.subject)],
+                ")",
+            )
+    assert isinstance(node, Bands)
+    lists = [
+        _bracketed("[", [_literal(each) for each in of], "]") for of in (node.edges, node.values)
+    ]
+    return _bracketed("_band(", [_value(node.subject), *lists], ")")
+
+
+def _statement(variable: str, node: Expression, indent: str) -> str:
+    def line(text: str) -> str:
+        return indent + text.replace("\n", f"\n{indent}") + "\n"
+
+    if not (isinstance(node, IfElse) and is_never_missing(node.condition)):
+        return line(f"{variable} = {_value(node)}")
+    then, otherwise = (
+        _statement(variable, each, indent + "    ") for each in (node.then, node.otherwise)
+    )
+    return line(f"if {_value(node.condition)}:") + then + line("else:") + otherwise
+
+
+def _support_for(code: str) -> list[str]:
+    functions = {
+        each.name: ast.get_source_segment(_SUPPORT, each) or ""
+        for each in ast.parse(_SUPPORT).body
+        if isinstance(each, ast.FunctionDef)
+    }
+    needed, waiting = set[str](), [code]
+    while waiting:
+        found = set(re.findall(r"\b_\w+", waiting.pop())) & functions.keys() - needed
+        needed |= found
+        waiting += [functions[name] for name in found]
+    return [text for name, text in functions.items() if name in needed]
+
+
+def as_python(model: Model) -> str:
+    program = scoring(model).program
+    reads = [
+        f"    {each.variable} = {_READERS.get(each.kind, '_read_label')}(row, {each.column!r})\n"
+        for each in program.inputs
+    ]
+    steps = [_statement(each.variable, each.expression, "    ") for each in program.assignments]
+    outputs = "".join(f"        {name!r}: {ref.column},\n" for name, ref in program.outputs.items())
+    predict = (
+        "def predict(row):\n"
+        '    """From a dict of a row\'s values to one of results. None is a missing value."""\n'
+        f"{''.join(reads + steps)}    results = {{\n{outputs}    }}\n"
+        "    return {name: None if _missing(value) else value for name, value in results.items()}"
+    )
+    body = "\n\n\n".join([predict, *_support_for(predict)])
+    imports = "".join(
+        f"import {name}\n"
+        for name in ("datetime", "math", "operator")
+        if f"{name}." in body or name == "math"
+    )
+    # A name in one of the first two lines could pass for a declaration of the file's encoding.
+    about = (
+        f"# Written by Leafwise {VERSION}.\n#\n# Predictions of {model.name!r} for "
+        f"{model.roles.target!r}."
+    )
+    return f"{about}\n\n{imports}\nMISSING = math.nan\n\n\n{body}\n"

@@ -1,0 +1,118 @@
+"""The whole way from a raw row to a model's prediction, as a program."""
+
+from dataclasses import dataclass
+
+from analysis.core.errors import InputError
+from analysis.data.table import Kind
+from analysis.export.code.program import MISSING, Program, joined, mapped
+from analysis.export.code.regressions import regression_predictions
+from analysis.export.code.trees import tree_predictions
+from analysis.models.decision_tree import FittedTree
+from analysis.models.protocol import Model
+from analysis.models.regression.fitted import FittedLinear
+from analysis.models.scoring import FLAG_COLUMN
+from analysis.prepare.expression import Constant, Expression, IfElse, Lookup, Ref, call, columns_in
+from analysis.prepare.recipe import as_expressions, trace_back
+
+MOST_CLASSES = 100
+EVERY_LEVEL = 1000
+
+
+@dataclass(frozen=True)
+class Scoring:
+    program: Program
+    effects: list[Ref]  # of a regression's terms
+
+
+def has_code(model: Model) -> bool:
+    return isinstance(model.fitted, FittedTree | FittedLinear)
+
+
+def _prepared(program: Program, model: Model) -> dict[str, Ref]:
+    """Each column's variable, once the recipe has run."""
+    current = {name: program.read(name, type_.kind) for name, type_ in model.inputs.items()}
+
+    def renamed(node: Expression) -> Expression:
+        return current[node.column] if isinstance(node, Ref) else mapped(node, renamed)
+
+    steps = trace_back(model.recipe, model.scoring_columns)[0]
+    for column, expression in as_expressions(steps, model.inputs):
+        current[column.name] = program.assign(column.name, renamed(expression))
+    return current
+
+
+def _class_outputs(
+    program: Program, model: Model, shares: list[Expression], chosen: Expression | None
+) -> dict[str, Expression]:
+    classes = model.outcome.classes
+    if model.correction is not None:
+        factors = zip(shares, model.correction.tolist(), strict=True)
+        scaled = [program.assign("corrected for resampling", call("*", *pair)) for pair in factors]
+        total = program.assign("sum of corrected", joined("+", scaled))
+        shares = [call("/", each, total) for each in scaled]
+    named = {
+        label: program.assign(f"p_{label}", p) for label, p in zip(classes, shares, strict=True)
+    }
+    if model.outcome.binary:
+        event, other = classes[model.event], classes[1 - model.event]
+        chosen = IfElse(call(">=", named[event], model.cutoff), Constant(event), Constant(other))
+    elif chosen is None:
+        greatest = program.assign("greatest probability", call("max", *named.values()))
+        firsts = [
+            IfElse(call("=", p, greatest), Constant(label), MISSING) for label, p in named.items()
+        ]
+        chosen = joined("coalesce", firsts)
+    return {"prediction": chosen} | {f"p_{label}": p for label, p in named.items()}
+
+
+def _add_flag(program: Program, model: Model, values: list[Ref]) -> None:
+    """Names the first category, of those that matter, whose level the model has not seen."""
+    used = {name for each in program.needed().assignments for name in columns_in(each.expression)}
+    flags = [
+        Lookup(
+            value,
+            tuple((level, None) for level in each.levels),
+            Constant(f"unseen level of {each.name}"),
+        )
+        for each, value in zip(model.predictors, values, strict=True)
+        if each.levels and value.column in used
+    ]
+    if flags:
+        program.outputs[FLAG_COLUMN] = program.assign(FLAG_COLUMN, joined("coalesce", flags))
+
+
+def scoring(model: Model, deepest: int = EVERY_LEVEL, as_relativities: bool = False) -> Scoring:
+    """Its outputs are named as the columns that `leafwise score` adds."""
+    if not has_code(model):
+        raise InputError(f"{model.name} cannot be written as code. Trees and regressions can.")
+    if len(model.outcome.classes) > MOST_CLASSES:
+        raise InputError(
+            f"Code is written for up to {MOST_CLASSES} classes, and {model.name} has more."
+        )
+    program = Program()
+    columns, effects, chosen = _prepared(program, model), list[Ref](), None
+    values = [
+        program.assign(
+            each.name, call("label" if each.kind is Kind.CATEGORY else "number", columns[each.name])
+        )
+        for each in model.predictors
+    ]
+    if isinstance(model.fitted, FittedTree):
+        predictions, chosen = tree_predictions(program, model, values, deepest)
+    else:
+        predictions, effects = regression_predictions(program, model, values, as_relativities)
+    if model.outcome.classes:
+        outputs = _class_outputs(program, model, predictions, chosen)
+    elif model.roles.exposure is None:
+        outputs = {"prediction": predictions[0]}
+    else:
+        exposure = program.assign(
+            model.roles.exposure, call("number", columns[model.roles.exposure])
+        )
+        rate = program.assign("rate", predictions[0])
+        outputs = {
+            "prediction": IfElse(call(">=", exposure, 0.0), call("*", rate, exposure), MISSING)
+        }
+    program.outputs = {name: program.assign(name, each) for name, each in outputs.items()}
+    _add_flag(program, model, values)
+    return Scoring(program.needed(), effects)

@@ -1,0 +1,324 @@
+"""A model as one SQL query."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from analysis import VERSION
+from analysis.data.table import Kind
+from analysis.export.code.program import (
+    COMPARISONS,
+    MISSING,
+    Program,
+    is_never_missing,
+    keys_by_value,
+    run_of,
+)
+from analysis.export.code.scoring import scoring
+from analysis.models.protocol import Model
+from analysis.prepare.expression import (
+    Apply,
+    Bands,
+    Constant,
+    Expression,
+    IfElse,
+    Lookup,
+    Ref,
+    Scalar,
+    columns_in,
+    nodes,
+)
+
+TABLE = "input_rows"
+_DEEPEST = 7  # before 3.46, SQLite's parser has a stack of 100 and each CASE takes up to 6
+_LINE = 80
+_LONG_NUMERAL = re.compile(r"-?(\d+\.\d{12,}|[\d.]+e[+-]\d+|(?=[\d.]{16})\d+\.\d+)")
+_FINITE = "CASE WHEN ABS({0}) < 1.7e308 THEN {0} END"
+_SHARED = {
+    "/": "({0} / NULLIF({1}, 0))",
+    "^": "CASE WHEN {0} = 0 AND {1} >= 0 OR ({0} > 0 OR {1} = FLOOR({1})) "
+    "AND {1} * LN(NULLIF(ABS({0}), 0)) < 709.78 THEN POWER({0}, {1}) END",
+    "abs": "ABS({0})",
+    "sign": "CAST(SIGN({0}) AS DOUBLE)",
+    "sqrt": "CASE WHEN {0} >= 0 THEN SQRT({0}) END",
+    "exp": "CASE WHEN {0} < 709.78 THEN EXP({0}) END",
+    "log": "CASE WHEN {0} > 0 THEN LN({0}) END",
+    "log10": "CASE WHEN {0} > 0 THEN LOG10({0}) END",
+    "sin": "SIN({0})",
+    "cos": "COS({0})",
+    "atan": "ATAN({0})",
+    "floor": "FLOOR({0})",
+    "mod": (
+        "(MOD({0}, NULLIF({1}, 0)) + CASE WHEN MOD({0}, NULLIF({1}, 0)) * {1} < 0 THEN {1} ELSE 0 "
+        "END)"
+    ),
+    "concat": "({0} || {1})",
+}
+
+
+@dataclass(frozen=True)
+class Dialect:
+    name: str
+    functions: Mapping[str, str]
+    days: str  # since 1970, from a date
+    stage: str
+    exponent: str  # makes a literal a double
+    character: str  # the function from a code point to text
+
+
+def _date_parts(template: str, codes: tuple[str, str, str]) -> dict[str, str]:
+    names = zip(("year", "month", "day"), codes, strict=True)
+    return {name: f"CAST({template.replace('PART', code)} AS DOUBLE)" for name, code in names}
+
+
+SQLITE = Dialect(
+    "SQLite",
+    # Text equals its own cast only if it spells a number.
+    {
+        "number": (
+            "CASE WHEN CAST({0} AS REAL) = {0} AND ABS(CAST({0} AS REAL)) < 1.7e308 THEN CAST({0} "
+            "AS REAL) END"
+        )
+    }
+    | _date_parts("STRFTIME('PART', {0} + 2440587.5)", ("%Y", "%m", "%d")),
+    "ROUND((JULIANDAY({0}) - 2440587.5) * 86400000) / 86400000",
+    "AS MATERIALIZED",  # or each use of a column would work it out again
+    "",
+    "CHAR",
+)
+DUCKDB = Dialect(
+    "DuckDB",
+    {"number": _FINITE.format("TRY_CAST({0} AS DOUBLE)")}
+    | _date_parts("PART(EPOCH_MS(CAST({0} * 86400000 AS BIGINT)))", ("YEAR", "MONTH", "DAY")),
+    "EPOCH_MS(CAST({0} AS TIMESTAMP)) / 86400000",
+    "AS",
+    "e0",
+    "CHR",
+)
+DIALECTS = (DUCKDB, SQLITE)
+
+
+@cache
+def _tail_polynomial() -> list[float]:
+    """P, highest power first, such that the normal tail beyond z is t·exp(P(2t − 1) − z²/2).
+
+    Here t = 3 / (3 + z). Neither database has the error function. This is within 1e-13 of it.
+    """
+    from scipy.special import erfcx
+
+    def exact_value(u: np.ndarray) -> np.ndarray:
+        t = (u + 1) / 2
+        return np.log(erfcx((3 / t - 3) / np.sqrt(2)) / 2 / t)
+
+    series = np.polynomial.Chebyshev.interpolate(exact_value, 23)
+    return series.convert(kind=np.polynomial.Polynomial).coef[::-1].tolist()
+
+
+def _name(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def _variable(name: str) -> str:
+    return name if name.isascii() else _name(name)
+
+
+def _block(opening: str, parts: list[str], closing: str, separator: str = " ") -> str:
+    """On one line if it fits. A literal never holds a line break, so indenting is safe."""
+    gap = "" if opening.endswith("(") else " "
+    line = f"{opening}{gap}{separator.join(parts)}{gap}{closing}"
+    if len(line) <= _LINE and "\n" not in line:
+        return line
+    body = (separator.rstrip() + "\n").join(parts)
+    return f"{opening}\n{_indented(body, 2)}\n{closing}"
+
+
+def _indented(text: str, width: int) -> str:
+    return " " * width + text.replace("\n", "\n" + " " * width)
+
+
+class _Printer:
+    def __init__(self, program: Program, dialect: Dialect) -> None:
+        self.program, self.dialect = program, dialect
+
+    def literal(self, value: Scalar) -> str:
+        if value is None or isinstance(value, str):
+            return "NULL" if value is None else self.text(value)
+        text = repr(float(value))
+        if self.dialect.exponent and "e" not in text:
+            text = text.removesuffix(".0") + self.dialect.exponent
+        return f"({text})" if value < 0 else text
+
+    def text(self, text: str) -> str:
+        if text.isprintable():
+            return "'" + text.replace("'", "''") + "'"
+        spelled = (
+            self.text(c) if c.isprintable() else f"{self.dialect.character}({ord(c)})" for c in text
+        )
+        return f"({' || '.join(spelled)})"
+
+    def among(self, subject: str, keys: list[float | str]) -> str:
+        if len(keys) == 1:
+            return f"{subject} = {self.literal(keys[0])}"
+        return f"{subject} IN ({', '.join(map(self.literal, keys))})"
+
+    def truth(self, node: Expression) -> str:
+        match node:
+            case Apply(function=sign, arguments=(left, right)) if sign in COMPARISONS:
+                return f"{self.value(left)} {sign.replace('!=', '<>')} {self.value(right)}"
+            case Apply(function="and" | "or"):
+                return (
+                    "(" + f" {node.function.upper()} ".join(map(self.truth, node.arguments)) + ")"
+                )
+            case Apply(function="is_missing"):
+                return f"{self.value(node.arguments[0])} IS NULL"
+            case Apply(function="coalesce"):
+                return _block("COALESCE(", [self.truth(each) for each in node.arguments], ")", ", ")
+            case Constant(value=float()):
+                return "TRUE" if node.value else "FALSE"
+            case Lookup(otherwise=Constant(value=None)) if {v for _, v in node.cases} <= {
+                0,
+                1,
+            } and node.cases:
+                subject, groups = self.value(node.subject), keys_by_value(node).items()
+                return _block(
+                    "CASE",
+                    [
+                        f"WHEN {self.among(subject, keys)} THEN {self.truth(Constant(v))}"
+                        for v, keys in groups
+                    ],
+                    "END",
+                )
+        return f"{self.value(node)} <> 0"
+
+    def _label(self, x: str) -> str:
+        """Databases print long fractions in ways of their own, so those in use are spelled out."""
+        awkward = [
+            f"WHEN {x} = {self.literal(float(text))} THEN '{text}'"
+            for text in self._long_numerals()
+        ]
+        whole = (
+            f"WHEN {x} = FLOOR({x}) AND ABS({x}) < 1e16 THEN CAST(CAST({x} AS BIGINT) AS VARCHAR)"
+        )
+        return _block("CASE", [whole, *awkward, f"ELSE CAST({x} AS VARCHAR)"], "END")
+
+    def _long_numerals(self) -> list[str]:
+        found: set[Scalar] = set()
+        for assignment in self.program.assignments:
+            for node, _ in nodes(assignment.expression):
+                if isinstance(node, Lookup | Constant):
+                    found.update([node.value] if isinstance(node, Constant) else dict(node.cases))
+        return sorted(t for t in found if isinstance(t, str) and _LONG_NUMERAL.fullmatch(t))
+
+    def _normal_share(self, x: str) -> str:
+        t, polynomial = f"(3 / (3 + ABS({x})))", ""
+        for each in map(self.literal, _tail_polynomial()):
+            polynomial = f"({polynomial} * (2 * {t} - 1)\n + {each})" if polynomial else each
+        tail = f"{t} * EXP({polynomial} - {x} * {x} / 2)"
+        return (
+            f"(CASE WHEN {x} < 0 THEN 0 ELSE 1 END + CASE WHEN {x} < 0 THEN 1 ELSE -1 END * {tail})"
+        )
+
+    def _call(self, node: Apply) -> str:
+        name = node.function
+        if name in (*COMPARISONS, "and", "or", "is_missing"):
+            return f"CAST({self.truth(node)} AS DOUBLE)"
+        if name in ("+", "-", "*"):
+            return _block("(", [self.value(each) for each in run_of(node)], ")", f" {name} ")
+        arguments = [self.value(each) for each in node.arguments]
+        if name == "coalesce":
+            return _block("COALESCE(", arguments, ")", ", ")
+        if name in ("label", "pnorm"):
+            return (self._label if name == "label" else self._normal_share)(*arguments)
+        return {**_SHARED, **self.dialect.functions}[name].format(*arguments)
+
+    def _choice(self, node: IfElse) -> str:
+        test, then = self.truth(node.condition), self.value(node.then)
+        if node.otherwise == MISSING:
+            return _block("CASE", [f"WHEN {test}", f"THEN {then}"], "END")
+        if is_never_missing(node.condition):
+            return _block(
+                "CASE",
+                [f"WHEN {test}", f"THEN {then}", f"ELSE {self.value(node.otherwise)}"],
+                "END",
+            )
+        return _block(
+            f"CASE ({test})",
+            [f"WHEN TRUE THEN {then}", f"WHEN FALSE THEN {self.value(node.otherwise)}"],
+            "END",
+        )
+
+    def _look_up(self, node: Lookup) -> str:
+        if isinstance(node.subject, Constant) and node.subject.value in dict(node.cases):
+            return self.literal(dict(node.cases)[node.subject.value])
+        x, groups = self.value(node.subject), keys_by_value(node).items()
+        cases = [f"WHEN {self.among(x, keys)} THEN {self.literal(value)}" for value, keys in groups]
+        if node.otherwise != MISSING or not cases:
+            cases.append(f"WHEN {x} IS NOT NULL THEN {self.value(node.otherwise or node.subject)}")
+        return _block("CASE", cases, "END")
+
+    def value(self, node: Expression) -> str:
+        match node:
+            case Ref():
+                return _variable(node.column)
+            case Constant():
+                return self.literal(node.value)
+            case Apply():
+                return self._call(node)
+            case IfElse():
+                return self._choice(node)
+            case Lookup():
+                return self._look_up(node)
+        assert isinstance(node, Bands)
+        x = self.value(node.subject)
+        values: tuple[Scalar, ...] = node.values
+        tests = [*(f"{x} <= {self.literal(edge)}" for edge in node.edges), f"{x} IS NOT NULL"]
+        return _block(
+            "CASE",
+            [f"WHEN {test} THEN {self.literal(v)}" for test, v in zip(tests, values, strict=True)],
+            "END",
+        )
+
+
+def _stages(program: Program, dialect: Dialect) -> list[list[str]]:
+    """Each assignment comes in the first stage after those that it reads."""
+    printer, stage_of = _Printer(program, dialect), {each.variable: 0 for each in program.inputs}
+    readers = {Kind.NUMBER: dialect.functions["number"], Kind.DATE: dialect.days}
+    label = "NULLIF(TRIM(CAST({0} AS VARCHAR)), '')"
+    # With the table's name before it, SQLite cannot take an absent column for a piece of text.
+    stages = {
+        0: [
+            f"{readers.get(each.kind, label).format(f'{TABLE}.{_name(each.column)}')} AS "
+            f"{_variable(each.variable)}"
+            for each in program.inputs
+        ]
+    }
+    for each in program.assignments:
+        stage = stage_of[each.variable] = 1 + max(
+            (stage_of[name] for name in columns_in(each.expression)), default=0
+        )
+        stages.setdefault(stage, []).append(
+            f"{printer.value(each.expression)} AS {_variable(each.variable)}"
+        )
+    return [stages[at] for at in sorted(stages)]
+
+
+def as_sql(model: Model, dialect: Dialect = DUCKDB) -> str:
+    program, source, steps = scoring(model, _DEEPEST).program, TABLE, []
+    for number, columns in enumerate(_stages(program, dialect), 1):
+        selected = ",\n".join(["  SELECT *", *(_indented(each, 4) for each in columns)])
+        steps.append(f"step_{number} {dialect.stage} (\n{selected}\n  FROM {source}\n)")
+        source = f"step_{number}"
+    outputs = "".join(
+        f",\n  {_variable(ref.column)} AS {_name(name)}" for name, ref in program.outputs.items()
+    )
+    return (
+        f"-- Predictions of {model.name!r} for {model.roles.target!r}.\n"
+        f"-- Written by Leafwise {VERSION} for {dialect.name}.\n"
+        f"-- Make {TABLE} a table or a view of the rows to score, with NULL for what is missing\n"
+        "-- and with categories as text. The result has its columns, the working columns v1,\n"
+        "-- v2 and so on, and then the predictions.\n"
+        "WITH " + ",\n".join(steps) + f"\nSELECT *{outputs}\nFROM {source};\n"
+    )

@@ -1,0 +1,84 @@
+"""What a report is made of. All its text is plain, and each writer keeps it so."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.evaluate.assessment import NumberResult
+from analysis.evaluate.comparison import Chart, Line
+from analysis.evaluate.tree.study import TreeStudy
+from analysis.models.protocol import Model
+from analysis.prepare.partition import Part
+
+PAGE_WIDTH = 620  # of the text on A4 paper, in pixels at 96 to the inch
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    muted: bool = False
+
+
+@dataclass(frozen=True)
+class Tabular:
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    text_columns: int = 1  # the later ones hold numbers
+
+
+@dataclass(frozen=True)
+class Image:
+    caption: str
+    png: bytes
+    width: int
+    height: int
+
+
+@dataclass(frozen=True, eq=False)
+class Drawable:
+    """A picture that is yet to be drawn."""
+
+    caption: str
+
+
+@dataclass(frozen=True, eq=False)
+class Curves(Drawable):
+    chart: Chart
+    lines: Sequence[Line]
+    of_classes: Sequence[str] = ()  # the lines' owners, if those are not models
+
+
+@dataclass(frozen=True, eq=False)
+class Bars(Drawable):
+    names: Sequence[str]
+    values: np.ndarray
+    unit: str
+
+
+@dataclass(frozen=True, eq=False)
+class Scatter(Drawable):
+    result: NumberResult
+    part: Part
+    target: str
+
+
+@dataclass(frozen=True, eq=False)
+class TreeDiagram(Drawable):
+    model: Model
+    study: TreeStudy
+
+
+Block = Heading | Paragraph | Tabular | Image | Drawable
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    subtitle: str
+    blocks: tuple[Block, ...]

@@ -1,0 +1,294 @@
+"""The sections of a report that say what the model is and how well it does."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from analysis.core.progress import Progress
+from analysis.core.wording import counted, exact, percent, quoted, rounded
+from analysis.evaluate import comparison
+from analysis.evaluate.assessment import (
+    Assessment,
+    BinaryResult,
+    ClassesResult,
+    NumberResult,
+    Result,
+    Scored,
+    assess,
+    cross_validated,
+    deviance_power,
+    figures,
+    score_parts,
+)
+from analysis.evaluate.comparison import CHART_NOTES, Chart
+from analysis.evaluate.decision import amount, consequence
+from analysis.evaluate.explain.importance import permutation_importance
+from analysis.evaluate.glossary import METRICS
+from analysis.evaluate.regression.coefficients import coefficient_table, ratio_name
+from analysis.evaluate.regression.figures import description, fit_figures
+from analysis.evaluate.tree.narration import Narrator
+from analysis.evaluate.tree.study import study_tree
+from analysis.export.report.document import (
+    Bars,
+    Block,
+    Curves,
+    Paragraph,
+    Scatter,
+    Tabular,
+    TreeDiagram,
+)
+from analysis.models.decision_tree import FittedTree
+from analysis.models.protocol import Model
+from analysis.models.registry import family_of
+from analysis.models.regression.fitted import FittedGlm, FittedLinear
+from analysis.prepare.partition import Part
+from analysis.project.project import Project
+
+MOST_LINES = 200
+MOST_MATRIX_CLASSES = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    project: Project
+    model: Model
+
+    @cached_property
+    def scored(self) -> Scored:
+        return score_parts(self.model, self.project.source)
+
+    @cached_property
+    def assessment(self) -> Assessment:
+        return assess(self.model, self.scored)
+
+    @property
+    def part(self) -> Part:
+        return max(self.scored)
+
+    @property
+    def rows(self) -> str:
+        return f"{self.model.part_label(self.part).lower().replace('train', 'training')} rows"
+
+
+def _columns(model: Model, scored: Scored, power: float | None) -> dict[str, Result]:
+    results = {part.label: result for part, result in assess(model, scored, power).items()}
+    validated = cross_validated(model, scored, power)
+    return (
+        {"Train": results["Train"]}
+        | ({"Cross-validated": validated} if validated else {})
+        | results
+    )
+
+
+def _figure(model: Model, results: Mapping[str, Result], title: str, name: str) -> str:
+    return (
+        METRICS[name].text(figures(model, results[title]).get(name, math.nan))
+        if title in results
+        else "–"
+    )
+
+
+def _limited(header: list[str], lines: list[list[str]], noun: str) -> Iterator[Block]:
+    yield Tabular(header, lines[:MOST_LINES])
+    if len(lines) > MOST_LINES:
+        yield Paragraph(f"The first {MOST_LINES} of {len(lines):,} {noun}.", muted=True)
+
+
+def _cutoff(model: Model, result: BinaryResult, part: Part) -> Iterator[Block]:
+    c, classes, costs = result.roc.confusion(model.cutoff), model.outcome.classes, model.costs
+    event, other = classes[model.event], classes[1 - model.event]
+    yield Paragraph(
+        f"A row is flagged when its probability of {quoted(event)} is at or above "
+        f"{exact(model.cutoff)}. "
+        f"An event costs {exact(costs.caught)} if caught and {exact(costs.missed)} if missed; "
+        f"another row costs {exact(costs.false_alarm)} if flagged and {exact(costs.cleared)} if "
+        "not. " + consequence(model, result.roc, part)
+    )
+    lines = [
+        (event, amount(c.caught), amount(c.missed)),
+        (other, amount(c.false_alarms), amount(c.cleared)),
+    ]
+    yield Tabular(("Actual", f"Predicted {event}", f"Predicted {other}"), lines)
+
+
+def _by_class(model: Model, result: ClassesResult) -> Iterator[Block]:
+    classes, rates = model.outcome.classes, ("sensitivity", "specificity")
+    shown = classes if len(classes) <= MOST_MATRIX_CLASSES else ()
+    lines = [
+        [
+            name,
+            *map(amount, result.matrix[code, : len(shown)]),
+            *(percent(getattr(result.confusion(code), rate)) for rate in rates),
+        ]
+        for code, name in enumerate(classes)
+    ]
+    yield from _limited(
+        ["Actual", *(f"As {name}" for name in shown), *(METRICS[rate].title for rate in rates)],
+        lines,
+        "classes",
+    )
+
+
+def results(subject: Subject, _progress: Progress) -> Iterator[Block]:
+    model, result = subject.model, subject.assessment[subject.part]
+    columns = _columns(model, subject.scored, None)
+    lines = [
+        [METRICS[name].title, *(_figure(model, columns, title, name) for title in columns)]
+        for name in figures(model, result)
+    ]
+    yield Tabular(["Metric", model.part_label(Part.TRAIN), *list(columns)[1:]], lines)
+    if notice := comparison.overfitting(model, subject.assessment):
+        yield Paragraph(notice)
+    if isinstance(result, BinaryResult):
+        yield from _cutoff(model, result, subject.part)
+    elif isinstance(result, ClassesResult):
+        yield from _by_class(model, result)
+        curves = comparison.class_lines(model.outcome.classes, result)
+        yield Curves(
+            f"Each class against the rest, on the {subject.rows}.",
+            Chart.ROC,
+            curves,
+            model.outcome.classes,
+        )
+    elif isinstance(result, NumberResult):
+        yield Scatter(
+            f"Predicted against actual, on the {subject.rows}.",
+            result,
+            subject.part,
+            model.roles.target,
+        )
+
+
+def against_others(subject: Subject, progress: Progress) -> Iterator[Block]:
+    project, model, part = subject.project, subject.model, subject.part
+    rivals = [
+        each
+        for each in project.models
+        if each is not model
+        and each.roles.target == model.roles.target
+        and comparison.same_rows(each, model)
+        and not project.staleness(each)
+    ]
+    power = next(filter(None, map(deviance_power, [model, *reversed(rivals)])), None)
+    scored = {model: subject.scored}
+    for done, each in enumerate(rivals):
+        progress.report(done / len(rivals))
+        scored[each] = score_parts(each, project.source)
+    columns = {each: _columns(each, rows, power) for each, rows in scored.items()}
+    found = comparison.compare(
+        [(each, rows[part]) for each, rows in scored.items()], model.event, progress
+    )
+    metric = next(iter(figures(model, columns[model][part.label])))
+    titles = [
+        t
+        for t in ("Train", "Cross-validated", "Validation", "Test")
+        if any(t in c for c in columns.values())
+    ]
+    intervals = found.aucs if model.outcome.binary else {}
+    lines = [
+        [each.name, *(_figure(each, results, title, metric) for title in titles)]
+        + (["{:.3f} to {:.3f}".format(*intervals[each.name].interval(0, 1))] if intervals else [])
+        for each, results in columns.items()
+    ]
+    yield Paragraph(
+        f"{METRICS[metric].title} of each model on the same rows. {METRICS[metric].help}"
+    )
+    yield Tabular(["Model", *titles, *["95% interval"] * bool(intervals)], lines)
+    if intervals and rivals:
+        best = max(rivals, key=lambda each: intervals[each.name].value).name
+        yield Paragraph(comparison.paired_sentence(model.name, best, found.differences[best]))
+    charts = (
+        (Chart.ROC, Chart.CALIBRATION) if model.outcome.binary else (Chart.DECILES, Chart.LORENZ)
+    )
+    for chart in (each for each in charts if each in found.lines):
+        yield Curves(
+            f"{chart}, on the {subject.rows}. {CHART_NOTES[chart]}", chart, found.lines[chart]
+        )
+
+
+def _tree(subject: Subject, fitted: FittedTree) -> Iterator[Block]:
+    model, narrator = subject.model, Narrator(subject.model)
+    leaves = fitted.nodes[fitted.is_leaf[fitted.nodes]].tolist()
+    how = (
+        "built by hand" if fitted.grown.by_hand else f"pruned from {fitted.grown.tree.leaf_count:,}"
+    )
+    yield Paragraph(
+        f"The tree has {counted(len(leaves), 'leaf', 'leaves')}, {how}. A row that lacks a "
+        "split's value follows its surrogate splits, or else the majority."
+    )
+    yield TreeDiagram(
+        "The tree, with its training rows.",
+        model,
+        study_tree(model, subject.project.source, subject.scored, with_checks=False),
+    )
+    counts = fitted.grown.tree.nodes["rows"]
+    lines = [
+        [narrator.rule(leaf, 12), narrator.prediction(leaf), f"{counts[leaf]:,}"]
+        for leaf in leaves[: MOST_LINES + 1]
+    ]
+    yield from _limited(
+        ["Rule", "Prediction", "Rows"], lines + [[]] * (len(leaves) - len(lines)), "leaves"
+    )
+
+
+def _regression(model: Model) -> Iterator[Block]:
+    fitted, ratio, tested = model.fitted, ratio_name(model), isinstance(model.fitted, FittedGlm)
+    said = "; ".join(f"{each.name}: {each.text}" for each in fit_figures(model))
+    yield Paragraph(f"{description(model)}. {said}.")
+    lines = []
+    for each in coefficient_table(model):
+        label = f"{each.modelled}: {each.label}" if len(model.outcome.classes) > 2 else each.label
+        p = (
+            "<0.0001"
+            if each.p_value < 0.0001
+            else "–"
+            if np.isnan(each.p_value)
+            else f"{each.p_value:.4f}"
+        )
+        lines.append(
+            [f"{label} ({each.note})" if each.note else label, rounded(each.estimate, 5)]
+            + [rounded(each.standard_error), p] * tested
+            + [rounded(each.exponentiated().estimate)] * bool(ratio)
+        )
+    yield from _limited(
+        ["Term", "Estimate", *["Standard error", "p"] * tested, *[ratio] * bool(ratio)],
+        lines,
+        "coefficients",
+    )
+    if isinstance(fitted, FittedGlm) and fitted.trace:
+        yield Paragraph(
+            "The terms were chosen stepwise on these rows, so the p-values are optimistic.",
+            muted=True,
+        )
+
+
+def structure(subject: Subject, _progress: Progress) -> Iterator[Block]:
+    model = subject.model
+    if isinstance(model.fitted, FittedTree):
+        yield from _tree(subject, model.fitted)
+    elif isinstance(model.fitted, FittedLinear):
+        yield from _regression(model)
+    else:
+        yield Paragraph(f"{family_of(model.kind).title}. {family_of(model.kind).summary}")
+
+
+def importance(subject: Subject, progress: Progress) -> Iterator[Block]:
+    if not subject.model.predictors:
+        return
+    found = permutation_importance(subject.model, subject.project.source, progress)
+    (names, means, spreads), measure = found.ranked(), METRICS[found.measure].title
+    yield Paragraph(
+        f"How much worse the {measure} gets, on {found.rows}, when one predictor's values are "
+        "shuffled."
+    )
+    lines = [
+        (name, rounded(mean, 3), rounded(sd, 2))
+        for name, mean, sd in zip(names, means, spreads, strict=True)
+    ]
+    yield Tabular(("Predictor", f"Loss in {measure}", "Standard deviation"), lines[:10])
+    yield Bars(
+        "Importance by permutation.", names[:10], np.maximum(means[:10], 0), f"Loss in {measure}"
+    )

@@ -1,0 +1,116 @@
+"""The code that can be written for a model, with a view of it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import QApplication, QPlainTextEdit
+
+from analysis.core.errors import InputError
+from analysis.core.files import replacing
+from analysis.core.progress import Progress
+from analysis.export.code.python import as_python
+from analysis.export.code.sql import DIALECTS, Dialect, as_sql
+from analysis.export.script import as_script
+from analysis.models.protocol import Model
+from analysis.project.project import Project
+from gui.widgets import file_dialogs
+from gui.widgets.basic import Picker, button, column, label, row
+from gui.widgets.notices import Banner
+from gui.widgets.view import Section
+from gui.workbench import Workbench
+
+MOST_SHOWN = 60_000  # characters
+
+
+@dataclass(frozen=True)
+class Language:
+    title: str
+    about: str
+    suffix: str
+    write: Callable[[Project, Model], str]
+
+
+def _sql(dialect: Dialect, _project: Project, model: Model) -> str:
+    return as_sql(model, dialect)
+
+
+SCRIPT = Language(
+    "Python script of the analysis",
+    "Fits every model of the project again, where Leafwise is installed.",
+    ".py",
+    lambda project, _: as_script(project),
+)
+LANGUAGES = (
+    *(
+        Language(
+            f"SQL for {each.name}",
+            "One query that scores raw rows, recipe included.",
+            ".sql",
+            partial(_sql, each),
+        )
+        for each in DIALECTS
+    ),
+    Language(
+        "Python function",
+        "Scores a raw row, recipe included. It needs only Python.",
+        ".py",
+        lambda _, model: as_python(model),
+    ),
+    SCRIPT,
+)
+
+
+class CodeView(Section):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.code, self._stem = "", ""
+        self.language = Picker("Language", lambda _: bench.changed.emit(), 24)
+        self.language.offer([(each, each.title) for each in LANGUAGES], LANGUAGES[0])
+        self._about, self.refusal = label(look="muted", wrap=True), Banner()
+        self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.text.setAccessibleName("Code")
+        self.text.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+        font.setPixelSize(12)
+        self.text.setFont(font)
+        self._buttons = (
+            button("Copy", lambda: QApplication.clipboard().setText(self.code)),
+            button("Save code…", self._save),
+        )
+        top = row(self.language, (self._about, 1), *self._buttons)
+        self.setLayout(column(label("Code", "heading"), top, self.refusal, (self.text, 1)))
+
+    def _save(self) -> None:
+        language, code = self.language.value, self.code
+        formats = {language.title: (language.suffix,)}
+        if path := file_dialogs.ask_to_save(self, "Save code", formats, self._stem):
+
+            def work(_: Progress) -> None:
+                with replacing(path) as file:
+                    file.write(code.encode())
+
+            self.state.run(f"Saving {path.name}", work, essential=True)
+
+    def show_model(self, model: Model) -> None:
+        project, language = self.bench.project, self.language.value
+
+        def work(_: Progress) -> tuple[str, str]:
+            try:
+                return language.write(project, model), ""
+            except InputError as error:
+                return "", str(error)
+
+        key = (language, project if language is SCRIPT else model)
+        self.code, refusal = self.bench.derived("code", None, key, work) or ("", "")
+        self._stem = (
+            "repeat_analysis" if language is SCRIPT else "_".join(model.name.lower().split())
+        )
+        self._about.setText(language.about)
+        self.refusal.say(refusal)
+        for each in self._buttons:
+            each.setEnabled(bool(self.code))
+        if self.is_new("code", self.code):
+            rest = "\n\n… Copy or save it to get the rest." * (len(self.code) > MOST_SHOWN)
+            self.text.setPlainText(self.code[:MOST_SHOWN] + rest)

@@ -1,0 +1,89 @@
+"""Making a report: its figures in a job, its pictures on the window's thread, its file in a job."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QBuffer, QSize
+from PySide6.QtGui import QImage
+
+from analysis.core.errors import InputError
+from analysis.core.files import replacing
+from analysis.core.progress import Progress
+from analysis.core.wording import quoted
+from analysis.export.report.contents import compose
+from analysis.export.report.document import Block, Document, Drawable, Image, TreeDiagram
+from analysis.export.report.web import as_web_page
+from analysis.models.protocol import Model
+from analysis.project.project import Project
+from gui.panes.export.pdf import as_pdf
+from gui.panes.export.pictures import plot_of, scale_to_page, tree_picture
+from gui.state import State
+
+FORMATS = {"Word": (".docx",), "PDF": (".pdf",), "HTML": (".html",)}
+Drawn = tuple[str, QImage, QSize]
+
+
+def _encoded(document: Document, suffix: str) -> bytes:
+    if suffix == ".docx":
+        from analysis.export.report.word import as_word
+
+        return as_word(document)
+    return as_pdf(document) if suffix == ".pdf" else as_web_page(document).encode()
+
+
+def _image(caption: str, image: QImage, size: QSize) -> Image:
+    buffer = QBuffer()
+    image.save(buffer, "PNG")  # type: ignore[call-overload]
+    return Image(caption, bytes(buffer.data().data()), size.width(), size.height())
+
+
+class ReportWriting:
+    def __init__(self, state: State, project: Project, path: Path) -> None:
+        self._state, self._project, self._path = state, project, path
+        self._drawn: dict[Block, Drawn] = {}
+
+    def start(self, model: Model, sections: Collection[str], pictures: bool) -> None:
+        project, path = self._project, self._path
+
+        def work(progress: Progress) -> Document:
+            if (path.suffix.lower(),) not in FORMATS.values():
+                raise InputError(f"The name {quoted(path.name)} must end in .docx, .pdf or .html.")
+            return compose(project, model, sections, pictures, progress)
+
+        self._state.run(f"Writing {path.name}", work, self._draw_next)
+
+    def _draw(self, figure: Drawable) -> Drawn:
+        if isinstance(figure, TreeDiagram):
+            picture, caption = tree_picture(figure)
+            return caption, picture.image(), (picture.size * scale_to_page(picture.size)).toSize()
+        plot = plot_of(figure, self._state, self._project.models)
+        picture = plot.picture()
+        plot.deleteLater()
+        return figure.caption, picture.image(), picture.size.toSize()
+
+    def _draw_next(self, document: Document) -> None:
+        """One picture at a time, with the window's own events in between."""
+        waiting = (each for each in document.blocks if isinstance(each, Drawable))
+        figure = next((each for each in waiting if each not in self._drawn), None)
+        if figure is None:
+            self._save(document)
+        else:
+            self._drawn[figure] = self._draw(figure)
+            self._state.run(f"Writing {self._path.name}", lambda _: document, self._draw_next)
+
+    def _save(self, document: Document) -> None:
+        drawn, path, state = self._drawn, self._path, self._state
+
+        def work(_: Progress) -> None:
+            blocks = (_image(*drawn[b]) if isinstance(b, Drawable) else b for b in document.blocks)
+            contents = _encoded(replace(document, blocks=tuple(blocks)), path.suffix.lower())
+            with replacing(path) as file:
+                file.write(contents)
+
+        state.run(
+            f"Writing {path.name}",
+            work,
+            lambda _: state.message.emit(f"Saved {path.name}.", False),
+            True,
+        )

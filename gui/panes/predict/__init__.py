@@ -1,0 +1,1 @@
+"""Predictions for a case that is typed in, or for a file."""

@@ -1,0 +1,149 @@
+"""The what-if form: a prediction and its reasons follow the values as they are typed."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtWidgets import QFormLayout, QLineEdit
+
+from analysis.core.errors import InputError
+from analysis.data.table import Kind
+from analysis.evaluate.explain.reasons import reasons_for
+from analysis.evaluate.explain.sampling import sample_of
+from analysis.evaluate.what_if import Answer, Entry, answer, entries
+from analysis.models.protocol import Model
+from analysis.prepare.encoding import Predictor
+from gui import theme
+from gui.plots.explain.waterfall import WaterfallPlot
+from gui.widgets.basic import (
+    STRETCH,
+    Picker,
+    clear,
+    column,
+    label,
+    line_edit,
+    panel,
+    row,
+    scrolling,
+    show_text,
+    tip,
+    tool,
+)
+from gui.widgets.typed_values import read_value, value_text
+from gui.widgets.view import Section
+from gui.workbench import Workbench
+
+MOST_FIELDS = 60
+MOST_LISTED_LEVELS = 500
+
+
+class WhatIf(Section):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.fields: dict[str, QLineEdit | Picker] = {}
+        # By column, so that the case stays when another model is chosen.
+        self._given: dict[str, str | float | None] = {}
+        self._faults: dict[str, str] = {}
+        self._form = QFormLayout()
+        self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self.finder = line_edit("Find a column", placeholder="Find a column")
+        self.finder.textChanged.connect(lambda _: bench.changed.emit())
+        self._more = label(look="muted", wrap=True)
+        about = "The training rows' medians and most frequent levels"
+        top = row((self.finder, 1), tool("Typical values", self._reset, about))
+        left = panel(column(top, (scrolling(column(self._form, self._more, STRETCH)), 1)))
+        left.setFixedWidth(360)
+        self.title, self.figure = label(look="heading", wrap=True), label(look="title", wrap=True)
+        self.detail, self.warning = label(wrap=True), label(look="warning", wrap=True)
+        self.waterfall, self._method = WaterfallPlot(self.state), label(look="muted", wrap=True)
+        right = column(
+            self.title, self.figure, self.detail, self.warning, (self.waterfall, 1), self._method
+        )
+        layout = row(left, (right, 1), margin=theme.MARGIN)
+        layout.setSpacing(2 * theme.MARGIN)
+        self.setLayout(layout)
+
+    def _reset(self) -> None:
+        self._given, self._faults = {}, {}
+        self._seen.pop("fields", None)
+        self.bench.changed.emit()
+
+    def _set(self, name: str, value: str | float | None) -> None:
+        self._given[name] = value
+        self._faults.pop(name, None)
+        self.bench.changed.emit()
+
+    def _typed(self, entry: Entry, text: str) -> None:
+        if entry.kind in (Kind.CATEGORY, Kind.TEXT):
+            self._set(entry.name, text.strip() or None)
+            return
+        try:
+            value = read_value(text, Predictor(entry.name, entry.kind))
+        except InputError as error:
+            self._faults[entry.name] = str(error)
+            self.bench.changed.emit()
+        else:
+            self._set(entry.name, None if math.isnan(value) else value)
+
+    def _field(self, entry: Entry) -> QLineEdit | Picker:
+        value = self._given.get(entry.name, entry.typical)
+
+        def text(of: str | float) -> str:
+            return of if isinstance(of, str) else value_text(of, Predictor(entry.name, entry.kind))
+
+        if 0 < len(entry.options) <= MOST_LISTED_LEVELS:
+            picker = Picker(entry.name, partial(self._set, entry.name), 8)
+            options = dict.fromkeys([*entry.options, *([] if value is None else [value])])
+            picker.offer([*((each, text(each)) for each in options), (None, "(missing)")], value)
+            return picker
+        span = "In training, from {} to {}.".format(*map(text, entry.span)) if entry.span else ""
+        field = line_edit(entry.name, span, "missing")
+        field.setText("" if value is None else text(value))
+        field.textEdited.connect(partial(self._typed, entry))
+        return field
+
+    def _show_fields(self, every: Sequence[Entry]) -> None:
+        found = [each for each in every if self.finder.text().casefold() in each.name.casefold()]
+        if not self.is_new("fields", found[:MOST_FIELDS]):
+            return
+        clear(self._form)
+        self.fields, self._faults = {}, {}
+        for entry in found[:MOST_FIELDS]:
+            title = label(entry.name if len(entry.name) < 24 else f"{entry.name[:22]}…")
+            title.setToolTip(tip(entry.name))
+            self.fields[entry.name] = self._field(entry)
+            self._form.addRow(title, self.fields[entry.name])
+        hidden = len(found) - MOST_FIELDS
+        show_text(self._more, f"Find any of the other {hidden:,} by name." if hidden > 0 else "")
+
+    def _show_reasons(self, model: Model, found: Answer | None) -> None:
+        source, reasons = self.bench.project.source, None
+        if found and model.predictors:
+            sample = self.bench.derived(
+                "background", model, model.fitted, lambda _: sample_of(model, source)
+            )
+            key = (model.fitted, model.event, found.values.tobytes())
+            if sample is not None:
+                work = partial(reasons_for, model, sample, found.values)
+                reasons = self.bench.derived("what-if reasons", model, key, work)
+        if self.is_new("reasons", reasons):
+            self.waterfall.show_reasons(reasons)
+        if reasons or not model.predictors:
+            self._method.setText(reasons.method if reasons else "")
+
+    def show_model(self, model: Model) -> None:
+        source, found = self.bench.project.source, None
+        every = self.bench.derived("entries", model, model.fitted, lambda _: entries(model, source))
+        if every is not None:
+            self._show_fields(every)
+        if every is not None and not self._faults:
+            case = {each.name: self._given.get(each.name, each.typical) for each in every}
+            key = (model.fitted, model.event, model.cutoff, tuple(case.items()))
+            found = self.bench.derived("what-if", model, key, lambda _: answer(model, case))
+        self.figure.setText(found.figure if found else "–" if self._faults else "…")
+        if found:
+            self.title.setText(found.title)
+        self.detail.setText(found.detail if found else "")
+        flags = f"Take care: {found.flags}." if found and found.flags else ""
+        show_text(self.warning, " ".join(self._faults.values()) or flags)
+        self._show_reasons(model, found)

@@ -1,0 +1,43 @@
+"""The Predict pane."""
+
+from PySide6.QtWidgets import QStackedLayout, QTabWidget
+
+from gui import theme
+from gui.panes.predict.case import WhatIf
+from gui.panes.predict.file import FileScoring
+from gui.widgets.basic import column, panel, tool
+from gui.widgets.notices import Placeholder
+from gui.widgets.view import View
+from gui.workbench import Workbench
+
+
+class PredictPane(View):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.case, self.file = WhatIf(bench), FileScoring(bench)
+        about = (
+            "A new model with the same settings, fitted to the test rows too. It has no test "
+            "figure."
+        )
+        self._refit = tool("Refit on all rows", self._refit_on_all_rows, about)
+        self._tabs = QTabWidget()
+        self._tabs.addTab(self.case, "One case")
+        self._tabs.addTab(self.file, "A file")
+        self._tabs.setCornerWidget(self._refit)
+        self._tabs.currentChanged.connect(lambda _: self.refresh())
+        self._empty = Placeholder()
+        self._empty.say("Fit a model to predict with.", "Fit", bench.fit)
+        self._pages = QStackedLayout(self)
+        self._pages.addWidget(self._empty)
+        self._pages.addWidget(panel(column(self._tabs, margin=theme.GAP // 2)))
+
+    def _refit_on_all_rows(self) -> None:
+        if model := self.bench.model:
+            self.bench.refit_on_all_rows(model)
+
+    def refresh(self) -> None:
+        model = self.bench.model
+        self._pages.setCurrentIndex(model is not None)
+        if model:
+            self._refit.setEnabled(not model.final)
+            (self.file if self._tabs.currentIndex() else self.case).show_model(model)
