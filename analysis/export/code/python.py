@@ -4,8 +4,9 @@ import ast
 import re
 
 from analysis import VERSION
+from analysis.data.reading import MISSING_MARKERS
 from analysis.data.table import Kind
-from analysis.export.code.program import is_never_missing, run_of
+from analysis.export.code.program import Input, is_never_missing, run_of
 from analysis.export.code.scoring import scoring
 from analysis.models.protocol import Model
 from analysis.prepare.expression import (
@@ -77,11 +78,11 @@ def _date(days):
 
 
 def _is_blank(cell):
-    return cell is None or str(cell).strip() in ("", "nan", "NaT", "<NA>")
+    return cell is None or str(cell).strip() in MARKS_OF_MISSING
 
 
 def _read_number(row, name):
-    if _is_blank(row[name]) or row[name] == "NA":
+    if _is_blank(row[name]):
         return MISSING
     try:
         return _apply(float, float(row[name]))
@@ -89,12 +90,14 @@ def _read_number(row, name):
         raise ValueError(f"{name} must be a number, not {row[name]!r}") from None
 
 
-def _read_label(row, name):
-    return MISSING if _is_blank(row[name]) else _label(row[name]).strip()
+def _read_label(row, name, codes=()):
+    """`codes` are levels that only look like marks of a missing value."""
+    label = _label(row[name])
+    return MISSING if _is_blank(row[name]) and label not in codes else label.strip()
 
 
 def _read_date(row, name):
-    if _is_blank(row[name]) or row[name] == "NA":
+    if _is_blank(row[name]):
         return MISSING
     moment = datetime.datetime.fromisoformat(str(row[name]).strip()).replace(tzinfo=None)
     return (moment - datetime.datetime(1970, 1, 1)) / datetime.timedelta(days=1)
@@ -205,12 +208,15 @@ def _support_for(code: str) -> list[str]:
     return [text for name, text in functions.items() if name in needed]
 
 
+def _reading(each: Input, model: Model) -> str:
+    codes = tuple(mark for mark in MISSING_MARKERS if mark in model.inputs[each.column].levels)
+    arguments = ", ".join(["row", repr(each.column), *[repr(codes)] * bool(codes)])
+    return f"    {each.variable} = {_READERS.get(each.kind, '_read_label')}({arguments})\n"
+
+
 def as_python(model: Model) -> str:
     program = scoring(model).program
-    reads = [
-        f"    {each.variable} = {_READERS.get(each.kind, '_read_label')}(row, {each.column!r})\n"
-        for each in program.inputs
-    ]
+    reads = [_reading(each, model) for each in program.inputs]
     steps = [_statement(each.variable, each.expression, "    ") for each in program.assignments]
     outputs = "".join(f"        {name!r}: {ref.column},\n" for name, ref in program.outputs.items())
     predict = (
@@ -230,4 +236,5 @@ def as_python(model: Model) -> str:
         f"# Written by Leafwise {VERSION}.\n#\n# Predictions of {model.name!r} for "
         f"{model.roles.target!r}."
     )
-    return f"{about}\n\n{imports}\nMISSING = math.nan\n\n\n{body}\n"
+    constants = f"MISSING = math.nan\nMARKS_OF_MISSING = {('', *MISSING_MARKERS)!r}"
+    return f"{about}\n\n{imports}\n{constants}\n\n\n{body}\n"
