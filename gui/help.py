@@ -9,7 +9,13 @@ from gui import theme
 from gui.widgets.basic import row
 
 # The page that Help opens on, by the start of its file's name.
-_PAGE_FOR_PANE = {"Tree": "02", "Regression": "08", "Ensemble": "06", "Tune": "04", "Evaluate": "10"}
+_PAGE_FOR_PANE = {
+    "Tree": "02",
+    "Regression": "08",
+    "Ensemble": "06",
+    "Tune": "04",
+    "Evaluate": "10",
+}
 
 
 def _space_out(block: QTextBlock) -> None:
@@ -29,8 +35,10 @@ class HelpWindow(QWidget):
         self.topics, self.page = QListWidget(), QTextBrowser()
         self.topics.setAccessibleName("Topics")
         self.topics.setProperty("look", "flat")
-        self.topics.setFixedWidth(280)
+        self.topics.setFixedWidth(300)
+        self.topics.ensurePolished()
         self.topics.addItems([page.partition("\n")[0].removeprefix("# ") for page in self._pages])
+        self.topics.setFont(theme.font(14))
         self.topics.currentRowChanged.connect(self._show)
         self.page.setAccessibleName("Help page")
         self.page.setOpenLinks(False)

@@ -158,7 +158,13 @@ def _style_sheet(c: Colors) -> str:
     QAbstractItemView[look="flat"] {{ background: transparent; border: none; }}
     QAbstractItemView[look="flat"]::item {{ padding: 5px 4px; }}
     QAbstractItemView[look="flat"]::item:selected {{ background: {c.selection}; color: {c.text}; }}
-    QTableView::item {{ padding: 0 3px; }}
+    QTableView::item {{ padding: 0 4px; }}
+    QHeaderView {{ background: {c.base}; }}
+    QHeaderView::section {{
+        background: {c.window}; color: {c.muted}; border: none; padding: 3px 7px;
+    }}
+    QHeaderView::section:horizontal {{ color: {c.text}; border-bottom: 1px solid {c.line}; }}
+    QTableCornerButton::section {{ background: {c.window}; border: none; }}
     QTableView::item:selected {{ background: {c.selection}; color: {c.text}; }}
     QScrollArea, QScrollArea > #qt_scrollarea_viewport > QWidget {{ background: transparent; }}
     QTabWidget::pane {{ background: {c.base}; border: 1px solid {c.line}; top: -1px; }}

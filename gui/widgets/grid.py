@@ -27,7 +27,7 @@ from gui.widgets import file_dialogs
 from gui.widgets.basic import tip
 
 MOST_COPIED_CELLS = 500_000
-_MEASURED_ROWS = 30
+_MEASURED_ROWS, _MEASURED_COLUMNS = 30, 200
 _WIDEST_COLUMN = 260
 Role = Qt.ItemDataRole
 ROOT = QModelIndex()
@@ -207,7 +207,7 @@ class Grid(QTableView):
     def _fit_columns(self) -> None:
         metrics, cells = self.fontMetrics(), self.cells
         sample = np.linspace(0, cells.count - 1, min(cells.count, _MEASURED_ROWS)).astype(int)
-        for position, field in enumerate(cells.fields):
+        for position, field in enumerate(cells.fields[:_MEASURED_COLUMNS]):
             if position != self._stretch:
                 rows = sample.tolist() if position < 60 else []
                 lines = [

@@ -14,12 +14,26 @@ from tests.prepare.recipes import TABLE as DATED
 from tests.prepare.recipes import project_with_every_step
 from tests.tables import fit, table_of
 
-AWKWARD = ("O'Brien", "=1+1", 'say "hi"', "<b>", "a", "A", "*", "서울", "two\nlines", "1", "01", "\\")
+AWKWARD = (
+    "O'Brien",
+    "=1+1",
+    'say "hi"',
+    "<b>",
+    "a",
+    "A",
+    "*",
+    "서울",
+    "two\nlines",
+    "1",
+    "01",
+    "\\",
+)
 NAMES = ("<b>", 'a"b', "it's", "=1+1 -- x")
 FORMULAS = (
     "x ^ z + z ^ 2 + small ^ 0 + x / (small - 2)",
     "sqrt(x) + log(z) + log10(small) + log(exp(100 * small * small))",
-    "round(z * 7, 1) + round(small / 2) + floor(z) + ceiling(z) + mod(z, -0.75) + mod(small, small)",
+    "round(z * 7, 1) + round(small / 2) + floor(z) + ceiling(z) + mod(z, -0.75) + mod(small, "
+    "small)",
     "min(x, z, 0.3) - max(x, 1) + sign(x) * abs(z) + sin(z) + cos(x) + atan(z) + pnorm(3 * z)",
     "(x > 0 and small != 2) + 2 * (x <= 0 or small >= 3) + 4 * not (z < 0)",
     "coalesce(x, small, z) + is_missing(plan) + if(plan = 'A', 1, 5) + number(label(small / 3))",
@@ -71,7 +85,9 @@ _MAKERS = {
     "tree of awkward text": lambda: _with_awkward_text("tree", **_WHOLE),
     "logit with every step": lambda: _with_every_step("glm"),
     "multinomial of awkward text": lambda: _with_awkward_text("logistic"),
-    "undersampled": lambda: _plain("grade", "logistic", recipe=(rows.Resample(rows.Sampling.UNDER),)),
+    "undersampled": lambda: _plain(
+        "grade", "logistic", recipe=(rows.Resample(rows.Sampling.UNDER),)
+    ),
     "Poisson": lambda: _plain("claims", "glm", exposure="exposure", family="poisson"),
     "Poisson with terms": lambda: _plain(
         "claims", "glm", predictors=["x", "z", "small", "plan", "region", "weight"], terms=TERMS
@@ -86,7 +102,9 @@ _MAKERS = {
         link: lambda link=link, family=family: _plain("weight", "glm", family=family, link=link)
         for family, link in (("gamma", "inverse"), ("inverse_gaussian", "inverse_square"))
     },
-    "sqrt": lambda: _plain("claims", "glm", family="poisson", link="sqrt", predictors=["plan", "weight"]),
+    "sqrt": lambda: _plain(
+        "claims", "glm", family="poisson", link="sqrt", predictors=["plan", "weight"]
+    ),
     **{f"formula {at}": lambda text=text: _with_formula(text) for at, text in enumerate(FORMULAS)},
 }
 
@@ -101,7 +119,9 @@ def _spoilt(table):
             labels = np.select([luck < 0.1, luck < 0.2], [None, "new"], np.array(texts, object))
             spoilt.append(category_column(column.name, labels))
         elif column.values.dtype == float:
-            values = np.select([luck < 0.1, luck < 0.15], [np.nan, -7 * column.values], column.values)
+            values = np.select(
+                [luck < 0.1, luck < 0.15], [np.nan, -7 * column.values], column.values
+            )
             spoilt.append(number_column(column.name, values))
         else:
             dates = np.where(luck < 0.1, np.datetime64("NaT"), column.values)

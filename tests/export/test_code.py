@@ -1,5 +1,6 @@
 """Exported code is run, and must give the app's own predictions."""
 
+import itertools
 import re
 import shutil
 import sqlite3
@@ -28,7 +29,9 @@ TYPES = {Kind.NUMBER: "DOUBLE", Kind.DATE: "TIMESTAMP"}
 
 
 def raw_rows(table):
-    return [[None if cell != cell else cell for cell in row] for row in table_rows(table, Progress())][1:]
+    return [
+        [None if cell != cell else cell for cell in row] for row in table_rows(table, Progress())
+    ][1:]
 
 
 def check(model, table, results):
@@ -49,12 +52,15 @@ def check(model, table, results):
 
 def query(database, model, table, dialect):
     fields = ", ".join(
-        f'"{each.name.replace(chr(34), chr(34) * 2)}" {TYPES.get(each.kind, "VARCHAR")}' for each in table.columns
+        f'"{each.name.replace(chr(34), chr(34) * 2)}" {TYPES.get(each.kind, "VARCHAR")}'
+        for each in table.columns
     )
     database.execute(f"CREATE TABLE input_rows (place INTEGER, {fields})")
     rows = [[place, *row] for place, row in enumerate(raw_rows(table))]
     marks = f"({', '.join('?' * len(rows[0]))})"
-    database.execute(f"INSERT INTO input_rows VALUES {', '.join([marks] * len(rows))}", sum(rows, []))  # noqa: RUF017
+    database.execute(
+        f"INSERT INTO input_rows VALUES {', '.join([marks] * len(rows))}", [*itertools.chain(*rows)]
+    )
     cursor = database.execute(as_sql(model, dialect))
     names = [each[0] for each in cursor.description]
     return [dict(zip(names, row, strict=True)) for row in sorted(cursor.fetchall())]
@@ -74,7 +80,9 @@ def test_python(case):
     exec(code, space)
     rows = [dict(zip(table.names, row, strict=True)) for row in raw_rows(table)]
     check(model, table, [space["predict"](row) for row in rows])
-    as_in_csv = [{name: "NA" if cell is None else str(cell) for name, cell in row.items()} for row in rows]
+    as_in_csv = [
+        {name: "NA" if cell is None else str(cell) for name, cell in row.items()} for row in rows
+    ]
     check(model, table, [space["predict"](row) for row in as_in_csv])
     assert set(re.findall(r"(?m)^import (\w+)", code)) <= sys.stdlib_module_names
 
@@ -99,7 +107,9 @@ def test_what_cannot_be_exported_is_named():
 
 
 def rating_rows(path):
-    header, *rows = CalamineWorkbook.from_path(path).get_sheet_by_name("Rating").to_python(False)[HEADER_ROW:]
+    header, *rows = (
+        CalamineWorkbook.from_path(path).get_sheet_by_name("Rating").to_python(False)[HEADER_ROW:]
+    )
     return [dict(zip(header[::-1], row[::-1], strict=True)) for row in rows]
 
 
@@ -119,7 +129,11 @@ def test_the_workbook_recalculates_to_the_same(regressions, tmp_path):
         without_results(tmp_path / f"{name}.xlsx", bare / f"{name}.xlsx")
     model, table = regressions["Poisson"]
     base = f"<v>{np.exp(model.fitted.form.intercept()):.16G}</v>"
-    without_results(tmp_path / "Poisson.xlsx", bare / "edited.xlsx", lambda sheet: sheet.replace(base, "<v>1</v>"))
+    without_results(
+        tmp_path / "Poisson.xlsx",
+        bare / "edited.xlsx",
+        lambda sheet: sheet.replace(base, "<v>1</v>"),
+    )
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
     converting = ["--headless", "--convert-to", "xlsx", "--outdir", tmp_path / "new"]
     subprocess.run(["soffice", profile, *converting, *bare.iterdir()], check=True)

@@ -48,6 +48,7 @@ from analysis.prepare.partition import Part
 from analysis.project.project import Project
 
 MOST_LINES = 200
+MOST_IMPORTANT = 12
 MOST_MATRIX_CLASSES = 8
 
 
@@ -284,11 +285,9 @@ def importance(subject: Subject, progress: Progress) -> Iterator[Block]:
         f"How much worse the {measure} gets, on {found.rows}, when one predictor's values are "
         "shuffled."
     )
-    lines = [
-        (name, rounded(mean, 3), rounded(sd, 2))
-        for name, mean, sd in zip(names, means, spreads, strict=True)
-    ]
-    yield Tabular(("Predictor", f"Loss in {measure}", "Standard deviation"), lines[:10])
-    yield Bars(
-        "Importance by permutation.", names[:10], np.maximum(means[:10], 0), f"Loss in {measure}"
-    )
+    count = min(max(int(np.sum(means > 0)), 1), MOST_IMPORTANT)
+    lines = [(names[at], rounded(means[at], 3), rounded(spreads[at], 2)) for at in range(count)]
+    yield Tabular(("Predictor", f"Loss in {measure}", "Standard deviation"), lines)
+    if means[0] > 0:
+        shares = 100 * means[:count] / means[0]
+        yield Bars("Importance by permutation.", names[:count], shares, "% of the greatest")

@@ -14,6 +14,7 @@ from docx.shared import Emu, Mm, Pt, RGBColor
 
 from analysis.export.report.document import (
     PAGE_WIDTH,
+    SHORT_TABLE,
     Block,
     Document,
     Heading,
@@ -23,6 +24,7 @@ from analysis.export.report.document import (
 )
 
 _PIXEL = 9525  # in Word's units
+_LETTER = 7.6  # pixels, enough for the fonts that stand in for Calibri
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _GREEN, _GREY = RGBColor(0x17, 0x69, 0x4F), RGBColor(0x5C, 0x68, 0x63)
 
@@ -61,23 +63,15 @@ def _set_styles(file: Any) -> None:
     number._p.append(_element("fldSimple", instr="PAGE"))
 
 
-def _widths(table: Tabular) -> list[int]:
-    """In proportion to the longest text of each column, within bounds."""
-    needs = [
-        min(max(map(len, column)), 50) + 4 for column in zip(table.header, *table.rows, strict=True)
-    ]
-    return [PAGE_WIDTH * _PIXEL * need // sum(needs) for need in needs]
-
-
 def _add_table(file: Any, table: Tabular) -> None:
     grid, widths, style = (
         file.add_table(0, len(table.header)),
-        _widths(table),
+        table.widths(lambda text: _LETTER * len(text)),
         file.styles["Table Text"],
     )
-    grid.autofit = False
+    grid.autofit, together = False, SHORT_TABLE if len(table.rows) <= SHORT_TABLE else 2
     for column, width in zip(grid.columns, widths, strict=True):
-        column.width = Emu(width)
+        column.width = Emu(round(width * _PIXEL))
     for number, texts in enumerate([table.header, *table.rows]):
         row = grid.add_row()
         row._tr.get_or_add_trPr().append(_element("cantSplit" if number else "tblHeader"))
@@ -85,7 +79,7 @@ def _add_table(file: Any, table: Tabular) -> None:
             paragraph, borders = cell.paragraphs[0], _element("tcBorders")
             paragraph._p.style = style.style_id  # by its identifier, which spares a search per cell
             paragraph.add_run(_plain(text)).bold = not number or None
-            paragraph.paragraph_format.keep_with_next = number < min(2, len(table.rows)) or None
+            paragraph.paragraph_format.keep_with_next = number < min(together, len(table.rows)) or None
             if at >= table.text_columns:
                 paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
             borders.append(_element("bottom", val="single", sz="4", color="D3D9D6"))

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QStackedLayout
+from PySide6.QtWidgets import QStackedLayout
 
 from analysis.core.progress import Progress
 from analysis.evaluate.what_if import case_table, entries

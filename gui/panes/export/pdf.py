@@ -1,38 +1,106 @@
-"""A report laid out on A4 pages. Qt allows this on any thread."""
+"""A report laid out on A4 pages. Qt allows this painting on any thread."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSizeF, Qt
-from PySide6.QtGui import (
-    QColor,
-    QFont,
-    QPageSize,
-    QPainter,
-    QPdfWriter,
-    QTextCursor,
-    QTextDocument,
-    QTextFormat,
-)
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPageSize, QPainter, QPdfWriter, QPen
 
-from analysis.export.report.document import PAGE_WIDTH, Document
-from analysis.export.report.web import as_web_page
+from analysis.export.report.document import CELL_PADDING, PAGE_WIDTH, SHORT_TABLE, Block, Document, Heading, Image, Paragraph, Tabular
+from gui.theme import LIGHT
 
 DPI = 96
 A4 = QSizeF(210, 297) * (DPI / 25.4)
 MARGIN = (A4.width() - PAGE_WIDTH) / 2
-BODY = QSizeF(PAGE_WIDTH + 2, A4.height() - 2 * MARGIN)
+HEIGHT = A4.height() - 2 * MARGIN
+LEFT, CENTRE, RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignHCenter, Qt.AlignmentFlag.AlignRight
+WRAPPED = Qt.TextFlag.TextWordWrap
 
 
-def _keep_headings_with_their_text(text: QTextDocument) -> None:
-    block, layout = text.begin(), text.documentLayout()
-    while block.isValid():
-        if block.blockFormat().headingLevel() and (after := block.next()).isValid():
-            top = layout.blockBoundingRect(block).top()
-            # What follows may be a table's header, which needs a row or two beneath it.
-            needed = layout.blockBoundingRect(after).bottom() + 50
-            if top // BODY.height() < needed // BODY.height():
-                form = block.blockFormat()
-                form.setPageBreakPolicy(QTextFormat.PageBreakFlag.PageBreak_AlwaysBefore)
-                QTextCursor(block).setBlockFormat(form)
-        block = block.next()
+@dataclass(frozen=True)
+class Strip:
+    """A piece of the report, as wide as the page, that is never divided."""
+
+    height: float
+    paint: Callable[[QPainter], None] = lambda _painter: None
+    stays_with_next: bool = False
+    header: "Strip | None" = None  # repeated above it at the top of a page
+
+
+def _font(pixels: int, bold: bool = False) -> QFont:
+    font = QFont()
+    font.setPixelSize(pixels)
+    font.setBold(bold)
+    font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    return font
+
+
+def _height(text: str, font: QFont, width: float) -> float:
+    return QFontMetricsF(font).boundingRect(QRectF(0, 0, width, 1e6), WRAPPED, text).height()
+
+
+def _write(painter: QPainter, box: QRectF, text: str, font: QFont, color: str, side: Qt.AlignmentFlag) -> None:
+    painter.setFont(font)
+    painter.setPen(QColor(color))
+    painter.drawText(box, side | WRAPPED, text)
+
+
+def _text(text: str, font: QFont, color: str, above: float, stays: bool = False, side: Qt.AlignmentFlag = LEFT) -> Strip:
+    box = QRectF(0, above, PAGE_WIDTH, _height(text, font, PAGE_WIDTH) + 6)
+    return Strip(box.bottom(), lambda painter: _write(painter, box, text, font, color, side), stays)
+
+
+def _table(table: Tabular) -> Iterator[Strip]:
+    widths = table.widths(QFontMetricsF(_font(11)).horizontalAdvance)
+
+    def line(cells: Sequence[str], stays: bool, header: Strip | None) -> Strip:
+        font, inner = _font(11, header is None), [each - 2 * CELL_PADDING for each in widths]
+        height = 8 + max(map(_height, cells, [font] * len(cells), inner))
+
+        def paint(painter: QPainter) -> None:
+            if header is None:
+                painter.fillRect(QRectF(0, 0, PAGE_WIDTH, height), QColor("#e8efeb"))
+            painter.fillRect(QRectF(0, height - 0.6, PAGE_WIDTH, 0.6), QColor(LIGHT.line))
+            for at, cell in enumerate(cells):
+                box = QRectF(sum(widths[:at]) + CELL_PADDING, 4, inner[at], height)
+                _write(painter, box, cell, font, LIGHT.text, LEFT if at < table.text_columns else RIGHT)
+
+        return Strip(height, paint, stays, header)
+
+    header, count = line(table.header, True, None), len(table.rows)
+    yield from (Strip(4, stays_with_next=True), header)
+    for number, cells in enumerate(table.rows, 1):
+        yield line(cells, number < count and (count <= SHORT_TABLE or number in (1, count - 1)), header)
+    yield Strip(8)
+
+
+def _strips(block: Block) -> Iterator[Strip]:
+    match block:
+        case Heading():
+            yield _text(block.text, _font(16, True), LIGHT.accent, 18, stays=True)
+        case Paragraph():
+            yield _text(block.text, _font(11 if block.muted else 12), LIGHT.muted if block.muted else LIGHT.text, 3)
+        case Tabular():
+            yield from _table(block)
+        case Image():
+            box = QRectF((PAGE_WIDTH - block.width) / 2, 8, block.width, block.height)
+            yield Strip(box.bottom(), lambda p: p.drawImage(box, QImage.fromData(block.png)), True)
+            yield _text(block.caption, _font(11), LIGHT.muted, 4, side=CENTRE)
+
+
+def _pages(strips: list[Strip]) -> list[list[Strip]]:
+    pages: list[list[Strip]] = [[]]
+    group: list[Strip] = []
+    for strip in [*strips, Strip(0)]:
+        group.append(strip)
+        needed = sum(each.height for each in group)
+        if strip.stays_with_next and needed < HEIGHT / 2 + strip.height:
+            continue
+        if sum(each.height for each in pages[-1]) + needed > HEIGHT and needed > 8:
+            pages.append([group[0].header] if group[0].header else [])
+        pages[-1] += group
+        group = []
+    return pages
 
 
 def as_pdf(document: Document) -> bytes:
@@ -43,28 +111,18 @@ def as_pdf(document: Document) -> bytes:
     paper.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
     paper.setPageMargins(QMarginsF())
     paper.setTitle(document.title)
-    text, font = QTextDocument(), QFont()
-    font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
-    font.setPixelSize(11)
-    text.setDefaultFont(font)
-    text.setDocumentMargin(0)
-    text.documentLayout().setPaintDevice(paper)
-    text.setHtml(as_web_page(document, for_browser=False))
-    text.setPageSize(BODY)
-    _keep_headings_with_their_text(text)
+    titles = [_text(document.title, _font(24, True), LIGHT.text, 0), _text(document.subtitle, _font(12), LIGHT.muted, 0)]
+    pages = _pages(titles + [strip for block in document.blocks for strip in _strips(block)])
     with QPainter(paper) as painter:
         painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
-        for page in range(text.pageCount()):
-            if page:
+        for number, page in enumerate(pages, 1):
+            if number > 1:
                 paper.newPage()
-            painter.save()
-            painter.translate(MARGIN, MARGIN - page * BODY.height())
-            text.drawContents(painter, QRectF(0, page * BODY.height(), BODY.width(), BODY.height()))
-            painter.restore()
-            painter.setPen(QColor("#5c6863"))
-            painter.setFont(font)
-            footer = QRectF(0, A4.height() - MARGIN, A4.width(), MARGIN)
-            painter.drawText(
-                footer, Qt.AlignmentFlag.AlignCenter, f"{page + 1} / {text.pageCount()}"
-            )
+            painter.resetTransform()
+            footer = QRectF(0, A4.height() - MARGIN / 1.6, A4.width(), MARGIN)
+            _write(painter, footer, f"{number} of {len(pages)}", _font(10), LIGHT.muted, CENTRE)
+            painter.translate(MARGIN, MARGIN)
+            for strip in page:
+                strip.paint(painter)
+                painter.translate(0, strip.height)
     return bytes(buffer.data().data())

@@ -63,6 +63,8 @@ def plot_of(figure: Drawable, state: State, models: Sequence[Model]) -> Plot:
         plot = PredictedPlot(state)
         plot.show_result(figure.result, figure.part, figure.target)
     plot.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
-    plot.resize(PAGE_WIDTH, PLOT_HEIGHT)
-    plot.show()  # which lays it out
+    height = 70 + 22 * max(len(figure.names), 5) if isinstance(figure, Bars) else PLOT_HEIGHT
+    plot.resize(PAGE_WIDTH, height)
+    plot.show()
+    plot.grab()  # an axis learns the width of its labels by painting them
     return plot
