@@ -13,6 +13,7 @@ from analysis.data.table import Column, Kind, date_text
 from analysis.export.report.document import Block, Paragraph, Tabular
 from analysis.models.protocol import Model
 from analysis.models.registry import family_of
+from analysis.prepare.conversion import as_category
 from analysis.prepare.partition import Part, SplitBy
 from analysis.prepare.recipe import apply_recipe
 from analysis.prepare.step import ColumnStep
@@ -23,6 +24,7 @@ LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "lightgbm")
 
 
 def _summary(column: Column) -> str:
+    column = as_category(column) if column.distinct_count == 2 else column
     present = column.values[~column.missing]
     if not len(present):
         return ""

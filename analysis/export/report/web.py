@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from html import escape
 
 from analysis.export.report.document import (
-    PAGE_WIDTH,
     Block,
     Document,
     Heading,
@@ -36,7 +35,9 @@ def _table(table: Tabular) -> str:
     def line(cells: Sequence[str], tag: str) -> str:
         tags = [tag] * table.text_columns + [f'{tag} class="number"'] * len(cells)
         pairs = zip(tags, cells, strict=False)
-        return "<tr>" + "".join(f"<{start}>{escape(cell)}</{tag}>" for start, cell in pairs) + "</tr>"
+        return (
+            "<tr>" + "".join(f"<{start}>{escape(cell)}</{tag}>" for start, cell in pairs) + "</tr>"
+        )
 
     body = "\n".join(line(each, "td") for each in table.rows)
     return f"<table><thead>{line(table.header, 'th')}</thead>\n{body}</table>"

@@ -79,7 +79,9 @@ def _add_table(file: Any, table: Tabular) -> None:
             paragraph, borders = cell.paragraphs[0], _element("tcBorders")
             paragraph._p.style = style.style_id  # by its identifier, which spares a search per cell
             paragraph.add_run(_plain(text)).bold = not number or None
-            paragraph.paragraph_format.keep_with_next = number < min(together, len(table.rows)) or None
+            paragraph.paragraph_format.keep_with_next = (
+                number < min(together, len(table.rows)) or None
+            )
             if at >= table.text_columns:
                 paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
             borders.append(_element("bottom", val="single", sz="4", color="D3D9D6"))

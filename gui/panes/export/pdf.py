@@ -4,17 +4,38 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPageSize, QPainter, QPdfWriter, QPen
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QFontMetricsF,
+    QImage,
+    QPageSize,
+    QPainter,
+    QPdfWriter,
+)
 
-from analysis.export.report.document import CELL_PADDING, PAGE_WIDTH, SHORT_TABLE, Block, Document, Heading, Image, Paragraph, Tabular
+from analysis.export.report.document import (
+    CELL_PADDING,
+    PAGE_WIDTH,
+    SHORT_TABLE,
+    Block,
+    Document,
+    Heading,
+    Image,
+    Paragraph,
+    Tabular,
+)
 from gui.theme import LIGHT
 
 DPI = 96
 A4 = QSizeF(210, 297) * (DPI / 25.4)
 MARGIN = (A4.width() - PAGE_WIDTH) / 2
 HEIGHT = A4.height() - 2 * MARGIN
-LEFT, CENTRE, RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignHCenter, Qt.AlignmentFlag.AlignRight
-WRAPPED = Qt.TextFlag.TextWordWrap
+LEFT, CENTRE, RIGHT = (
+    Qt.AlignmentFlag.AlignLeft,
+    Qt.AlignmentFlag.AlignHCenter,
+    Qt.AlignmentFlag.AlignRight,
+)
 
 
 @dataclass(frozen=True)
@@ -35,17 +56,32 @@ def _font(pixels: int, bold: bool = False) -> QFont:
     return font
 
 
+def _wrapping(text: str, font: QFont, width: float) -> Qt.TextFlag:
+    longest = max(map(QFontMetricsF(font).horizontalAdvance, text.split()), default=0)
+    return Qt.TextFlag.TextWordWrap if longest <= width else Qt.TextFlag.TextWrapAnywhere
+
+
 def _height(text: str, font: QFont, width: float) -> float:
-    return QFontMetricsF(font).boundingRect(QRectF(0, 0, width, 1e6), WRAPPED, text).height()
+    room, wrapping = QRectF(0, 0, width, 1e6), _wrapping(text, font, width)
+    return QFontMetricsF(font).boundingRect(room, wrapping, text).height()
 
 
-def _write(painter: QPainter, box: QRectF, text: str, font: QFont, color: str, side: Qt.AlignmentFlag) -> None:
+def _write(
+    painter: QPainter, box: QRectF, text: str, font: QFont, color: str, side: Qt.AlignmentFlag
+) -> None:
     painter.setFont(font)
     painter.setPen(QColor(color))
-    painter.drawText(box, side | WRAPPED, text)
+    painter.drawText(box, side | _wrapping(text, font, box.width()), text)
 
 
-def _text(text: str, font: QFont, color: str, above: float, stays: bool = False, side: Qt.AlignmentFlag = LEFT) -> Strip:
+def _text(
+    text: str,
+    font: QFont,
+    color: str,
+    above: float,
+    stays: bool = False,
+    side: Qt.AlignmentFlag = LEFT,
+) -> Strip:
     box = QRectF(0, above, PAGE_WIDTH, _height(text, font, PAGE_WIDTH) + 6)
     return Strip(box.bottom(), lambda painter: _write(painter, box, text, font, color, side), stays)
 
@@ -63,14 +99,18 @@ def _table(table: Tabular) -> Iterator[Strip]:
             painter.fillRect(QRectF(0, height - 0.6, PAGE_WIDTH, 0.6), QColor(LIGHT.line))
             for at, cell in enumerate(cells):
                 box = QRectF(sum(widths[:at]) + CELL_PADDING, 4, inner[at], height)
-                _write(painter, box, cell, font, LIGHT.text, LEFT if at < table.text_columns else RIGHT)
+                _write(
+                    painter, box, cell, font, LIGHT.text, LEFT if at < table.text_columns else RIGHT
+                )
 
         return Strip(height, paint, stays, header)
 
     header, count = line(table.header, True, None), len(table.rows)
     yield from (Strip(4, stays_with_next=True), header)
     for number, cells in enumerate(table.rows, 1):
-        yield line(cells, number < count and (count <= SHORT_TABLE or number in (1, count - 1)), header)
+        yield line(
+            cells, number < count and (count <= SHORT_TABLE or number in (1, count - 1)), header
+        )
     yield Strip(8)
 
 
@@ -79,7 +119,12 @@ def _strips(block: Block) -> Iterator[Strip]:
         case Heading():
             yield _text(block.text, _font(16, True), LIGHT.accent, 18, stays=True)
         case Paragraph():
-            yield _text(block.text, _font(11 if block.muted else 12), LIGHT.muted if block.muted else LIGHT.text, 3)
+            yield _text(
+                block.text,
+                _font(11 if block.muted else 12),
+                LIGHT.muted if block.muted else LIGHT.text,
+                3,
+            )
         case Tabular():
             yield from _table(block)
         case Image():
@@ -111,7 +156,10 @@ def as_pdf(document: Document) -> bytes:
     paper.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
     paper.setPageMargins(QMarginsF())
     paper.setTitle(document.title)
-    titles = [_text(document.title, _font(24, True), LIGHT.text, 0), _text(document.subtitle, _font(12), LIGHT.muted, 0)]
+    titles = [
+        _text(document.title, _font(24, True), LIGHT.text, 0),
+        _text(document.subtitle, _font(12), LIGHT.muted, 0),
+    ]
     pages = _pages(titles + [strip for block in document.blocks for strip in _strips(block)])
     with QPainter(paper) as painter:
         painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
