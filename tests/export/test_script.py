@@ -18,7 +18,6 @@ from analysis.tree.profile import Division
 from tests.prepare.recipes import project_with_every_step
 from tests.tables import predict, write
 
-
 ENVIRONMENT = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
 
 

@@ -50,7 +50,10 @@ def test_costs_choose_a_cutoff_out_of_fold_and_the_test_rows_report(app, tmp_pat
         app.type(app.field(f"Cost: {name}"), cost)
     app.press("Choose")
     model = app.model
-    folded, event = model.out_of_fold[:, model.event], TABLE["yes"].values[model.rows] == model.event
+    folded, event = (
+        model.out_of_fold[:, model.event],
+        TABLE["yes"].values[model.rows] == model.event,
+    )
 
     def cost(scores, is_event, cutoff):
         return np.where(scores >= cutoff, 2, 9.5 * is_event).sum()
@@ -58,7 +61,9 @@ def test_costs_choose_a_cutoff_out_of_fold_and_the_test_rows_report(app, tmp_pat
     assert cost(folded, event, model.cutoff) == min(cost(folded, event, at) for at in folded)
     assert "out-of-fold" in controls.chosen.text()
     scores, is_event = held_out(model)
-    assert f"at a cost of {amount(cost(scores, is_event, model.cutoff))}." in controls.sentence.text()
+    assert (
+        f"at a cost of {amount(cost(scores, is_event, model.cutoff))}." in controls.sentence.text()
+    )
     assert f"everybody costs {2 * len(scores)}." in controls.sentence.text()
     assert {each.costs.missed for each in app.project.models} == {9.5}
 
@@ -75,7 +80,9 @@ def test_costs_choose_a_cutoff_out_of_fold_and_the_test_rows_report(app, tmp_pat
     app.type(controls.cutoff, "0.4")
     click_cell(app, controls.matrix, 0, 2)
     missed = np.sort(scores[is_event & (scores < 0.4)])
-    assert [float(line[0]) for line in app.cells(results.rows.grid)] == pytest.approx(missed, rel=1e-3)
+    assert [float(line[0]) for line in app.cells(results.rows.grid)] == pytest.approx(
+        missed, rel=1e-3
+    )
     click_cell(app, results.figures, 2, 2)
     caught = int(np.sum(is_event)) - len(missed)
     assert f"= {caught} / ({caught} + {len(missed)}) =" in results.figures.working.formula.text()
@@ -89,7 +96,13 @@ def test_costs_choose_a_cutoff_out_of_fold_and_the_test_rows_report(app, tmp_pat
 
 @pytest.mark.parametrize("target", ["yes", "grade", "amount", "claims"])
 def test_models_are_ranked_by_cross_validation_and_every_chart_draws(app, tmp_path, target):
-    pane = start(app, tmp_path, target, "glm" if target != "grade" else "logistic", exposure="exposure" if target == "claims" else None)
+    pane = start(
+        app,
+        tmp_path,
+        target,
+        "glm" if target != "grade" else "logistic",
+        exposure="exposure" if target == "claims" else None,
+    )
     figures = pane.results.figures
     for row in range(figures.model().rowCount()):
         click_cell(app, figures, row, 2)
@@ -101,7 +114,8 @@ def test_models_are_ranked_by_cross_validation_and_every_chart_draws(app, tmp_pa
     assert all(line[2] for line in board)
     for at in range(compare.charts.count()):
         app.click(compare.charts, compare.charts.tabRect(at).center())
-        assert len(compare.plot.lines) >= 2 and compare.sentence.text()
+        is_blank = "never negative" in compare.sentence.text()
+        assert is_blank == (target == "amount" and at == 1) == (len(compare.plot.lines) < 2)
     app.click_row(compare.board, "Tree 1")
     assert app.model.name == "Tree 1"
 
@@ -114,7 +128,10 @@ def test_three_classes_have_a_square_matrix(app, tmp_path):
     assert [line[1:4] for line in lines] == [
         [str(np.sum((actual == row) & (said == at))) for at in range(3)] for row in range(3)
     ]
-    assert lines[0][4:6] == [f"{np.mean(said[actual == 0] == 0):.1%}", f"{np.mean(said[actual != 0] != 0):.1%}"]
+    assert lines[0][4:6] == [
+        f"{np.mean(said[actual == 0] == 0):.1%}",
+        f"{np.mean(said[actual != 0] != 0):.1%}",
+    ]
     click_cell(app, results.large_matrix, 1, 1)
     assert str(results.rows.grid.model().rowCount()) == lines[1][1]
 
@@ -149,7 +166,11 @@ def test_price_a_case_refit_and_take_the_rating_table(app, tmp_path):
     app.go("Export")
     app.answering(choosing(tmp_path / "rating"))
     app.press("Excel rating table…")
-    tables = CalamineWorkbook.from_path(tmp_path / "rating.xlsx").get_sheet_by_name("Tables").to_python()
+    tables = (
+        CalamineWorkbook.from_path(tmp_path / "rating.xlsx", load_merged_cells=False)
+        .get_sheet_by_name("Tables")
+        .to_python()
+    )
     base = next(line[1] for line in tables if line[0] == "All rows")
     assert base == pytest.approx(np.exp(app.model.fitted.form.intercept()))
     app.pick(app.field("Language"), "Python function")
@@ -172,8 +193,13 @@ def test_score_a_file_with_an_unseen_level(app, tmp_path):
     new = new.with_column(category_column("region", ["R1", "Mars", "R2", "R3"]))
     app.answering(choosing(write(new, tmp_path / "new.xlsx")))
     app.press("Choose a file…")
-    app.click(app.button("Only rows with a flag"), app.button("Only rows with a flag").rect().adjusted(6, 6, 0, 0).topLeft())
-    assert [line[3:5] for line in app.cells(scoring.grid)] == [["unseen level of region, taken as missing", "=1+1"]]
+    app.click(
+        app.button("Only rows with a flag"),
+        app.button("Only rows with a flag").rect().adjusted(6, 6, 0, 0).topLeft(),
+    )
+    assert [line[3:5] for line in app.cells(scoring.grid)] == [
+        ["unseen level of region, taken as missing", "=1+1"]
+    ]
     app.answering(choosing(tmp_path / "scored.xlsx"))
     app.press("Save predictions…")
     saved = read_table(tmp_path / "scored.xlsx").table
@@ -182,13 +208,17 @@ def test_score_a_file_with_an_unseen_level(app, tmp_path):
     assert saved["p_yes"].values == pytest.approx(predict(app.model, new)[:, 1])
 
 
-@pytest.mark.parametrize(("target", "kind"), [("yes", "tree"), ("grade", "logistic"), ("amount", "forest")])
+@pytest.mark.parametrize(
+    ("target", "kind"), [("yes", "tree"), ("grade", "logistic"), ("amount", "forest")]
+)
 def test_reports_hold_the_figures_and_keep_text_as_text(app, tmp_path, target, kind):
     plans = replace(TABLE["plan"], name="<b>", levels=("O'Brien", "=1+1", "<script>\x01"))
     start(app, tmp_path, target, kind, table=Table((TABLE["x"], plans, TABLE[target])))
     shown = [line[:3] for line in app.cells(app.go("Evaluate").results.figures)]
     pane = app.go("Export")
-    app.click(pane.sections["Recipe"], pane.sections["Recipe"].rect().adjusted(6, 6, 0, 0).topLeft())
+    app.click(
+        pane.sections["Recipe"], pane.sections["Recipe"].rect().adjusted(6, 6, 0, 0).topLeft()
+    )
     for name in ("Word", "PDF", "HTML"):
         app.answering(choosing(tmp_path / "report"))
         app.press(f"{name}…")
@@ -203,6 +233,9 @@ def test_reports_hold_the_figures_and_keep_text_as_text(app, tmp_path, target, k
     assert "&lt;b&gt;" in page and "<b>" not in page and "<script" not in page
     sources = re.findall(r'(?:src|href)="([^"]*)"', page)
     assert len(sources) == len(word.inline_shapes)
-    assert all(base64.b64decode(each.removeprefix("data:image/png;base64,"))[1:4] == b"PNG" for each in sources)
+    assert all(
+        base64.b64decode(each.removeprefix("data:image/png;base64,"))[1:4] == b"PNG"
+        for each in sources
+    )
     pdf = (tmp_path / "report.pdf").read_bytes()
     assert pdf.count(b"/Subtype /Image") == len(sources) and pdf.endswith(b"%%EOF\n")

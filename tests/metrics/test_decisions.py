@@ -79,7 +79,10 @@ def test_precision_recall_gains_and_calibration():
     for point in zip(recall[:-1], precision[:-1], strict=True):
         assert np.abs(drawn - point).sum(axis=1).min() < 1e-12
     top = scores >= 0.7
-    share, caught = weight[top].sum() / weight.sum(), weight[top & is_event].sum() / weight[is_event].sum()
+    share, caught = (
+        weight[top].sum() / weight.sum(),
+        weight[top & is_event].sum() / weight[is_event].sum(),
+    )
     assert np.interp(share, *curves.gains(roc)) == pytest.approx(caught)
     assert np.interp(share, *curves.lift(roc)) == pytest.approx(caught / share, rel=0.01)
     even = np.repeat([0.1, 0.8], 10)
@@ -101,9 +104,15 @@ def test_losses_agree_with_scikit_learn():
     actual, predicted, weight = rng.gamma(2, size=(3, 50))
     for power in (1, 1.5, 2, 3):
         theirs = metrics.mean_tweedie_deviance(actual, predicted, sample_weight=weight, power=power)
-        assert tweedie_deviance(actual, predicted, weight, power) / weight.sum() == pytest.approx(theirs)
+        assert tweedie_deviance(actual, predicted, weight, power) / weight.sum() == pytest.approx(
+            theirs
+        )
     for count in (2, 4):
         codes, shares = np.arange(50) % count, rng.dirichlet(np.ones(count), 50)
         found = probability_errors(codes, shares, weight)
-        assert found.log_loss == pytest.approx(metrics.log_loss(codes, shares, sample_weight=weight))
-        assert found.brier == pytest.approx(metrics.brier_score_loss(codes, shares, sample_weight=weight))
+        assert found.log_loss == pytest.approx(
+            metrics.log_loss(codes, shares, sample_weight=weight)
+        )
+        assert found.brier == pytest.approx(
+            metrics.brier_score_loss(codes, shares, sample_weight=weight)
+        )

@@ -76,14 +76,17 @@ class Formulas:
         *arguments, last = map(self.of, node.arguments)
         if node.function == "coalesce":
             return "".join(f"IFERROR({each}," for each in arguments) + last + ")" * len(arguments)
-        return _FUNCTIONS[node.function].format(*arguments, last)
+        formula = _FUNCTIONS[node.function].format(*arguments, last)
+        if node.function == "label" and (texts := self._program.long_numerals):
+            cases = tuple((float(text), text) for text in texts)
+            return self._look_up(Lookup(node.arguments[0], cases), formula)
+        return formula
 
     def _matches(self, keys: str, subject: Expression) -> str:
         x = self.of(subject)
         return f"EXACT({keys},{x})" if self._program.is_label(subject) else f"({keys}={x})"
 
-    def _look_up(self, node: Lookup) -> str:
-        other = self.of(node.otherwise or node.subject)
+    def _look_up(self, node: Lookup, other: str) -> str:
         if not node.cases:
             return f"IF(ISERROR({self.of(node.subject)}),NA(),{other})"
         keys, values = zip(*dict(node.cases).items(), strict=True)
@@ -108,7 +111,7 @@ class Formulas:
                     return f"SUMPRODUCT({self._matches(keys, node.subject)}*{values})"
                 return f"INDEX({values},{self.of(node.subject)})"
             case Lookup():
-                return self._look_up(node)
+                return self._look_up(node, self.of(node.otherwise or node.subject))
         x = self.of(node.subject)
         passed = f"SUMPRODUCT(1*({self._listed(node.edges)}<{x}))" if node.edges else f"0*{x}"
         return f"INDEX({self._listed(node.values)},1+{passed})"

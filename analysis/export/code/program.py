@@ -1,8 +1,9 @@
 """Scoring as a list of assignments, in few enough functions that each language can spell them."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import cached_property, reduce
 
 from analysis.data.table import Kind
 from analysis.prepare.encoding import MILLISECONDS_PER_DAY
@@ -18,12 +19,14 @@ from analysis.prepare.expression import (
     call,
     children,
     columns_in,
+    nodes,
 )
 
 MISSING = Constant(None)
 COMPARISONS = ("<", "<=", ">", ">=", "=", "!=")
 # Every language spells these with each argument once. The others get variables as arguments.
 _READ_ONCE = ("+", "-", "*", "abs", "coalesce", "is_missing", *COMPARISONS)
+_LONG_NUMERAL = re.compile(r"-?(\d+\.\d{12,}|[\d.]+e[+-]\d+|(?=[\d.]{16})\d+\.\d+)")
 _LONGEST_RUN = 40  # SQLite limits both the depth of a sum and the number of arguments
 
 
@@ -113,6 +116,16 @@ class Program:
             case name if name in _REWRITES:
                 return self._lowered(_REWRITES[name](*arguments), title)
         return Apply(node.function, tuple(arguments))
+
+    @cached_property
+    def long_numerals(self) -> list[str]:
+        """Labels made from numbers that a database or a spreadsheet would print otherwise."""
+        found: set[Scalar] = set()
+        for assignment in self.assignments:
+            for node, _ in nodes(assignment.expression):
+                if isinstance(node, Lookup | Constant):
+                    found.update([node.value] if isinstance(node, Constant) else dict(node.cases))
+        return sorted(t for t in found if isinstance(t, str) and _LONG_NUMERAL.fullmatch(t))
 
     def needed(self) -> "Program":
         """Without what no output depends on."""

@@ -1,6 +1,5 @@
 """A model as one SQL query."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -29,13 +28,11 @@ from analysis.prepare.expression import (
     Ref,
     Scalar,
     columns_in,
-    nodes,
 )
 
 TABLE = "input_rows"
 _DEEPEST = 7  # before 3.46, SQLite's parser has a stack of 100 and each CASE takes up to 6
 _LINE = 80
-_LONG_NUMERAL = re.compile(r"-?(\d+\.\d{12,}|[\d.]+e[+-]\d+|(?=[\d.]{16})\d+\.\d+)")
 _FINITE = "CASE WHEN ABS({0}) < 1.7e308 THEN {0} END"
 _SHARED = {
     "/": "({0} / NULLIF({1}, 0))",
@@ -194,23 +191,14 @@ class _Printer:
         return f"{self.value(node)} <> 0"
 
     def _label(self, x: str) -> str:
-        """Databases print long fractions in ways of their own, so those in use are spelled out."""
         awkward = [
             f"WHEN {x} = {self.literal(float(text))} THEN '{text}'"
-            for text in self._long_numerals()
+            for text in self.program.long_numerals
         ]
         whole = (
             f"WHEN {x} = FLOOR({x}) AND ABS({x}) < 1e16 THEN CAST(CAST({x} AS BIGINT) AS VARCHAR)"
         )
         return _block("CASE", [whole, *awkward, f"ELSE CAST({x} AS VARCHAR)"], "END")
-
-    def _long_numerals(self) -> list[str]:
-        found: set[Scalar] = set()
-        for assignment in self.program.assignments:
-            for node, _ in nodes(assignment.expression):
-                if isinstance(node, Lookup | Constant):
-                    found.update([node.value] if isinstance(node, Constant) else dict(node.cases))
-        return sorted(t for t in found if isinstance(t, str) and _LONG_NUMERAL.fullmatch(t))
 
     def _normal_share(self, x: str) -> str:
         t, polynomial = f"(3 / (3 + ABS({x})))", ""

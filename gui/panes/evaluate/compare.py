@@ -32,6 +32,11 @@ from gui.widgets.basic import STRETCH, Picker, column, label, row, show_text, ti
 from gui.widgets.view import Section
 from gui.workbench import Workbench
 
+_WHY_BLANK = {
+    Chart.LORENZ: "A Lorenz curve needs a target that is never negative, and not always zero.",
+    Chart.DOUBLE_LIFT: "A double lift needs a second model of the same rows.",
+}
+
 
 class Compare(Section):
     def __init__(self, bench: Workbench) -> None:
@@ -210,6 +215,8 @@ class Compare(Section):
         if self.is_new("plot", chart, rival, colors, comparison if lines else None):
             self.plot.show_lines(chart, lines or [], colors, model.name)
         text = CHART_NOTES[chart]
+        if comparison.lines and not lines:
+            text = _WHY_BLANK[chart]
         if chart is Chart.ROC and rival in comparison.differences:
             text = paired_sentence(model.name, rival, comparison.differences[rival])
         if rivals >= MOST_LINES:
