@@ -7,14 +7,13 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QLabel
 
-from analysis.data.roles import Role
 from analysis.data.table import number_column
 from analysis.prepare.partition import Part
 from analysis.prepare.steps.multivariate.clusters import KeepClusters
-from analysis.project import edits
 from gui.panes.explore import components
 from tests.explore.scopes import ANSWERS, COMPLETE, MEASURES, PATH
 from tests.explore.scopes import TABLE as KNOWN
+from tests.prepare.mouse import select
 from tests.tables import mixed_table, table_of, write
 
 TABLE = mixed_table(600)
@@ -119,7 +118,10 @@ def test_each_plot_selects_the_rows_under_the_mouse(app, explore):
 
 def test_claim_frequency_by_level_is_weighted_by_exposure(app, explore):
     pane = explore(KNOWN, "claims")
-    app.state.edit("Exposure", lambda p: edits.assign_role(p, ["exposure"], Role.EXPOSURE))
+    app.go("Data")
+    select(app, "exposure")
+    app.pick(app.field("Role"), "exposure")
+    app.go("Explore")
     means = tab(app, "Target by level")
     click_column(app, means.columns, "plan")
     assert means.title.text() == "claims per exposure, by plan"
@@ -171,6 +173,13 @@ def test_read_the_elbow_keep_the_cluster_and_fit_on_it(app, explore):
     app.tick("Cluster")
     app.fit()
     assert app.model.recipe == app.project.recipe and len(app.model.fitted.tree) > 1
+
+    app.pick(app.workspace.target_bar.target, "amount")
+    app.go("Explore")
+    click_cell(app, tab(app, "Cross-table").grid, 0, 0)
+    app.press("Remove these rows")
+    assert not app.project.prepared.kept.all()
+    assert not app.project.staleness(app.model)  # it has another target
 
 
 def test_without_a_target_cut_a_dendrogram_by_dragging(app, explore):

@@ -11,6 +11,7 @@ from analysis.explore.scope import Scope
 from analysis.explore.selection import Selection, selected_rows
 from analysis.prepare.partition import Part
 from analysis.project import recipe_edits
+from analysis.project.project import Project
 from gui.panes.explore.answer import Answer
 from gui.state import State
 from gui.widgets.basic import button, column, label, row, show_text, tool
@@ -51,10 +52,17 @@ class SelectedRows(QWidget):
         if self._shown is None:
             return
         selection = self._shown[0]
+
+        def change(project: Project) -> Project:
+            # As in the Data pane, a new filter spares the fitted models of other targets.
+            target = project.choices.target
+            spares = any(model.roles.target != target for model in project.models)
+            step = replace(selection.filter(keep), only_for=target if spares else None)
+            return recipe_edits.add_steps(project, [step])
+
         self._enable_filters(False)  # a double click must not add the step twice
         self._state.edit_slowly(
-            "Keep only the selected rows" if keep else "Remove the selected rows",
-            lambda project: recipe_edits.add_steps(project, [selection.filter(keep)]),
+            "Keep only the selected rows" if keep else "Remove the selected rows", change
         )
         self._state.when_prepared(self._refresh)
 
