@@ -12,9 +12,12 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
+from PySide6.QtCore import QTimer
 
 from analysis.data.reading import read_table
+from analysis.data.samples import SAMPLES
 from benchmarks.portfolio import make_portfolio
+from benchmarks.window import Bench
 
 TICK_SECONDS = 0.005
 
@@ -45,6 +48,24 @@ def compare(path: Path, repeats: int) -> None:
     print(f"longest stall    {max(stall for _, stall in ours) * 1000:.0f} ms")
 
 
+def open_in_window(path: Path) -> None:
+    """From the choice of the file to the Data pane on show."""
+    bench, shares = Bench(), set[float | None]()
+    jobs = bench.state.jobs
+    watch = QTimer(interval=20)
+    watch.timeout.connect(lambda: shares.update(job.progress.share for job in jobs.running))
+    bench.window.files.open_sample(SAMPLES[0])  # so that imports are not counted
+    bench.settle()
+    bench.longest_stall, start = 0.0, time.perf_counter()
+    watch.start()
+    bench.window.files.open_path(path)
+    bench.settle()
+    seconds, steps = time.perf_counter() - start, len(shares - {None})
+    print(f"in the window    {seconds:.2f} s, with {steps} steps of progress")
+    print(f"longest stall    {bench.longest_stall * 1000:.0f} ms")
+    bench.close()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
@@ -57,6 +78,7 @@ def main() -> None:
         if not arguments.file:
             make_portfolio(arguments.rows, missing=arguments.missing).to_csv(path, index=False)
         compare(path, arguments.repeats)
+        open_in_window(path)
 
 
 if __name__ == "__main__":

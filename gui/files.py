@@ -217,10 +217,8 @@ class Files:
         state, table, lost = self._state, reading.table, list[str]()
         self._sources[table] = origin.source
 
-        def change(project: "Project") -> "Project":
-            new, lost[:] = with_source(
-                project, _project_of(origin, reading, Progress()), Progress()
-            )
+        def change(project: "Project", progress: Progress) -> "Project":
+            new, lost[:] = with_source(project, _project_of(origin, reading, progress), progress)
             return new
 
         def report() -> None:
@@ -228,7 +226,7 @@ class Files:
                 self._say(lost)
 
         self._close_preview()
-        state.edit_slowly("Import settings", change)
+        state.edit_watched("Import settings", change)
         state.when_prepared(report)
 
     def save(self, then: Callable[[], Any] = lambda: None, choose_path: bool = False) -> None:

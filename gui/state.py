@@ -17,6 +17,7 @@ if TYPE_CHECKING:  # the project's libraries load after the window has opened
 
 Result = TypeVar("Result")
 Edit = Callable[["Project"], "Project"]
+WatchedEdit = Callable[["Project", Progress], "Project"]
 
 UNDO_STEPS = 200
 
@@ -47,7 +48,7 @@ class State(QObject):
         self._future: list[Revision] = []
         self._saved: object = None
         self._editing: Job | None = None
-        self._waiting: list[tuple[str, Edit, Hashable]] = []
+        self._waiting: list[tuple[str, WatchedEdit, Hashable]] = []
         self._after_edits: list[Callable[[], None]] = []
         self.jobs.changed.connect(self._jobs_changed)
 
@@ -114,6 +115,10 @@ class State(QObject):
 
     def edit_slowly(self, label: str, change: Edit, gesture: Hashable = None) -> None:
         """For an edit that reads the rows. Such edits run one at a time, in the order given."""
+        self.edit_watched(label, lambda project, _: change(project), gesture)
+
+    def edit_watched(self, label: str, change: WatchedEdit, gesture: Hashable = None) -> None:
+        """A slow edit that is given the job's progress, so that Cancel stops it midway."""
         self._waiting.append((label, change, gesture))
         self._start_waiting_edit()
 
@@ -131,7 +136,10 @@ class State(QObject):
                 self._waiting.insert(0, (label, change, gesture))
 
         self._editing = Job(
-            label, lambda progress: summarised(change(project), progress), finish, self._refuse
+            label,
+            lambda progress: summarised(change(project, progress), progress),
+            finish,
+            self._refuse,
         )
         self.jobs.start(self._editing)
 

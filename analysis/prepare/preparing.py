@@ -84,7 +84,7 @@ def run_unlearned(source: Table, recipe: Recipe, target: str | None, memo: Memo)
 
 def _make(step: ColumnStep, lesson: Lesson, memo: Memo) -> tuple[ColumnStep, list[Column]]:
     def work() -> tuple[ColumnStep, list[Column]]:
-        learned = step.learn(lesson) if step.learns else step
+        learned = step.learn(replace(lesson, progress=memo.progress)) if step.learns else step
         return learned, list(learned.make(lesson.table))
 
     taught_by = (_digest(lesson.rows), lesson.seed) if step.learns else ()
@@ -119,7 +119,7 @@ def run_recipe(
         if roles and isinstance(step, PredictorStep):
             left = (name for name in roles.predictors if name in table and name not in passed_over)
             present = replace(roles, predictors=tuple(left))
-        lesson, change = Lesson(table, rows, present, seed), 0
+        lesson, change = Lesson(table, rows, present, seed, memo.progress), 0
         if isinstance(step, ColumnStep):
             step, made = _make(step, lesson, memo)
             table = with_made(table, step, made)

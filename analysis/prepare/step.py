@@ -6,6 +6,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from analysis.core.progress import Progress
 from analysis.data.roles import Roles
 from analysis.data.table import Column, Table
 from analysis.prepare.expression import Expression
@@ -19,6 +20,7 @@ class Lesson:
     rows: np.ndarray  # the training rows; after over-sampling some repeat
     roles: Roles | None  # None while no target is chosen
     seed: int
+    progress: Progress = field(default_factory=Progress)  # for a slow step to check
 
 
 @dataclass(frozen=True)

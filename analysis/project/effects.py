@@ -19,6 +19,7 @@ from analysis.prepare.step import (
     Step,
     TrainingStep,
 )
+from analysis.prepare.steps.columns import KindStep
 from analysis.project.overview import has_classes
 from analysis.project.project import Project
 from analysis.project.recipe_edits import lesson_at, with_steps
@@ -82,13 +83,17 @@ def _on_columns(step: ColumnStep, table: Table, kept: np.ndarray) -> Effect:
     for column in made[:MOST_DESCRIBED]:
         name, part = quoted(column.name), column.take(np.flatnonzero(kept))
         facts = [counted(part.distinct_count, "level")] if column.coded else []
-        if column.name in table:
-            notable = _changed(table[column.name], column) & kept
-            opening = f"Changes {counted(int(notable.sum()), 'value')} of {name}, which then has"
+        if part.missing_count:
+            facts.append(counted(part.missing_count, "missing value"))
+        having = listed(facts) or "no missing value"
+        if column.name not in table:
+            sentences.append(f"Adds {name}, with {having}.")
+        elif isinstance(step, KindStep):
+            sentences.append(f"{name} is then of kind {column.kind}, with {having}.")
         else:
-            opening = f"Adds {name}, with"
-        facts.append(counted(part.missing_count, "missing value"))
-        sentences.append(f"{opening} {listed(facts)}.")
+            notable = _changed(table[column.name], column) & kept
+            changed = counted(int(notable.sum()), "value")
+            sentences.append(f"Changes {changed} of {name}, which then has {having}.")
     if len(made) > MOST_DESCRIBED:
         sentences[1:] = [f"Adds {counted(len(made), 'column')}."]
     if step.removes:

@@ -5,6 +5,7 @@ from collections import ChainMap, OrderedDict
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -24,6 +25,8 @@ from analysis.prepare.recipe import Recipe, followed, for_model, relatives
 # Per source, its latest previews, so that most edits and undos read no rows.
 _previews: WeakKeyDictionary[Table, OrderedDict[Hashable, tuple[Prepared, np.ndarray, Memo]]]
 _previews = WeakKeyDictionary()
+# Per source, the steps' results when an edit was last tried, so that making it repeats none.
+_tried: WeakKeyDictionary[Table, dict[Hashable, Any]] = WeakKeyDictionary()
 _previews_lock = threading.Lock()
 _PREVIEWS_KEPT = 6
 
@@ -71,7 +74,11 @@ class Project:
         """One that knows the steps' results in the latest previews."""
         with _previews_lock:
             known = list(_previews.get(self.source, OrderedDict()).values())
-        return Memo(ChainMap(*(each.used for _, _, each in known)), progress=progress or Progress())
+        results = ChainMap(_tried.get(self.source, {}), *(each.used for _, _, each in known))
+        return Memo(results, progress=progress or Progress())
+
+    def remember(self, memo: Memo) -> None:
+        _tried[self.source] = memo.used
 
     @property
     def is_prepared(self) -> bool:

@@ -104,6 +104,7 @@ def _checked(before: Project, after: Project, fresh: Sequence[Step], memo: Memo)
             raise InputError(
                 f"{quoted(name)} is the {use}, and that would take it away. Change the {use} first."
             )
+    after.remember(memo)
     return after
 
 
@@ -176,21 +177,25 @@ def with_steps(
     return _checked(project, after, steps, memo or project.memo())
 
 
-def add_steps(project: Project, steps: list[Step]) -> Project:
-    return summarised(with_steps(project, steps))
+def add_steps(project: Project, steps: list[Step], progress: Progress | None = None) -> Project:
+    return summarised(with_steps(project, steps, None, project.memo(progress)), progress)
 
 
-def remove_steps(project: Project, positions: Sequence[int]) -> Project:
+def remove_steps(
+    project: Project, positions: Sequence[int], progress: Progress | None = None
+) -> Project:
     """The later first, since it may need the earlier."""
     for position in sorted(positions, reverse=True):
         step = project.recipe[position]
         after = replace(project, recipe=project.recipe[:position] + project.recipe[position + 1 :])
         names = {step.name: step.column} if isinstance(step, Rename) else {}
-        project = _checked(project, _renamed(after, names), (), project.memo())
-    return summarised(project)
+        project = _checked(project, _renamed(after, names), (), project.memo(progress))
+    return summarised(project, progress)
 
 
-def move_step(project: Project, position: int, to: int) -> Project:
+def move_step(
+    project: Project, position: int, to: int, progress: Progress | None = None
+) -> Project:
     recipe = list(project.recipe)
     recipe.insert(to, recipe.pop(position))
     if not all(step.comes_last for step in recipe[next_position(tuple(recipe)) :]):
@@ -199,7 +204,7 @@ def move_step(project: Project, position: int, to: int) -> Project:
             "finished columns."
         )
     after = replace(project, recipe=tuple(recipe))
-    return summarised(_checked(project, after, (), project.memo()))
+    return summarised(_checked(project, after, (), project.memo(progress)), progress)
 
 
 def among_predictors(project: Project, names: Sequence[str]) -> list[str]:
@@ -226,7 +231,7 @@ def with_source(project: Project, new: Project, progress: Progress) -> tuple[Pro
     for step in project.recipe:
         progress.check()
         try:
-            new = with_steps(new, [step])
+            new = with_steps(new, [step], None, new.memo(progress))
         except InputError:
             lost.append(f"The step {quoted(step.describe())} no longer applies.")
     old, split, table = project.choices, project.partition, new.table

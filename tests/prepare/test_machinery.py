@@ -143,6 +143,11 @@ def test_a_level_that_a_step_hides_is_flagged():
     }
 
 
+def test_a_label_that_cannot_become_a_number_is_flagged():
+    flags = unseen_levels((columns.ChangeKind("n", Kind.NUMBER),), table_of(n=["1", "x", None]))
+    assert flags["n is no number, taken as missing"].tolist() == [False, True, False]
+
+
 def test_the_exported_expressions_compute_what_the_steps_do():
     learned, table = tuple(step for step in PROJECT.prepared.steps if step in SIMPLE), TABLE
     for column, expression in as_expressions(learned, {c.name: c.type for c in TABLE.columns}):

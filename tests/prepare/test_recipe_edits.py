@@ -66,6 +66,15 @@ def test_editing_a_step_moves_no_role_to_an_unrelated_column():
     assert edited.choices.target == "log(weight)"
 
 
+def test_a_previewed_step_is_not_learned_again_when_it_is_added(monkeypatch):
+    lessons, learn = [], Standardise.learn
+    monkeypatch.setattr(Standardise, "learn", lambda *given: lessons.append(1) or learn(*given))
+    project = Project("", mixed_table(50))
+    effect_of(project, [Standardise("x")], None, Progress())
+    assert add_steps(project, [Standardise("x")]).prepared.steps[0].mean != 0
+    assert len(lessons) == 1
+
+
 def test_a_model_follows_renamed_recoded_and_dropped_columns_when_refitted():
     project = project_of(Rename("x", "ex"), Drop(("z",)), OneHot("plan", ("A", "B")))
     old = fit(TABLE, "yes", predictors=("x", "z", "plan"), partition=project.partition)

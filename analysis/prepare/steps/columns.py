@@ -55,6 +55,12 @@ class ChangeKind(KindStep):
             return [numbers_or_missing(column)]
         return [replace(as_category(column), kind=self.kind, ordered=False)]
 
+    def unseen(self, table: Table) -> Mapping[str, np.ndarray]:
+        if self.kind is not Kind.NUMBER:
+            return {}
+        lost = self.make(table)[0].missing & ~table[self.column].missing
+        return {f"{self.column} is no number, taken as missing": lost}
+
     def describe(self) -> str:
         return f"Treat {self.column} as {'text' if self.kind is Kind.TEXT else f'a {self.kind}'}"
 

@@ -18,6 +18,14 @@ def _centred(values: np.ndarray, shares: np.ndarray) -> np.ndarray:
     return centred / math.sqrt(shares @ centred**2)
 
 
+def _renumbered(codes: np.ndarray) -> np.ndarray:
+    """From 0 with no gaps. Counting is much quicker than sorting, where the codes allow it."""
+    codes = codes.astype(np.int64)
+    if codes.max() > 4 * len(codes):
+        return np.unique(codes, return_inverse=True)[1]
+    return (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
+
+
 def score_test(
     x: np.ndarray, y: np.ndarray, weights: np.ndarray, coded: tuple[bool, bool]
 ) -> tuple[float, int]:
@@ -34,14 +42,14 @@ def score_test(
         return count * float(shares @ (_centred(x, shares) * _centred(y, shares))) ** 2, 1
     if not coded[0]:
         x, y = y, x
-    rows = np.unique(x, return_inverse=True)[1]
+    rows = _renumbered(x)
     row_shares = np.bincount(rows, shares)
     if not all(coded):
         sums = np.bincount(rows, shares * _centred(y, shares))
         return count * float(np.sum(sums**2 / row_shares)), len(row_shares) - 1
-    columns = np.unique(y, return_inverse=True)[1]
+    columns = _renumbered(y)
     column_shares = np.bincount(columns, shares)
-    cells = np.unique(rows * len(column_shares) + columns, return_inverse=True)[1]
+    cells = _renumbered(rows * len(column_shares) + columns)
     lifts = np.bincount(cells, shares)[cells] / (row_shares[rows] * column_shares[columns])
     return count * max(float(shares @ lifts) - 1, 0), (len(row_shares) - 1) * (
         len(column_shares) - 1
@@ -86,6 +94,7 @@ class KeepBest(PredictorStep):
         weights = values(roles.weights) * exposure
 
         def rank(name: str) -> float:
+            lesson.progress.check()
             coded = table[name].coded, table[roles.target].coded
             return log_p_value(*score_test(values(name), rates, weights, coded))
 

@@ -174,14 +174,14 @@ class StepEditor(View):
         if not steps:
             return
 
-        def change(project: Project) -> Project:
+        def change(project: Project, progress: Progress) -> Project:
             if position is not None and project.recipe != recipe:
                 raise InputError("The recipe has changed meanwhile. Edit the step again.")
-            return with_steps(project, steps, position)
+            return with_steps(project, steps, position, project.memo(progress))
 
         before = self.bench.project
         self._steps = None  # so that a double click adds it once
-        self.state.edit_slowly(self._tool.title, change)
+        self.state.edit_watched(self._tool.title, change)
         self.state.when_prepared(lambda: self._committed(before))
 
     def _committed(self, before: Project) -> None:

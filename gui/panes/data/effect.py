@@ -28,7 +28,7 @@ class EffectView(QWidget):
     def show_effect(self, effect: Effect) -> None:
         self.setEnabled(True)
         self.fault.hide()
-        show_text(self.text, " ".join(effect.sentences))
+        show_text(self.text, "\n".join(effect.sentences))
         self.grid.setVisible(bool(effect.classes or effect.examples))
         if effect.classes:
             fields = [

@@ -1,16 +1,17 @@
 """The recipe: its steps in order, each with what it does."""
 
-from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShortcut
 
 from analysis.core.errors import InputError
+from analysis.core.progress import Progress
 from analysis.project.effects import step_notes
 from analysis.project.project import Project
 from analysis.project.recipe_edits import move_step, remove_steps
 from gui import theme
+from gui.state import WatchedEdit
 from gui.widgets.basic import STRETCH, column, label, row, tool
 from gui.widgets.grid import Grid, texts
 from gui.widgets.view import View
@@ -58,24 +59,28 @@ class RecipeList(View):
         for position in self.grid.chosen_rows()[:1]:
             self.edit_wanted.emit(position)
 
-    def _change(self, title: str, change: Callable[[Project], Project]) -> None:
+    def _change(self, title: str, change: WatchedEdit) -> None:
         recipe = self.bench.project.recipe
 
-        def checked(project: Project) -> Project:
+        def checked(project: Project, progress: Progress) -> Project:
             if project.recipe != recipe:  # positions would now mean other steps
                 raise InputError("The recipe has changed meanwhile. Try again.")
-            return change(project)
+            return change(project, progress)
 
-        self.state.edit_slowly(title, checked)
+        self.state.edit_watched(title, checked)
 
     def _remove(self) -> None:
         if chosen := self.grid.chosen_rows():
-            self._change("Remove step", lambda project: remove_steps(project, chosen))
+            self._change(
+                "Remove step", lambda project, progress: remove_steps(project, chosen, progress)
+            )
 
     def _move(self, by: int) -> None:
         (at,) = self.grid.chosen_rows()
         step = self.bench.project.recipe[at]
-        self._change("Move step", lambda project: move_step(project, at, at + by))
+        self._change(
+            "Move step", lambda project, progress: move_step(project, at, at + by, progress)
+        )
 
         def follow() -> None:
             if self.bench.project.recipe[at + by : at + by + 1] == (step,):

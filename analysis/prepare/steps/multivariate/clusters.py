@@ -78,8 +78,8 @@ class KeepClusters(MultivariateStep):
         return kind(space.points(rows), seed), rows
 
     def learn(self, lesson: Lesson) -> Self:
-        space = self.space(lesson.table, lesson.rows, Progress())
-        rule = self.clustering(space, lesson.seed)[0].rule(self.count, Progress())
+        space = self.space(lesson.table, lesson.rows, lesson.progress)
+        rule = self.clustering(space, lesson.seed)[0].rule(self.count, lesson.progress)
         return replace(self, scaling=space.scaling, rule=rule)
 
     def places(

@@ -69,7 +69,9 @@ class KeepComponents(MultivariateStep):
         return replace(self, names=("",) * len(self.names))
 
     def learn(self, lesson: Lesson) -> Self:
-        found = find_components(self.space(lesson.table, lesson.rows, Progress()), Progress())
+        found = find_components(
+            self.space(lesson.table, lesson.rows, lesson.progress), lesson.progress
+        )
         return replace(self, learned=replace(found, loadings=found.loadings[: len(self.names)]))
 
     def make(self, table: Table, progress: Progress | None = None) -> Sequence[Column]:
