@@ -108,8 +108,8 @@ def test_what_cannot_be_exported_is_named():
 
 def rating_rows(path):
     header, *rows = (
-        CalamineWorkbook.from_path(path, load_merged_cells=False)
-        .get_sheet_by_name("Rating")
+        CalamineWorkbook.from_path(path)
+        .get_sheet_by_name("Rating", load_merged_cells=False)
         .to_python(False)[HEADER_ROW:]
     )
     return [dict(zip(header[::-1], row[::-1], strict=True)) for row in rows]

@@ -167,8 +167,8 @@ def test_price_a_case_refit_and_take_the_rating_table(app, tmp_path):
     app.answering(choosing(tmp_path / "rating"))
     app.press("Excel rating table…")
     tables = (
-        CalamineWorkbook.from_path(tmp_path / "rating.xlsx", load_merged_cells=False)
-        .get_sheet_by_name("Tables")
+        CalamineWorkbook.from_path(tmp_path / "rating.xlsx")
+        .get_sheet_by_name("Tables", load_merged_cells=False)
         .to_python()
     )
     base = next(line[1] for line in tables if line[0] == "All rows")
