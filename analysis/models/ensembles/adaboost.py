@@ -15,8 +15,8 @@ from analysis.models.ensembles.tree_ensemble import (
     Curve,
     History,
     TreeEnsemble,
+    class_shares,
     level_counts,
-    softmax,
 )
 from analysis.models.protocol import Family, Fit
 from analysis.models.training import Outcome, TrainingData
@@ -82,17 +82,18 @@ class FittedAdaBoost(TreeEnsemble):
 
     @cached_property
     def outputs(self) -> list[np.ndarray]:
-        places = np.eye(self.objective.aim.class_count)
+        count = self.objective.aim.class_count
+        places = np.array([[-1.0], [1.0]]) if count == 2 else np.eye(count)
         pairs = zip(self.grove.trees, self.votes, strict=True)
         return [vote * places[_verdicts(self.objective, tree)] for tree, vote in pairs]
 
     @property
     def scale(self) -> str | None:
-        return "softmax" if self.objective.aim.class_count else None
+        return {0: None, 2: "logit"}.get(self.objective.aim.class_count, "softmax")
 
     def from_scores(self, scores: np.ndarray) -> np.ndarray:
         """The exponential loss is least where the votes are the log-probabilities."""
-        return softmax(scores)
+        return class_shares(scores)
 
     def predict(self, values: np.ndarray) -> np.ndarray:
         return super().predict(values) if self.scale else by_blocks(self._median, values)

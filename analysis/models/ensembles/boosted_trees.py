@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 
 from analysis.tree.kernels.records import LEFT, NO_CHILD, NODE, RIGHT, SPLIT
-from analysis.tree.nodes import Tree
+from analysis.tree.nodes import MOST_LISTED_LEVELS, Tree
 
-# A split lists the levels that go right too, unless the category has more than this many.
-MOST_LISTED_LEVELS = 256
 # LightGBM cuts next to zero at ±1e-35, and writes an infinite cut as 1e300.
 _NEAR_ZERO, _ENDLESS = 1.1e-35, 1e300
 

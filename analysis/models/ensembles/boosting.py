@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -22,8 +22,8 @@ from analysis.models.ensembles.tree_ensemble import (
     Curve,
     History,
     TreeEnsemble,
+    class_shares,
     level_counts,
-    softmax,
 )
 from analysis.models.protocol import Family, Fit
 from analysis.models.training import Outcome, Task, TrainingData
@@ -70,7 +70,7 @@ class FittedBoosting(TreeEnsemble):
 
     def from_scores(self, scores: np.ndarray) -> np.ndarray:
         if self.classes:
-            return softmax(np.pad(scores, ((0, 0), (len(self.classes) - len(self.start), 0))))
+            return class_shares(scores)
         return np.exp(scores[:, 0]) if self.link == "log" else scores[:, 0]
 
     def settled(self) -> dict[str, Value]:
@@ -160,6 +160,7 @@ class _Run:
             **loss.labels(target, self.start, self.unit),
         )
         self.booster = lightgbm.Booster(parameters, train)
+        self._quiet = {name: parameters[name] for name in ("verbosity", "num_threads")}
         self._readings = [loss.reading(target, self.unit)]
         self.held_weight = 0.0 if held is None else float(held.target.weight.sum())
         if held is not None and self.held_weight:
@@ -173,6 +174,13 @@ class _Run:
         found = [*self.booster.eval_train(), *self.booster.eval_valid()]
         pairs = zip(found, self._readings, strict=True)
         self.losses.append([(each[2] - offset) * factor for each, (offset, factor) in pairs])
+
+    def advance_elsewhere(self, rounds: int, progress: Progress) -> None:
+        """LightGBM's verbosity is per thread, and is set by reading parameters on that thread."""
+        import lightgbm
+
+        lightgbm.Dataset(np.zeros((1, 1)), params=self._quiet).construct()
+        self.advance(rounds, progress)
 
     def advance(self, rounds: int, progress: Progress, measured: bool = True) -> None:
         for _ in range(rounds):
@@ -190,7 +198,7 @@ def _stop_early(
     while True:
         step = min(_ROUNDS_PER_STEP, most - done)
         map_on_threads(
-            lambda run, step=step: run.advance(step, progress),  # type: ignore[misc]
+            partial(_Run.advance_elsewhere, rounds=step, progress=progress),
             runs,
             progress,
             most_threads=1 if threads > 1 else None,

@@ -21,12 +21,15 @@ class Loss:
     name: str  # LightGBM's objective
     class_count: int
     power: float | None  # Tweedie's, under the log link
+    resampled: bool = False
 
     @property
     def title(self) -> str:
         if self.power is not None:
             return f"Mean {self.name.capitalize()} deviance"
-        return "Log loss" if self.class_count else "Mean squared error"
+        if self.class_count:
+            return "Log loss, with the classes as resampled" if self.resampled else "Log loss"
+        return "Mean squared error"
 
     @property
     def scale(self) -> str:
@@ -89,7 +92,8 @@ def loss_of(data: TrainingData, settings: Values) -> Loss:
     if classes:
         if asked != "auto":
             raise InputError(f"{name} holds classes, so the setting loss must be auto.")
-        return Loss("binary" if len(classes) == 2 else "multiclass", len(classes), None)
+        objective = "binary" if len(classes) == 2 else "multiclass"
+        return Loss(objective, len(classes), None, data.correction is not None)
     if asked == "auto":
         asked = "poisson" if data.outcome.counts else "squared"
     if asked == "squared":

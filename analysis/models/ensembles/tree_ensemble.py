@@ -117,3 +117,8 @@ def level_counts(predictors: tuple[Predictor, ...]) -> list[int]:
 def softmax(scores: np.ndarray) -> np.ndarray:
     odds = np.exp(scores - scores.max(axis=1, keepdims=True))
     return odds / odds.sum(axis=1, keepdims=True)
+
+
+def class_shares(scores: np.ndarray) -> np.ndarray:
+    """From a score for each class, or from the log-odds of the second of two."""
+    return softmax(np.pad(scores, ((0, 0), (int(scores.shape[1] == 1), 0))))
