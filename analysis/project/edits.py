@@ -12,7 +12,7 @@ from analysis.data.roles import Role, RoleChoices
 from analysis.metrics.cutoffs import Costs
 from analysis.models.baseline import BASELINE
 from analysis.models.decision_tree import FittedTree
-from analysis.models.fitting import Request, fit_model, with_event
+from analysis.models.fitting import Request, fit_model, for_event, with_event
 from analysis.models.protocol import Fitted, Model
 from analysis.project.project import Project
 
@@ -47,6 +47,7 @@ def baseline_for(project: Project, model: Model) -> Model | None:
 
 def fit_with_baseline(project: Project, request: Request, progress: Progress) -> list[Model]:
     """The model last, after a baseline if the project has no current one to compare it with."""
+    request = for_event(request, project.events.get(request.roles.target))
     model = fit_model(project.source, project.recipe, project.partition, request, progress)
     return with_baseline(project, model, progress)
 
@@ -93,6 +94,12 @@ def add_models(project: Project, models: list[Model], replacing: str | None = No
             name = replacing or free_name(project, model.name)
         project = replace(put_model(project, replace(model, name=name)), selected=name)
     return project
+
+
+def add_rival(project: Project, model: Model, is_best: bool) -> Project:
+    """One of several that are fitted in turn, of which the best so far stays selected."""
+    added = add_models(project, [model])
+    return added if is_best or not project.selected else replace(added, selected=project.selected)
 
 
 def remove_model(project: Project, name: str) -> Project:

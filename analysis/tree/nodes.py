@@ -9,6 +9,9 @@ from analysis.tree.kernels.records import LEFT, NO_CHILD, NODE, RIGHT, SPLIT, Re
 from analysis.tree.kernels.routing import find_leaves, trace_row
 from analysis.tree.kernels.weakest_link import branch_ends
 
+# A boosted split on a category with more levels than this lists those of one side only.
+MOST_LISTED_LEVELS = 256
+
 
 def ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """The runs `start, start + 1, …` of each count, joined."""

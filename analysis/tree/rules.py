@@ -10,7 +10,7 @@ from analysis.core.wording import listed, rounded
 from analysis.data.table import Kind, date_text
 from analysis.prepare.encoding import Predictor, from_days
 from analysis.tree.kernels.records import Record
-from analysis.tree.nodes import Tree
+from analysis.tree.nodes import MOST_LISTED_LEVELS, Tree
 
 EVERY_LEVEL = 10**9
 
@@ -54,10 +54,12 @@ class Condition:
             if self.predictor.ordered and len(labels) > 2:
                 return f"{labels[0]} to {labels[-1]}"
             return listed(labels, most_levels, "or")
+        if self.low == math.inf:  # an ensemble's member may part missing values from the rest
+            return "is missing"
         dated = self.predictor.kind is Kind.DATE
         ends = ((self.low, "from" if dated else "≥"), (self.high, "before" if dated else "<"))
         parts = [f"{sign} {cut_text(self.predictor, at)}" for at, sign in ends if math.isfinite(at)]
-        return " and ".join(parts)
+        return " and ".join(parts) or "has a value"
 
     def text(self, most_levels: int = EVERY_LEVEL) -> str:
         name = self.predictor.name
@@ -84,7 +86,10 @@ def condition(tree: Tree, predictors: Sequence[Predictor], split: Record, side: 
     """What sends a row to that side of a split, a rival or a surrogate."""
     predictor = predictors[split["column"]]
     if split["level_count"]:
-        return Condition(predictor, tuple(tree.levels_going(split, side).tolist()))
+        own = tree.levels_going(split, side)
+        if not len(own) and len(predictor.levels) > MOST_LISTED_LEVELS:
+            own = np.setdiff1d(np.arange(len(predictor.levels)), tree.levels_going(split, 1 - side))
+        return Condition(predictor, tuple(own.tolist()))
     cut, below = float(split["cut"]), split["below"] == side
     if predictor.ordered:
         codes = np.arange(len(predictor.levels))

@@ -35,13 +35,18 @@ def original_columns(model: Model) -> dict[str, list[int]]:
     return dict(named)
 
 
-def impurity_importance(model: Model) -> dict[str, float] | None:
-    """Each column's share of the gain of all splits. None if the model has no trees."""
+def split_gains(model: Model) -> np.ndarray | None:
+    """Per predictor, the gain of all splits on it. None if the model has no trees."""
     if isinstance(model.fitted, FittedTree):
-        gains = importance(model.fitted.tree, len(model.predictors))
-    elif isinstance(model.fitted, TreeEnsemble):
-        gains = model.fitted.gains(len(model.predictors))
-    else:
+        return importance(model.fitted.tree, len(model.predictors))
+    if isinstance(model.fitted, TreeEnsemble):
+        return model.fitted.gains(len(model.predictors))
+    return None
+
+
+def impurity_importance(model: Model) -> dict[str, float] | None:
+    """Each original column's share of the gains."""
+    if (gains := split_gains(model)) is None:
         return None
     shares = gains / (gains.sum() or 1)
     return {name: float(shares[own].sum()) for name, own in original_columns(model).items()}

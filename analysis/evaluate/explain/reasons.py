@@ -8,11 +8,12 @@ import numpy as np
 
 from analysis.core.progress import Progress
 from analysis.core.wording import counted
-from analysis.evaluate.explain import shapley
+from analysis.evaluate.explain import linear, shapley
 from analysis.evaluate.explain.sampling import Focus, Sample, value_label
 from analysis.models.decision_tree import FittedTree
 from analysis.models.ensembles.tree_ensemble import TreeEnsemble
 from analysis.models.protocol import Model, correct
+from analysis.models.regression.fitted import FittedLinear
 
 COMPARED_ROWS = 100
 # Up to this many predictors, trying every coalition costs no more than sampling.
@@ -96,6 +97,15 @@ def _decompose(model: Model, rows: np.ndarray, case: np.ndarray, progress: Progr
             lambda scores: correct(fitted.from_scores(scores), model.correction),
             _SCALE_NAMES.get(fitted.scale, as_sampled),
         )
+    if isinstance(fitted, FittedLinear):
+        form = fitted.form
+        link = "softmax" if len(form.modelled) > 1 else form.link
+        return _Additive(
+            linear.scores(form, alone)[0],
+            linear.shapley_values(form, rows, case),
+            lambda scores: correct(linear.predictions(form, scores), model.correction),
+            _SCALE_NAMES.get(link, "Linear predictor" * bool(link != "identity" or form.modelled)),
+        )
     if len(case) <= MOST_ENUMERATED:
         parts = shapley.by_enumeration(predict, range(len(case)), rows, case)
         return _Additive(predict(alone)[0], parts)
@@ -113,7 +123,8 @@ def _shared_out(
     """
     way = parts.sum(axis=0)
     places, weights = np.polynomial.legendre.leggauss(48)
-    points, step = scores - np.outer((places + 1) / 2, way), 1e-6
+    points = scores - np.outer((places + 1) / 2, way)
+    step = 1e-6 * (np.abs(points).max() or 1)
     slopes = [
         weights @ (figure(points + nudge) - figure(points - nudge)) / (4 * step)
         for nudge in step * np.eye(len(scores))

@@ -30,6 +30,8 @@ class Remedy:
 @dataclass(frozen=True, eq=False)
 class Narrator:
     model: Model
+    is_member: bool = False  # of an ensemble
+    adds: bool = False  # its leaves are added to a score, and predict nothing by themselves
 
     @cached_property
     def fitted(self) -> FittedTree:
@@ -52,6 +54,8 @@ class Narrator:
     def measure(self) -> str:
         """What `scalars` are."""
         outcome = self.model.outcome
+        if self.adds:
+            return "Adds"
         if outcome.binary:
             return f"P({outcome.classes[self.model.event]})"
         return "Probability" if outcome.classes else "Rate" if outcome.counts else "Mean"
@@ -69,12 +73,12 @@ class Narrator:
         """Each node's figure as a multiple of the root's; NaN where that means nothing."""
         estimates = self.fitted.grown.estimates
         root = estimates[0, self.focus] if estimates.ndim == 2 else estimates[0]
-        return self.scalars(estimates) / np.where(root > 0, root, np.nan)
+        return self.scalars(estimates) / np.where((root > 0) & (not self.adds), root, np.nan)
 
     def prediction(self, node: int) -> str:
         estimate, outcome = self.fitted.grown.estimates[node], self.model.outcome
         if not outcome.classes:
-            return f"{'rate' if outcome.counts else 'mean'} {rounded(estimate)}"
+            return f"{self.measure.lower()} {rounded(estimate)}"
         chance = percent(estimate[self.focus[node]])
         detail = f"{self.measure} = {chance}" if outcome.binary else chance
         return f"{outcome.classes[self.decisions[node]]} ({detail})"
@@ -107,6 +111,8 @@ class Narrator:
             )
             if rank == 0:
                 text = f"{met}."
+            elif self.is_member:
+                text = f"{predictors[column].name} {lack}, and such rows go to “{met}”."
             elif rank < 0:
                 text = f"{predictors[column].name} {lack} and no surrogate applies, so it goes "
                 text += f"with the majority, to “{met}”."

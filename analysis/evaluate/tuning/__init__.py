@@ -1,0 +1,1 @@
+"""Choosing among settings and models by cross-validation."""

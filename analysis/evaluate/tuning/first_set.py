@@ -1,0 +1,84 @@
+"""A first set of models with their default settings, each cross-validated on the same folds."""
+
+import math
+from dataclasses import dataclass, replace
+
+from analysis.core.errors import InputError
+from analysis.core.progress import Progress
+from analysis.core.wording import listed
+from analysis.data.roles import Roles
+from analysis.data.table import Table
+from analysis.evaluate.measures import loss_sign, measures
+from analysis.evaluate.refitting import settled_settings
+from analysis.models.fitting import Request, fit_on, for_event, training_data
+from analysis.models.out_of_fold import FOLDS, out_of_fold
+from analysis.models.protocol import Model
+from analysis.models.registry import family_of
+from analysis.prepare.partition import Partition, SplitBy
+from analysis.prepare.recipe import Recipe
+
+_KINDS = ("tree", "glm", "elastic_net", "forest", "boosting")
+
+
+def _title(kind: str) -> str:
+    return "Lasso" if kind == "elastic_net" else family_of(kind).short_title
+
+
+@dataclass(frozen=True, eq=False)
+class FirstSet:
+    waiting: tuple[str, ...]  # kinds
+    models: tuple[Model, ...] = ()
+    losses: tuple[float, ...] = ()
+    refusals: tuple[tuple[str, str], ...] = ()  # a model's title, and why it is not there
+
+    @classmethod
+    def of(cls, partition: Partition) -> "FirstSet":
+        return cls(("baseline", *["previous"] * (partition.by is SplitBy.TIME), *_KINDS))
+
+    @property
+    def next_title(self) -> str:
+        done = len(self.models) + len(self.refusals)
+        return f"{_title(self.waiting[0])} ({done + 1} of {done + len(self.waiting)})"
+
+    @property
+    def best(self) -> Model | None:
+        return self.models[self.losses.index(min(self.losses))] if self.models else None
+
+    @property
+    def complaint(self) -> str:
+        """Models that were refused for one reason are named together."""
+        lines = []
+        for why in dict.fromkeys(why for _, why in self.refusals):
+            titles = [title for title, own in self.refusals if own == why]
+            lines.append(f"{listed(titles, 7)} could not be fitted. {why}")
+        return " ".join(lines)
+
+    def with_next(
+        self,
+        source: Table,
+        recipe: Recipe,
+        partition: Partition,
+        roles: Roles,
+        event: str | None,
+        progress: Progress,
+    ) -> "FirstSet":
+        kind, rest = self.waiting[0], replace(self, waiting=self.waiting[1:])
+        request = for_event(Request(kind, roles, {}), event)
+        try:
+            data = training_data(source, recipe, partition, request)
+            model = fit_on(data, kind, request.settings, progress.stage(0, 2, "fitting"))
+            predicted = out_of_fold(
+                data,
+                family_of(kind),
+                settled_settings(model),
+                data.folds(FOLDS),
+                progress.stage(1, 2, "cross-validating"),
+            )
+        except InputError as error:
+            return replace(rest, refusals=(*self.refusals, (_title(kind), str(error))))
+        name, value = next(iter(measures(model, predicted, data.target_at(data.pool)).items()))
+        return replace(
+            rest,
+            models=(*self.models, replace(model, name=_title(kind), out_of_fold=predicted)),
+            losses=(*self.losses, math.inf if math.isnan(value) else loss_sign(name) * value),
+        )
