@@ -9,7 +9,8 @@ from PySide6.QtCore import QObject, Signal
 
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
-from analysis.core.settings import Value, Values
+from analysis.core.settings import Value, Values, complete
+from analysis.data.roles import Roles
 from analysis.evaluate import refitting
 from analysis.evaluate.assessment import (
     Assessment,
@@ -21,8 +22,11 @@ from analysis.evaluate.assessment import (
     score_parts,
     scoring_key,
 )
+from analysis.evaluate.tuning.first_set import FirstSet
+from analysis.models.baseline import BASELINE
 from analysis.models.decision_tree import FittedTree
-from analysis.models.fitting import Request
+from analysis.models.ensembles.tree_ensemble import TreeEnsemble
+from analysis.models.fitting import Request, for_event
 from analysis.models.protocol import Model
 from analysis.models.registry import family_of
 from analysis.models.tree_fitting import TREE
@@ -52,6 +56,7 @@ class Workbench(QObject):
         self.kind = TREE.kind
         self.drafts: dict[str, dict[str, Value]] = {}  # per kind, the form's settings
         self.fitting: Job | None = None  # the latest fit, for a pane to watch while it runs
+        self.member = 0  # of an ensemble, the tree that the Tree pane shows
         self._slots: dict[tuple[str, str | None], _Slot] = {}
         state.changed.connect(self._project_changed)
         if state.is_open and (model := self.model):
@@ -80,9 +85,17 @@ class Workbench(QObject):
             self.state.jobs.cancel(slot.job)
 
     def derived(
-        self, what: str, owner: Model | None, key: Hashable, work: Callable[[Progress], Derived]
+        self,
+        what: str,
+        owner: Model | None,
+        key: Hashable,
+        work: Callable[[Progress], Derived],
+        title: str = "",
     ) -> Derived | None:
-        """The result for `key` or, while a job works it out, None. Never that of an older key."""
+        """The result for `key` or, while a job works it out, None. Never that of an older key.
+
+        With a `title` the status bar shows the job, and the user may cancel it.
+        """
         name = (what, owner.name if owner else None)
         slot = self._slots.get(name)
         if slot is not None and slot.key == key:
@@ -94,8 +107,22 @@ class Workbench(QObject):
             slot.value, slot.job = value, None
             self.changed.emit()
 
-        slot.job = self.state.run("", work, finish)
+        slot.job = self.state.run(title, work, finish)
         return None
+
+    def has_stopped(self, what: str, owner: Model | None) -> bool:
+        """Whether that result's job was cancelled, or failed. It runs again after `forget`."""
+        slot = self._slots.get((what, owner.name if owner else None))
+        return bool(slot and slot.job and slot.job not in self.state.jobs.running)
+
+    def forget(self, what: str, owner: Model | None) -> None:
+        self._stop(self._slots.pop((what, owner.name if owner else None), None))
+        self.changed.emit()
+
+    def show_member(self, index: int) -> None:
+        self.member = index
+        self.pane_wanted.emit("Tree")
+        self.changed.emit()
 
     def overview(self) -> TargetOverview | None:
         project = self.project
@@ -170,23 +197,61 @@ class Workbench(QObject):
             self.kind, self.drafts[model.kind] = model.kind, dict(model.settings)
 
     def select(self, name: str) -> None:
+        self.member = 0
         self._adopt_settings(self.project.model(name))
         self.state.view(lambda project: edits.select(project, name))
 
     def fit(self, kind: str | None = None) -> None:
         """A model of that kind, or else of the form's, with the form's settings and roles."""
         self.kind = kind = kind or self.kind
-        settings = dict(self.drafts.get(kind, {}))
+        self.with_request(kind, self.start_fit)
+
+    def request(self, kind: str) -> Request:
+        """With the form's settings, which are checked, and today's roles."""
+        settings, roles = dict(self.drafts.get(kind, {})), self.project.roles()
+        complete(family_of(kind).settings, settings)
+        return for_event(Request(kind, roles, settings), self.project.events.get(roles.target))
+
+    def with_request(self, kind: str, then: Callable[[Request], Any]) -> None:
+        """Once the edits that are under way have ended."""
 
         def start() -> None:
             try:
-                request = Request(kind, self.project.roles(), settings)
+                then(self.request(kind))
             except InputError as error:
                 self.state.fail(str(error))
-            else:
-                self.start_fit(request)
 
         self.state.when_prepared(start)
+
+    def fit_first_set(self) -> None:
+        def start(request: Request) -> None:
+            self.state.message.emit("", False)
+            self.pane_wanted.emit("Models")
+            self._fit_next(
+                FirstSet.of(self.project.partition), self.project, request.roles, object()
+            )
+
+        self.with_request(BASELINE.kind, start)
+
+    def _fit_next(self, before: FirstSet, project: Project, roles: Roles, gesture: object) -> None:
+        """A job for each model, so that Cancel keeps those that are finished."""
+
+        def work(progress: Progress) -> FirstSet:
+            setup = (project.source, project.recipe, project.partition)
+            return before.with_next(*setup, roles, project.events.get(roles.target), progress)
+
+        def finish(after: FirstSet) -> None:
+            if new := list(after.models[len(before.models) :]):
+                is_best = after.best is new[0]
+                self.state.edit(
+                    "Fit a first set", lambda now: edits.add_rival(now, new[0], is_best), gesture
+                )
+            if after.waiting:
+                self._fit_next(after, project, roles, gesture)
+            else:
+                self.state.message.emit(after.complaint, not after.models)
+
+        self.state.run(f"Fitting a first set, {before.next_title}", work, finish)
 
     def refit(self, model: Model, changes: Values | None = None) -> None:
         """In place on today's rows or, with other settings, as a new model."""
@@ -220,6 +285,8 @@ class Workbench(QObject):
             lambda progress: edits.fit_with_baseline(project, request, progress),
             pane=family.pane,
         )
+        if issubclass(family.fitted_type, TreeEnsemble):
+            self.pane_wanted.emit(family.pane)  # its curves are drawn as it grows
 
     def _start(
         self,

@@ -109,8 +109,14 @@ class ModelList(View):
                     text = "stale"
                 elif assessment := self.bench.assessment(model):
                     part, name, value = headline(model, assessment)
-                    title, text = f"{part.label} {METRICS[name].title}", METRICS[name].text(value)
-                    if titles.setdefault(model.roles.target, title) != title:
+                    title, text = (
+                        f"{model.part_label(part)} {METRICS[name].title}",
+                        METRICS[name].text(value),
+                    )
+                    heading_text = f"{part.label} {METRICS[name].title}"
+                    if model.part_label(part) != part.label:
+                        text = f"OOB {text}"
+                    if titles.setdefault(model.roles.target, heading_text) != heading_text:
                         text = f"{METRICS[name].title} {text}"
                 item.setText(0, model.name)
                 item.setText(1, text)

@@ -4,20 +4,33 @@ import math
 
 from analysis.core.wording import counted, listed
 from analysis.evaluate.assessment import REPORTED_PARTS, figures
+from analysis.evaluate.measures import loss_sign
+from analysis.models.ensembles.members import MEMBERS
 from analysis.models.protocol import Model
 from analysis.models.registry import FAMILIES
+from analysis.prepare.partition import Part
 from gui import theme
 from gui.panes.models import ensemble_editors, regression_editors
 from gui.panes.models.predictors import PredictorList
 from gui.widgets.basic import STRETCH, Picker, button, clear, column, label, row, scrolling, tool
 from gui.widgets.figures import METRICS
-from gui.widgets.grid import Grid, numbers, texts
+from gui.widgets.grid import Field, Grid, numbers, texts
 from gui.widgets.settings_form import SettingsForm
 from gui.widgets.view import View
 from gui.workbench import Workbench
 
 # What some families need beyond the generated form: editors of their Structured settings.
 EDITORS = regression_editors.EDITORS | ensemble_editors.EDITORS
+
+
+def _part_field(models: list[Model], part: Part, name: str, values: list[float]) -> Field:
+    metric, bagged = METRICS[name], [model.part_label(part) != part.label for model in models]
+
+    def marked(at: int) -> str:
+        return "" if math.isnan(values[at]) else "OOB " * bagged[at] + metric.text(values[at])
+
+    about = metric.help + " OOB is out-of-bag: by the trees that never saw the row." * any(bagged)
+    return numbers(part.label, values, metric.text, subtitle=metric.title, help=about, brief=marked)
 
 
 class ModelsPane(View):
@@ -31,13 +44,19 @@ class ModelsPane(View):
         self._extras = column()
         self.extra_editor: View | None = None
         self.fit_button = button("Fit", bench.fit, look="primary")
+        first_set = button(
+            "Fit a first set",
+            bench.fit_first_set,
+            "A baseline, a tree, a GLM, a lasso, a forest and boosting, with their default "
+            "settings, ranked by cross-validation",
+        )
         defaults = tool("Defaults", self._reset, "Put every setting back")
         settings = scrolling(column(self._summary, self.form, self._extras, STRETCH))
         settings.setMinimumWidth(420)
         left = column(
             row(label("Model", "heading"), (self.family, 1), defaults),
             (settings, 1),
-            row(self.fit_button, STRETCH),
+            row(self.fit_button, first_set, STRETCH),
         )
         self._heading = label(look="heading", wrap=True)
         self.comparison = Grid(self.state, "Models compared", stretch=0)
@@ -74,8 +93,21 @@ class ModelsPane(View):
         self._compare([m for m in project.models if m.roles.target == project.choices.target])
         self._describe(self.bench.model)
 
+    def _cross_validated(self, model: Model) -> dict[str, float]:
+        result = None if self.bench.project.staleness(model) else self.bench.cross_validated(model)
+        return figures(model, result) if result else {}
+
     def _compare(self, models: list[Model]) -> None:
-        project, self._listed = self.bench.project, models
+        """Those that have been cross-validated come first, from the best down."""
+        validated = {model: self._cross_validated(model) for model in models}
+        ranked_by = next((name for each in validated.values() for name in each), "")
+
+        def loss(model: Model) -> float:
+            value = validated[model].get(ranked_by, math.nan)
+            return math.inf if math.isnan(value) else loss_sign(ranked_by) * value
+
+        project, models = self.bench.project, sorted(models, key=loss)
+        self._listed = models
         self._heading.setText(f"Models of {project.choices.target}" if models else "No model yet")
         self.comparison.setVisible(bool(models))
         results = [
@@ -90,15 +122,17 @@ class ModelsPane(View):
         name = next((next(iter(each)) for by_part in results for each in by_part.values()), "")
         names = [f"{m.name} (stale)" if project.staleness(m) else m.name for m in models]
         fields = [texts("Model", names)]
+        if ranked_by:
+            metric, values = (
+                METRICS[ranked_by],
+                [validated[m].get(ranked_by, math.nan) for m in models],
+            )
+            about = f"Cross-validated on the training rows. {metric.help}"
+            fields.append(numbers("CV", values, metric.text, subtitle=metric.title, help=about))
         for part in REPORTED_PARTS:
             if any(part in by_part for by_part in results):
                 values = [by_part.get(part, {}).get(name, math.nan) for by_part in results]
-                metric = METRICS[name]
-                fields.append(
-                    numbers(
-                        part.label, values, metric.text, subtitle=metric.title, help=metric.help
-                    )
-                )
+                fields.append(_part_field(models, part, name, values))
         self.comparison.fill(fields, len(models))
         self.comparison.fit_height()
         self.comparison.choose(
@@ -113,7 +147,7 @@ class ModelsPane(View):
         changed = [
             f"{s.name} = {model.settings[s.name]}"
             for s in family.settings
-            if model.settings[s.name] != s.default
+            if model.settings[s.name] != s.default and s is not MEMBERS
         ]
         lines = [
             f"{model.name} was fitted to {counted(len(model.rows), 'row')} in "

@@ -118,7 +118,8 @@ class Diagram(TreeView):
     def _marks(self, closed: np.ndarray, found: list[int]) -> Marks:
         explorer, study, tags = self.explorer, self.explorer.study, self._tags(closed)
         path = explorer.path()
-        tags |= {node: "surrogate" if rank > 0 else "majority" for node, rank, _ in path if rank}
+        fallback = "missing" if explorer.ensemble else "majority"
+        tags |= {node: "surrogate" if rank > 0 else fallback for node, rank, _ in path if rank}
         doubted = {node for node in (study.overfitted_levels if study else ()) if not closed[node]}
         return Marks(
             explorer.node if explorer.number else None,
@@ -134,6 +135,8 @@ class Diagram(TreeView):
         cards = Cards(explorer.narrator, explorer.study, self._show, theme.colors())
         drawing, anchor = Drawing(cards, lay_out(tree, closed), self._sideways), None
         afresh = old is None or old.cards.narrator.model.predictors is not explorer.model.predictors
+        if old and explorer.ensemble:
+            afresh = old.cards.tree is not tree
         if old and explorer.number and not afresh:
             # The selected node, or the nearest one above it that both drawings have.
             number = explorer.number
@@ -154,6 +157,7 @@ class Diagram(TreeView):
         if explorer.number != self._revealed and explorer.number:
             self.canvas.reveal(explorer.node)
         self._revealed = explorer.number
+        self.rows.setVisible(explorer.has_rows)
         if study:
             held = study.held_out.part.label if study.held_out else ""
             options = [(Show.TRAIN, "Train"), (Show.HELD_OUT, held), (Show.BOTH, "Both")]
@@ -198,11 +202,12 @@ class Diagram(TreeView):
         node = explorer.node
         is_split = not explorer.fitted.is_leaf[node]
         folded = explorer.fitted.grown.tree.number(node) in explorer.folded
-        menu.addAction("Prune here", explorer.prune_here).setEnabled(is_split)
-        menu.addAction("Split on the best variable", explorer.split_on_best)
-        menu.addAction("Grow the rest", explorer.grow_the_rest)
-        menu.addAction("Start from a bare root", explorer.start_bare)
-        menu.addSeparator()
+        if not explorer.ensemble:
+            menu.addAction("Prune here", explorer.prune_here).setEnabled(is_split)
+            menu.addAction("Split on the best variable", explorer.split_on_best)
+            menu.addAction("Grow the rest", explorer.grow_the_rest)
+            menu.addAction("Start from a bare root", explorer.start_bare)
+            menu.addSeparator()
         menu.addAction(
             "Expand" if folded else "Collapse", lambda: explorer.toggle_fold(node)
         ).setEnabled(is_split)

@@ -10,9 +10,12 @@ from PySide6.QtCore import QObject, Signal
 from analysis.core.progress import Progress
 from analysis.evaluate.tree import by_hand, stability
 from analysis.evaluate.tree.chance import beyond_chance
+from analysis.evaluate.tree.members import member_narrator
 from analysis.evaluate.tree.narration import Narrator
 from analysis.evaluate.tree.study import TreeStudy, study_tree
 from analysis.models.decision_tree import FittedTree, GrownTree
+from analysis.models.ensembles.forest import FittedForest
+from analysis.models.ensembles.tree_ensemble import TreeEnsemble
 from analysis.models.protocol import Model
 from analysis.project import edits
 from analysis.tree.cross_validation import CrossValidation
@@ -39,21 +42,36 @@ class Explorer(QObject):
         self.repeats: WeakKeyDictionary[GrownTree, list[CrossValidation]]
         self.resampled, self.repeats = WeakKeyDictionary(), WeakKeyDictionary()
         self._narrator: Narrator | None = None
+        self._told: tuple[Model, int] | None = None
 
     @property
     def has_tree(self) -> bool:
         model = self.bench.model
-        return model is not None and isinstance(model.fitted, FittedTree)
+        return model is not None and isinstance(model.fitted, FittedTree | TreeEnsemble)
+
+    @property
+    def ensemble(self) -> TreeEnsemble | None:
+        """If the tree on show is a member of one, which can be looked at but not changed."""
+        model = self.bench.model
+        return model.fitted if model and isinstance(model.fitted, TreeEnsemble) else None
+
+    @property
+    def has_rows(self) -> bool:
+        """A boosted member is grown on residuals or weights that are not kept."""
+        return self.ensemble is None or isinstance(self.ensemble, FittedForest)
 
     @property
     def narrator(self) -> Narrator:
         model = self.bench.model
         assert model is not None
-        last = self._narrator
-        if last is None or last.model is not model:
+        last, told = self._narrator, (model, self.bench.member)
+        if last is None or told != self._told:
+            if last and (self.ensemble or last.model.predictors is not model.predictors):
+                self.number, self.folded = None, frozenset()
             if last and last.model.predictors is not model.predictors:  # another fit altogether
-                self.number, self.folded, self.case = None, frozenset(), None
-            last = self._narrator = Narrator(model)
+                self.case = None
+            last = member_narrator(*told) if self.ensemble else Narrator(model)
+            self._narrator, self._told = last, told
         return last
 
     @property
@@ -68,7 +86,11 @@ class Explorer(QObject):
     def study(self) -> TreeStudy | None:
         """None while the rows are being sent down the tree."""
         model, source = self.model, self.bench.project.source
-        scored = self.bench.scored(model)
+        if self.ensemble and self.has_rows:
+            return self.bench.derived(
+                "member", None, self.fitted, lambda _: study_tree(model, source)
+            )
+        scored = self.bench.scored(model) if self.has_rows else None
         if scored is None:
             return None
         return self.bench.derived(
@@ -204,13 +226,15 @@ class Explorer(QObject):
 class TreeView(View):
     """A view of the selected model, which draws only while that is a tree."""
 
+    shows_members = True
+
     def __init__(self, explorer: Explorer) -> None:
         super().__init__(explorer.bench)
         self.explorer = explorer
         explorer.changed.connect(self.redraw)
 
     def refresh(self) -> None:
-        if self.explorer.has_tree:
+        if self.explorer.has_tree and (self.shows_members or not self.explorer.ensemble):
             self.show_tree()
 
     def show_tree(self) -> None:

@@ -48,18 +48,20 @@ class Inspector(TreeView):
             explorer.resample,
             f"Search every split again on {RESAMPLES} bootstrap resamples",
         )
-        self._of_split = panel(
+        self._spread = panel(column(self._variable, self.distribution))
+        self._missing = label(look="muted", wrap=True)
+        self._splits_title = label(look="heading")
+        self._of_own_tree = panel(
             column(
-                label("Rival splits", "heading"),
-                self.rivals,
-                self._variable,
-                self.distribution,
                 label("Surrogates", "heading"),
                 self.surrogates,
                 self._agreement,
                 row(label("Stability", "heading"), STRETCH, self.resample),
                 self.stability,
             )
+        )
+        self._of_split = panel(
+            column(self._splits_title, self.rivals, self._missing, self._spread, self._of_own_tree)
         )
         sums = column(*(each for pair in self._workings for each in pair), self._caveat)
         sums.setSpacing(1)
@@ -160,6 +162,9 @@ class Inspector(TreeView):
         if len(standing_in):
             text = AGREEMENT.format(majority=f"all go {side}")
         self._agreement.setText(text)
+        self._splits_title.setText("Split" if narrator.is_member else "Rival splits")
+        self._of_own_tree.setVisible(not narrator.is_member)
+        show_text(self._missing, f"A row with a missing value goes {side}." * narrator.is_member)
 
     def _stability_text(self, node: int) -> str:
         grown, predictors = self.explorer.fitted.grown, self.explorer.model.predictors
@@ -222,7 +227,10 @@ class Inspector(TreeView):
         narrator, fitted = explorer.narrator, explorer.fitted
         tree, is_split = fitted.grown.tree, not fitted.is_leaf[node]
         if is_split:
-            self._show_distribution(node)
+            has_spread = explorer.has_rows and not np.isinf(tree.split(node)["cut"])
+            self._spread.setVisible(has_spread)
+            if has_spread:
+                self._show_distribution(node)
             self.stability.setText(self._stability_text(node))
         if not self.is_new("node", explorer.model, explorer.study, node):
             return
@@ -239,11 +247,13 @@ class Inspector(TreeView):
         )
         show_text(self.warning, " ".join(self._warnings(node)))
         self._show_counts(node)
-        workings = arithmetic.workings(fitted, node)
+        workings = [] if narrator.adds else arithmetic.workings(fitted, node)
         for at, (title, formula) in enumerate(self._workings):
             show_text(title, workings[at].title if at < len(workings) else "")
             show_text(formula, workings[at].text() if at < len(workings) else "")
-        show_text(self._caveat, " ".join(arithmetic.caveats(fitted, node)))
+        show_text(
+            self._caveat, "" if narrator.is_member else " ".join(arithmetic.caveats(fitted, node))
+        )
         self._of_split.setVisible(is_split)
         if is_split:
             self._show_splits(node)

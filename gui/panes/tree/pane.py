@@ -5,18 +5,21 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QStackedLayout, QTabWidget, QWidget
 
+from analysis.core.errors import InputError
 from analysis.evaluate.tree.narration import RISK_NAMES, Remedy
+from analysis.models.regression.from_tree import request_from_tree
 from analysis.models.tree_fitting import TREE
 from gui import theme
 from gui.panes.tree.case import CaseForm
 from gui.panes.tree.diagram import Diagram
 from gui.panes.tree.explorer import Explorer
 from gui.panes.tree.inspector import Inspector
+from gui.panes.tree.members import MemberBar
 from gui.panes.tree.partition import Partition
 from gui.panes.tree.pruning import CpTable, Pruning
 from gui.panes.tree.split_editor import SplitEditor
 from gui.panes.tree.tables import Importance, Leaves, NodeRows
-from gui.widgets.basic import column, label, panel
+from gui.widgets.basic import column, label, panel, tool
 from gui.widgets.notices import Banner, Placeholder
 from gui.widgets.view import View
 from gui.workbench import Workbench
@@ -77,9 +80,12 @@ class TreePane(View):
         self.rows.grid.row_chosen.connect(lambda: self.beside.setCurrentWidget(self.case))
         self.only_root, self.risk = Banner(), label(look="muted")
         self.below.setCornerWidget(self.risk)
+        self._to_glm = tool("To GLM", self._fit_glm, "Fit a GLM with terms from this tree's splits")
+        self.views.setCornerWidget(self._to_glm)
         stacked = _splitter(Qt.Orientation.Vertical, self.views, self.below, [420, 190])
         halves = _splitter(Qt.Orientation.Horizontal, stacked, self.beside, [750, 325])
-        self._content = panel(column(self.only_root, (halves, 1)))
+        self.members = MemberBar(explorer)
+        self._content = panel(column(self.members, self.only_root, (halves, 1)))
         self._content.layout().setContentsMargins(theme.GAP, 0, theme.GAP, 0)  # type: ignore[union-attr]
         self._empty = Placeholder()
         self._pages = QStackedLayout(self)
@@ -92,6 +98,31 @@ class TreePane(View):
         else:
             self.explorer.prune_to(1)
 
+    def _fit_glm(self) -> None:
+        try:
+            self.bench.start_fit(request_from_tree(self.explorer.model))
+        except InputError as error:
+            self.state.fail(str(error))
+
+    def _offer_what_applies(self) -> None:
+        is_own = self.explorer.ensemble is None
+        if not self.is_new("tabs", is_own, self.explorer.has_rows):
+            return
+        self.members.setVisible(not is_own)
+        self.below.setVisible(self.explorer.has_rows)
+        self._to_glm.setVisible(is_own)
+        for tabs, page, instead in (
+            (self.views, self.partition, self.diagram),
+            (self.below, self.cp_table, self.rows),
+            (self.below, self.pruning, self.rows),
+            (self.beside, self.editor, self.inspector),
+        ):
+            if not is_own and tabs.currentWidget() is page:
+                tabs.setCurrentWidget(instead)
+            tabs.setTabVisible(tabs.indexOf(page), is_own)
+        if is_own:
+            self.below.setCurrentWidget(self.pruning)
+
     def refresh(self) -> None:
         explorer, model = self.explorer, self.bench.model
         self._pages.setCurrentWidget(self._content if explorer.has_tree else self._empty)
@@ -102,6 +133,11 @@ class TreePane(View):
                 else "Choose a target above, then fit a tree."
             )
             self._empty.say(text, "Fit a tree", partial(self.bench.fit, TREE.kind))
+            return
+        self._offer_what_applies()
+        if explorer.ensemble:
+            self.risk.clear()
+            self.only_root.say("")
             return
         risk = RISK_NAMES[explorer.fitted.grown.objective.risk_name]
         self.risk.setText(f"The error is {risk}. Drag along the plot to prune. ")

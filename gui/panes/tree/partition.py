@@ -12,6 +12,8 @@ from gui.widgets.basic import Picker, column, label, row
 
 
 class Partition(TreeView):
+    shows_members = False
+
     def __init__(self, explorer: Explorer) -> None:
         super().__init__(explorer)
         self._chosen: list[int] = []

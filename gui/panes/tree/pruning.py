@@ -33,6 +33,8 @@ class LeafCount(QSpinBox):
 
 
 class Pruning(TreeView):
+    shows_members = False
+
     def __init__(self, explorer: Explorer) -> None:
         super().__init__(explorer)
         self._steps: dict[str, int] = {}
@@ -122,6 +124,8 @@ class Pruning(TreeView):
 
 
 class CpTable(TreeView):
+    shows_members = False
+
     def __init__(self, explorer: Explorer) -> None:
         super().__init__(explorer)
         self.grid = Grid(self.state, "cp table")

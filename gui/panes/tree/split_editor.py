@@ -21,6 +21,8 @@ from gui.widgets.typed_values import read_value
 class SplitEditor(TreeView):
     """Works on a draft of a split. The tree changes only when that is applied."""
 
+    shows_members = False
+
     def __init__(self, explorer: Explorer) -> None:
         super().__init__(explorer)
         self._candidates: list[Candidate] = []

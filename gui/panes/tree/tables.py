@@ -53,13 +53,10 @@ class Leaves(TreeView):
             numbers(
                 narrator.measure, narrator.scalars(grown.estimates)[leaves], narrator.scalar_text
             ),
-            numbers(
-                "Lift",
-                narrator.lifts()[leaves],
-                "{:.2f}".format,
-                help="As a multiple of the root's",
-            ),
         ]
+        if not narrator.adds:
+            lifts, about = narrator.lifts()[leaves], "As a multiple of the root's"
+            fields.append(numbers("Lift", lifts, "{:.2f}".format, help=about))
         if study and (held := study.held_out):
             unusual, warning = self.explorer.unusual_leaves(), theme.colors().warning
             fields.append(

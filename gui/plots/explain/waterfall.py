@@ -5,7 +5,7 @@ import pyqtgraph as pg
 
 from analysis.evaluate.explain.reasons import Reasons
 from gui import theme
-from gui.plots.plot import DOTTED, Plot, pen
+from gui.plots.plot import Plot, pen
 from gui.state import State
 
 MOST_STEPS = 10
@@ -53,7 +53,7 @@ class WaterfallPlot(Plot):
             0,
         )
         links = np.column_stack([places[:-1], places[1:]]).ravel()
-        self.line(np.repeat(totals, 2), links, pen(self.shades.muted, 1, DOTTED), connect="pairs")
+        self.line(np.repeat(totals, 2), links, pen(self.shades.branch), connect="pairs")
         for at, step in enumerate(steps):
             low, high = sorted(totals[at : at + 2])
             color = theme.series(int(step.change > 0))

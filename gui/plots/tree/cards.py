@@ -312,6 +312,8 @@ class Cards:
         """A swatch for each class, and what the figures in a node are."""
         model = self.narrator.model
         parts = f" in {' / '.join(p.part.label.lower() for p in self.parts)}. Grey: share of rows"
+        if self.narrator.adds:
+            return [], "What the tree adds to the score. Grey: share of rows"
         swatches = [(self.class_color(code), name) for code, name in enumerate(self.classes[:8])]
         if self.event is not None:
             return (

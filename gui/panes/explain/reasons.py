@@ -1,0 +1,134 @@
+"""The reasons for the prediction of one of the project's rows."""
+
+import numpy as np
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QSpinBox
+
+from analysis.core.wording import rounded
+from analysis.evaluate.explain.cases import Cases, ranked_cases
+from analysis.evaluate.explain.reasons import Reasons, reasons_for
+from analysis.models.protocol import Model
+from analysis.prepare.partition import Part
+from gui import theme
+from gui.panes.explain.page import Page
+from gui.plots.explain.waterfall import WaterfallPlot
+from gui.widgets.basic import STRETCH, Picker, column, label, panel, row, tip
+from gui.widgets.grid import Field, Grid, column_field, numbers, texts, whole
+from gui.workbench import Workbench
+
+
+class ReasonsPage(Page):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self._row: int | None = None
+        self._cases: Cases | None = None
+        self.part = Picker("Rows to choose from", lambda _: self.refresh(), 9)
+        self.number = QSpinBox()
+        self.number.setAccessibleName("Row")
+        self.number.setToolTip(tip("Any row of the table, by its number"))
+        self.number.setKeyboardTracking(False)
+        self.number.valueChanged.connect(lambda number: self._choose(number - 1))
+        self.cases = Grid(self.state, "Cases")
+        self.cases.row_chosen.connect(self._choose_listed)
+        self.of_class = Picker("Class", lambda _: self.refresh())
+        self.of_class.setToolTip(tip("The class whose probability is explained"))
+        self.title, self.caption = label(look="heading", wrap=True), label(look="muted", wrap=True)
+        self.plot, self.parts = WaterfallPlot(self.state), Grid(self.state, "Reasons", stretch=0)
+        self._found = panel(column((self.plot, 1), self.parts, self.caption))
+        self.results.addWidget(self._found)
+        side = panel(column(row(self.part, STRETCH, label("Row"), self.number), (self.cases, 1)))
+        side.setFixedWidth(340)
+        main = column(row((self.title, 1), self.of_class), (self.results, 1))
+        self.setLayout(row(side, (main, 1), margin=theme.GAP))
+
+    def _choose(self, row: int) -> None:
+        self._row = row
+        self.refresh()
+
+    def _choose_listed(self, at: int) -> None:
+        if self._cases:
+            self._choose(int(self._cases.rows[at]))
+
+    def _list(self, model: Model, code: int | None) -> Cases | None:
+        """The chosen part's rows, from the highest prediction down."""
+        scored, project = self.bench.scored(model), self.bench.project
+        part = self.part.value if self.part.value in (scored or ()) else max(scored or [Part.TRAIN])
+        cases = None
+        if scored:
+            self.part.offer([(each, f"{each.label} rows") for each in scored], part)
+            source, rows = project.source, scored[part]
+            cases = self.bench.derived(
+                "cases",
+                model,
+                (model.fitted, model.event, part, code),
+                lambda _: ranked_cases(model, source, rows, code),
+            )
+        if self.is_new("cases", cases):
+            self._cases = cases
+            self.cases.fill(
+                self._fields(model, cases) if cases else [], len(cases.rows) if cases else 0
+            )
+        return cases
+
+    def _fields(self, model: Model, cases: Cases) -> list[Field]:
+        classes, actual = model.outcome.classes, cases.actual
+        bagged = model.part_label(self.part.value) != self.part.value.label
+        title = "Out-of-bag" if bagged else "Predicted"
+        return [
+            numbers("Row", cases.rows + 1, whole),
+            numbers(title, cases.predicted, cases.focus.text, help=cases.focus.title),
+            Field("Actual", lambda at: classes[int(actual[at])], str, keys=actual)
+            if classes
+            else numbers("Actual", actual),
+            *(column_field(each, cases.rows) for each in cases.identifiers),
+        ]
+
+    def explain(self, model: Model) -> None:
+        classes, source = model.outcome.classes, self.bench.project.source
+        self.of_class.setVisible(len(classes) > 2)
+        code = self.of_class.value if 2 < len(classes) > (self.of_class.value or 0) else None
+        self.of_class.offer([(None, "The predicted class"), *enumerate(classes)], code)
+        cases, background = self._list(model, code), self.background(model)
+        if self._row is None and cases:
+            self._row = int(cases.rows[0])
+        if (chosen := self._row) is None or background is None:
+            return
+        with QSignalBlocker(self.number):
+            self.number.setRange(1, source.row_count)
+            self.number.setValue(chosen + 1)
+        if cases and self.is_new("chosen", cases, chosen):
+            self.cases.choose(next(iter(np.flatnonzero(cases.rows == chosen).tolist()), None))
+        self.title.setText(f"Row {chosen + 1:,}")
+        found = self.awaited(
+            "reasons",
+            model,
+            (chosen, code, model.event),
+            lambda progress: reasons_for(
+                model, background, model.values(source.take(np.array([chosen]))), progress, code
+            ),
+            "Working out the reasons",
+        )
+        if found:
+            focus = found.focus
+            self.title.setText(
+                f"Row {chosen + 1:,}: {focus.title} is {focus.text(found.prediction)}"
+            )
+            self.present(self._found)
+            if self.is_new("reasons", found):
+                self._show(found)
+
+    def _show(self, found: Reasons) -> None:
+        order = found.order
+        fields = [
+            texts("Predictor", [found.names[at] for at in order]),
+            texts("Value", [found.labels[at] for at in order]),
+            numbers("Part", found.parts[order], found.focus.change_text, help=found.method),
+        ]
+        if found.scale:
+            about = "The Shapley value on the scale on which the model adds up"
+            values = found.scale_parts[order]
+            fields.append(numbers(found.scale, values, lambda v: rounded(v, 3), help=about))
+        self.parts.fill(fields, len(order))
+        self.parts.fit_height(4)
+        self.plot.show_reasons(found)
+        self.caption.setText(found.method)

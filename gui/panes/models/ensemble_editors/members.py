@@ -1,0 +1,85 @@
+"""Picking the models that vote or are stacked."""
+
+from dataclasses import replace
+
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox
+
+from analysis.core.wording import listed
+from analysis.evaluate.refitting import is_hand_made
+from analysis.models.ensembles.combined import STACKING, VOTING, Combined
+from analysis.models.ensembles.members import DEFAULT_KINDS, Member, read_members, write_members
+from analysis.models.registry import family_of
+from gui.widgets.basic import STRETCH, clear, column, label, no_shortcut, row, tip
+from gui.widgets.view import View
+from gui.workbench import Workbench
+
+
+class StackedMembers(View):
+    kind = STACKING.kind
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self._rows, self.note = column(), label(look="muted", wrap=True)
+        self._written = ""
+        self._controls: list[tuple[Member, QCheckBox, QDoubleSpinBox]] = []
+        self.setLayout(column(label("Members", "heading"), self._rows, self.note))
+
+    def _offered(self) -> list[Member]:
+        """A tree made by hand is not among them, since it cannot be grown again from settings."""
+        project = self.bench.project
+        return [
+            Member.like(model)
+            for model in project.models
+            if model.roles.target == project.choices.target
+            and model.predictors
+            and not (is_hand_made(model) or model.final or isinstance(model.fitted, Combined))
+        ]
+
+    def _store(self) -> None:
+        for _, box, weight in self._controls:
+            weight.setEnabled(box.isChecked())
+        self._written = write_members(
+            [replace(m, weight=w.value()) for m, box, w in self._controls if box.isChecked()]
+        )
+        self.bench.drafts.setdefault(self.kind, {})["members"] = self._written
+        self.refresh()
+
+    def _add(self, member: Member, chosen: bool) -> None:
+        box, weight = QCheckBox(no_shortcut(member.name)), QDoubleSpinBox()
+        box.setChecked(chosen)
+        weight.setAccessibleName(f"Weight of {member.name}")
+        weight.setToolTip(tip("How much its vote counts"))
+        weight.setPrefix("weight ")
+        weight.setRange(0.01, 1000)
+        weight.setValue(member.weight)
+        weight.setEnabled(chosen)
+        self._rows.addLayout(row(box, STRETCH, weight))
+        weight.setVisible(self.kind == VOTING.kind)
+        box.toggled.connect(self._store)
+        weight.valueChanged.connect(self._store)
+        self._controls.append((member, box, weight))
+
+    def refresh(self) -> None:
+        text = str(self.bench.drafts.get(self.kind, {}).get("members", ""))
+        chosen, offered = read_members(text), self._offered()
+        if self.is_new("offered", offered) or text != self._written:
+            clear(self._rows)
+            self._controls, self._written = [], text
+            for member in chosen:
+                self._add(member, True)
+            for member in offered:
+                if member.name not in [each.name for each in chosen]:
+                    self._add(member, False)
+        usual = listed([family_of(kind).title.lower() for kind in DEFAULT_KINDS])
+        if len(chosen) > 1:
+            self.note.setText("Each is fitted anew, with its own settings and predictors.")
+        elif chosen:
+            self.note.setText("Tick at least one more.")
+        else:
+            self.note.setText(
+                f"Tick two or more of the models that you have fitted. With none, it uses {usual}."
+            )
+
+
+class VotingMembers(StackedMembers):
+    kind = VOTING.kind

@@ -1,0 +1,30 @@
+"""The columns that a search's table and a learning curve's share."""
+
+from analysis.core.wording import rounded
+from analysis.evaluate.tuning.trials import Trials
+from gui.widgets.figures import METRICS
+from gui.widgets.grid import Field, numbers
+
+
+def figure_fields(trials: Trials, measure: str) -> list[Field]:
+    (train, held, error), metric = trials.figures(measure), METRICS[measure]
+    seconds = [each.seconds or float("nan") for each in trials.done]
+    return [
+        numbers(
+            trials.train_label, train, metric.text, help=f"On each fold's own rows. {metric.help}"
+        ),
+        numbers("Cross-validated", held, metric.text, help=f"The folds' mean. {metric.help}"),
+        numbers("SE", error, lambda value: rounded(value, 2), help="Its standard error"),
+        numbers("Seconds", seconds, "{:.2f}".format, help="The time of one fit"),
+    ]
+
+
+def progress_text(trials: Trials, noun: str, running: bool) -> str:
+    done = f"{len(trials.done):,} of {trials.planned:,} {noun}"
+    if len(trials.done) == trials.planned:
+        return f"{trials.planned:,} {noun}, on {trials.plan}."
+    return (
+        f"{done} so far, on {trials.plan}."
+        if running
+        else f"Stopped after {done}, on {trials.plan}."
+    )

@@ -1,0 +1,128 @@
+"""What to tune: the settings, their values, and how hard to search."""
+
+import math
+from dataclasses import dataclass
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QSpinBox, QWidget
+
+from analysis.core.errors import InputError
+from analysis.core.settings import Setting, Value, Values
+from analysis.core.wording import counted
+from analysis.evaluate.tuning.candidates import (
+    MOST_CANDIDATES,
+    held_fixed,
+    read_values,
+    suggested,
+    value_text,
+)
+from analysis.evaluate.tuning.search import Effort
+from gui.widgets.basic import STRETCH, Picker, clear, column, label, no_shortcut, scrolling, tip
+
+TICKED_AT_FIRST = 2
+
+
+@dataclass
+class Entry:
+    text: str
+    ticked: bool
+
+
+def _count(name: str, low: int, high: int, value: int, help_: str) -> QSpinBox:
+    box = QSpinBox()
+    box.setAccessibleName(name)
+    box.setToolTip(tip(help_))
+    box.setRange(low, high)
+    box.setValue(value)
+    return box
+
+
+class SearchForm(QWidget):
+    edited = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._remembered: dict[tuple[str, str], Entry] = {}
+        self._entries: dict[str, tuple[Setting, Entry]] = {}
+        self._settings = column()
+        self._settings.setSpacing(3)
+        self.method = Picker("Search", lambda _: self.edited.emit())
+        self.method.offer([(False, "Grid"), (True, "Random")], False)
+        self.method.setToolTip(
+            tip(
+                "A grid tries every combination. A random search draws each number from between "
+                "its least and greatest value, which suits many settings at once."
+            )
+        )
+        self.draws = _count("Draws", 1, MOST_CANDIDATES, 20, "How many combinations to try")
+        self.folds = _count("Folds", 2, 20, Effort().folds, "They follow the project's split")
+        self.repeats = _count("Repeats", 1, 10, 1, "Deal the folds anew, for steadier figures")
+        self._effort = QFormLayout()
+        self._effort.addRow("Search", self.method)
+        for box in (self.draws, self.folds, self.repeats):
+            self._effort.addRow(box.accessibleName(), box)
+            box.valueChanged.connect(self.edited)
+        self.note = label(look="muted", wrap=True)
+        self.setLayout(
+            column((scrolling(column(self._settings, STRETCH)), 1), self._effort, self.note)
+        )
+
+    def _add(self, setting: Setting, entry: Entry) -> None:
+        box, field = QCheckBox(no_shortcut(setting.label)), QLineEdit(entry.text)
+        box.setToolTip(tip(setting.help))
+        box.setChecked(entry.ticked)
+        field.setAccessibleName(f"Values of {setting.label}")
+        field.setToolTip(tip("The values to try, set off by commas"))
+
+        def store() -> None:
+            entry.text, entry.ticked = field.text(), box.isChecked()
+            field.setVisible(entry.ticked)
+            self.edited.emit()
+
+        box.toggled.connect(store)
+        field.textEdited.connect(store)
+        self._settings.addWidget(box)
+        self._settings.addWidget(field)
+        field.setVisible(entry.ticked)
+
+    def build(self, kind: str, settings: list[Setting]) -> None:
+        clear(self._settings)
+        self._entries = {}
+        for at, setting in enumerate(settings):
+            ticked = at == 0 or (at < TICKED_AT_FIRST and bool(setting.search))
+            entry = Entry(", ".join(map(value_text, suggested(setting))), ticked)
+            entry = self._remembered.setdefault((kind, setting.name), entry)
+            self._entries[setting.name] = (setting, entry)
+            self._add(setting, entry)
+
+    def space(self) -> dict[str, tuple[Value, ...]]:
+        ticked = {n: read_values(s, e.text) for n, (s, e) in self._entries.items() if e.ticked}
+        if not ticked:
+            raise InputError("Tick at least one setting to tune.")
+        return ticked
+
+    def effort(self) -> Effort:
+        return Effort(
+            self.folds.value(), self.repeats.value(), self.draws.value() * self.method.value
+        )
+
+    def describe(self, settings: Values, by_time: bool) -> None:
+        """Say how much work the search is, or what is wrong with it."""
+        self._effort.setRowVisible(self.draws, self.method.value)
+        self._effort.setRowVisible(self.repeats, not by_time)
+        try:
+            space, effort, look = self.space(), self.effort(), "muted"
+        except InputError as error:
+            text, look = str(error), "warning"
+        else:
+            count = effort.draws or math.prod(map(len, space.values()))
+            fits = count * effort.folds * (1 if by_time else effort.repeats)
+            changed = held_fixed(settings, space).items()
+            text = (
+                f"{counted(count, 'candidate')}, {counted(fits, 'fit')}. Other settings are those "
+                f"of the Models pane{''.join(f', but {k} = {value_text(v)}' for k, v in changed)}."
+            )
+        self.note.setText(text)
+        if self.note.property("look") != look:
+            self.note.setProperty("look", look)
+            self.note.style().polish(self.note)

@@ -1,0 +1,170 @@
+"""A search's results: a picture, a table, and the buttons that fit a candidate."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from PySide6.QtWidgets import QStackedWidget
+
+from analysis.core.settings import Value
+from analysis.evaluate.measures import loss_sign
+from analysis.evaluate.tuning.candidates import value_text
+from analysis.evaluate.tuning.trials import Trials
+from analysis.models.registry import family_of
+from gui import theme
+from gui.panes.tune.figures import figure_fields, progress_text
+from gui.panes.tune.runs import Run, RunPage
+from gui.plots.surface import Surface, SurfacePlot
+from gui.plots.tune.curves import Curves, CurvesPlot, Series
+from gui.widgets.basic import STRETCH, Picker, button, column, label, row, tip
+from gui.widgets.figures import METRICS
+from gui.widgets.grid import Field, Grid, numbers, texts
+from gui.workbench import Workbench
+
+INVITATION = "Tick the settings to tune, and list the values to try. Test rows play no part."
+HEAT_MAP = ""  # in place of a setting's name
+MOST_SERIES = 9
+
+
+class SearchPage(RunPage):
+    def __init__(self, bench: Workbench, start: Callable[[], Any]) -> None:
+        super().__init__(bench, (INVITATION, "Start the search", start))
+        self._shown: tuple[Run, Trials] | None = None
+        self._choices: dict[str, int | None] = {}
+        self._cells: dict[tuple[int, int], int] = {}
+        self.status = label(look="muted", wrap=True)
+        self.view = Picker("Picture", lambda _: self.show_run(self.run), 16)
+        self.view.setToolTip(tip("Curves along one setting, or a heat map of the first two"))
+        self.curves = CurvesPlot(self.state, "Tuning curves")
+        self.surface = SurfacePlot(self.state, "Tuning heat map")
+        self.surface.cell_chosen.connect(lambda *cell: self._select(self._cells.get(cell)))
+        self._plots = QStackedWidget()
+        self._plots.addWidget(self.curves)
+        self._plots.addWidget(self.surface)
+        self.grid = Grid(self.state, "Candidates")
+        self.grid.horizontalHeader().setStretchLastSection(True)
+        self.grid.row_chosen.connect(self._select)
+        self.buttons = {
+            "best": button(
+                "Apply the best",
+                partial(self._apply, "best"),
+                "Fit a model with these settings to all the training rows",
+                "primary",
+            ),
+            "simplest": button(
+                "Apply the simplest within 1 SE",
+                partial(self._apply, "simplest"),
+                "Of the candidates within one standard error of the best, the most restrained",
+            ),
+            "selected": button("Apply the selected", partial(self._apply, "selected")),
+        }
+        bar, actions = (
+            row((self.status, 1), self.measure, self.view),
+            row(*self.buttons.values(), STRETCH),
+        )
+        self.content.setLayout(
+            column(bar, (self._plots, 5), (self.grid, 4), actions, margin=theme.GAP)
+        )
+
+    def _select(self, trial: int | None) -> None:
+        self._choices["selected"] = trial
+        self.show_run(self.run)
+
+    def _apply(self, choice: str) -> None:
+        if self._shown and (trial := self._choices[choice]) is not None:
+            request = self._shown[0].request_for(self._shown[1], trial)
+            self.bench.drafts[request.kind] = dict(request.settings)
+            self.bench.fit(request.kind)
+
+    def show_trials(self, run: Run, trials: Trials, measure: str, running: bool) -> None:
+        best, simplest = trials.choices(measure) or (None, None)
+        selected = self._choices.get("selected") if self._shown and self._shown[0] is run else None
+        self._choices = {"best": best, "simplest": simplest, "selected": selected}
+        self._shown = (run, trials)
+        for name, trial in self._choices.items():
+            self.buttons[name].setEnabled(trial is not None and not trials.done[trial].fault)
+        self.status.setText(progress_text(trials, "candidates", running))
+        labels = {each.name: each.label for each in family_of(run.request.kind).settings}
+        names = list(trials.done[0].settings)
+        views = [(name, f"Along {name}") for name in names]
+        views += [(HEAT_MAP, "Heat map")] * (run.is_grid and len(names) > 1)
+        view = self.view.value if self.view.value in dict(views) else names[0]
+        self.view.offer(views, view)
+        if self.is_new("table", trials, measure):
+            self._fill_table(trials, measure, labels)
+        self.grid.choose(selected)
+        self._plots.setVisible(best is not None)
+        if best is not None and self.is_new("picture", trials, measure, view, selected):
+            marked = best if selected is None or trials.done[selected].fault else selected
+            self._plots.setCurrentWidget(self.surface if view == HEAT_MAP else self.curves)
+            if view == HEAT_MAP:
+                self._draw_surface(trials, measure, (labels[names[0]], labels[names[1]]), marked)
+            else:
+                self._draw_curves(run, trials, measure, labels[view], best, marked)
+
+    def _fill_table(self, trials: Trials, measure: str, labels: dict[str, str]) -> None:
+        def verdict(at: int) -> str:
+            marks = (name for name in ("best", "simplest") if self._choices[name] == at)
+            return trials.done[at].fault or " and ".join(marks).capitalize()
+
+        def setting_field(name: str) -> Field:
+            values = [each.settings[name] for each in trials.done]
+            if any(isinstance(each, str | bool) for each in values):
+                return texts(name, list(map(value_text, values)), help=labels[name])
+            return numbers(name, values, value_text, help=labels[name])
+
+        verdicts = list(map(verdict, range(len(trials.done))))
+        accent = theme.colors().accent
+        fields = [
+            *map(setting_field, trials.done[0].settings),
+            *figure_fields(trials, measure),
+            texts("", verdicts, color=lambda at: None if trials.done[at].fault else accent),
+        ]
+        self.grid.fill(fields, len(verdicts))
+
+    def _draw_curves(
+        self, run: Run, trials: Trials, measure: str, title: str, best: int, marked: int
+    ) -> None:
+        name, groups = self.view.value, dict[str, list[int]]()
+        for at, trial in enumerate(trials.done):
+            others = (f"{k} {value_text(v)}" for k, v in trial.settings.items() if k != name)
+            groups.setdefault(", ".join(others), []).append(at)
+        joined = len(groups) <= (MOST_SERIES if run.is_grid else 1)
+        series = groups.items() if joined else [("", list(range(len(trials.done))))]
+        train, held, error = trials.figures(measure)
+        bar = held[best] + loss_sign(measure) * error[best]
+        self.curves.show_curves(
+            Curves(
+                (title, METRICS[measure].title),
+                [each.settings[name] for each in trials.done],
+                train,
+                held,
+                error,
+                trials.train_label,
+                [Series(*each) for each in series],
+                joined,
+                marked,
+                None if np.isnan(bar) else bar,
+            )
+        )
+
+    def _draw_surface(
+        self, trials: Trials, measure: str, titles: tuple[str, str], marked: int
+    ) -> None:
+        """Where further settings vary, a cell shows the best over them."""
+        held, sign = trials.figures(measure)[1], loss_sign(measure)
+        pairs = [tuple(each.settings.values())[:2] for each in trials.done]
+        across, up = (list[Value](dict.fromkeys(side)) for side in zip(*pairs, strict=True))
+        cells = [(across.index(x), up.index(y)) for x, y in pairs]
+        worst_first = np.argsort(sign * held, kind="stable")[::-1].tolist()
+        self._cells = {cells[at]: at for at in worst_first}
+        values = np.full((len(across), len(up)), np.nan)
+        for cell, at in self._cells.items():
+            values[cell] = held[at]
+        labels = (list(map(value_text, across)), list(map(value_text, up)))
+        metric = METRICS[measure]
+        name = f"{'best ' * (len(trials.done[0].settings) > 2)}cross-validated {metric.title}"
+        self.surface.show_surface(
+            Surface(titles, labels, values, metric.text, name, -sign, cells[marked])
+        )

@@ -1,0 +1,1 @@
+"""Plots of cross-validated figures against settings."""
