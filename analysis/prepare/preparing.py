@@ -52,7 +52,7 @@ class Unlearned:
             raise InputError(
                 f"The {role} {quoted(name)} comes from the step "
                 f"{quoted(self.pending[name].describe())}, "
-                f"which learns from the training rows. But the {role} is needed to choose those "
+                f"which learns from the training rows. But it is needed to choose those "
                 "rows. Remove that step, or use another column."
             )
         return self.table[name]

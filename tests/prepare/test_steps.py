@@ -81,6 +81,11 @@ def test_p_values_do_not_underflow():
     assert found == pytest.approx(R["log_p"], rel=1e-7)
 
 
+def test_classes_are_ranked_whatever_the_exposure():
+    roles = Roles("k", ("g", "y"), exposure="x")
+    assert run(R_TABLE, selection.KeepBest(1), roles=roles).passed_over == {"g"}
+
+
 def test_the_best_predictor_is_not_the_one_with_a_level_per_row():
     table = R_TABLE.with_column(category_column("id", map(str, range(60))))
     prepared = run(table, selection.KeepBest(1), roles=Roles("y", ("id", "g", "x")))

@@ -89,7 +89,7 @@ class KeepBest(PredictorStep):
                 return np.ones(len(lesson.rows))
             return comparable_values(table[name].take(lesson.rows))
 
-        exposure = values(roles.exposure)
+        exposure = values(None if table[roles.target].coded else roles.exposure)
         rates = values(roles.target) / np.where(exposure > 0, exposure, np.nan)
         weights = values(roles.weights) * exposure
 

@@ -78,6 +78,8 @@ class ColumnList(View):
         )
         roles = {project.role(each.name)[0] for each in chosen}
         allowed = list(Role) if len(chosen) == 1 else [Role.PREDICTOR, Role.IGNORED]
+        if any(each.kind is not Kind.NUMBER for each in chosen):
+            allowed = [role for role in allowed if role not in (Role.WEIGHTS, Role.EXPOSURE)]
         self.role.offer(
             [(role, role.value) for role in allowed], roles.pop() if len(roles) == 1 else None
         )
