@@ -89,7 +89,8 @@ def _on_columns(step: ColumnStep, table: Table, kept: np.ndarray) -> Effect:
         if column.name not in table:
             sentences.append(f"Adds {name}, with {having}.")
         elif isinstance(step, KindStep):
-            sentences.append(f"{name} is then of kind {column.kind}, with {having}.")
+            kind = "an ordered category" if column.ordered else f"a {column.kind} column"
+            sentences.append(f"{name} is then {kind}, with {having}.")
         else:
             notable = _changed(table[column.name], column) & kept
             changed = counted(int(notable.sum()), "value")

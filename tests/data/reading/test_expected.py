@@ -5,6 +5,7 @@ import pytest
 from analysis.core.errors import InputError
 from analysis.data.reading import ColumnOptions
 from analysis.data.table import ColumnType, Kind
+from tests.tables import fit
 
 NUMBER = ColumnType(Kind.NUMBER)
 
@@ -80,3 +81,11 @@ def test_a_file_that_proves_to_be_written_otherwise_is_believed(read, cells):
     trained = read("start,end\n31/01/2024,30/04/2024\n")
     reading = read("start,end\n03/04/2024,04/30/2024\n", expected=types_of(trained))
     assert cells(reading.table) == {"start": ["2024-03-04"], "end": ["2024-04-30"]}
+
+
+def test_a_fitted_model_remembers_how_its_file_was_written(read, cells):
+    lines = (f"{day}/01/2024;{day},5;{day % 3}\n" for day in range(1, 32))
+    model = fit(read("on;paid;y\n" + "".join(lines)).table, "y")
+    reading = read("on;paid\n03/04/2024;1,250\n", expected=model.inputs)
+    assert cells(reading.table) == {"on": ["2024-04-03"], "paid": ["1.25"]}
+    assert reading.doubts == ()
