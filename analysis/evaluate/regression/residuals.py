@@ -48,7 +48,7 @@ def residuals_of(model: Model, source: Table, progress: Progress) -> Residuals:
     if has_intervals(linear(model)):
         covariance = np.zeros((likelihood.design.width,) * 2)
         covariance[np.ix_(columns, columns)] = inverse(
-            block(likelihood.information(point), columns)
+            block(likelihood.information(point), columns), progress
         )
         forms = likelihood.design.quadratic_forms(covariance)
         leverage = np.clip(forms * likelihood.working_weights(point), 0, 1)

@@ -9,7 +9,7 @@ from analysis.core.progress import Progress
 from analysis.data.table import Table
 from analysis.evaluate.regression.study import Study, study_of
 from analysis.models.protocol import Model
-from analysis.models.regression.algebra import block, inverse
+from analysis.models.regression.algebra import block, inverse, log_determinant
 from analysis.models.regression.fitted import FittedGlm, Status
 from analysis.models.regression.newton import Solution, maximise
 from analysis.models.regression.stepwise import Neighbours, Search, Unit, whole_terms
@@ -38,16 +38,18 @@ def uses_f(fitted: FittedGlm) -> bool:
     return fitted.distribution.name == "gaussian"
 
 
-def _inflations(study: Study, units: list[Unit]) -> list[float]:
+def _inflations(study: Study, units: list[Unit], progress: Progress) -> list[float]:
     if study.likelihood.equations > 1:
         return [math.nan] * len(units)
     information = block(study.likelihood.information(study.point), study.columns)
-    covariance = inverse(information)
-    about_the_mean = information - np.outer(information[0], information[0]) / information[0, 0]
+    covariance = inverse(information, progress)
+    about_the_mean = information - np.outer(information[0], information[0] / information[0, 0])
 
     def inflation(unit: Unit) -> float:
         own = np.flatnonzero(np.isin(study.columns, unit.columns))
-        logs = (np.linalg.slogdet(block(each, own))[1] for each in (covariance, about_the_mean))
+        logs = (
+            log_determinant(block(each, own), progress) for each in (covariance, about_the_mean)
+        )
         return math.exp(min(sum(logs), 700)) if len(own) else math.nan
 
     return [inflation(unit) for unit in units]
@@ -80,7 +82,8 @@ def term_tests(model: Model, source: Table, progress: Progress) -> list[TermTest
     search, members = Search(likelihood, units, progress), set(range(len(units)))
     full = Solution(study.columns, study.point, True, 0, np.zeros(len(study.point.beta)))
     near, droppable, tests = Neighbours(search, members, full), search.droppable(members), []
-    for at, (unit, inflation) in enumerate(zip(units, _inflations(study, units), strict=True)):
+    inflations = _inflations(study, units, progress)
+    for at, (unit, inflation) in enumerate(zip(units, inflations, strict=True)):
         progress.report(at / len(units), unit.label)
         if at not in droppable:
             df = search.rank(np.intersect1d(unit.columns, study.columns))

@@ -1,4 +1,9 @@
-"""Solving with cross-product matrices, and finding the columns that earlier ones explain."""
+"""Solving with cross-product matrices, and finding the columns that earlier ones explain.
+
+Large matrices are worked in blocks, since nothing can cancel one long call of LAPACK.
+"""
+
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -17,33 +22,81 @@ def _unit_diagonal(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return scaled, scale
 
 
-def solve(matrix: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """For a symmetric matrix with no negative eigenvalue. A singular one is nudged."""
-    from scipy.linalg.lapack import dpotrf, dpotrs
+def _blocks(size: int, progress: Progress) -> Iterator[slice]:
+    for start in range(0, size, _BLOCK):
+        progress.check()
+        yield slice(start, min(start + _BLOCK, size))
 
-    if not len(matrix):
-        return np.zeros(right.shape)
-    scaled, scale = _unit_diagonal(matrix)
+
+def _factor_in_place(matrix: np.ndarray, progress: Progress) -> bool:
+    """Cholesky's factor goes into the lower triangle. False if there is none."""
+    for own in _blocks(len(matrix), progress):
+        done, below = slice(own.start), slice(own.stop, None)
+        matrix[own.start :, own] -= matrix[own.start :, done] @ matrix[own, done].T
+        try:
+            matrix[own, own] = np.linalg.cholesky(matrix[own, own])
+        except np.linalg.LinAlgError:
+            return False
+        if own.stop < len(matrix):
+            matrix[below, own] = np.linalg.solve(matrix[own, own], matrix[below, own].T).T
+    return True
+
+
+def _factor(matrix: np.ndarray, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+    """Of the matrix scaled to a unit diagonal, with that scale. A singular one is nudged."""
     for nudge in (0, 1e-13, 1e-10, 1e-6, 1.0):
+        progress.check()
+        scaled, scale = _unit_diagonal(matrix)
         np.fill_diagonal(scaled, 1 + nudge)
-        factor, failed = dpotrf(scaled.T, lower=True)
-        if not failed:
-            break
-    return (scale * dpotrs(factor, (scale * right.T).T, lower=True)[0].T).T
+        if _factor_in_place(scaled, progress):
+            return scaled, scale
+    return np.full(matrix.shape, np.nan), scale
+
+
+def solve(matrix: np.ndarray, right: np.ndarray, progress: Progress) -> np.ndarray:
+    """For a symmetric matrix with no negative eigenvalue."""
+    if not right.size:
+        return np.zeros(right.shape)
+    factor, scale = _factor(matrix, progress)
+    found, blocks = (scale * right.T).T, []
+    for own in _blocks(len(factor), progress):
+        left = found[own] - factor[own, : own.start] @ found[: own.start]
+        found[own] = np.linalg.solve(factor[own, own], left)
+        blocks.append(own)
+    for own in reversed(blocks):
+        progress.check()
+        left = found[own] - factor[own.stop :, own].T @ found[own.stop :]
+        found[own] = np.linalg.solve(factor[own, own].T, left)
+    return (scale * found.T).T
 
 
 def block(matrix: np.ndarray, rows: np.ndarray, columns: np.ndarray | None = None) -> np.ndarray:
     return matrix[np.ix_(rows, rows if columns is None else columns)]
 
 
-def inverse(matrix: np.ndarray) -> np.ndarray:
-    return solve(matrix, np.eye(len(matrix)))
+def inverse(matrix: np.ndarray, progress: Progress) -> np.ndarray:
+    """With L the factor, first L⁻¹ and then its cross product."""
+    factor, scale = _factor(matrix, progress)
+    half, whole = np.eye(len(factor)), factor
+    for own in _blocks(len(factor), progress):
+        done = slice(own.start)
+        half[own, done] = -factor[own, done] @ half[done, done]
+        half[own, : own.stop] = np.linalg.solve(factor[own, own], half[own, : own.stop])
+    half *= scale
+    for own in _blocks(len(factor), progress):
+        strip = half[own.start :, own].T @ half[own.start :, : own.stop]
+        whole[own, : own.stop], whole[: own.stop, own] = strip, strip.T
+    return whole
+
+
+def log_determinant(matrix: np.ndarray, progress: Progress) -> float:
+    factor, scale = _factor(matrix, progress)
+    return 2 * float(np.sum(np.log(np.abs(np.diag(factor)) / scale)))
 
 
 def independent(gram: np.ndarray, columns: np.ndarray, progress: Progress) -> np.ndarray:
     """Those of `columns` that are no combination of earlier ones: Cholesky without pivoting."""
-    from scipy.linalg import solve_triangular
-
+    progress.check()
     rest, _ = _unit_diagonal(block(gram, columns))
     kept: list[int] = []
     for start in range(0, len(columns), _BLOCK):
@@ -58,13 +111,15 @@ def independent(gram: np.ndarray, columns: np.ndarray, progress: Progress) -> np
         kept += [start + at for at in own]
         coupling, rest = rest[own, size:], rest[size:, size:]
         if coupling.size:
-            solved = solve_triangular(block(factor, np.array(own)), coupling, lower=True)
+            solved = np.linalg.solve(block(factor, np.array(own, int)), coupling)
             rest -= solved.T @ solved
     return columns[kept]
 
 
-def explained_by(gram: np.ndarray, kept: np.ndarray, aliased: np.ndarray) -> np.ndarray:
+def explained_by(
+    gram: np.ndarray, kept: np.ndarray, aliased: np.ndarray, progress: Progress
+) -> np.ndarray:
     """[kept, aliased]: whether that kept column is part of that aliased one."""
     size = np.sqrt(np.diag(gram))
-    parts = solve(block(gram, kept), block(gram, kept, aliased))
+    parts = solve(block(gram, kept), block(gram, kept, aliased), progress)
     return np.abs(parts) * size[kept, None] > 1e-5 * size[aliased]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analysis.core.errors import InputError
-from analysis.core.wording import listed, quoted, rounded
+from analysis.core.wording import exact, listed, quoted, rounded
 from analysis.data.table import Kind
 from analysis.models.regression.formula import Formula, Product, Shape, Use
 from analysis.models.regression.terms import Basis, Factor, FactorKind, Term
@@ -16,6 +16,7 @@ from analysis.prepare.encoding import Predictor
 from analysis.tree.rules import Condition, cut_text
 
 MOST_COEFFICIENTS = 5_000
+_FAR_FOR_POWERS, _FAR_FOR_PRODUCTS = 5, 10_000  # standard deviations from zero
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _NUMBER_SHAPES = (Shape.POLY, Shape.SPLINE, Shape.BANDS, Shape.RANGE)
 
@@ -44,16 +45,28 @@ def expand(formula: Formula, predictors: Sequence[Predictor], degree: int) -> li
     return sorted(products, key=lambda p: (len(p), order[p[0].column] if len(p) == 1 else 0))
 
 
-def _powers(predictor: Predictor, x: np.ndarray, degree: int) -> list[Factor]:
-    name, centre = predictor.name, 0.0
-    if degree > 1:
-        degree = min(degree, len(np.unique(x)) - 1)
-        # Raw powers of a column far from zero, such as a year, are too alike to tell apart.
-        if abs(x.mean()) > 5 * x.std() or degree > 5:
-            centre = round(float(x.mean()), -math.floor(math.log10(x.std())))
-    sign = f"− {cut_text(predictor, centre)}" if centre > 0 else f"+ {rounded(-centre)}"
-    stem = f"({name} {sign})" if centre else name
-    return [Factor(FactorKind.POWER, name)] + [
+def _centred(predictor: Predictor, x: np.ndarray) -> tuple[float, str]:
+    """A round number near the mean, and the name of the column less that."""
+    centre = round(float(x.mean()), -math.floor(math.log10(x.std())))
+    if not centre:
+        return 0.0, predictor.name
+    text = cut_text(predictor, centre) if predictor.kind is Kind.DATE else exact(abs(centre))
+    sign = "+" if centre < 0 and predictor.kind is not Kind.DATE else "−"
+    return centre, f"({predictor.name} {sign} {text})"
+
+
+def _powers(predictor: Predictor, x: np.ndarray, degree: int, crossed: bool) -> list[Factor]:
+    """Far from zero, a column's raw powers or products are too alike to tell apart."""
+    first, centre, stem = Factor(FactorKind.POWER, predictor.name), 0.0, predictor.name
+    if degree == 1 and not crossed:
+        return [first]
+    distance = abs(x.mean()) / (x.std() or math.inf)
+    degree = min(degree, len(np.unique(x)) - 1) if degree > 1 else 1
+    if distance > _FAR_FOR_POWERS or (distance and degree > 5):
+        centre, stem = _centred(predictor, x)
+    if crossed and distance > _FAR_FOR_PRODUCTS:
+        first = Factor(FactorKind.POWER, stem, 1, centre)
+    return [first] + [
         Factor(FactorKind.POWER, stem + str(power).translate(_SUPERSCRIPTS), power, centre)
         for power in range(2, degree + 1)
     ]
@@ -125,7 +138,7 @@ class Coder:
             for f in factors
         ], base
 
-    def _number(self, at: int, use: Use) -> tuple[list[Factor], int | None]:
+    def _number(self, at: int, use: Use, crossed: bool) -> tuple[list[Factor], int | None]:
         predictor, x = self.predictors[at], self.values[at]
         if use.shape is Shape.RANGE:
             return [_band(predictor, *use.numbers)], None
@@ -137,9 +150,11 @@ class Coder:
             bands = [_band(predictor, *ends) for ends in itertools.pairwise(edges)]
             return bands, int(counts[counts > 0].argmax())
         size = int(use.numbers[0]) if use.arguments else 1
-        return (_splines if use.shape is Shape.SPLINE else _powers)(predictor, x, size), None
+        if use.shape is Shape.SPLINE:
+            return _splines(predictor, x, size), None
+        return _powers(predictor, x, size, crossed), None
 
-    def _basis(self, at: int, use: Use, with_base: bool) -> Basis:
+    def _basis(self, at: int, use: Use, with_base: bool, crossed: bool) -> Basis:
         coded = self.predictors[at].kind is Kind.CATEGORY
         if use.shape is not Shape.PLAIN and coded == (use.shape in _NUMBER_SHAPES):
             raise InputError(
@@ -148,7 +163,9 @@ class Coder:
             )
         if np.ptp(self.values[at]) == 0:
             return Basis(at, ())
-        factors, base = self._category(at, use) if coded else self._number(at, use)
+        # Centring only renames the model if the rest of the term is there to make up for it.
+        movable = crossed and not with_base
+        factors, base = self._category(at, use) if coded else self._number(at, use, movable)
         if base is None or (with_base and use.shape is not Shape.LEVELS):
             return Basis(at, tuple(factors))
         return Basis(at, (*factors[:base], *factors[base + 1 :]), factors[base].label)
@@ -157,13 +174,14 @@ class Coder:
         """Also the columns whose terms have no coefficient, because they do not vary."""
         position = {predictor.name: at for at, predictor in enumerate(self.predictors)}
         present = {frozenset(), *(frozenset(u.column for u in product) for product in products)}
-        known: dict[tuple[Use, bool], Basis] = {}
+        known: dict[tuple[Use, bool, bool], Basis] = {}
         terms, constant = [], []
         for product in products:
             bases = []
             for use in product:
                 # As in R, a category keeps all its levels if the rest of the term is absent.
-                key = (use, frozenset(u.column for u in product if u != use) not in present)
+                rest = frozenset(u.column for u in product if u != use)
+                key = (use, rest not in present, bool(rest))
                 if key not in known:
                     known[key] = self._basis(position[use.column], *key)
                 bases.append(known[key])

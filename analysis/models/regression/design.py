@@ -8,6 +8,7 @@ from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.threads import map_on_threads
 from analysis.core.wording import quoted
+from analysis.models.regression.algebra import block
 from analysis.models.regression.kernels import products
 from analysis.models.regression.terms import Term, spans
 
@@ -91,23 +92,24 @@ class Design:
                 self.progress.check()
                 products.add_cross_products(*self._part(rows), weight[rows], narrow, half)
                 if not narrow:
-                    block = self._dense[rows]
-                    half[:dense, :dense] += np.tril((block.T * weight[rows]) @ block)
+                    numbers = self._dense[rows]
+                    half[:dense, :dense] += np.tril((numbers.T * weight[rows]) @ numbers)
             return half
 
         half = add(0) if parts == 1 else np.sum(map_on_threads(add, range(parts), self.progress), 0)
         half[np.diag_indices(self.width)] /= 2
         half += half.T
-        return half[np.ix_(self._place, self._place)]
+        self.progress.check()
+        return block(half, self._place)
 
     def quadratic_forms(self, matrix: np.ndarray) -> np.ndarray:
         """x'Mx for each row."""
-        matrix, dense = matrix[np.ix_(self._order, self._order)], self._dense.shape[1]
+        matrix, dense = block(matrix, self._order), self._dense.shape[1]
         forms = np.empty(self.rows)
         for rows in self._chunks(0, self.rows):
             self.progress.check()
-            block = self._dense[rows]
-            forms[rows] = np.einsum("ij,ij->i", block @ matrix[:dense, :dense], block)
+            numbers = self._dense[rows]
+            forms[rows] = np.einsum("ij,ij->i", numbers @ matrix[:dense, :dense], numbers)
             forms[rows] += products.quadratic_forms(*self._part(rows), matrix)
         return forms
 

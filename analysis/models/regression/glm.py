@@ -14,6 +14,7 @@ from analysis.models.regression.coding import widest
 from analysis.models.regression.distributions import is_whole
 from analysis.models.regression.fitted import Figures, FittedGlm, Status
 from analysis.models.regression.likelihood import Likelihood
+from analysis.models.regression.links import LINKS
 from analysis.models.regression.newton import LARGEST_THETA, Solution, maximise, with_best_theta
 from analysis.models.regression.problem import named, set_up
 from analysis.models.regression.stepwise import Search, TraceStep, single_columns, whole_terms
@@ -62,8 +63,15 @@ def _separates(likelihood: Likelihood, solution: Solution) -> bool:
 
 
 def _require_convergence(likelihood: Likelihood, solution: Solution) -> None:
+    usual = likelihood.distribution.traits.links[0]
+    if rows := likelihood.at_the_edge(solution.point, 1e-7 if solution.converged else 1e-4):
+        limit = {"log": "a chance above 1", "identity": "a mean below 0", "sqrt": "a mean of 0"}
+        raise InputError(
+            f"The fit did not converge: with the {LINKS[likelihood.link].title.lower()} link, "
+            f"{_culprits(likelihood, solution.point.beta)} would give {counted(rows, 'row')} "
+            f"{limit.get(likelihood.link, 'an infinite mean')}. Use the {usual} link."
+        )
     if not solution.converged:
-        usual = likelihood.distribution.traits.links[0]
         other = "another family" if likelihood.link == usual else f"the {usual} link"
         raise InputError(
             f"The fit did not converge in {counted(solution.iterations, 'iteration')}: the "
@@ -85,7 +93,7 @@ def _refuse_too_few_rows(likelihood: Likelihood, kept: np.ndarray) -> None:
 
 def _alias_notice(likelihood: Likelihood, kept: np.ndarray, aliased: np.ndarray) -> str:
     labels, shown = column_labels(likelihood.design.terms), aliased[:8]
-    parts = explained_by(likelihood.gram, kept, shown)
+    parts = explained_by(likelihood.gram, kept, shown, likelihood.design.progress)
     texts = []
     for at, column in enumerate(shown):
         sources = named(_terms_of(likelihood, kept[parts[:, at]]), 4)
@@ -135,6 +143,8 @@ def _remarks(fitted: FittedGlm) -> list[str]:
         )
     if distribution.name == "negative_binomial" and distribution.parameter == LARGEST_THETA:
         notices.append("The counts vary no more than Poisson allows, so this is the Poisson fit.")
+    if distribution.name == "poisson" and fitted.figures.aic is None:
+        notices.append("The target is not all whole numbers, so Poisson has no AIC.")
     if fitted.trace and not fitted.ridged:
         notices.append(
             "The p-values are optimistic, since stepwise chose the terms on these same rows."
@@ -162,13 +172,13 @@ def _select(
 def _standard_errors(likelihood: Likelihood, solution: Solution, dispersion: float) -> np.ndarray:
     design, columns = likelihood.design, solution.columns
     free = likelihood.parameters(columns)
-    covariance = dispersion * inverse(block(likelihood.information(solution.point), free))
+    covariance = inverse(block(likelihood.information(solution.point), free), design.progress)
     variances = np.full((likelihood.equations, design.width), np.nan)
     intercept = design.intercept_weights[columns]
     for equation, own in enumerate(np.arange(len(free)).reshape(likelihood.equations, -1)):
         variances[equation, columns] = covariance[own, own]
         variances[equation, 0] = intercept @ block(covariance, own) @ intercept
-    return np.sqrt(np.abs(variances))
+    return np.sqrt(dispersion * np.abs(variances))
 
 
 def fit_glm(data: TrainingData, settings: Values, progress: Progress) -> Fit:
@@ -197,8 +207,9 @@ def fit_glm(data: TrainingData, settings: Values, progress: Progress) -> Fit:
             likelihood, solution = with_best_theta(likelihood, solution)
     if ridged := _separates(likelihood, solution):
         why = (
-            f"{SEPARATION} the classes of {quoted(data.roles.target)} can be told apart without "
-            f"error from {_culprits(likelihood, solution.point.beta)}, so no coefficients are best."
+            f"{SEPARATION} the classes of {quoted(data.roles.target)} can be told apart by "
+            f"{_culprits(likelihood, solution.point.beta)} in all or nearly all rows, so no "
+            "coefficients are best."
         )
         if settings.get("separation") == "stop":
             raise InputError(

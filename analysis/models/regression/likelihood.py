@@ -118,7 +118,8 @@ class Likelihood:
 
     def pearson_residuals(self, point: Point) -> np.ndarray:
         mean = self.mean(point)
-        return (self.y - mean) * np.sqrt(self.weight / self.distribution.variance(mean))
+        spread = np.sqrt(np.maximum(self.distribution.variance(mean), 1e-300))
+        return (self.y - mean) * np.sqrt(self.weight) / spread
 
     def dispersion(self, point: Point, rank: int) -> float:
         if self.distribution.traits.known_dispersion:
@@ -128,6 +129,14 @@ class Likelihood:
     def log_likelihood(self, point: Point) -> float | None:
         mean = self.mean(point)
         return self.distribution.log_likelihood(self.y, mean, self.weight, point.deviance)
+
+    def at_the_edge(self, point: Point, margin: float) -> int:
+        """How many rows have all but reached a mean that the link would let them pass."""
+        if self.distribution.name == "binomial":
+            return int(np.sum(point.rate > 1 - margin)) if self.link == "log" else 0
+        if self.distribution.name in ("gaussian", "multinomial") or self.link == "log":
+            return 0
+        return int(np.sum(point.eta < margin * point.eta.mean()))
 
     def escaping(self, point: Point, step: np.ndarray) -> np.ndarray:
         """The rows whose mean is all but 0 or 1, and which this step would push further."""

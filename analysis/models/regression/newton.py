@@ -51,7 +51,7 @@ def maximise(
             score = (likelihood.score(point) - penalty * point.beta)[free]
             curvature = block(likelihood.information(point), free)
             curvature[np.diag_indices(len(free))] += penalty[free]
-            step[free] = solve(curvature, score)
+            step[free] = solve(curvature, score, likelihood.design.progress)
             promised, size = float(score @ step[free]), point.deviance + 1e-4 * scale
         if not math.isfinite(promised + size):
             break
@@ -91,20 +91,33 @@ def _best_theta(likelihood: Likelihood, point: Point) -> float:
     return math.exp(low if slope(low) <= 0 else brentq(slope, low, high, xtol=1e-10))
 
 
-def with_best_theta(likelihood: Likelihood, solution: Solution) -> tuple[Likelihood, Solution]:
-    """For the negative binomial: theta and the coefficients in turn, until theta settles."""
+def _at_theta(likelihood: Likelihood, near: Solution, theta: float) -> tuple[Likelihood, Solution]:
+    distribution = replace(likelihood.distribution, parameter=theta)
+    likelihood = Likelihood(
+        likelihood.design, likelihood.target, likelihood.offset, distribution, likelihood.link
+    )
+    return likelihood, maximise(likelihood, near.columns, near.point.beta)
+
+
+def _in_turn(likelihood: Likelihood, solution: Solution) -> tuple[Likelihood, Solution]:
+    """Theta and the coefficients in turn, until theta settles."""
     for _ in range(MOST_ITERATIONS):
         old, theta = likelihood.distribution, _best_theta(likelihood, solution.point)
         if not solution.converged or math.isclose(
             1 / theta, 1 / old.parameter, rel_tol=1e-7, abs_tol=1e-9
         ):
             return likelihood, solution
-        likelihood = Likelihood(
-            likelihood.design,
-            likelihood.target,
-            likelihood.offset,
-            replace(old, parameter=theta),
-            likelihood.link,
-        )
-        solution = maximise(likelihood, solution.columns, solution.point.beta)
+        likelihood, solution = _at_theta(likelihood, solution, theta)
     return likelihood, replace(solution, converged=False)
+
+
+def with_best_theta(likelihood: Likelihood, solution: Solution) -> tuple[Likelihood, Solution]:
+    """For the negative binomial. Poisson can be a local peak, so it must beat a second start."""
+    fits = [_in_turn(likelihood, solution)]
+    if fits[0][0].distribution.parameter == LARGEST_THETA or not fits[0][1].converged:
+        fits.append(_in_turn(*_at_theta(likelihood, solution, 1.0)))
+
+    def merit(fit: tuple[Likelihood, Solution]) -> tuple[bool, float]:
+        return fit[1].converged, fit[0].log_likelihood(fit[1].point) or 0.0
+
+    return max(fits, key=merit)

@@ -15,6 +15,7 @@ from analysis.models.regression.newton import maximise
 
 _MOST_STEPS = 200
 _MOST_ROUNDS = 300
+_WIDEST_FACTORED, _MOST_GRADIENTS = 300, 40
 _WORK_PER_ROUND = 1 << 27
 _SLOW = 0.02  # if a step promises more than this share of what the last did, X'WX is renewed
 
@@ -58,6 +59,16 @@ class PathSolver:
     def _pull(self) -> np.ndarray:
         return (self._score[self._free] - self._means * self._score[0]) / self._scale
 
+    def _newton_step(self, matrix: np.ndarray, pull: np.ndarray) -> np.ndarray:
+        """A large matrix is mostly flags, for which a few conjugate gradients are enough."""
+        if len(matrix) > _WIDEST_FACTORED:
+            from scipy.sparse.linalg import cg
+
+            step, unfinished = cg(matrix, pull, rtol=1e-8, maxiter=_MOST_GRADIENTS)
+            if not unfinished:
+                return step
+        return solve(matrix, pull, self._likelihood.design.progress)
+
     def _minimise_model(self, slopes: np.ndarray, lasso: float, ridge: float) -> np.ndarray:
         slopes, pull, curvature = slopes.copy(), self._pull(), self._curvature
         sweeps = min(max(_WORK_PER_ROUND // max(curvature.size, 1), 2), 30)
@@ -69,7 +80,7 @@ class PathSolver:
             active = np.flatnonzero(slopes)
             own, matrix = slopes[active], block(curvature, active)
             matrix[np.diag_indices(len(active))] += ridge + 1e-10 * self._mass
-            jump = solve(matrix, pull[active] - lasso * np.sign(own) - ridge * own)
+            jump = self._newton_step(matrix, pull[active] - lasso * np.sign(own) - ridge * own)
             crossing = ((own + jump) * own < 0) & (lasso > 0)
             jump *= np.min(-own[crossing] / jump[crossing], initial=1)
             slopes[active] += jump

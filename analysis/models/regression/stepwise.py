@@ -67,7 +67,7 @@ class Neighbours:
         likelihood, self._beta = search.likelihood, current.point.beta
         self._free = likelihood.parameters(current.columns)
         self._information = likelihood.information(current.point)
-        self._covariance = inverse(block(self._information, self._free))
+        self._covariance = inverse(block(self._information, self._free), search.progress)
         self._score = likelihood.score(current.point)
 
     def columns(self, unit: int) -> np.ndarray:
@@ -85,12 +85,13 @@ class Neighbours:
             return None, beta
         if len(gone):
             at = np.searchsorted(self._free, gone)
-            shift = solve(block(self._covariance, at), beta[gone])
+            shift = solve(block(self._covariance, at), beta[gone], self.search.progress)
             beta[self._free] -= self._covariance[:, at] @ shift
             return float(self._beta[gone] @ shift), beta
         coupling = block(self._information, self._free, new)
         explained = self._covariance @ coupling
-        beta[new] = solve(block(self._information, new) - coupling.T @ explained, self._score[new])
+        unexplained = block(self._information, new) - coupling.T @ explained
+        beta[new] = solve(unexplained, self._score[new], self.search.progress)
         beta[self._free] -= explained @ beta[new]
         return -float(self._score[new] @ beta[new]), beta
 
@@ -102,7 +103,8 @@ class Search:
         kept = independent(gram, everything, progress)
         # When such a column comes or goes, which others are aliased may change.
         self.entangled = ~np.isin(everything, kept)
-        self.entangled[kept] = explained_by(gram, kept, everything[self.entangled]).any(axis=1)
+        sources = explained_by(gram, kept, everything[self.entangled], progress)
+        self.entangled[kept] = sources.any(axis=1)
         self._needs = {
             at: {other for other, part in enumerate(units) if part.parts < unit.parts}
             for at, unit in enumerate(units)
