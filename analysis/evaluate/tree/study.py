@@ -66,8 +66,10 @@ class TreeStudy:
 
     def rows_in(self, node: int) -> np.ndarray:
         """The table's rows that reach a node, of every part."""
-        found = [part.rows[self._under(part, node)] for part in self.scored.values()]
-        return np.unique(np.concatenate(found))
+        reached = np.zeros(self.values.shape[1], bool)
+        for part in self.scored.values():
+            reached[part.rows[self._under(part, node)]] = True
+        return np.flatnonzero(reached)
 
     def training_rows(self, node: int) -> NodeRows:
         train = self.scored[Part.TRAIN]
