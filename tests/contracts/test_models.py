@@ -11,6 +11,8 @@ from analysis.core.settings import complete
 from analysis.data.roles import Roles
 from analysis.data.table import Table, category_column
 from analysis.evaluate.assessment import assess, figures, score_parts
+from analysis.evaluate.explain.reasons import reasons_for
+from analysis.evaluate.explain.sampling import sample_of
 from analysis.models.fitting import Request, fit_model
 from analysis.models.registry import FAMILIES
 from analysis.models.scoring import score
@@ -22,19 +24,27 @@ from tests.tables import PREDICTORS, fit, mixed_table, predict
 TABLE = mixed_table(500)
 SPLIT = Partition(by=SplitBy.RANDOM)
 TARGETS = ["yes", "grade", "amount", "claims"]
+QUICKER = {
+    "forest": {"trees": 40},
+    "bagging": {"trees": 20},
+    "boosting": {"learning_rate": 0.2, "patience": 10},
+    "voting": {"members": "tree,glm"},
+    "stacking": {"members": "tree,glm", "folds": 3},
+}
 
 
 def fitted(kind, target, table=TABLE):
     exposure = "exposure" if target == "claims" else None
-    return fit(table, target, kind, exposure=exposure, partition=SPLIT)
+    return fit(table, target, kind, exposure=exposure, partition=SPLIT, **QUICKER.get(kind, {}))
 
 
-@pytest.fixture(scope="module", params=[(k, t) for k in FAMILIES for t in TARGETS], ids="-".join)
+BASELINES = {target: fitted("baseline", target) for target in TARGETS}
+SUITED = [(k, t) for k in FAMILIES for t in TARGETS if FAMILIES[k].suits(BASELINES[t].outcome)]
+
+
+@pytest.fixture(scope="module", params=SUITED, ids="-".join)
 def model(request):
-    kind, target = request.param
-    if not FAMILIES[kind].suits(fitted("baseline", target).outcome):
-        pytest.skip(f"{kind} is not for this kind of target")
-    return fitted(kind, target)
+    return fitted(*request.param)
 
 
 def test_predicts_every_row_from_raw_categories_and_missing_values(model):
@@ -50,7 +60,7 @@ def test_beats_the_baseline_on_test_rows(model):
         found = figures(of, assess(of, score_parts(of, TABLE))[Part.TEST])
         return found["auc"] if of.outcome.classes else -found["rmse"]
 
-    baseline = quality(fitted("baseline", model.roles.target))
+    baseline = quality(BASELINES[model.roles.target])
     assert quality(model) > baseline if model.predictors else quality(model) == baseline
 
 
@@ -75,6 +85,14 @@ def test_depends_on_neither_test_rows_nor_threads(model, monkeypatch):
     )
     again = fitted(model.kind, model.roles.target, scrambled)
     np.testing.assert_array_equal(predict(again, TABLE), predict(model, TABLE))
+
+
+def test_can_be_explained(model):
+    case, background = model.values(TABLE)[:, 0], sample_of(model, TABLE, most=20)
+    found = reasons_for(model, background, case, Progress())
+    expected = found.focus.read(predict(model, TABLE))[0]
+    assert found.base + found.parts.sum() == pytest.approx(expected)
+    assert found.parts.any() == bool(model.predictors)
 
 
 def test_flags_an_unseen_level_and_scores_without_the_target(model):

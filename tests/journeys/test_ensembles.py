@@ -10,8 +10,8 @@ from analysis.data.samples import card_fraud
 from analysis.evaluate.tuning import search
 from analysis.models.ensembles import forest, svm
 from analysis.prepare.steps.rows import Resample
-from analysis.project import recipe_edits
 from tests.gui.driver import LEFT
+from tests.prepare import mouse
 from tests.tables import PREDICTORS, mixed_table, predict, write
 
 TABLE = mixed_table(300)
@@ -33,8 +33,10 @@ def choose(app, title, **typed):
 
 
 def undersample(app):
-    app.state.edit_slowly("Under-sample", lambda p: recipe_edits.add_steps(p, [Resample()]))
-    app.settle()
+    app.go("Data")
+    mouse.choose(app, "Rows", "Balance")
+    app.click(app.workspace.pane("Data").editor.accept)
+    assert isinstance(app.project.recipe[-1], Resample)
 
 
 def hold_at(monkeypatch, owner, name, call):
@@ -120,6 +122,7 @@ def test_a_search_is_marked_when_its_rows_change_and_a_learning_curve_is_drawn(a
     app.press("Start the search")
     assert len(app.cells(tune.search.grid)) == 5 and not tune.outdated.isVisible()
     undersample(app)
+    app.go("Tune")
     assert "from before" in tune.outdated.text.text()
     page = app.tab("Learning curve")
     app.press("Draw the learning curve")

@@ -16,17 +16,25 @@ class Cases:
     focus: Focus
     rows: np.ndarray  # from the highest prediction down
     predicted: np.ndarray
+    decided: np.ndarray | None  # the predicted class, where that is what `predicted` is of
     actual: np.ndarray
-    identifiers: tuple[Column, ...]
+    identifier: Column | None
 
 
 def ranked_cases(model: Model, source: Table, part: ScoredPart, code: int | None) -> Cases:
     """Of three or more classes, with no `code`, each row has its predicted class's probability."""
     focus, predictions = Focus.of(model, code), row_predictions(model, part)
-    predicted = focus.read(predictions)
+    predicted, decided = focus.read(predictions), None
     if code is None and len(model.outcome.classes) > 2:
-        predicted = predictions[np.arange(len(predictions)), model.decide(predictions)]
+        decided = model.decide(predictions)
+        predicted = predictions[np.arange(len(predictions)), decided]
         focus = Focus("The probability of the predicted class", 0)
     order = np.argsort(-predicted, kind="stable")
-    named = tuple(each for each in source.columns if "identifier" in unsuitability(each))
-    return Cases(focus, part.rows[order], predicted[order], part.target.response[order], named[:2])
+    return Cases(
+        focus,
+        part.rows[order],
+        predicted[order],
+        None if decided is None else decided[order],
+        part.target.response[order],
+        next((each for each in source.columns if "identifier" in unsuitability(each)), None),
+    )

@@ -24,7 +24,8 @@ MOST_CANDIDATES = 1000
 Space = Mapping[str, Sequence[Value]]  # per setting, the values to try
 
 # These change what is predicted or how it is judged, so their results could not be compared.
-_NOT_TUNED = {"folds", "objective", "family", "loss", "power", "missing", "separation"}
+_INCOMPARABLE = {"objective", "family", "loss", "power", "missing"}
+_NOT_TUNED = {*_INCOMPARABLE, "folds", "maxcompete", "separation"}
 # A tuned value would be overruled by the model's own cross-validation, unless that is turned off.
 _OVERRULED: dict[str, dict[str, Value]] = {
     "cp": {"prune": "none"},

@@ -24,11 +24,12 @@ from analysis.prepare.encoding import Predictor
 from analysis.tree.grove import Grove, add_outputs, by_blocks
 from analysis.tree.growing import Limits, grow_member
 from analysis.tree.nodes import Tree
-from analysis.tree.objectives import Aim, Method, Objective
+from analysis.tree.objectives import Aim, Method, Objective, Target
 from analysis.tree.ranking import bin_predictors
 
 # A tree without error would get an infinite vote, and a row long since right a weight of zero.
 _LEAST_ERROR, _LEAST_WEIGHT = 1e-10, 1e-30
+_CURVE_ROWS = 5000
 
 SETTINGS = (
     Integer("rounds", "Rounds", 100, "The number of trees.", 1, 2000, search=(30, 100, 300)),
@@ -75,6 +76,40 @@ def _per_row(tree: Tree, per_node: np.ndarray, values: np.ndarray) -> np.ndarray
     return found[:, 0]
 
 
+def _weighted_median(said: np.ndarray, votes: np.ndarray) -> np.ndarray:
+    """`said` is [row, tree]."""
+    order, rows = np.argsort(said, axis=1), np.arange(len(said))
+    middle = np.argmax(np.cumsum(votes[order], axis=1) >= votes.sum() / 2, axis=1)
+    return said[rows, order[rows, middle]]
+
+
+class _TrainingError:
+    """Of the trees so far, on some of the rows. A median is slow, so it is taken now and then."""
+
+    def __init__(self, target: Target, classes: int) -> None:
+        count = len(target.response)
+        self._rows = np.linspace(0, count - 1, min(count, _CURVE_ROWS)).astype(int)
+        self._target, self._tally = target.take(self._rows), np.zeros((len(self._rows), classes))
+        self._said: list[np.ndarray] = []
+        self._points: list[tuple[int, float]] = []
+
+    def add(self, said: np.ndarray, votes: list[float], is_last: bool) -> None:
+        (actual, weight, _), said = self._target, said[self._rows]
+        if self._tally.size:
+            self._tally[np.arange(len(said)), said.astype(int)] += votes[-1]
+            losses = self._tally.argmax(axis=1) != actual
+        else:
+            self._said.append(said)
+            if self._points and not is_last and len(votes) < 1.2 * self._points[-1][0]:
+                return
+            losses = (_weighted_median(np.column_stack(self._said), np.array(votes)) - actual) ** 2
+        self._points.append((len(votes), float(np.average(losses, weights=weight))))
+
+    def history(self, kept: int) -> History:
+        name = "Error rate" if self._tally.size else "Mean squared error"
+        return History("Rounds", name, (Curve("Train", *np.array(self._points).T.copy()),), kept)
+
+
 @dataclass(frozen=True, eq=False)
 class FittedAdaBoost(TreeEnsemble):
     tag = "adaboost"
@@ -101,10 +136,7 @@ class FittedAdaBoost(TreeEnsemble):
     def _median(self, values: np.ndarray) -> np.ndarray:
         trees = self.grove.trees
         said = np.column_stack([_per_row(t, _verdicts(self.objective, t), values) for t in trees])
-        order = np.argsort(said, axis=1)
-        middle = np.argmax(np.cumsum(self.votes[order], axis=1) >= self.votes.sum() / 2, axis=1)
-        rows = np.arange(len(said))
-        return said[rows, order[rows, middle]]
+        return _weighted_median(said, self.votes)
 
     def gains(self, column_count: int) -> np.ndarray:
         return self.grove.gains(column_count, self.votes)
@@ -140,24 +172,22 @@ def fit_adaboost(data: TrainingData, settings: Values, progress: Progress) -> Fi
     depth = (classes.bit_length() or 5) if depth == "auto" else depth
     limits, rng = Limits(2, settings["minbucket"], depth, 0), np.random.default_rng([7, data.seed])
     others, weight = max(classes - 1, 1), target.weight
-    tally, everyone = np.zeros((len(rows), classes)), np.arange(len(rows))
+    overall = _TrainingError(target, classes)
     trees: list[Tree] = []
-    errors: list[float] = []
-    overall: list[float] = []
     votes, notices = [], []
-
-    def history(kept: int) -> History:
-        named = {"Train, all trees so far": overall, "The round's tree, reweighted rows": errors}
-        steps = np.arange(1, len(trees) + 1)
-        curves = tuple(Curve(name, steps, np.array(loss)) for name, loss in named.items() if loss)
-        return History("Rounds", "Error rate" if classes else "Mean relative error", curves, kept)
-
     for done in range(rounds):
         progress.report(done / rounds, f"{done:,} of {counted(rounds, 'round')}")
         weight = np.maximum(weight / weight.mean(), _LEAST_WEIGHT)
         own = objective.kernel_target(target._replace(weight=weight))
         tree = grow_member(
-            binned, everyone.astype(np.int32), own, objective, limits, len(values), rng, progress
+            binned,
+            np.arange(len(rows), dtype=np.int32),
+            own,
+            objective,
+            limits,
+            len(values),
+            rng,
+            progress,
         )
         said = _per_row(tree, _verdicts(objective, tree), values)
         losses = np.abs(said - target.response)
@@ -167,18 +197,16 @@ def fit_adaboost(data: TrainingData, settings: Values, progress: Progress) -> Fi
         if worth > 0 or not trees:
             trees.append(tree)
             votes.append(rate * max(worth, _LEAST_ERROR))
-            errors.append(error)
-            if classes:
-                tally[everyone, said.astype(int)] += votes[-1]
-                wrong = tally.argmax(axis=1) != target.response
-                overall.append(float(np.average(wrong, weights=target.weight)))
-            progress.partial = history(0)
+            overall.add(said, votes, done + 1 == rounds)
+            progress.partial = overall.history(0)
         if worth <= 0 or error == 0:
             why = "a tree made no mistake" if error == 0 else "a tree did no better than chance"
             notices.append(f"It stopped after {counted(len(trees), 'round')}, because {why}.")
             break
         weight = weight * np.exp(votes[-1] * losses)
-    fitted = FittedAdaBoost(Grove.of(trees), objective, history(len(trees)), np.array(votes))
+    fitted = FittedAdaBoost(
+        Grove.of(trees), objective, overall.history(len(trees)), np.array(votes)
+    )
     return Fit(fitted, rows, tuple(notices))
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from analysis.core.progress import Progress
 from analysis.prepare.encoding import Predictor
 
 # Of a category's levels, this many of the commonest get a column, and the rest share none.
@@ -40,11 +41,14 @@ class Scaling:
             features[at] = self._feature(at, values)
         return features.T
 
-    def sparse(self, values: np.ndarray) -> Any:
+    def sparse(self, values: np.ndarray, progress: Progress) -> Any:
         from scipy.sparse import csr_array, vstack
 
-        starts = range(0, values.shape[1], 10_000)
-        return vstack([csr_array(self.dense(values[:, at : at + 10_000])) for at in starts])
+        blocks = []
+        for start in range(0, values.shape[1], 10_000):
+            progress.check()
+            blocks.append(csr_array(self.dense(values[:, start : start + 10_000])))
+        return vstack(blocks)
 
     def check(self, column_count: int) -> None:
         shapes = {each.shape for each in (self.columns, self.codes, self.centres, self.scales)}

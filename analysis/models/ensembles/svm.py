@@ -155,8 +155,11 @@ def _solver(settings: Values, gamma: float | None, for_classes: bool) -> Any:
 def _train(data: TrainingData, settings: Values, radial: bool, progress: Progress) -> FittedSvm:
     (rows, target), classes = distinct_rows(data), len(data.outcome.classes)
     values, (response, weight, _) = data.values(rows), target
+    progress.check()
     scaling, gamma = learn_scaling(data.predictors, values), None
-    features = np.ascontiguousarray(scaling.dense(values)) if radial else scaling.sparse(values)
+    features = (
+        np.ascontiguousarray(scaling.dense(values)) if radial else scaling.sparse(values, progress)
+    )
     if radial:
         automatic = 0.5 / (float(features.var(axis=0).sum()) or 1)
         gamma = automatic if settings["gamma"] == "auto" else settings["gamma"]
@@ -175,6 +178,7 @@ def _train(data: TrainingData, settings: Values, radial: bool, progress: Progres
         if classes and labels.all() == labels.any():  # a fold may lack a rare class
             intercepts[at] = 1 if labels[0] else -1
             continue
+        progress.check()  # a solver that has started cannot be stopped, only abandoned
         solver = _solver(settings, gamma, bool(classes))
         wait_for(partial(solver.fit, features, labels, weight / weight.mean()), progress)
         if radial:

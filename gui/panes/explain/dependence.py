@@ -66,7 +66,7 @@ class DependencePage(Page):
         found = background and self.awaited(
             "dependence",
             model,
-            (columns, code),
+            (model.fitted, columns, code),
             lambda progress: partial_dependence(model, background, columns, progress, code),
             "Working out the partial dependence",
         )

@@ -65,7 +65,7 @@ class ImportancePage(Page):
         found = self.awaited(
             "importance",
             model,
-            (model.event, model.cutoff),
+            (model.fitted, model.event, model.cutoff),
             lambda progress: permutation_importance(model, source, progress),
             f"Shuffling the columns of {model.name}",
         )

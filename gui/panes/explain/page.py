@@ -37,7 +37,7 @@ class Page(View):
 
     def background(self, model: Model) -> Sample | None:
         source = self.bench.project.source
-        return self.awaited("background", model, (), lambda _: sample_of(model, source))
+        return self.awaited("background", model, model.fitted, lambda _: sample_of(model, source))
 
     def awaited(
         self,
@@ -48,7 +48,7 @@ class Page(View):
         title: str = "",
     ) -> Result | None:
         """Until it is there, a note takes the place of the results."""
-        found = self.bench.derived(what, model, (model.fitted, key), work, title)
+        found = self.bench.derived(what, model, key, work, title)
         if found is None:
             if self.bench.has_stopped(what, model):
                 again = partial(self.bench.forget, what, model)

@@ -71,16 +71,18 @@ class ReasonsPage(Page):
         return cases
 
     def _fields(self, model: Model, cases: Cases) -> list[Field]:
-        classes, actual = model.outcome.classes, cases.actual
-        bagged = model.part_label(self.part.value) != self.part.value.label
-        title = "Out-of-bag" if bagged else "Predicted"
+        classes, part = model.outcome.classes, self.part.value
+
+        def class_field(title: str, codes: np.ndarray) -> Field:
+            return Field(title, lambda at: classes[int(codes[at])], str, keys=codes)
+
+        title = "Predicted" if model.part_label(part) == part.label else model.part_label(part)
         return [
             numbers("Row", cases.rows + 1, whole),
+            *([] if cases.decided is None else [class_field("Class", cases.decided)]),
             numbers(title, cases.predicted, cases.focus.text, help=cases.focus.title),
-            Field("Actual", lambda at: classes[int(actual[at])], str, keys=actual)
-            if classes
-            else numbers("Actual", actual),
-            *(column_field(each, cases.rows) for each in cases.identifiers),
+            (class_field if classes else numbers)("Actual", cases.actual),
+            *([] if cases.identifier is None else [column_field(cases.identifier, cases.rows)]),
         ]
 
     def explain(self, model: Model) -> None:
@@ -102,7 +104,7 @@ class ReasonsPage(Page):
         found = self.awaited(
             "reasons",
             model,
-            (chosen, code, model.event),
+            (model.fitted, chosen, code, model.event),
             lambda progress: reasons_for(
                 model, background, model.values(source.take(np.array([chosen]))), progress, code
             ),

@@ -1,6 +1,8 @@
 """The columns that a search's table and a learning curve's share."""
 
-from analysis.core.wording import rounded
+from functools import partial
+
+from analysis.core.wording import percent, rounded
 from analysis.evaluate.tuning.trials import Trials
 from gui.widgets.figures import METRICS
 from gui.widgets.grid import Field, numbers
@@ -8,13 +10,14 @@ from gui.widgets.grid import Field, numbers
 
 def figure_fields(trials: Trials, measure: str) -> list[Field]:
     (train, held, error), metric = trials.figures(measure), METRICS[measure]
+    error_text = percent if metric.text is percent else partial(rounded, digits=2)
     seconds = [each.seconds or float("nan") for each in trials.done]
     return [
         numbers(
             trials.train_label, train, metric.text, help=f"On each fold's own rows. {metric.help}"
         ),
         numbers("Cross-validated", held, metric.text, help=f"The folds' mean. {metric.help}"),
-        numbers("SE", error, lambda value: rounded(value, 2), help="Its standard error"),
+        numbers("SE", error, error_text, help="Its standard error"),
         numbers("Seconds", seconds, "{:.2f}".format, help="The time of one fit"),
     ]
 

@@ -71,6 +71,7 @@ class SearchForm(QWidget):
         box, field = QCheckBox(no_shortcut(setting.label)), QLineEdit(entry.text)
         box.setToolTip(tip(setting.help))
         box.setChecked(entry.ticked)
+        field.setCursorPosition(0)
         field.setAccessibleName(f"Values of {setting.label}")
         field.setToolTip(tip("The values to try, set off by commas"))
 

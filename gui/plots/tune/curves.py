@@ -56,7 +56,7 @@ class CurvesPlot(Plot):
         own = own[np.argsort(x[own], kind="stable")]
         warm, cool = (theme.series(index if series.name else each) for each in (1, 0))
         held, error = curves.held[own], np.nan_to_num(curves.error[own])
-        if curves.joined:
+        if curves.joined and not all(isinstance(each, str) for each in curves.values):
             self.line(x[own], curves.train[own], pen(cool, 1.3, DASHED), connect="finite")
             self.line(x[own], held, pen(warm, 1.8))
         whiskers = np.column_stack([held - error, held + error]).ravel()
