@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 
 from analysis.core.settings import Value
-from analysis.core.wording import exact, quoted
-from analysis.data.table import Table
 from analysis.evaluate.regression.coefficients import linear
 from analysis.models.fitting import Request
 from analysis.models.protocol import Model
@@ -17,8 +15,6 @@ from analysis.models.regression.formula import Formula, parse_formula
 from analysis.models.regression.glm import OVERDISPERSION, SEPARATION
 from analysis.models.regression.links import LINKS
 from analysis.models.regression.settings import NET_FAMILIES
-from analysis.prepare.formula import reference
-from analysis.prepare.steps.columns import AddFormula
 
 Alternatives = dict[str, Request]
 _KIN = (
@@ -85,14 +81,3 @@ def remedies(model: Model, notice: str) -> Alternatives:
         wanted = ("Lasso", "Ridge")
         return {k: v for group in alternatives(model) for k, v in group.items() if k in wanted}
     return {}
-
-
-def tells_of_zero_exposure(model: Model, notice: str) -> bool:
-    return f"the exposure {quoted(str(model.roles.exposure))} is zero" in notice
-
-
-def least_exposure_step(model: Model, table: Table) -> AddFormula:
-    """Gives rows with no exposure the least that a training row has, so that their events count."""
-    column = table[str(model.roles.exposure)]
-    name, least = reference(column.name), exact(column.values[model.rows].min())
-    return AddFormula(f"if {name} = 0 then {least} else {name}", column.name)

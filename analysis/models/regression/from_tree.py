@@ -54,6 +54,6 @@ def request_from_tree(model: Model) -> Request:
         if len(conditions := rule(tree, predictors, node + 1)) > 1:
             interactions.append(tuple(map(_flag, conditions)))
     mains = [(_main_effect(predictor, own),) for predictor, own in sides.items()]
-    settings = {"terms": Formula((*mains, *interactions)).text, "separation": "ridge"}
+    settings = {"terms": Formula((*mains, *interactions)).text}
     roles = replace(model.roles, predictors=tuple(p.name for p in predictors if p in sides))
     return Request("glm", roles, settings, model.outcome.task)

@@ -23,8 +23,9 @@ from gui.widgets.grid import Field, Grid, numbers, texts
 from gui.workbench import Workbench
 
 
-def _figure(value: float) -> str:
-    return f"{value:.3g}" if 0 < abs(value) < 1e-4 or abs(value) >= 1e7 else rounded(value)
+def _figure(value: float, digits: int = 4) -> str:
+    extreme = 0 < abs(value) < 1e-4 or abs(value) >= 1e7
+    return f"{value:.{digits - 1}g}" if extreme else rounded(value, digits)
 
 
 def _inference(fitted: FittedGlm, rows: list[Coefficient]) -> list[Field]:
@@ -95,7 +96,7 @@ class CoefficientGrid(Grid):
             numbers(
                 "Estimate",
                 [*map(shown, rows)],
-                brief=lambda at: rows[at].note or _figure(rows[at].estimate),
+                brief=lambda at: rows[at].note or _figure(rows[at].estimate, 6),
                 color=shade,
                 help=meaning,
                 tips=lambda at: sentence(model, rows[at]),

@@ -96,7 +96,7 @@ class RegressionPane(View):
         if model and isinstance(model.fitted, FittedTree):
             self._empty.say(
                 f"{model.name} is a tree. Its cuts and level groups can become the bands, merged "
-                "levels and interactions of a new GLM.",
+                "levels and interactions of a new GLM. Its p-values will be optimistic.",
                 "From tree to GLM",
                 partial(self._from_tree, model),
             )

@@ -5,13 +5,10 @@ from functools import partial
 from PySide6.QtWidgets import QFrame, QLabel
 
 from analysis.evaluate.regression.alternatives import (
-    least_exposure_step,
     remedies,
-    tells_of_zero_exposure,
 )
 from analysis.evaluate.regression.figures import fit_figures
 from analysis.models.protocol import Model
-from analysis.project.recipe_edits import add_steps
 from gui import theme
 from gui.panes.regression.views import RegressionView
 from gui.widgets.basic import STRETCH, button, clear, column, label, scrolling
@@ -28,25 +25,12 @@ class Summary(RegressionView):
         self._cards = column()
         self.setLayout(column(scrolling(column(self.figures, self._cards, STRETCH))))
 
-    def _keep_zero_exposures(self) -> None:
-        if model := self.bench.model:
-            self.state.edit_slowly(
-                "Replace zero exposures",
-                lambda project: add_steps(project, [least_exposure_step(model, project.table)]),
-            )
-            self.state.when_prepared(partial(self.bench.refit, model))
-
     def _card(self, model: Model, notice: str) -> QFrame:
         self.notices.append(label(notice, wrap=True))
         ways = [
             button(f"Fit as {name}", partial(self.bench.start_fit, request), "As a new model")
             for name, request in remedies(model, notice).items()
         ]
-        if tells_of_zero_exposure(model, notice):
-            meaning = "Add a step that gives them the least exposure of any training row, and refit"
-            ways.append(
-                button("Keep them at the least exposure", self._keep_zero_exposures, meaning)
-            )
         card, layout = QFrame(), column(self.notices[-1], *ways, margin=theme.GAP - 2)
         layout.setSpacing(4)
         card.setProperty("look", "notice")

@@ -118,7 +118,9 @@ class TracePlot(StillPlot):
     def draw(self) -> None:
         places, values = np.arange(len(self._trace)), [step.criterion for step in self._trace]
         self.title_axes("", self._criterion)
-        self.name_axis("bottom", [step_text(step) for step in self._trace])
+        # The end of a long name, its level, is what tells one step from the next.
+        names = (step_text(step) for step in self._trace)
+        self.name_axis("bottom", [x if len(x) <= 17 else f"{x[:5]}…{x[-10:]}" for x in names])
         self.line(places, values, pen(theme.series(0), 2))
         self.dots(places, values, theme.series(0), 7)
         low, high = extent(values)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFormLayout, QLineEdit, QListWidget, QSpinBox, QWi
 from shiboken6 import isValid
 
 from analysis.core.errors import InputError
-from analysis.core.wording import exact, listed, quoted
+from analysis.core.wording import exact, quoted
 from analysis.data.table import Column, Kind
 from analysis.evaluate.regression.advice import usual_cuts
 from analysis.models.regression import ELASTIC_NET
@@ -55,7 +55,7 @@ def described(use: Use, column: Column, by_degree: bool) -> str:
         Shape.SPLINE: f"Spline with {''.join(groups)} df",
         Shape.BANDS: f"{len(groups) + 1:,} bands",
         Shape.RANGE: "One band",
-        Shape.LEVELS: f"Flags: {listed(groups, 3)}",
+        Shape.LEVELS: f"Flags: {'; '.join(groups)}",
         Shape.BASE: f"Every level, against {''.join(groups)}",
     }.get(use.shape) or _shapes(column, by_degree)[use.shape]
 
