@@ -2,9 +2,10 @@
 
 import os
 import shutil
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,11 +13,23 @@ from analysis.core.errors import InputError
 from analysis.core.wording import quoted
 
 
+_ABANDONED_AFTER = 3600  # seconds
+
+
+def _clear_abandoned_drafts(folder: Path) -> None:
+    """Those of a process that was killed while it wrote."""
+    with suppress(OSError):
+        for draft in folder.glob(f".leafwise-{'[0-9a-f]' * 32}.tmp"):
+            if draft.stat().st_mtime < time.time() - _ABANDONED_AFTER:
+                draft.unlink()
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A new file beside `path`, which takes its place only once it is complete and on disk."""
     final = path.resolve()
     draft = final.parent / f".leafwise-{uuid.uuid4().hex}.tmp"
+    _clear_abandoned_drafts(final.parent)
     try:
         if final.exists() and not (final.is_file() and os.access(final, os.W_OK)):
             raise PermissionError(0, "it is read-only" if final.is_file() else "it is not a file")

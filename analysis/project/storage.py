@@ -23,11 +23,14 @@ from analysis.models.protocol import Fitted
 from analysis.models.registry import FAMILIES
 from analysis.prepare.step import Step
 from analysis.prepare.steps import STEPS
+from analysis.project.integrity import check_project
 from analysis.project.project import Project
 
 FORMAT = 1
 DOCUMENT = "project.json"
 MOST_UNPACKED_BYTES = 16 << 30
+MOST_DOCUMENT_BYTES = 1 << 30
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
 def _converter() -> cattrs.Converter:
@@ -60,12 +63,15 @@ def save_project(project: Project, path: Path, progress: Progress | None = None)
     converter = _converter()
     converter.register_unstructure_hook(np.ndarray, refer)
     document = {"format": FORMAT, "written_by": VERSION, "project": converter.unstructure(project)}
+    text = json.dumps(document, ensure_ascii=False, allow_nan=False).encode(errors="backslashreplace")
     total, done = sum(array.nbytes for _, array in arrays.values()), 0
+    if total + len(text) > 0.99 * MOST_UNPACKED_BYTES or len(text) > MOST_DOCUMENT_BYTES:
+        raise InputError("This project is too large to save. Delete some of its models.")
     with (
         replacing(path) as file,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
-        archive.writestr(DOCUMENT, json.dumps(document, ensure_ascii=False, allow_nan=False))
+        archive.writestr(DOCUMENT, text)
         for name, array in arrays.values():
             progress.report(done / max(total, 1))
             with archive.open(name, "w", force_zip64=True) as member:
@@ -85,22 +91,14 @@ def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
         return np.ascontiguousarray(np.lib.format.read_array(member, allow_pickle=False))
 
 
-def _check(project: Project) -> None:
-    for name in (project.choices.target, project.choices.weights, project.choices.exposure):
-        if name is not None:
-            project.table[name]
-    for model in project.models:
-        model.fitted.check(model.predictors, model.outcome)
-        complete(FAMILIES[model.kind].settings, model.settings)
-        if model.parts.shape != (project.source.row_count,) or model.event not in (0, 1):
-            raise ValueError(f"{model.name} does not fit the table")
-
-
 def _read_project(archive: zipfile.ZipFile, name: str, progress: Progress) -> Project:
     total = sum(member.file_size for member in archive.infolist())
-    if total > MOST_UNPACKED_BYTES:
-        raise ValueError(f"it would unpack to more than {MOST_UNPACKED_BYTES >> 30} GB")
-    document = json.loads(archive.read(DOCUMENT))
+    if total > MOST_UNPACKED_BYTES or archive.getinfo(DOCUMENT).file_size > MOST_DOCUMENT_BYTES:
+        raise InputError(f"{name} would unpack to more than a project may hold.")
+    if any(member.compress_type not in _METHODS for member in archive.infolist()):
+        raise ValueError("zipfile bounds a read by the stated size only for deflate")
+    with archive.open(DOCUMENT) as member:  # without a size, a read ignores the stated one
+        document = json.loads(member.read(archive.getinfo(DOCUMENT).file_size))
     if document["format"] > FORMAT:
         raise InputError(
             f"{name} was saved by a newer Leafwise ({document.get('written_by')}). "
@@ -118,7 +116,7 @@ def _read_project(archive: zipfile.ZipFile, name: str, progress: Progress) -> Pr
     converter.register_structure_hook(np.ndarray, resolve)
     project = converter.structure(document["project"], Project)
     try:
-        _check(project)
+        check_project(project, progress)
     except InputError as error:
         raise ValueError(str(error)) from error
     return project
@@ -135,6 +133,9 @@ def load_project(path: Path, progress: Progress | None = None) -> Project:
         zipfile.BadZipFile,
         zlib.error,
         cattrs.BaseValidationError,
+        ArithmeticError,
+        AssertionError,
+        AttributeError,
         EOFError,
         LookupError,
         OSError,
