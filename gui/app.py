@@ -7,10 +7,13 @@ from pathlib import Path
 from types import TracebackType
 
 from PySide6.QtCore import QSettings, QTimer
+from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QApplication
 
+import resources
 from analysis.core.progress import Progress
 from gui.jobs import Job, explain
+from gui.user_folder import start_log
 from gui.window import Window
 
 SECONDS_TO_STOP = 2.0
@@ -20,6 +23,9 @@ def make_application() -> QApplication:
     app = QApplication(sys.argv[:1])
     app.setOrganizationName("Leafwise")
     app.setApplicationName("Leafwise")
+    if not QFontDatabase.families():  # as on a minimal system, for which the bundle has a font
+        for font in resources.FOLDER.glob("fonts/*.ttf"):
+            QFontDatabase.addApplicationFont(str(font))
     # Python collects on whichever thread allocates, and Qt objects must die on this one.
     gc.disable()
     timer = QTimer(app, interval=1000)
@@ -42,6 +48,7 @@ def _load_engine(progress: Progress) -> None:
 
 def main(file: str | None = None) -> int:
     app = make_application()
+    start_log()
     window = Window()
 
     def report(_kind: type, error: BaseException, _trace: TracebackType | None) -> None:

@@ -1,6 +1,5 @@
 """The only place where the window starts threads."""
 
-import logging
 import threading
 import time
 from collections.abc import Callable
@@ -11,8 +10,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from analysis.core.errors import Cancelled, InputError
 from analysis.core.progress import Progress
-
-log = logging.getLogger("leafwise")
+from gui.user_folder import log, log_path
 
 
 @dataclass(eq=False)
@@ -29,10 +27,13 @@ class Job:
 def explain(error: BaseException) -> str:
     if isinstance(error, InputError):
         return str(error)
-    if isinstance(error, MemoryError):
-        return "There is not enough memory for that. Your project is unchanged."
     log.error("Unexpected error", exc_info=error)
-    return "Leafwise met an error that it did not expect. Your project is unchanged."
+    cause = (
+        "There is not enough memory for that"
+        if isinstance(error, MemoryError)
+        else "Leafwise met an error that it did not expect"
+    )
+    return f"{cause}. Your project is unchanged. The details are in {log_path()}"
 
 
 class Jobs(QObject):
@@ -69,17 +70,27 @@ class Jobs(QObject):
         if job not in self.running:
             return
         self.running.remove(job)
-        if failure is None:
-            job.done(result)
-        else:
-            job.failed(failure)
-        self.changed.emit()
+        try:
+            if failure is None:
+                job.done(result)
+            else:
+                job.failed(failure)
+        finally:
+            self.changed.emit()
 
     def cancel(self, job: Job) -> None:
         job.progress.cancel()
         if job in self.running:
             self.running.remove(job)
             self.changed.emit()
+
+    @property
+    def titled(self) -> list[Job]:
+        return [job for job in self.running if job.title]
+
+    def cancel_latest(self) -> None:
+        for job in self.titled[-1:]:
+            self.cancel(job)
 
     def cancel_all(self) -> None:
         for job in [job for job in self.running if not job.essential]:

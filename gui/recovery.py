@@ -37,7 +37,10 @@ class Recovery(Banner):
             self.say(
                 f"Leafwise closed with unsaved work on {quoted(orphan.title)}. "
                 f"There is a copy from {orphan.written:%Y-%m-%d %H:%M}.",
-                [("Recover", partial(self._recover, orphan)), ("Discard", partial(self._discard, orphan))],
+                [
+                    ("Recover", partial(self._recover, orphan)),
+                    ("Discard", partial(self._discard, orphan)),
+                ],
             )
         else:
             self.say("")
@@ -57,4 +60,6 @@ class Recovery(Banner):
             self._leave(lambda: show(project))
 
         if self._job not in self._state.jobs.running:
-            self._job = self._state.run(f"Recovering {orphan.title}", partial(_load, orphan), finish)
+            self._job = self._state.run(
+                f"Recovering {orphan.title}", partial(_load, orphan), finish
+            )

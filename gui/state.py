@@ -76,11 +76,15 @@ class State(QObject):
     def redo_label(self) -> str:
         return self._future[-1].label if self._future else ""
 
-    def open(self, project: "Project | None", path: Path | None = None) -> None:
+    def open(self, project: "Project | None", path: Path | None = None, saved: bool = True) -> None:
         self._waiting, self._after_edits = [], []
         self.jobs.cancel_all()
         self.path, self._saved, self._future = path, object(), []
-        self._past = [] if project is None else [Revision(project, "", identity=self._saved)]
+        self._past = (
+            []
+            if project is None
+            else [Revision(project, "", identity=self._saved if saved else object())]
+        )
         self.message.emit("", False)
         self.opened.emit()
         self.changed.emit()

@@ -131,6 +131,16 @@ def _palette(shades: Colors) -> QPalette:
     return palette
 
 
+# Fusion outlines a box in a darker shade of the window, which vanishes on a dark one.
+_DARK_BOXES = f"""
+    QCheckBox::indicator:unchecked, QAbstractItemView::indicator:unchecked,
+    QRadioButton::indicator:unchecked {{
+        border: 1px solid {DARK.muted}; background: {DARK.base}; width: 12px; height: 12px;
+    }}
+    QRadioButton::indicator:unchecked {{ border-radius: 7px; }}
+"""
+
+
 def _style_sheet(c: Colors) -> str:
     return f"""
     QLabel[look="title"] {{ font-size: 28px; font-weight: 600; }}
@@ -166,6 +176,7 @@ def _style_sheet(c: Colors) -> str:
     QHeaderView::section:horizontal {{ color: {c.text}; border-bottom: 1px solid {c.line}; }}
     QTableCornerButton::section {{ background: {c.window}; border: none; }}
     QTableView::item:selected {{ background: {c.selection}; color: {c.text}; }}
+    {_DARK_BOXES if c is DARK else ""}
     QScrollArea, QScrollArea > #qt_scrollarea_viewport > QWidget {{ background: transparent; }}
     QTabWidget::pane {{ background: {c.base}; border: 1px solid {c.line}; top: -1px; }}
     QTabBar::tab {{ color: {c.muted}; padding: 4px 11px; border-bottom: 2px solid transparent; }}

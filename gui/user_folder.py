@@ -3,6 +3,7 @@
 import faulthandler
 import logging
 import logging.handlers
+import os
 import platform
 from contextlib import suppress
 from pathlib import Path
@@ -17,7 +18,8 @@ log = logging.getLogger("leafwise")
 
 def user_folder() -> Path:
     place = QStandardPaths.StandardLocation.GenericDataLocation
-    return Path(QStandardPaths.writableLocation(place)) / "Leafwise"
+    usual = Path(QStandardPaths.writableLocation(place)) / "Leafwise"
+    return Path(os.environ.get("LEAFWISE_HOME", usual))
 
 
 def make_private(folder: Path) -> Path:

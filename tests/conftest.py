@@ -18,7 +18,7 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture
-def app(qtbot, tmp_path):
+def app(qtbot, tmp_path, monkeypatch):
     """A driver of the real window. The test fails if it leaves a thread behind."""
     import gc
 
@@ -29,6 +29,7 @@ def app(qtbot, tmp_path):
 
     QSettings.setDefaultFormat(QSettings.Format.IniFormat)
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path))
+    monkeypatch.setenv("LEAFWISE_HOME", str(tmp_path / "home"))
     gc.disable()  # as in the app: Qt objects must not be collected on a worker
     window = Window()
     window.show()

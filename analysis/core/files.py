@@ -12,7 +12,6 @@ from typing import BinaryIO
 from analysis.core.errors import InputError
 from analysis.core.wording import quoted
 
-
 _ABANDONED_AFTER = 3600  # seconds
 
 

@@ -59,7 +59,10 @@ def check_project(project: Project, progress: Progress) -> None:
     if len(set(names)) < len(names) or project.selected not in (None, *names):
         raise ValueError("the models' names do not fit together")
     table = project.table
-    if any(name is not None and name not in table for name in (choices.target, choices.weights, choices.exposure)):
+    if any(
+        name is not None and name not in table
+        for name in (choices.target, choices.weights, choices.exposure)
+    ):
         raise ValueError("a role names a column that is not there")
     for model in project.models:
         progress.check()

@@ -17,7 +17,6 @@ from analysis import VERSION
 from analysis.core.errors import InputError
 from analysis.core.files import replacing
 from analysis.core.progress import Progress
-from analysis.core.settings import complete
 from analysis.core.wording import quoted
 from analysis.models.protocol import Fitted
 from analysis.models.registry import FAMILIES
@@ -63,7 +62,9 @@ def save_project(project: Project, path: Path, progress: Progress | None = None)
     converter = _converter()
     converter.register_unstructure_hook(np.ndarray, refer)
     document = {"format": FORMAT, "written_by": VERSION, "project": converter.unstructure(project)}
-    text = json.dumps(document, ensure_ascii=False, allow_nan=False).encode(errors="backslashreplace")
+    text = json.dumps(document, ensure_ascii=False, allow_nan=False).encode(
+        errors="backslashreplace"
+    )
     total, done = sum(array.nbytes for _, array in arrays.values()), 0
     if total + len(text) > 0.99 * MOST_UNPACKED_BYTES or len(text) > MOST_DOCUMENT_BYTES:
         raise InputError("This project is too large to save. Delete some of its models.")

@@ -1,30 +1,41 @@
-"""`leafwise selftest`: fit every model, open every pane, and say whether all went well."""
+"""A tour of the window: every format, every model, every pane and every export."""
 
-import os
 import sys
-import tempfile
 import time
-import traceback
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QEvent, QSettings
+from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication, QTabWidget
 
+import resources
+from collections.abc import Iterable
+from dataclasses import replace
+from analysis.models.tree_fitting import TREE
 from analysis.core.compiled import freshly_compiled
 from analysis.core.progress import Progress
+from analysis.data.reading import read_table
 from analysis.data.samples import SAMPLES, Sample
+from analysis.export.code.python import as_python
+from analysis.export.code.workbook import has_rating_table, write_rating_table
+from analysis.export.report.contents import SECTIONS
 from analysis.export.tables import table_rows, write_rows
 from analysis.models.registry import FAMILIES
 from analysis.models.scoring import score
 from analysis.models.training import prepare_training
-from gui.app import make_application
+from gui.panes.export.code import LANGUAGES
+from gui.panes.export.report import FORMATS as REPORTS
+from gui.panes.export.report import ReportWriting
 from gui.panes.tree.pane import TreePane
 from gui.plots.pictures import FORMATS
 from gui.window import Window
 from gui.workspace.workspace import PANES, Workspace
 
 PATIENCE_SECONDS = 600
+ROWS = 400
+EXPORTED = ("tree", "glm")
+LOANS = [["120.5", "80", "", "45.25"], ["A", "B", "B", "A"]]  # the cells of every sample file
 
 
 class Failure(Exception):
@@ -40,6 +51,7 @@ class Tour:
     def __init__(self, window: Window, folder: Path) -> None:
         self.window, self.state, self.folder = window, window.state, folder
         self.errors: list[str] = []
+        self.fitted: set[str] = set()
         self.state.message.connect(lambda text, is_error: self.errors.extend([text] * is_error))
 
     def settle(self) -> Workspace:
@@ -54,12 +66,12 @@ class Tour:
         assert self.window.workspace is not None
         return self.window.workspace
 
-    def open_every_pane(self) -> None:
+    def open_panes(self, names: Iterable[str], every_tab: bool) -> None:
         workspace = self.settle()
-        for name in PANES:
+        for name in names:
             workspace.go_to(name)
             self.settle().grab()
-            for tabs in workspace.pane(name).findChildren(QTabWidget):
+            for tabs in workspace.pane(name).findChildren(QTabWidget) if every_tab else ():
                 for index in reversed(range(tabs.count())):
                     tabs.setCurrentIndex(index)
                     self.settle().grab()
@@ -69,20 +81,24 @@ class Tour:
         return [score(model, project.source)[0].columns[-1].values for model in project.models]
 
     def work_through(self, sample: Sample) -> None:
-        self.window.files.open_sample(sample)
+        """On its first rows, since it is the code that is on trial."""
+        table = sample.make().take(np.arange(ROWS))
+        self.window.files.open_sample(replace(sample, make=lambda: table))
         bench = self.settle().bench
         project = self.state.project
-        outcome = prepare_training(project.source, (), project.roles(), project.partition).outcome
-        for kind, family in FAMILIES.items():
-            if not family.suits(outcome):
+        outcome = prepare_training(table, (), project.roles(), project.partition).outcome
+        for kind in dict.fromkeys([TREE.kind, *FAMILIES]):
+            if not FAMILIES[kind].suits(outcome) or (kind in self.fitted and kind not in EXPORTED):
                 continue
             bench.fit(kind)
-            self.open_every_pane()
+            self.settle()
             _require(bench.model and bench.model.kind == kind, f"{kind} was not fitted")
-            tree = self.settle().pane("Tree")
-            if isinstance(tree, TreePane) and tree.explorer.has_tree:
-                for (suffix,) in FORMATS.values():
-                    _require(tree.diagram.picture().encoded(suffix), f"an empty {suffix} picture")
+            if not self.fitted:
+                self.open_panes(PANES, every_tab=True)
+            self.open_panes([FAMILIES[kind].pane, "Predict", "Evaluate"], every_tab=kind in EXPORTED)
+            if kind in EXPORTED:
+                self.export(self.settle())
+            self.fitted.add(kind)
         before, self.state.path = self.predictions(), self.folder / "project.leafwise"
         self.window.files.save()
         self.settle()
@@ -91,45 +107,55 @@ class Tour:
         same = (np.array_equal(*pair) for pair in zip(before, self.predictions(), strict=True))
         _require(all(same), "a reopened project predicts differently")
 
-    def read_back(self, suffix: str) -> None:
-        table, path = SAMPLES[0].make(), self.folder / f"table{suffix}"
-        write_rows(table_rows(table, Progress()), path)
-        self.window.files.open_path(path)
-        self.settle()
-        for wrote, read in zip(table.columns, self.state.project.source.columns, strict=True):
-            _require(np.allclose(wrote.values, read.values), f"{suffix} changed {wrote.name}")
+    def export(self, workspace: Workspace) -> None:
+        project, model = self.state.project, workspace.bench.model
+        assert model is not None
+        for (suffix,) in REPORTS.values() if model.kind not in self.fitted else ():
+            path = self.folder / f"report{suffix}"
+            path.unlink(missing_ok=True)
+            ReportWriting(self.state, project, path).start(model, SECTIONS, True)
+            self.settle()
+            _require(path.stat().st_size > 20_000, f"a {suffix} report lacks its pictures")
+        for language in LANGUAGES:
+            code = language.write(project, model)
+            if language.suffix == ".py":
+                compile(code, language.title, "exec")
+            _require("predict" in code or "fit_model" in code, f"{language.title} is empty")
+        case = project.source.take(np.arange(1))
+        expected, space = score(model, case)[0], dict[str, Any]()
+        exec(as_python(model), space)
+        found = space["predict"]({column.name: column.text(0) for column in case.columns})
+        for column in (each for each in expected.columns if not each.coded):
+            _require(
+                np.isclose(found[column.name], column.values[0]), "the Python function differs"
+            )
+        if has_rating_table(model):
+            write_rating_table(model, case, self.folder / "rating.xlsx")
+        if model.kind == "tree" and isinstance(tree := workspace.pane("Tree"), TreePane):
+            for (suffix,) in FORMATS.values():
+                _require(tree.diagram.picture().encoded(suffix), f"an empty {suffix} picture")
+
+    def read_every_format(self) -> None:
+        originals = sorted((resources.FOLDER / "formats").iterdir())
+        _require(originals, "there is no sample of any format")
+        written = [self.folder / f"written{suffix}" for suffix in (".csv", ".xlsx")]
+        for path in written:
+            write_rows(table_rows(read_table(originals[0]).table, Progress()), path)
+        for path in originals + written:
+            self.window.files.open_path(path)
+            self.settle()
+            project = self.state.project
+            cells = [
+                [each.text(row) for row in range(len(each))] for each in project.source.columns
+            ]
+            _require((project.title, cells) == (path.name, LOANS), f"{path.name} is misread")
+        print("ok:", ", ".join(path.name.partition(".")[2] for path in originals))
 
     def run(self) -> None:
-        for sample in SAMPLES:
+        self.read_every_format()
+        for sample in (SAMPLES[0], SAMPLES[2]):  # classes, then counts with an exposure
             self.work_through(sample)
-            print(f"ok: {sample.title}")
-        for suffix in (".csv", ".xlsx"):
-            self.read_back(suffix)
-            print(f"ok: {suffix}")
+            print(f"ok: {sample.title}", flush=True)
+        _require(self.fitted == FAMILIES.keys(), f"no sample suits {FAMILIES.keys() - self.fitted}")
         if getattr(sys, "frozen", False):
             _require(not freshly_compiled(), f"the bundle had to compile {freshly_compiled()}")
-
-
-def main() -> int:
-    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys():
-        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    app = make_application()
-    with tempfile.TemporaryDirectory() as folder:
-        # The user's own settings and recent files stay out of it.
-        QSettings.setDefaultFormat(QSettings.Format.IniFormat)
-        QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)
-        window = Window()
-        window.show()
-        tour = Tour(window, Path(folder))
-        sys.excepthook = lambda *error: tour.errors.append(
-            "".join(traceback.format_exception(*error))
-        )
-        try:
-            tour.run()
-        except Exception as error:
-            tour.errors = [str(error) if isinstance(error, Failure) else traceback.format_exc()]
-        window.state.open(None)
-        window.state.jobs.wait(PATIENCE_SECONDS)
-        app.processEvents()
-    print(f"Self-test failed: {tour.errors[0]}" if tour.errors else "Self-test passed.")
-    return 1 if tour.errors else 0

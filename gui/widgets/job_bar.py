@@ -3,7 +3,7 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from gui.jobs import Job, Jobs
+from gui.jobs import Jobs
 from gui.widgets.basic import STRETCH, label, row, tool
 
 STEPS = 1000
@@ -16,7 +16,7 @@ class JobBar(QWidget):
         self.text, self._bar = label(), QProgressBar()
         self._bar.setTextVisible(False)
         self._bar.setFixedWidth(180)
-        self.cancel = tool("Cancel", self._cancel)
+        self.cancel = tool("Cancel", jobs.cancel_latest)
         self.setLayout(row(self._bar, self.cancel, self.text, STRETCH))
         self.setFixedHeight(self.cancel.sizeHint().height())
         self._timer = QTimer(self, interval=100)
@@ -24,15 +24,8 @@ class JobBar(QWidget):
         jobs.changed.connect(self._show)
         self._show()
 
-    def _shown_jobs(self) -> list[Job]:
-        return [job for job in self._jobs.running if job.title]
-
-    def _cancel(self) -> None:
-        for job in self._shown_jobs()[-1:]:
-            self._jobs.cancel(job)
-
     def _show(self) -> None:
-        jobs = self._shown_jobs()
+        jobs = self._jobs.titled
         for widget in (self.text, self._bar, self.cancel):
             widget.setVisible(bool(jobs))
         if not jobs:

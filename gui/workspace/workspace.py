@@ -1,7 +1,7 @@
 """The panes of an open project, with the sidebar that switches among them."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QListWidget, QStackedWidget, QWidget
+from PySide6.QtCore import QByteArray, QSettings, Qt
+from PySide6.QtWidgets import QFrame, QListWidget, QSplitter, QStackedWidget, QWidget
 
 from analysis.models.registry import family_of
 from gui import theme
@@ -39,6 +39,17 @@ PANES: dict[str, type[View]] = {
 }
 
 
+def _remember_dividers(name: str, pane: View) -> None:
+    """Where the user drags them to, for later projects and later runs."""
+    for number, splitter in enumerate(pane.findChildren(QSplitter)):
+        key = f"layout/{name}-{number}"
+        if isinstance(saved := QSettings().value(key), QByteArray):
+            splitter.restoreState(saved)
+        splitter.splitterMoved.connect(
+            lambda *_, key=key, moved=splitter: QSettings().setValue(key, moved.saveState())
+        )
+
+
 class Workspace(QWidget):
     """Made anew for each project, so that nothing of the last one lingers."""
 
@@ -50,7 +61,7 @@ class Workspace(QWidget):
         self.navigation = QListWidget()
         self.navigation.setAccessibleName("Panes")
         self.navigation.setProperty("look", "flat")
-        self.navigation.setFont(theme.font(15))
+        self.navigation.setFont(theme.font(14))
         self.navigation.addItems(list(PANES))
         self.navigation.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.navigation.setFixedHeight(
@@ -79,6 +90,7 @@ class Workspace(QWidget):
         if name not in self._panes:
             self._panes[name] = PANES[name](self.bench)
             self._stack.addWidget(self._panes[name])
+            _remember_dividers(name, self._panes[name])
         return self._panes[name]
 
     def go_to(self, name: str) -> None:

@@ -1,7 +1,7 @@
 """Scoring a file: its own columns and order, with the predictions added."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 from PySide6.QtWidgets import QCheckBox
@@ -10,7 +10,7 @@ from analysis.core.errors import InputError
 from analysis.core.files import refuse_to_overwrite
 from analysis.core.progress import Progress
 from analysis.core.wording import counted, rounded
-from analysis.data.reading import FILE_FILTERS, Reading, ReadOptions, read_table
+from analysis.data.reading import FILE_FILTERS, Reading
 from analysis.data.table import Table
 from analysis.export.tables import beside, table_rows, write_rows
 from analysis.models.protocol import Model
@@ -18,8 +18,9 @@ from analysis.models.scoring import FLAG_COLUMN, score
 from gui import theme
 from gui.jobs import Job
 from gui.widgets import file_dialogs
-from gui.widgets.basic import Picker, button, column, label, row
+from gui.widgets.basic import button, column, label, row
 from gui.widgets.grid import Grid, column_field
+from gui.widgets.import_preview.origin import Origin
 from gui.widgets.notices import Banner
 from gui.widgets.view import Section
 from gui.workbench import Workbench
@@ -35,10 +36,10 @@ class Scores:
     remarks: tuple[str, ...] = ()
 
 
-def _score_file(model: Model, path: Path, options: ReadOptions, progress: Progress) -> Scores:
+def _score_file(model: Model, origin: Origin, progress: Progress) -> Scores:
     reading = None
     try:
-        reading = read_table(path, replace(options, expected=model.inputs), progress)
+        reading = origin.read(progress)
         added, notices = score(model, reading.table)
     except InputError as error:
         return Scores(reading, remarks=(str(error),))
@@ -50,13 +51,16 @@ def _score_file(model: Model, path: Path, options: ReadOptions, progress: Progre
 class FileScoring(Section):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self._path: Path | None = None
-        self._options = ReadOptions()
+        self._origin: Origin | None = None
         self._job: Job | None = None
         self._key: object = None  # of the model that the scores are from
         self.scores = Scores()
         self.status, self.notices = label(look="muted", wrap=True), Banner()
-        self.sheet = Picker("Sheet", self._choose_sheet)
+        self._settings = button(
+            "Import settings…",
+            self._ask_for_settings,
+            "The sheet, the header, and how numbers and dates are spelled",
+        )
         self.flagged_only = QCheckBox("Only rows with a flag")
         self.flagged_only.toggled.connect(lambda _: bench.changed.emit())
         about = "A table with the columns that the model reads. The target need not be there."
@@ -65,7 +69,7 @@ class FileScoring(Section):
         self.grid.verticalHeader().show()
         top = row(
             button("Choose a file…", self._browse, about),
-            self.sheet,
+            self._settings,
             (self.status, 1),
             self.flagged_only,
             self._save_button,
@@ -77,17 +81,19 @@ class FileScoring(Section):
         if path := file_dialogs.ask_to_open(
             self, "Choose a file to score", {**every, **FILE_FILTERS}
         ):
-            self._path, self._options, self._key = path, ReadOptions(), None
-            self.bench.changed.emit()
+            self._choose(Origin(path))
 
-    def _choose_sheet(self, sheet: str) -> None:
-        self._options, self._key = ReadOptions(sheet=sheet), None
+    def _choose(self, origin: Origin, _reading: Reading | None = None) -> None:
+        self._origin, self._key = origin, None
         self.bench.changed.emit()
+
+    def _ask_for_settings(self) -> None:
+        self.state.preview_wanted.emit(self._origin, self.scores.reading, self._choose)
 
     def _save(self) -> None:
         table, source, formats = (
             self.scores.table,
-            self._path,
+            self._origin and self._origin.path,
             {"CSV": (".csv",), "Excel": (".xlsx",)},
         )
         if (
@@ -106,17 +112,17 @@ class FileScoring(Section):
 
             self.state.run(f"Saving {path.name}", work, essential=True)
 
-    def _start(self, model: Model, path: Path) -> None:
+    def _start(self, model: Model, origin: Origin) -> None:
         def finish(scores: Scores) -> None:
             self.scores = scores
             self.bench.changed.emit()
 
         if self._job:
             self.state.jobs.cancel(self._job)
-        self.scores, options = Scores(), self._options
-        self._job = self.state.run(
-            f"Scoring {path.name}", lambda p: _score_file(model, path, options, p), finish
-        )
+        origin = replace(origin, options=replace(origin.options, expected=model.inputs))
+        self.scores, self._origin = Scores(), origin
+        work = partial(_score_file, model, origin)
+        self._job = self.state.run(f"Scoring {origin.title}", work, finish)
 
     def _fill(self) -> None:
         table, count = self.scores.table, self.scores.added
@@ -139,23 +145,20 @@ class FileScoring(Section):
 
     def show_model(self, model: Model) -> None:
         key = (model.fitted, model.event, model.cutoff)
-        if self._path and key != self._key:
+        if self._origin and key != self._key:
             self._key = key
-            self._start(model, self._path)
+            self._start(model, self._origin)
         scores, table = self.scores, self.scores.table
         if self.is_new("grid", scores, self.flagged_only.isChecked()):
             self._fill()
-        decisions = scores.reading.decisions if scores.reading else None
-        if decisions:
-            self.sheet.offer([(each, each) for each in decisions.sheets], decisions.sheet)
-        self.sheet.setVisible(bool(decisions and len(decisions.sheets) > 1))
+        self._settings.setVisible(self._origin is not None)
         self.flagged_only.setVisible(bool(table and table.columns[-1].name == FLAG_COLUMN))
         self._save_button.setEnabled(table is not None)
         hidden = len(scores.remarks) - MOST_NOTICES
         more = [f"And {hidden} more."] * (hidden > 0)
         self.notices.say(" ".join([*scores.remarks[:MOST_NOTICES], *more]), error=table is None)
-        if self._path is None:
+        if self._origin is None:
             self.status.setText(f"{model.name} will add its predictions to each row.")
         else:
             rows = f": {counted(table.row_count, 'row')} scored by {model.name}" if table else ""
-            self.status.setText(self._path.name + rows)
+            self.status.setText(self._origin.title + rows)
