@@ -2,6 +2,8 @@
 
 import sys
 import time
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +12,6 @@ from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication, QTabWidget
 
 import resources
-from collections.abc import Iterable
-from dataclasses import replace
-from analysis.models.tree_fitting import TREE
 from analysis.core.compiled import freshly_compiled
 from analysis.core.progress import Progress
 from analysis.data.reading import read_table
@@ -24,6 +23,7 @@ from analysis.export.tables import table_rows, write_rows
 from analysis.models.registry import FAMILIES
 from analysis.models.scoring import score
 from analysis.models.training import prepare_training
+from analysis.models.tree_fitting import TREE
 from gui.panes.export.code import LANGUAGES
 from gui.panes.export.report import FORMATS as REPORTS
 from gui.panes.export.report import ReportWriting
@@ -95,7 +95,9 @@ class Tour:
             _require(bench.model and bench.model.kind == kind, f"{kind} was not fitted")
             if not self.fitted:
                 self.open_panes(PANES, every_tab=True)
-            self.open_panes([FAMILIES[kind].pane, "Predict", "Evaluate"], every_tab=kind in EXPORTED)
+            self.open_panes(
+                [FAMILIES[kind].pane, "Predict", "Evaluate"], every_tab=kind in EXPORTED
+            )
             if kind in EXPORTED:
                 self.export(self.settle())
             self.fitted.add(kind)
