@@ -52,7 +52,7 @@ def tree_folds(
     seed: int,
     progress: Progress,
 ) -> list[FoldMaker]:
-    if count == 0:
+    if count == 0 or np.count_nonzero(whole[1].weight) < 2:  # as in a fold of a tiny table
         return []
     if not data.relearns:
         return shared_folds(whole[0], whole[1], data.folds(count, seed, whole[2]))

@@ -143,6 +143,13 @@ def test_refusals_name_their_cause(target, kind, settings, words):
         fit(TABLE, target, kind, **settings)
 
 
+def test_folds_with_no_event_or_a_single_row_are_survived():
+    sparse = table_of(x=np.arange(60), years=np.ones(60), y=np.arange(60) == 7)
+    assert np.isfinite(predict(fit(sparse, "y", "boosting", exposure="years"), sparse)).all()
+    pair = table_of(x=[1, 2], y=["a", "b"])
+    assert np.isfinite(predict(fit(pair, "y", "stacking", members="tree,baseline"), pair)).all()
+
+
 def test_the_radial_kernel_is_refused_past_its_limit(monkeypatch):
     monkeypatch.setattr(svm, "MOST_KERNEL_ROWS", 500)
     with pytest.raises(InputError, match=r"at most 500 training rows, not 600\. The linear kernel"):

@@ -141,9 +141,11 @@ def test_a_first_set_is_ranked_by_cross_validation_and_undone_at_once(app, tmp_p
     assert not app.project.models
 
 
-def test_the_curve_is_drawn_while_a_forest_grows(app, tmp_path, monkeypatch):
+@pytest.mark.parametrize("pressed_in", ["Models", "Ensemble"])
+def test_the_curve_is_drawn_while_a_forest_grows(app, tmp_path, monkeypatch, pressed_in):
     begin(app, tmp_path, "yes")
     choose(app, "Random forest")
+    app.go(pressed_in)
     reached, released = hold_at(monkeypatch, forest, "map_on_threads", 2)
     QTest.mouseClick(app.workspace.target_bar.fit_button, LEFT)
     pane = app.workspace.pane("Ensemble")

@@ -258,7 +258,9 @@ def _boost(
         history = _stop_early([run], "Validation", loss, settings, threads, progress)
         return run, history, "on the validation rows"
     folds = held_out_folds(data, settings["folds"], ENOUGH_HELD_OUT)
-    runs = [begin(f.data, f) for f in folds if f.target.weight.any() and f.data.target.weight.any()]
+    runs = [
+        begin(f.data, f) for f in folds if f.target.weight.any() and loss.can_learn(f.data.target)
+    ]
     if not runs:
         raise InputError("There are too few training rows to stop early. Turn that setting off.")
     history = _stop_early(runs, "Cross-validated", loss, settings, threads, progress)
@@ -271,6 +273,11 @@ def _boost(
 
 def fit_boosting(data: TrainingData, settings: Values, progress: Progress) -> Fit:
     loss = loss_of(data, settings)
+    if not loss.can_learn(data.target):
+        raise InputError(
+            f"{quoted(data.roles.target)} is zero in all the training rows of a fold. It is above "
+            "zero too seldom to cross-validate a boosted model."
+        )
     try:
         import lightgbm  # noqa: F401
     except OSError as error:

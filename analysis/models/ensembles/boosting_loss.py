@@ -44,6 +44,12 @@ class Loss:
         power = {"tweedie_variance_power": self.power} if self.name == "tweedie" else {}
         return {"objective": self.name} | power
 
+    def can_learn(self, target: Target) -> bool:
+        """Under the log link it takes some row above zero, which a fold may lack."""
+        return bool(
+            np.any(target.weight if self.power is None else target.weight * target.response)
+        )
+
     def start(self, target: Target) -> tuple[np.ndarray, float]:
         """The scores before any tree, and the unit in which LightGBM sees the target.
 

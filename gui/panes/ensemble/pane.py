@@ -3,6 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QTimer
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QStackedLayout
 
 from analysis.models.ensembles.combined import Combined
@@ -31,22 +32,27 @@ class EnsemblePane(View):
         for page in (self._empty, self._growing, self.trees, self.combined):
             self._pages.addWidget(page)
         self._timer = QTimer(self, interval=WATCH_MILLISECONDS)
-        self._timer.timeout.connect(self.redraw)
-        self.state.jobs.changed.connect(self._watch)
-        self._watch()
+        self._timer.timeout.connect(self._watch)
+        self._watched: Job | None = None
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._timer.start()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._timer.stop()
 
     @property
     def _job(self) -> Job | None:
         return self.bench.fitting if self.bench.fitting in self.state.jobs.running else None
 
     def _watch(self) -> None:
-        if self._job:
-            self._timer.start()
+        if self.state.is_open and (self._job or self._watched):
+            self.refresh()
 
     def refresh(self) -> None:
-        job, model = self._job, self.bench.model
-        if job is None:
-            self._timer.stop()
+        job = self._watched = self._job
+        model = self.bench.model
         history = job.progress.partial if job else None
         if job and isinstance(history, History):
             self._title.setText(f"{job.title}…")
