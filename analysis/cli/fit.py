@@ -22,7 +22,7 @@ from analysis.data.reading import release_memory
 from analysis.data.roles import RoleChoices
 from analysis.data.table import Kind, Table
 from analysis.evaluate.assessment import assess, figures, score_parts
-from analysis.models.fitting import Request, for_event
+from analysis.models.fitting import Request
 from analysis.models.protocol import Model
 from analysis.models.registry import FAMILIES, family_of
 from analysis.models.regression.formula import parse_formula
@@ -180,17 +180,17 @@ def run(arguments: argparse.Namespace) -> None:
     warm_up(Progress())
     _check_terms(settings, project.table)
     request = Request(family.kind, roles, settings)
-    if arguments.event is not None:
-        request = for_event(request, arguments.event)
+    event = settings.get("event") or None if arguments.event is None else arguments.event
+    if event is not None:
+        project = edits.set_event(project, roles.target, event)
     project = edits.add_models(project, edits.fit_with_baseline(project, request, Progress()))
-    if arguments.event is not None:
+    if event is not None:
         classes = project.models[-1].outcome.classes
-        if len(classes) != 2 or arguments.event not in classes:
+        if len(classes) != 2 or event not in classes:
             raise InputError(
                 f"--event must be one of the target's two classes. {quoted(roles.target)} has "
                 f"{listed([quoted(label) for label in classes]) or 'none'}."
             )
-        project = edits.set_event(project, roles.target, arguments.event)
     model = project.models[-1]
     for notice in model.notices:
         print(f"Note: {notice}", file=sys.stderr)

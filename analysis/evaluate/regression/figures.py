@@ -52,13 +52,11 @@ def base_class(model: Model) -> str:
     return next(label for at, label in enumerate(model.outcome.classes) if at not in modelled)
 
 
-def _deviances(
-    deviance: float, null: float, squares: bool, df: int | None = None, null_df: int | None = None
-) -> list[Figure]:
+def _deviances(deviance: float, null: float, squares: bool, df: int | None = None) -> list[Figure]:
     misfit = "The sum of squared residuals" if squares else "Twice the log-likelihood lost"
     return [
         Figure("Deviance", deviance, f"{misfit}, beside a perfect fit. Lower is better.", df),
-        Figure("Null deviance", null, "The deviance with no predictor.", null_df),
+        Figure("Null deviance", null, "The deviance with no predictor."),
         Figure(
             "R²" if squares else "Deviance R²",
             1 - deviance / null if null else 0.0,
@@ -96,7 +94,7 @@ def _least_squares(fitted: FittedGlm, null_df: int) -> list[Figure]:
 def _glm_figures(fitted: FittedGlm, squares: bool) -> list[Figure]:
     figures, distribution = fitted.figures, fitted.distribution
     df, null_df = figures.residual_df, (figures.rows - 1) * len(fitted.form.coefficients)
-    found = _deviances(figures.deviance, figures.null_deviance, squares, df, null_df)
+    found = _deviances(figures.deviance, figures.null_deviance, squares, df)
     found += _least_squares(fitted, null_df) if squares else []
     for name, value, price in (("AIC", figures.aic, "2"), ("BIC", figures.bic, "log(rows)")):
         if value is not None and not fitted.ridged:

@@ -1,6 +1,6 @@
 """Checking a fit against the rows: its residuals, and actual against expected."""
 
-from PySide6.QtWidgets import QGridLayout
+from PySide6.QtWidgets import QGridLayout, QLayout
 
 from analysis.evaluate.regression.coefficients import linear
 from analysis.evaluate.regression.experience import Experience, experience
@@ -12,7 +12,6 @@ from gui.panes.regression.views import RegressionView, StudiedView
 from gui.plots.regression.diagnostics import ExperiencePlot, ResidualPlot
 from gui.widgets.basic import STRETCH, Picker, column, label, panel, row, tip
 from gui.widgets.grid import Grid, numbers, texts, whole
-from gui.workbench import Workbench
 
 READINGS = {
     "Residuals against fitted": "The line, a running mean, should stay near zero. A bend calls for "
@@ -26,8 +25,10 @@ READINGS = {
 
 
 class Residuals(StudiedView):
-    def __init__(self, bench: Workbench) -> None:
-        self.plots = {title: ResidualPlot(bench.state, title) for title in READINGS}
+    title, work = "Working out the residuals", staticmethod(residual_plots)
+
+    def content(self) -> QLayout:
+        self.plots = {title: ResidualPlot(self.state, title) for title in READINGS}
         self._cells, cells, self._note = {}, QGridLayout(), label(look="muted", wrap=True)
         for at, (title, plot) in enumerate(self.plots.items()):
             heading = label(title, "heading")
@@ -36,8 +37,7 @@ class Residuals(StudiedView):
             stacked.setSpacing(0)
             self._cells[title] = panel(stacked)
             cells.addWidget(self._cells[title], *divmod(at, 2))
-        content = column((cells, 1), self._note, margin=6)
-        super().__init__(bench, "Working out the residuals", residual_plots, content)
+        return column((cells, 1), self._note, margin=6)
 
     def suits(self, fitted: FittedLinear) -> bool:
         return len(fitted.form.coefficients) == 1
@@ -55,8 +55,7 @@ class Residuals(StudiedView):
 
 
 class ActualExpected(RegressionView):
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench)
+    def build(self) -> None:
         self.by = Picker("By column", lambda _: self.refresh(), 20)
         self.by.setToolTip(tip("Any column, also one that the model does not use"))
         self.part = Picker("Rows to compare", lambda _: self.refresh(), 9)

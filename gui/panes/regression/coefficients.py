@@ -20,7 +20,6 @@ from gui.panes.regression.views import RegressionView
 from gui.state import State
 from gui.widgets.basic import STRETCH, Picker, column, label, row, tip, tool
 from gui.widgets.grid import Field, Grid, numbers, texts
-from gui.workbench import Workbench
 
 
 def _figure(value: float, digits: int = 4) -> str:
@@ -69,6 +68,11 @@ class CoefficientGrid(Grid):
         self.rows: list[Coefficient] = []
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
 
+    def _stretch_column(self) -> None:
+        """The estimates keep room for any value, so the table holds still while lambda moves."""
+        self.setColumnWidth(1, self.fontMetrics().horizontalAdvance("-0.000888888") + 18)
+        super()._stretch_column()
+
     def show_model(
         self, model: Model, colors: Mapping[str, str] | None = None, as_ratios: bool = True
     ) -> None:
@@ -115,8 +119,7 @@ class CoefficientGrid(Grid):
 
 
 class Coefficients(RegressionView):
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench)
+    def build(self) -> None:
         self.grid = CoefficientGrid(self.state, "Coefficients")
         self.grid.row_chosen.connect(self._explain)
         self.sentence = label(wrap=True)

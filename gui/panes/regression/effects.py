@@ -8,12 +8,10 @@ from analysis.models.protocol import Model
 from gui.panes.regression.views import RegressionView
 from gui.plots.regression.effects import CurvePlot, IntervalPlot
 from gui.widgets.basic import STRETCH, Picker, column, label, row
-from gui.workbench import Workbench
 
 
 class Effects(RegressionView):
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench)
+    def build(self) -> None:
         self.term = Picker("Term to plot", lambda _: self.refresh(), 24)
         self.equation = Picker("Class to plot", lambda _: self.refresh())
         self.intervals, self.curve = IntervalPlot(self.state), CurvePlot(self.state)

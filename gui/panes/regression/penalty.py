@@ -14,15 +14,13 @@ from gui.panes.regression.coefficients import CoefficientGrid
 from gui.panes.regression.views import RegressionView
 from gui.plots.regression.path import ErrorPlot, LambdaPlot, PathPlot
 from gui.widgets.basic import STRETCH, column, label, row, tool
-from gui.workbench import Workbench
 
 # The table follows a drag at once. The model, which is scored anew, follows when the drag rests.
 REST_MILLISECONDS = 120
 
 
 class Penalty(RegressionView):
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench)
+    def build(self) -> None:
         self._step = 0
         self._gesture: Hashable = None
         self._rest = QTimer(self, singleShot=True, interval=REST_MILLISECONDS)

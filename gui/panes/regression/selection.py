@@ -1,5 +1,7 @@
 """Which terms matter: the steps of a stepwise search, and the test of dropping each term."""
 
+from PySide6.QtWidgets import QLayout
+
 from analysis.core.wording import rounded
 from analysis.evaluate.regression.coefficients import has_intervals
 from analysis.evaluate.regression.sentences import p_text
@@ -10,7 +12,6 @@ from gui.panes.regression.views import RegressionView, StudiedView
 from gui.plots.regression.diagnostics import TracePlot, step_text
 from gui.widgets.basic import column, label
 from gui.widgets.grid import Grid, numbers, texts, whole
-from gui.workbench import Workbench
 
 
 def _total(value: float) -> str:
@@ -18,8 +19,7 @@ def _total(value: float) -> str:
 
 
 class Steps(RegressionView):
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench)
+    def build(self) -> None:
         self.grid, self.plot = Grid(self.state, "Stepwise steps", 1), TracePlot(self.state)
         self._note = label(look="muted", wrap=True)
         self.setLayout(column((self.plot, 1), (self.grid, 1), self._note, margin=4))
@@ -48,10 +48,11 @@ class Steps(RegressionView):
 
 
 class TermTests(StudiedView):
-    def __init__(self, bench: Workbench) -> None:
-        self.grid, self._note = Grid(bench.state, "Term tests", 0), label(look="muted", wrap=True)
-        content = column((self.grid, 1), self._note, margin=4)
-        super().__init__(bench, "Testing the terms", term_tests, content)
+    title, work = "Testing the terms", staticmethod(term_tests)
+
+    def content(self) -> QLayout:
+        self.grid, self._note = Grid(self.state, "Term tests", 0), label(look="muted", wrap=True)
+        return column((self.grid, 1), self._note, margin=4)
 
     def suits(self, fitted: FittedLinear) -> bool:
         return has_intervals(fitted)

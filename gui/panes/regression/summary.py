@@ -13,12 +13,10 @@ from gui import theme
 from gui.panes.regression.views import RegressionView
 from gui.widgets.basic import STRETCH, button, clear, column, label, scrolling
 from gui.widgets.grid import Field, Grid, texts
-from gui.workbench import Workbench
 
 
 class Summary(RegressionView):
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench)
+    def build(self) -> None:
         self.figures = Grid(self.state, "Figures of the fit", 0)
         self.figures.horizontalHeader().hide()
         self.notices: list[QLabel] = []

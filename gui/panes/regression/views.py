@@ -14,10 +14,13 @@ from gui.jobs import Job
 from gui.widgets.basic import panel
 from gui.widgets.notices import Placeholder
 from gui.widgets.view import View
-from gui.workbench import Workbench
 
 
 class RegressionView(View):
+    def build(self) -> None:
+        """Make the widgets. It waits until the tab is first shown, since plots are slow to make."""
+        raise NotImplementedError
+
     def suits(self, fitted: FittedLinear) -> bool:
         return True
 
@@ -27,25 +30,25 @@ class RegressionView(View):
     def refresh(self) -> None:
         model = self.bench.model
         if model and isinstance(model.fitted, FittedLinear) and self.suits(model.fitted):
+            if self.layout() is None:
+                self.build()
             self.show_model(model)
 
 
 class StudiedView(RegressionView):
     """Shows what a job reads from the rows, once per fit. The job can be stopped and restarted."""
 
-    def __init__(
-        self,
-        bench: Workbench,
-        title: str,
-        work: Callable[[Model, Table, Progress], Any],
-        content: QLayout,
-    ) -> None:
-        super().__init__(bench)
-        self._title, self._work = title, work
+    title: str
+    work: Callable[[Model, Table, Progress], Any]
+
+    def content(self) -> QLayout:
+        raise NotImplementedError
+
+    def build(self) -> None:
         self._results: WeakKeyDictionary[Fitted, Any] = WeakKeyDictionary()
         self._asked: Fitted | None = None
         self._job: Job | None = None
-        self._waiting, self._content = Placeholder(), panel(content)
+        self._waiting, self._content = Placeholder(), panel(self.content())
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self._waiting)
         self._pages.addWidget(self._content)
@@ -58,8 +61,8 @@ class StudiedView(RegressionView):
         source, earlier, self._asked = self.bench.project.source, self._job, model.fitted
         # Made before it starts, since starting redraws this view.
         self._job = Job(
-            f"{self._title} of {model.name}",
-            lambda progress: self._work(model, source, progress),
+            f"{self.title} of {model.name}",
+            lambda progress: self.work(model, source, progress),
             lambda result: self._results.__setitem__(model.fitted, result),
             self.state.fail,
         )
