@@ -13,19 +13,22 @@ sys.path.insert(0, str(ROOT))
 from analysis import VERSION  # noqa: E402
 from scripts.bundling import contents, identity, notices  # noqa: E402
 
+system_libraries, fonts = contents.system_files()
 found = Analysis(
     [str(ROOT / "main.py")],
     pathex=[str(ROOT)],
     datas=[
         (str(contents.compile_kernels(ROOT, WORK)), "kernel_cache"),
-        *contents.resource_files(ROOT),
+        *contents.data_files(ROOT),
+        *fonts,
     ],
+    binaries=system_libraries,
     hiddenimports=contents.HIDDEN_IMPORTS,
     excludes=contents.EXCLUDED_MODULES,
 )
 binaries, datas = contents.trimmed(found.binaries, found.datas)
 datas.append(
-    ("THIRD-PARTY-NOTICES.txt", str(notices.write([*found.pure, *binaries], WORK)), "DATA")
+    ("THIRD-PARTY-NOTICES.txt", str(notices.write([*found.pure, *binaries, *datas], WORK)), "DATA")
 )
 code, icon = PYZ(found.pure), str(identity.write_icon(ROOT, WORK))
 

@@ -109,7 +109,7 @@ def lint() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("task", choices=["setup", "run", "test", "lint", "bundle"])
+    parser.add_argument("task", choices=["setup", "run", "test", "lint", "bundle", "archive"])
     parser.add_argument("rest", nargs=argparse.REMAINDER, help="passed on to the app or to pytest")
     arguments = parser.parse_args()
     setup()
@@ -122,6 +122,8 @@ def main() -> None:
         lint()
     elif arguments.task == "bundle":
         python("-m", "PyInstaller", "--noconfirm", "--log-level=WARN", "build.spec")
+    elif arguments.task == "archive":
+        python("-m", "scripts.bundling.archive")
 
 
 if __name__ == "__main__":

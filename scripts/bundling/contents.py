@@ -7,7 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from PyInstaller.depend.bindepend import get_imports
+from PyInstaller.depend.bindepend import get_imports, resolve_library_path
+from PyInstaller.utils.hooks import copy_metadata
+
+from analysis.export.report.setup_sections import LIBRARIES
 
 Entry = tuple[str, str, str]  # the name in the bundle, the source, and PyInstaller's type
 
@@ -31,6 +34,15 @@ EXCLUDED_MODULES = [
     *(f"numba.np.ufunc.{name}pool" for name in ("omp", "tbb")),
     *(f"PySide6.Qt{name}" for name in ("Network", "Qml", "Quick", "Sql", "UiTools", "Designer")),
 ]
+# Qt links to these, though Leafwise draws without OpenGL. They only pass calls on to a driver.
+_LEFT_TO_THE_SYSTEM = (
+    "libEGL.so.1",
+    "libGL.so.1",
+    "libGLX.so.0",
+    "libGLdispatch.so.0",
+    "libxcb.so.1",
+)
+_FONTS = ("DejaVuSans.ttf", "DejaVuSans-Bold.ttf", "DejaVuSansMono.ttf")
 _UNWANTED = re.compile(
     r"""
       \.(c|cc|h|hpp|pyx|pxd|pxi|pyi|lib|a)$
@@ -56,9 +68,24 @@ def compile_kernels(root: Path, work: Path) -> Path:
     return cache
 
 
-def resource_files(root: Path) -> list[tuple[str, str]]:
-    files = (path for path in (root / "resources").rglob("*") if path.suffix in (".svg", ".md"))
-    return [(str(path), str(path.parent.relative_to(root))) for path in files]
+def data_files(root: Path) -> list[tuple[str, str]]:
+    files = (
+        path for path in (root / "resources").rglob("*.*") if path.suffix not in (".py", ".pyc")
+    )
+    found = [(str(path), str(path.parent.relative_to(root))) for path in files]
+    # A report names these libraries' versions.
+    return found + [each for name in LIBRARIES for each in copy_metadata(name)]
+
+
+def system_files() -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
+    """The libraries and the font that PyInstaller expects of Linux, but a minimal one lacks."""
+    if sys.platform != "linux":
+        return [], []
+    libraries = [resolve_library_path(name) for name in _LEFT_TO_THE_SYSTEM]
+    fonts = [next(Path("/usr/share/fonts").rglob(name), None) for name in _FONTS]
+    if not all(libraries + fonts):
+        sys.exit(f"The bundle needs {', '.join(_LEFT_TO_THE_SYSTEM + _FONTS)} on this system.")
+    return [(each, ".") for each in libraries], [(str(each), "resources/fonts") for each in fonts]
 
 
 def _is_plain_library(name: str) -> bool:

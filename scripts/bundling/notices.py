@@ -53,7 +53,7 @@ def _system_libraries(sources: set[Path]) -> Iterator[tuple[str, str]]:
     patterns = [
         f"*/{path.name}"
         for path in sources
-        if path.parts[1] in ("lib", "usr") and ".so" in path.name
+        if path.parts[1] in ("lib", "usr") and (".so" in path.name or path.suffix == ".ttf")
     ]
     owners = subprocess.run(
         ["dpkg-query", "-S", *patterns], capture_output=True, text=True, check=False

@@ -1,0 +1,41 @@
+"""Packs the bundle into one file to hand out, and refuses a Linux bundle that has grown too large."""
+
+import platform
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from analysis import VERSION
+
+DIST = Path(__file__).resolve().parents[2] / "dist"
+MOST_LINUX_BYTES = 550_000_000
+
+
+def unpacked_bytes(folder: Path) -> int:
+    return sum(path.lstat().st_size for path in folder.rglob("*") if not path.is_dir())
+
+
+def main() -> None:
+    if not (DIST / "leafwise").is_dir():
+        sys.exit("There is no bundle yet. Run: python3 scripts/dev.py bundle")
+    size = unpacked_bytes(DIST / "leafwise")
+    system = {"darwin": "macos", "win32": "windows"}.get(sys.platform, sys.platform)
+    stem = str(DIST / f"leafwise-{VERSION}-{system}-{platform.machine().lower()}")
+    if system == "linux" and size > MOST_LINUX_BYTES:
+        sys.exit(f"The bundle is {size / 1e6:.0f} MB, over its {MOST_LINUX_BYTES / 1e6:.0f} MB.")
+    if system == "macos":  # ditto keeps the links and signatures that an app needs
+        archive = f"{stem}.zip"
+        subprocess.run(["ditto", "-ck", "--keepParent", DIST / "Leafwise.app", archive], check=True)
+    else:
+        archive = shutil.make_archive(
+            stem, "gztar" if system == "linux" else "zip", DIST, "leafwise"
+        )
+    print(
+        f"{Path(archive).name}: {Path(archive).stat().st_size / 1e6:.0f} MB, {size / 1e6:.0f} MB "
+        "unpacked"
+    )
+
+
+if __name__ == "__main__":
+    main()
