@@ -1,4 +1,4 @@
-"""Packs the bundle into one file to hand out, and refuses a Linux bundle that has grown too large."""
+"""Packs the bundle into one file to hand out. A Linux bundle that is too large is refused."""
 
 import platform
 import shutil
