@@ -1,0 +1,72 @@
+"""Writes the current format's fixture: python -m tests.project.released.make
+
+Run it once, when a format is new. A released format's files never change.
+"""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from analysis.core.progress import Progress
+from analysis.data.roles import Roles
+from analysis.evaluate import refitting
+from analysis.metrics.cutoffs import Costs
+from analysis.models.fitting import Request
+from analysis.models.registry import FAMILIES
+from analysis.models.scoring import score
+from analysis.project import edits
+from analysis.project.storage import FORMAT, save_project
+from analysis.tree.profile import Division
+from tests.prepare.recipes import project_with_every_step
+
+HERE = Path(__file__).parent
+SMALL = {"trees": 3, "rounds": 4, "folds": 3}
+TERMS = "spline(x, 3) + poly(zed, 2) + region + x:region + bands(PC1, 0)"
+
+
+def predictions(project):
+    """Every number and label that each model gives for some of the rows."""
+    rows, found = project.source.take(np.arange(0, 400, 16)), {}
+    for model in project.models:
+        columns = score(model, rows)[0].columns
+        found[model.name] = {
+            each.name: [each.text(row) for row in range(len(each))] if each.coded else each.values.tolist()
+            for each in columns
+            if each.name != "flag"
+        }
+    return found
+
+
+def with_model(project, kind, roles, **settings):
+    small = {each.name: SMALL[each.name] for each in FAMILIES[kind].settings if each.name in SMALL}
+    request = Request(kind, roles, small | settings)
+    return edits.add_models(project, edits.fit_with_baseline(project, request, Progress()))
+
+
+def project_with_everything():
+    project = project_with_every_step()
+    few = ("x", "zed", "region", "PC1")
+    numbers, classes = Roles("weight", few), Roles("small", few)
+    members = {"members": "tree,glm"}
+    for kind in FAMILIES:
+        roles = numbers if kind in ("linear", "polynomial") else project.roles()
+        project = with_model(project, kind, roles, **members if kind in ("voting", "stacking") else {})
+    project = with_model(project, "glm", replace(numbers, exposure="exposure"), family="gamma", terms=TERMS)
+    project = with_model(project, "linear", numbers, stepwise="backward")
+    for kind in ("tree", "logistic", "boosting"):
+        project = with_model(project, kind, classes)
+    tree = project.model("Tree 1")
+    split = Division(next(at for at, each in enumerate(tree.predictors) if each.span), 0.0, (), ())
+    by_hand = refitting.with_splits(tree, project.source, [(1, split)], Progress())
+    project = edits.set_hand_made(project, tree.name, by_hand.fitted)
+    project = edits.set_out_of_fold(project, tree.fitted, refitting.cross_validate(tree, project.source, Progress()))
+    project = edits.add_models(project, [refitting.refit_on_all_rows(tree, project.source, Progress())])
+    return edits.set_cutoff(edits.set_costs(project, "yes", Costs(1, 2, 9, -1)), tree.name, 0.3)
+
+
+if __name__ == "__main__":
+    made = project_with_everything()
+    save_project(made, HERE / f"format-{FORMAT}.leafwise")
+    (HERE / f"format-{FORMAT}.json").write_text(json.dumps(predictions(made)) + "\n")
