@@ -23,6 +23,9 @@ def tree_predictions(
     assert isinstance(fitted, FittedTree)
     tree = fitted.tree
 
+    # Nodes are numbered as on screen, unless those numbers would be too long for a double.
+    number = tree.number if tree.depth.max() < 50 else int
+
     def goes_left(split: Record) -> Expression:
         left, right = (condition(tree, model.predictors, split, side) for side in (LEFT, RIGHT))
         value = values[split["column"]]
@@ -33,7 +36,7 @@ def tree_predictions(
 
     def walk(node: int, levels: int) -> Expression:
         if tree.is_leaf[node] or not levels:
-            return Constant(float(tree.number(node)))
+            return Constant(float(number(node)))
         tests = [goes_left(split) for split in (tree.split(node), *tree.surrogates(node))]
         majority = Constant(float(tree.nodes["majority"][node] == LEFT))
         left, right = (walk(child, levels - 1) for child in tree.children(node))
@@ -48,7 +51,7 @@ def tree_predictions(
         reached = program.assign("node", joined("coalesce", [*onward, reached]))
 
     leaves = np.flatnonzero(tree.is_leaf)
-    numbers = [float(tree.number(leaf)) for leaf in leaves.tolist()]
+    numbers = [float(number(leaf)) for leaf in leaves.tolist()]
     estimates = fitted.grown.estimates[fitted.nodes[leaves]]
 
     def by_leaf(results: Sequence[Scalar]) -> Expression:
