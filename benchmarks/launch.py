@@ -53,7 +53,10 @@ def launch(command: list[str], fits: bool) -> tuple[float, float]:
 
 def main() -> None:
     print("| Program | Window | First tree |\n|---|--:|--:|")
-    contenders = {"An empty Qt window": [sys.executable, "-c", BARE_QT], "Leafwise": sys.argv[1:] or LEAFWISE}
+    contenders = {
+        "An empty Qt window": [sys.executable, "-c", BARE_QT],
+        "Leafwise": sys.argv[1:] or LEAFWISE,
+    }
     for name, command in contenders.items():
         runs = [launch(command, name == "Leafwise") for _ in range(RUNS)]
         shown, fitted = map(statistics.median, zip(*runs, strict=True))

@@ -1,5 +1,6 @@
 """The real window, set up for measuring."""
 
+import os
 import sys
 import tempfile
 import time
@@ -24,6 +25,7 @@ class Bench:
         QSettings.setPath(
             QSettings.Format.IniFormat, QSettings.Scope.UserScope, self._settings.name
         )
+        os.environ["LEAFWISE_HOME"] = self._settings.name
         self.window = Window()
         self.state = self.window.state
         self.state.message.connect(lambda text, is_error: is_error and sys.exit(text))

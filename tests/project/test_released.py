@@ -15,7 +15,23 @@ from analysis.project.storage import DOCUMENT, FORMAT, load_project, save_projec
 from tests.project.released.make import HERE, predictions
 
 CURRENT = HERE / f"format-{FORMAT}.leafwise"
-STRANGE = (None, -1, 0, 7, 1e300, 10**30, "", "x", "../../x", "arrays/0.npy", "arrays/20.npy", [], {}, [1], True)
+STRANGE = (
+    None,
+    -1,
+    0,
+    7,
+    1e300,
+    10**30,
+    "",
+    "x",
+    "../../x",
+    "arrays/0.npy",
+    "arrays/20.npy",
+    [],
+    {},
+    [1],
+    True,
+)
 
 
 @pytest.mark.parametrize("number", range(1, FORMAT + 1))
@@ -27,7 +43,9 @@ def test_it_opens_and_predicts_the_same(number, tmp_path):
         found = predictions(opened)
         assert list(found) == list(expected) and not any(map(opened.staleness, opened.models))
         for name, columns in expected.items():
-            assert found[name] == {key: pytest.approx(each, rel=1e-10) for key, each in columns.items()}
+            assert found[name] == {
+                key: pytest.approx(each, rel=1e-10) for key, each in columns.items()
+            }
         assert (opened.model("Tree 1").cutoff, opened.model("Tree 1").costs.missed) == (0.3, 9)
 
 
@@ -39,7 +57,9 @@ def test_the_current_one_holds_every_kind_of_model_and_step():
 
 def places(value):
     """Each (container, key) in a document, with just the first entry of a long list."""
-    for key in value if isinstance(value, dict) else range(min(len(value), 1 if len(value) > 3 else 3)):
+    for key in (
+        value if isinstance(value, dict) else range(min(len(value), 1 if len(value) > 3 else 3))
+    ):
         yield value, key
         if isinstance(value[key], dict | list):
             yield from places(value[key])

@@ -81,14 +81,14 @@ class FileScoring(Section):
         if path := file_dialogs.ask_to_open(
             self, "Choose a file to score", {**every, **FILE_FILTERS}
         ):
-            self._choose(Origin(path))
+            self.choose(Origin(path))
 
-    def _choose(self, origin: Origin, _reading: Reading | None = None) -> None:
+    def choose(self, origin: Origin, _reading: Reading | None = None) -> None:
         self._origin, self._key = origin, None
         self.bench.changed.emit()
 
     def _ask_for_settings(self) -> None:
-        self.state.preview_wanted.emit(self._origin, self.scores.reading, self._choose)
+        self.state.preview_wanted.emit(self._origin, self.scores.reading, self.choose)
 
     def _save(self) -> None:
         table, source, formats = (

@@ -32,7 +32,9 @@ def predictions(project):
     for model in project.models:
         columns = score(model, rows)[0].columns
         found[model.name] = {
-            each.name: [each.text(row) for row in range(len(each))] if each.coded else each.values.tolist()
+            each.name: [each.text(row) for row in range(len(each))]
+            if each.coded
+            else each.values.tolist()
             for each in columns
             if each.name != "flag"
         }
@@ -52,8 +54,12 @@ def project_with_everything():
     members = {"members": "tree,glm"}
     for kind in FAMILIES:
         roles = numbers if kind in ("linear", "polynomial") else project.roles()
-        project = with_model(project, kind, roles, **members if kind in ("voting", "stacking") else {})
-    project = with_model(project, "glm", replace(numbers, exposure="exposure"), family="gamma", terms=TERMS)
+        project = with_model(
+            project, kind, roles, **members if kind in ("voting", "stacking") else {}
+        )
+    project = with_model(
+        project, "glm", replace(numbers, exposure="exposure"), family="gamma", terms=TERMS
+    )
     project = with_model(project, "linear", numbers, stepwise="backward")
     for kind in ("tree", "logistic", "boosting"):
         project = with_model(project, kind, classes)
@@ -61,8 +67,12 @@ def project_with_everything():
     split = Division(next(at for at, each in enumerate(tree.predictors) if each.span), 0.0, (), ())
     by_hand = refitting.with_splits(tree, project.source, [(1, split)], Progress())
     project = edits.set_hand_made(project, tree.name, by_hand.fitted)
-    project = edits.set_out_of_fold(project, tree.fitted, refitting.cross_validate(tree, project.source, Progress()))
-    project = edits.add_models(project, [refitting.refit_on_all_rows(tree, project.source, Progress())])
+    project = edits.set_out_of_fold(
+        project, tree.fitted, refitting.cross_validate(tree, project.source, Progress())
+    )
+    project = edits.add_models(
+        project, [refitting.refit_on_all_rows(tree, project.source, Progress())]
+    )
     return edits.set_cutoff(edits.set_costs(project, "yes", Costs(1, 2, 9, -1)), tree.name, 0.3)
 
 
