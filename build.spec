@@ -25,6 +25,8 @@ found = Analysis(
     binaries=system_libraries,
     hiddenimports=contents.HIDDEN_IMPORTS,
     excludes=contents.EXCLUDED_MODULES,
+    runtime_hooks=[str(ROOT / "scripts/bundling/without_opengl.py")],
+    optimize=contents.OPTIMISATION,
 )
 binaries, datas = contents.trimmed(found.binaries, found.datas)
 datas.append(
@@ -37,6 +39,7 @@ def program(name, console):
     return EXE(
         code,
         found.scripts,
+        [("O", None, "OPTION")] * contents.OPTIMISATION,
         exclude_binaries=True,
         name=name,
         console=console,
@@ -50,7 +53,7 @@ def program(name, console):
 programs = [program("leafwise", console=sys.platform == "linux")]
 if sys.platform == "win32":
     programs.append(program("leafwise-cli", console=True))
-folder = COLLECT(*programs, contents.stripped(binaries, WORK), datas, name="leafwise", upx=False)
+folder = COLLECT(*programs, contents.slimmed(binaries, WORK), datas, name="leafwise", upx=False)
 if sys.platform == "darwin":
     BUNDLE(
         folder, name="Leafwise.app", icon=icon, version=VERSION, bundle_identifier="app.leafwise"

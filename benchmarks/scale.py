@@ -12,17 +12,12 @@ import traceback
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import (
-    QAbstractButton,
-    QComboBox,
-    QLineEdit,
     QPushButton,
     QSpinBox,
-    QTabBar,
-    QWidget,
 )
 
 from analysis.core.progress import Progress
@@ -44,44 +39,10 @@ from gui.panes.evaluate.pane import EvaluatePane
 from gui.panes.predict.pane import PredictPane
 from gui.widgets.import_preview.origin import Origin
 
-Found = TypeVar("Found", bound=QWidget)
 Action = Callable[[], Any]
 
 
 class Work(Bench):
-    def shown(self, kind: type[Found], name: str = "") -> Iterator[Found]:
-        for each in self.window.findChildren(kind):
-            names = (
-                each.accessibleName(),
-                each.text() if isinstance(each, QAbstractButton) else "",
-            )
-            if each.isVisible() and any(text.startswith(name) for text in names):
-                yield each
-
-    def press(self, name: str) -> None:
-        next(self.shown(QAbstractButton, name)).click()
-
-    def pick(self, name: str, text: str) -> None:
-        picker = next(self.shown(QComboBox, name))
-        picker.setCurrentIndex(
-            next(at for at in range(picker.count()) if picker.itemText(at).startswith(text))
-        )
-        picker.activated.emit(picker.currentIndex())
-
-    def type(self, name: str, text: str) -> None:
-        field = next(self.shown(QLineEdit, name))
-        field.setText(text)
-        field.textEdited.emit(text)
-
-    def tab(self, title: str) -> None:
-        bar, at = next(
-            (bar, at)
-            for bar in self.shown(QTabBar)
-            for at in range(bar.count())
-            if bar.tabText(at).startswith(title)
-        )
-        bar.setCurrentIndex(at)
-
     def go(self, pane: str) -> Action:
         return lambda: self.workspace.go_to(pane)
 

@@ -4,11 +4,12 @@ import os
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from PySide6.QtCore import QSettings
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLineEdit, QTabBar, QWidget
 
 from analysis.core.settings import Value
 from analysis.data.roles import RoleChoices
@@ -16,6 +17,8 @@ from benchmarks.processes import portfolio_file
 from gui.app import make_application
 from gui.window import Window
 from gui.workspace.workspace import Workspace
+
+Found = TypeVar("Found", bound=QWidget)
 
 
 class Bench:
@@ -46,6 +49,39 @@ class Bench:
             QApplication.processEvents()
             self.longest_stall = max(self.longest_stall, time.perf_counter() - start)
             idle_turns = 0 if self.state.jobs.running else idle_turns + 1
+
+    def shown(self, kind: type[Found], name: str = "") -> Iterator[Found]:
+        for each in self.window.findChildren(kind):
+            names = (
+                each.accessibleName(),
+                each.text() if isinstance(each, QAbstractButton) else "",
+            )
+            if each.isVisible() and any(text.startswith(name) for text in names):
+                yield each
+
+    def press(self, name: str) -> None:
+        next(self.shown(QAbstractButton, name)).click()
+
+    def pick(self, name: str, text: str) -> None:
+        picker = next(self.shown(QComboBox, name))
+        picker.setCurrentIndex(
+            next(at for at in range(picker.count()) if picker.itemText(at).startswith(text))
+        )
+        picker.activated.emit(picker.currentIndex())
+
+    def type(self, name: str, text: str) -> None:
+        field = next(self.shown(QLineEdit, name))
+        field.setText(text)
+        field.textEdited.emit(text)
+
+    def tab(self, title: str) -> None:
+        bar, at = next(
+            (bar, at)
+            for bar in self.shown(QTabBar)
+            for at in range(bar.count())
+            if bar.tabText(at).startswith(title)
+        )
+        bar.setCurrentIndex(at)
 
     def open_portfolio(self, rows: int, target: str, predictors: Sequence[str]) -> None:
         self.state.open(None)

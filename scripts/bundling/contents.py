@@ -1,8 +1,8 @@
 """What goes into the bundle, and what stays out."""
 
+import hashlib
 import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +14,7 @@ from analysis.export.report.setup_sections import LIBRARIES
 
 Entry = tuple[str, str, str]  # the name in the bundle, the source, and PyInstaller's type
 
+OPTIMISATION = 2  # without docstrings, which are a quarter of the bytecode
 # Imported from compiled code or by name, where PyInstaller cannot see it.
 HIDDEN_IMPORTS = [
     "clevercsv.cabstraction",
@@ -26,13 +27,16 @@ HIDDEN_IMPORTS = [
 EXCLUDED_MODULES = [
     *("readline", "_gdbm", "_dbm"),  # these link to GPL libraries
     *("tkinter", "curses", "sqlite3", "duckdb", "IPython", "matplotlib", "pygments", "rich"),
-    *("ssl", "_ssl", "_hashlib"),  # nothing here uses a network, and Python has its own hashes
+    *("scipy.signal", "scipy.io._fast_matrix_market._fmm_core", "pydoc_data"),
+    *(f"pyarrow._{name}" for name in ("acero", "substrait", "orc", "json", "feather")),
+    *(f"pyarrow._dataset{name}" for name in ("", "_orc", "_parquet", "_parquet_encryption")),
     *("lxml.objectify", "lxml.html", "lxml.isoschematron", "pyqtgraph.opengl"),
     *("hypothesis", "mypy", "pytest", "setuptools", "PyInstaller"),
     *(f"pyarrow.{name}" for name in ("flight", "_flight", "_s3fs", "_gcsfs", "_azurefs", "_hdfs")),
     *(f"{name}.tests" for name in ("numba", "pandas", "pyarrow", "rdata")),
     *(f"numba.np.ufunc.{name}pool" for name in ("omp", "tbb")),
     *(f"PySide6.Qt{name}" for name in ("Network", "Qml", "Quick", "Sql", "UiTools", "Designer")),
+    *("PySide6.QtOpenGL", "PySide6.QtOpenGLWidgets"),  # see without_opengl.py
 ]
 # Qt links to these, though Leafwise draws without OpenGL. They only pass calls on to a driver.
 _LEFT_TO_THE_SYSTEM = (
@@ -47,7 +51,8 @@ _UNWANTED = re.compile(
     r"""
       \.(c|cc|h|hpp|pyx|pxd|pxi|pyi|lib|a)$
     | (^|/)(tests|include|translations)/
-    | sklearn/datasets/images/
+    | sklearn/datasets/images/ | pyqtgraph/icons/peegee/
+    | libarrow_python(_\w+\.so[.\d]*|\.so|\.so\.\d+\.[.\d]+)$  # unused, or a copy under a further name
     | Qt/?plugins/(tls|networkinformation|generic|egldeviceintegrations|wayland-graphics)
     | virtualkeyboard | libqgtk3 | libq(vnc|linuxfb|eglfs|minimal|vkkhr)
     | imageformats/(lib)?q(?!svg|ico)
@@ -58,13 +63,15 @@ _UNWANTED = re.compile(
 
 def compile_kernels(root: Path, work: Path) -> Path:
     """For any processor of this family, so that the bundle compiles nothing."""
-    cache = work / "kernel_cache"
-    shutil.rmtree(cache, ignore_errors=True)
-    cache.mkdir(parents=True)
+    sources = [*sorted(root.glob("analysis/**/kernels/*.py")), root / "constraints.txt"]
+    sources += [*sorted(root.glob("analysis/**/warm_up.py")), root / "analysis/core/compiled.py"]
+    digest = hashlib.sha256(b"".join(map(Path.read_bytes, sources)) + sys.version.encode())
+    cache = work / f"kernels-{digest.hexdigest()[:16]}"
     environment = os.environ | {"LEAFWISE_KERNEL_CACHE": str(cache)}
-    subprocess.run(
-        [sys.executable, "-m", "analysis.models.warm_up"], cwd=root, env=environment, check=True
-    )
+    cache.mkdir(parents=True, exist_ok=True)
+    # The cache is keyed by bytecode, so this must be optimised as the bundle's is.
+    command = [sys.executable, f"-{'O' * OPTIMISATION}", "-m", "analysis.models.warm_up"]
+    subprocess.run(command, cwd=root, env=environment, check=True)
     return cache
 
 
@@ -109,7 +116,7 @@ def _unlinked(binaries: list[Entry]) -> set[str]:
 def _stripped(entry: Entry, work: Path) -> Entry:
     """Symbol tables are a tenth of the bundle. Stripping breaks libraries that wheels patched."""
     name, source, kind = entry
-    if kind == "SYMLINK" or ".libs/" in name or Path(source).stat().st_size < 1e6:
+    if kind == "SYMLINK" or ".libs/" in name or ".so" not in name:
         return entry
     copy = work / "stripped" / name
     copy.parent.mkdir(parents=True, exist_ok=True)
@@ -117,8 +124,23 @@ def _stripped(entry: Entry, work: Path) -> Entry:
     return name, str(copy), kind
 
 
-def stripped(binaries: list[Entry], work: Path) -> list[Entry]:
-    return [_stripped(each, work) for each in binaries] if sys.platform == "linux" else binaries
+def _without_twins(binaries: list[Entry]) -> list[Entry]:
+    """NumPy and SciPy each carry the same Fortran library. Its name has a hash of its contents."""
+    first: dict[str, str] = {}
+    kept = []
+    for name, source, kind in binaries:
+        is_vendored = ".libs/" in name and kind != "SYMLINK"
+        original = first.setdefault(Path(name).name, name) if is_vendored else name
+        kept.append(
+            (name, source, kind) if original == name else (name, f"../{original}", "SYMLINK")
+        )
+    return kept
+
+
+def slimmed(binaries: list[Entry], work: Path) -> list[Entry]:
+    if sys.platform != "linux":
+        return binaries
+    return [_stripped(each, work) for each in _without_twins(binaries)]
 
 
 def trimmed(binaries: list[Entry], datas: list[Entry]) -> tuple[list[Entry], list[Entry]]:
