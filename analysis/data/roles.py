@@ -99,6 +99,9 @@ class RoleChoices:
         if role is Role.TARGET and self.target not in (None, name):
             # A column that was asked for may give the new target away, so it is judged afresh.
             predicts = {column: used for column, used in predicts.items() if not used}
+            # Weights and an exposure belong to their target: a severity has no time at risk.
+            spent = {each: False for each in (self.weights, self.exposure) if each is not None}
+            return RoleChoices(name, predicts=predicts | spent)
         if role in (Role.PREDICTOR, Role.IGNORED):
             predicts[name] = role is Role.PREDICTOR
         return RoleChoices(

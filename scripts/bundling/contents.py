@@ -52,7 +52,7 @@ _UNWANTED = re.compile(
       \.(c|cc|h|hpp|pyx|pxd|pxi|pyi|lib|a)$
     | (^|/)(tests|include|translations)/
     | sklearn/datasets/images/ | pyqtgraph/icons/peegee/
-    | libarrow_python(_\w+\.so[.\d]*|\.so|\.so\.\d+\.[.\d]+)$  # unused, or a copy under a further name
+    | libarrow_python(_\w+\.so[.\d]*|\.so|\.so\.\d+\.[.\d]+)$  # unused, or a mere copy
     | Qt/?plugins/(tls|networkinformation|generic|egldeviceintegrations|wayland-graphics)
     | virtualkeyboard | libqgtk3 | libq(vnc|linuxfb|eglfs|minimal|vkkhr)
     | imageformats/(lib)?q(?!svg|ico)

@@ -86,7 +86,6 @@ class CutoffControls(QWidget):
             label("Cost of each outcome", "heading"),
             costs,
             row(save, STRETCH),
-            STRETCH,
         )
         self.setLayout(layout)
         self._show_rule(Rule.COST)

@@ -67,8 +67,13 @@ class Results(Section):
             panel(row(*self.number_plots[1:])),
         )
         self.warning, self.note = label(look="warning", wrap=True), label(look="muted", wrap=True)
-        self._beside = scrolling(column(self.figures, self.warning, self.note, STRETCH))
-        self._side = scrolling(column(self.controls))
+        self._notes = panel(column(self.warning, self.note))
+        hint = label(HINT, "muted", wrap=True)
+        self._columns = (
+            column(column(self.figures, hint), STRETCH),
+            column(self.controls, STRETCH),
+        )
+        self._beside, self._side = map(scrolling, self._columns)
         self._side.setFixedWidth(330)
         upper = panel(row((self._above, 1), self._beside))
         lower = panel(row((self._below, 3), (self.rows.widget, 2)))
@@ -102,6 +107,7 @@ class Results(Section):
         result, self._roc = assessment[part], None
         if self.is_new("classes", model.outcome):
             self._cell = None
+            self._columns[model.outcome.binary].insertWidget(1, self._notes)  # where there is room
         page = (BinaryResult, ClassesResult, NumberResult).index(type(result))
         for stack in (self._above, self._below):
             stack.setCurrentIndex(page)
@@ -134,7 +140,7 @@ class Results(Section):
 
     def _show_figures(self, model: Model, assessment: Assessment, part: Part) -> None:
         columns = {model.part_label(at): (model, result) for at, result in assessment.items()}
-        notes, rows = [HINT], f"{part.label.lower()} rows"
+        notes, rows = list[str](), f"{part.label.lower()} rows"
         baseline = edits.baseline_for(self.bench.project, model)
         if baseline and baseline is not model and same_rows(baseline, model):
             theirs = self.bench.assessment(baseline, deviance_power(model)) or {}
