@@ -43,9 +43,9 @@ def test_it_opens_and_predicts_the_same(number, tmp_path):
         found = predictions(opened)
         assert list(found) == list(expected) and not any(map(opened.staleness, opened.models))
         for name, columns in expected.items():
-            assert found[name] == {
-                key: pytest.approx(each, rel=1e-10) for key, each in columns.items()
-            }
+            for key, values in columns.items():
+                are_labels = isinstance(values[0], str)
+                assert found[name][key] == (values if are_labels else pytest.approx(values, 1e-10))
         assert (opened.model("Tree 1").cutoff, opened.model("Tree 1").costs.missed) == (0.3, 9)
 
 
