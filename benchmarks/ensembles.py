@@ -38,7 +38,7 @@ took <- system.time(fit <- do.call(ranger, c(leaf, list(lapse ~ {predictors}, ta
   num.threads = {threads}, seed = 1, verbose = FALSE))))
 cat(took[["elapsed"]], predict(fit, table[-train, ], verbose = FALSE)$predictions[, "yes"])
 """
-RUNS = 3
+RUNS = 5
 
 Outcome = tuple[float, np.ndarray]  # seconds, and the test rows' probabilities of a lapse
 
@@ -84,7 +84,7 @@ def scikit_learn(frame: pd.DataFrame, rows: int) -> Outcome:
     return seconds, forest.predict_proba(features[rows:])[:, 1]
 
 
-def bare_lightgbm(frame: pd.DataFrame, rows: int) -> Outcome:
+def bare_lightgbm(frame: pd.DataFrame, rows: int, **more: bool) -> Outcome:
     features = frame[list(PREDICTORS)].astype({n: "category" for n in PREDICTORS if n[0] == "c"})
     parameters = {
         "objective": "binary",
@@ -92,6 +92,7 @@ def bare_lightgbm(frame: pd.DataFrame, rows: int) -> Outcome:
         "num_leaves": BOOSTING["leaves"],
         "num_threads": thread_count(),
         "verbosity": -1,
+        **more,
     }
     train, lapsed = features[:rows], frame["lapse"][:rows] == "yes"
     seconds, booster = timed(
@@ -111,7 +112,11 @@ def main() -> None:
         "Forest": {"Leafwise": leafwise(frame, rows, "forest", FOREST)} | forests,
         "Boosting": {
             "Leafwise": leafwise(frame, rows, "boosting", BOOSTING),
-            "LightGBM": bare_lightgbm(frame, rows),
+            # Leafwise sets these two, so that the model does not depend on the number of threads.
+            "LightGBM, same settings": bare_lightgbm(
+                frame, rows, deterministic=True, force_col_wise=True
+            ),
+            "LightGBM, free to vary with threads": bare_lightgbm(frame, rows),
         },
     }
     print(f"| Model, {rows:,} rows | Program | Time | Time ÷ Leafwise's | Test AUC |")

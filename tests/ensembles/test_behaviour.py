@@ -44,7 +44,9 @@ def test_a_forest_is_its_members_mean_and_out_of_bag_leaves_out_those_that_saw_a
 
 
 def test_a_boosted_model_is_its_members_sum():
-    model = fit(TABLE, "amount", "boosting", rounds=12, early_stopping=False)
+    model = fit(TABLE, "amount", "boosting", rounds=120, early_stopping=False, leaves=4)
+    error = np.mean((predict(model, TABLE) - TABLE["amount"].values) ** 2)
+    assert model.fitted.history.curves[0].loss[-1] == pytest.approx(error, rel=1e-5)  # LightGBM's
     added = sum(member.predict(model.values(TABLE)) for member in members(model))
     np.testing.assert_allclose(predict(model, TABLE), TABLE["amount"].values.mean() + added)
 

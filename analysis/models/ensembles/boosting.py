@@ -29,6 +29,7 @@ from analysis.models.protocol import Family, Fit
 from analysis.models.training import Outcome, Task, TrainingData
 from analysis.prepare.encoding import Predictor
 from analysis.tree.grove import Grove
+from analysis.tree.nodes import Tree
 from analysis.tree.objectives import Aim, Method, Objective
 
 # Once the folds have held out this many rows, more of them would not change the choice.
@@ -36,6 +37,7 @@ ENOUGH_HELD_OUT = 50_000
 # Below this many cells a tree is too little work to share, so each fold takes a thread instead.
 _CELLS_FOR_THREADS = 500_000
 _ROUNDS_PER_STEP = 10
+_ROUNDS_PER_DUMP = 50
 _CURVE_POINTS = 10
 # LightGBM's number of threads is global to the process, so fits take turns.
 _TURN = threading.Lock()
@@ -175,6 +177,16 @@ class _Run:
         pairs = zip(found, self._readings, strict=True)
         self.losses.append([(each[2] - offset) * factor for each, (offset, factor) in pairs])
 
+    def trees(self, rounds: int, loss: Loss, progress: Progress) -> list[Tree]:
+        """A few rounds at a time, since reading a long dump would stall the window."""
+        converter = TreeConverter(self.values, self.level_counts, 1.0 if loss.power else self.unit)
+        trees, rounds = [], min(rounds, self.booster.current_iteration())
+        for start in range(0, max(rounds, 1), _ROUNDS_PER_DUMP):
+            progress.check()
+            dump = self.booster.dump_model(min(_ROUNDS_PER_DUMP, rounds - start), start)
+            trees += [converter.convert(each["tree_structure"]) for each in dump["tree_info"]]
+        return trees
+
     def advance_elsewhere(self, rounds: int, progress: Progress) -> None:
         """LightGBM's verbosity is per thread, and is set by reading parameters on that thread."""
         import lightgbm
@@ -287,12 +299,7 @@ def fit_boosting(data: TrainingData, settings: Values, progress: Progress) -> Fi
         ) from error
     with _taking_turns(progress):
         run, history, basis = _boost(data, loss, settings, progress)
-        grown = run.booster.dump_model(history.kept)["tree_info"]
-    converter = TreeConverter(run.values, run.level_counts, 1.0 if loss.power else run.unit)
-    trees = []
-    for each in grown:
-        progress.check()
-        trees.append(converter.convert(each["tree_structure"]))
+        trees = run.trees(history.kept, loss, progress)
     kept = len(trees) // len(run.start)
     notices = []
     if basis:
