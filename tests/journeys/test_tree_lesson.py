@@ -135,6 +135,14 @@ def test_split_the_root_by_hand_grow_compare_and_undo(app, any_tree):
     assert app.model is automatic and len(app.project.models) == 2
 
 
+def test_a_tree_on_one_predictor_offers_no_axes_of_an_earlier_one(app, tree):
+    axes = app.tab("Partition").axes
+    assert axes[0].count() == len(PREDICTORS)
+    app.tick("x")
+    app.fit()
+    assert [(each.count(), each.isEnabled()) for each in axes] == [(0, False)] * 2
+
+
 def test_from_a_bare_root_with_levels_moved(app, tree, tmp_path):
     editor = app.tab("Split by hand")
     app.press("Bare root")

@@ -55,7 +55,11 @@ class Partition(TreeView):
         if self.is_new("axes", model.predictors):
             self._chosen = self._main_columns()
         self.plot.setVisible(len(self._chosen) == 2)
+        for picker in self.axes:
+            picker.setEnabled(len(self._chosen) == 2)
         if len(self._chosen) < 2:
+            for picker in self.axes:
+                picker.offer([], None)
             self._note.setText("This view needs a model with two predictors or more.")
             return
         columns = (self._chosen[0], self._chosen[1])
