@@ -11,6 +11,7 @@ def main() -> int:
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: PTH123, SIM115
+    os.environ["JOBLIB_MULTIPROCESSING"] = "0"  # its processes would start a frozen app anew
     words = sys.argv[1:]
     if words == ["selftest"]:
         from gui import selftest

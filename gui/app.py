@@ -26,6 +26,8 @@ def make_application() -> QApplication:
     if not QFontDatabase.families():  # as on a minimal system, for which the bundle has a font
         for font in resources.FOLDER.glob("fonts/*.ttf"):
             QFontDatabase.addApplicationFont(str(font))
+    # Every call into Qt gives up the GIL, and a busy job keeps it for this long each time.
+    sys.setswitchinterval(0.0002)
     # Python collects on whichever thread allocates, and Qt objects must die on this one.
     gc.disable()
     timer = QTimer(app, interval=1000)

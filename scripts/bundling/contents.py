@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from PyInstaller.depend.bindepend import get_imports, resolve_library_path
-from PyInstaller.utils.hooks import copy_metadata
+from PyInstaller.utils.hooks import collect_data_files, copy_metadata
 
 from analysis.export.report.setup_sections import LIBRARIES
 
@@ -80,6 +80,8 @@ def data_files(root: Path) -> list[tuple[str, str]]:
         path for path in (root / "resources").rglob("*.*") if path.suffix not in (".py", ".pyc")
     )
     found = [(str(path), str(path.parent.relative_to(root))) for path in files]
+    # python-docx reaches its templates by way of this folder, so it must exist.
+    found += collect_data_files("docx", include_py_files=True, includes=["parts/__init__.py"])
     # A report names these libraries' versions.
     return found + [each for name in LIBRARIES for each in copy_metadata(name)]
 
