@@ -36,10 +36,10 @@ def request_for(model: Model, settings: Values | None = None) -> Request:
 
 
 def cross_validate(model: Model, source: Table, progress: Progress) -> np.ndarray:
+    """Each fold chooses its own size, lambda or rounds, unless the user has chosen them."""
     data = training_data(source, model.recipe, model.partition, request_for(model))
-    return out_of_fold(
-        data, family_of(model.kind), settled_settings(model), data.folds(FOLDS), progress
-    )
+    settings = model.settings if model.fitted.follows(model.settings) else settled_settings(model)
+    return out_of_fold(data, family_of(model.kind), settings, data.folds(FOLDS), progress)
 
 
 def _translated(division: Division, old: Predictor, now: tuple[Predictor, ...]) -> Division:

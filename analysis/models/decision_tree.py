@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.core.settings import Value
+from analysis.core.settings import Value, Values
 from analysis.models.protocol import Fitted, correct
 from analysis.models.training import Outcome
 from analysis.prepare.encoding import Predictor
@@ -33,6 +33,12 @@ class GrownTree:
     @cached_property
     def sequence(self) -> Sequence:
         return pruning_sequence(self.tree, 0.0 if self.by_hand else self.limits.cp)
+
+    def step_chosen_by(self, prune: str) -> int:
+        validation = self.cross_validation
+        if validation is None or prune == "none":
+            return len(self.sequence) - 1
+        return validation.minimum if prune == "cv_min" else validation.one_standard_error
 
     @cached_property
     def estimates(self) -> np.ndarray:
@@ -89,6 +95,9 @@ class FittedTree(Fitted):
             else min(sequence.typical_cp[self.step], 1)
         )
         return {"cp": float(cp), "prune": "none", "folds": 0}
+
+    def follows(self, settings: Values) -> bool:
+        return self.step == self.grown.step_chosen_by(settings["prune"])
 
     def default_cutoff(self, event: int) -> float:
         """Flagging costs less than not flagging from this probability on."""

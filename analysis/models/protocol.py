@@ -52,6 +52,10 @@ class Fitted:
         """Settings that repeat what was chosen in or after this fit, without choosing again."""
         return {}
 
+    def follows(self, settings: Values) -> bool:
+        """Whether it is still as those settings chose it, and not dragged to another size."""
+        return True
+
     def check(self, predictors: tuple[Predictor, ...], outcome: Outcome) -> None:
         """Raise ValueError if arrays from a file do not fit together."""
         raise NotImplementedError

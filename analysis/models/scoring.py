@@ -25,9 +25,11 @@ def _require_inputs(model: Model, raw: Table) -> None:
 
 def _flag_column(flags: dict[str, np.ndarray]) -> Column:
     marked = np.flatnonzero(np.logical_or.reduce(list(flags.values())))
-    marks = np.column_stack([rows[marked] for rows in flags.values()])
-    patterns, pattern_of = np.unique(marks, axis=0, return_inverse=True)
-    texts = ("; ".join(np.compress(pattern, list(flags))) for pattern in patterns)
+    pattern_of = np.zeros(len(marked), np.intp)
+    for rows in flags.values():  # sorting whole rows of marks would hold the GIL
+        pattern_of = np.unique(2 * pattern_of + rows[marked], return_inverse=True)[1]
+    examples = marked[np.unique(pattern_of, return_index=True)[1]]
+    texts = ("; ".join(text for text, rows in flags.items() if rows[row]) for row in examples)
     codes = np.full(len(next(iter(flags.values()))), MISSING_CODE)
     codes[marked] = pattern_of
     return Column(FLAG_COLUMN, Kind.TEXT, codes.astype(np.int32), tuple(texts))

@@ -113,12 +113,7 @@ def fit_tree(data: TrainingData, settings: Values, progress: Progress) -> Fit:
         ranked, target, objective, limits, folds, progress
     )
     grown = GrownTree(tree, objective, limits, first_cp, validation)
-    step = len(grown.sequence) - 1
-    if validation and settings["prune"] != "none":
-        step = (
-            validation.minimum if settings["prune"] == "cv_min" else validation.one_standard_error
-        )
-    return Fit(FittedTree(grown, step), rows, tuple(notices))
+    return Fit(FittedTree(grown, grown.step_chosen_by(settings["prune"])), rows, tuple(notices))
 
 
 TREE = Family(

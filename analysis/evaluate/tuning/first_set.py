@@ -9,7 +9,6 @@ from analysis.core.wording import listed
 from analysis.data.roles import Roles
 from analysis.data.table import Table
 from analysis.evaluate.measures import loss_sign, measures
-from analysis.evaluate.refitting import settled_settings
 from analysis.models.fitting import Request, fit_on, for_event, training_data
 from analysis.models.out_of_fold import FOLDS, out_of_fold
 from analysis.models.protocol import Model
@@ -70,7 +69,7 @@ class FirstSet:
             predicted = out_of_fold(
                 data,
                 family_of(kind),
-                settled_settings(model),
+                model.settings,
                 data.folds(FOLDS),
                 progress.stage(1, 2, "cross-validating"),
             )

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from analysis.core.settings import Value
+from analysis.core.settings import Value, Values
 from analysis.models.protocol import Fitted
 from analysis.models.regression.distributions import TRAITS, Distribution
 from analysis.models.regression.form import LinearForm
@@ -179,6 +179,9 @@ class FittedNet(FittedLinear):
 
     def settled(self) -> dict[str, Value]:
         return {"lambda": self.penalty, "folds": 0}
+
+    def follows(self, settings: Values) -> bool:
+        return self.step == self.path.choices.get(settings["lambda"])
 
     def for_event(self, event: int) -> Self:
         mirrored = super().for_event(event)

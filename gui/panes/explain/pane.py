@@ -1,6 +1,8 @@
 """The Explain pane: what a model of any kind relies on, and why it predicts what it does."""
 
-from PySide6.QtWidgets import QStackedLayout, QTabWidget
+from functools import partial
+
+from PySide6.QtWidgets import QStackedLayout
 
 from gui import theme
 from gui.panes.explain.dependence import DependencePage
@@ -8,6 +10,7 @@ from gui.panes.explain.importance import ImportancePage
 from gui.panes.explain.reasons import ReasonsPage
 from gui.widgets.basic import column, panel
 from gui.widgets.notices import Placeholder
+from gui.widgets.tabs import LazyTabs, Pages
 from gui.widgets.view import View
 from gui.workbench import Workbench
 
@@ -15,12 +18,13 @@ from gui.workbench import Workbench
 class ExplainPane(View):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self.importance, self.dependence = ImportancePage(bench), DependencePage(bench)
-        self.reasons, tabs = ReasonsPage(bench), QTabWidget()
-        tabs.setAccessibleName("Explanations")
-        tabs.addTab(self.importance, "Importance")
-        tabs.addTab(self.dependence, "Partial dependence")
-        tabs.addTab(self.reasons, "Reasons for one case")
+        self.importance = ImportancePage(bench)
+        pages: Pages = {
+            "Importance": lambda: self.importance,
+            "Partial dependence": partial(DependencePage, bench),
+            "Reasons for one case": partial(ReasonsPage, bench),
+        }
+        tabs = LazyTabs("Explanations", pages)
         self._content, self._empty = panel(column(tabs, margin=theme.GAP)), Placeholder()
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self._empty)

@@ -1,9 +1,9 @@
 """The Tree pane: the views of a tree, above its pruning and beside its inspector."""
 
-from functools import partial
+from functools import cached_property, partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter, QStackedLayout, QTabWidget, QWidget
+from PySide6.QtWidgets import QSplitter, QStackedLayout, QWidget
 
 from analysis.core.errors import InputError
 from analysis.evaluate.tree.narration import RISK_NAMES, Remedy
@@ -21,16 +21,9 @@ from gui.panes.tree.split_editor import SplitEditor
 from gui.panes.tree.tables import Importance, Leaves, NodeRows
 from gui.widgets.basic import column, label, panel, tool
 from gui.widgets.notices import Banner, Placeholder
+from gui.widgets.tabs import LazyTabs, Pages
 from gui.widgets.view import View
 from gui.workbench import Workbench
-
-
-def _tabs(name: str, pages: dict[str, QWidget]) -> QTabWidget:
-    tabs = QTabWidget()
-    tabs.setAccessibleName(name)
-    for title, page in pages.items():
-        tabs.addTab(page, title)
-    return tabs
 
 
 def _splitter(
@@ -49,35 +42,28 @@ class TreePane(View):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.explorer = explorer = Explorer(bench, self)
-        self.diagram, self.leaves = Diagram(explorer), Leaves(explorer)
-        self.partition, self.importance = Partition(explorer), Importance(explorer)
-        self.pruning, self.cp_table, self.rows = (
-            Pruning(explorer),
-            CpTable(explorer),
-            NodeRows(explorer),
-        )
-        self.inspector, self.editor, self.case = (
-            Inspector(explorer),
-            SplitEditor(explorer),
-            CaseForm(explorer),
-        )
-        views = {
-            "Tree": self.diagram,
-            "Rules": self.leaves,
-            "Partition": self.partition,
-            "Importance": self.importance,
+        self.diagram, self.pruning = Diagram(explorer), Pruning(explorer)
+        self.inspector = Inspector(explorer)
+        views: Pages = {
+            "Tree": lambda: self.diagram,
+            "Rules": partial(Leaves, explorer),
+            "Partition": partial(Partition, explorer),
+            "Importance": partial(Importance, explorer),
         }
-        self.views = _tabs("Views of the tree", dict(views))
-        self.below = _tabs(
-            "Pruning and rows",
-            {"Pruning": self.pruning, "cp table": self.cp_table, "Rows": self.rows},
-        )
-        self.beside = _tabs(
-            "The selected node",
-            {"Node": self.inspector, "Split by hand": self.editor, "Case": self.case},
-        )
+        below: Pages = {
+            "Pruning": lambda: self.pruning,
+            "cp table": partial(CpTable, explorer),
+            "Rows": self._make_rows,
+        }
+        beside: Pages = {
+            "Node": lambda: self.inspector,
+            "Split by hand": lambda: self.editor,
+            "Case": lambda: self.case,
+        }
+        self.views = LazyTabs("Views of the tree", views)
+        self.below = LazyTabs("Pruning and rows", below)
+        self.beside = LazyTabs("The selected node", beside)
         self.beside.setMinimumWidth(300)
-        self.rows.grid.row_chosen.connect(lambda: self.beside.setCurrentWidget(self.case))
         self.only_root, self.risk = Banner(), label(look="muted")
         self.below.setCornerWidget(self.risk)
         self._to_glm = tool("To GLM", self._fit_glm, "Fit a GLM with terms from this tree's splits")
@@ -91,6 +77,19 @@ class TreePane(View):
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self._empty)
         self._pages.addWidget(self._content)
+
+    @cached_property
+    def editor(self) -> SplitEditor:
+        return SplitEditor(self.explorer)
+
+    @cached_property
+    def case(self) -> CaseForm:
+        return CaseForm(self.explorer)
+
+    def _make_rows(self) -> NodeRows:
+        rows = NodeRows(self.explorer)
+        rows.grid.row_chosen.connect(lambda: self.beside.turn_to("Case"))
+        return rows
 
     def _take(self, remedy: Remedy) -> None:
         if remedy.settings:
@@ -111,17 +110,12 @@ class TreePane(View):
         self.members.setVisible(not is_own)
         self.below.setVisible(self.explorer.has_rows)
         self._to_glm.setVisible(is_own)
-        for tabs, page, instead in (
-            (self.views, self.partition, self.diagram),
-            (self.below, self.cp_table, self.rows),
-            (self.below, self.pruning, self.rows),
-            (self.beside, self.editor, self.inspector),
-        ):
-            if not is_own and tabs.currentWidget() is page:
-                tabs.setCurrentWidget(instead)
-            tabs.setTabVisible(tabs.indexOf(page), is_own)
+        self.views.offer("Partition", is_own, instead="Tree")
+        self.below.offer("cp table", is_own, instead="Rows")
+        self.below.offer("Pruning", is_own, instead="Rows")
+        self.beside.offer("Split by hand", is_own, instead="Node")
         if is_own:
-            self.below.setCurrentWidget(self.pruning)
+            self.below.turn_to("Pruning")
 
     def refresh(self) -> None:
         explorer, model = self.explorer, self.bench.model
@@ -147,4 +141,4 @@ class TreePane(View):
             why, remedies = explorer.narrator.why_only_a_root()
             self.only_root.say(why, [(each.label, partial(self._take, each)) for each in remedies])
             if explorer.fitted.grown.by_hand and self.is_new("bare", explorer.fitted):
-                self.beside.setCurrentWidget(self.editor)
+                self.beside.turn_to("Split by hand")
