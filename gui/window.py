@@ -27,6 +27,8 @@ class Window(QMainWindow):
         theme.apply(chosen_theme())
         self.state = State(self)
         self.workspace: Workspace | None = None
+        # First, so that no other listener uncovers the panes of a project that has gone.
+        self.state.opened.connect(self._project_opened)
         self._may_close = False
         self._pages = QStackedWidget(self)
         self.files = files = Files(self._pages, self.state)
@@ -44,7 +46,6 @@ class Window(QMainWindow):
         self.resize(1280, 720)
         if isinstance(geometry := QSettings().value("layout/window"), QByteArray):
             self.restoreGeometry(geometry)
-        self.state.opened.connect(self._project_opened)
         self.state.changed.connect(self._show_title)
         self.state.message.connect(self._show_message)
         QApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)

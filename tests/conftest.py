@@ -23,6 +23,7 @@ def app(qtbot, tmp_path, monkeypatch):
     import gc
 
     from PySide6.QtCore import QSettings
+    from PySide6.QtGui import QGuiApplication
 
     from gui.window import Window
     from tests.gui.driver import Driver
@@ -38,6 +39,7 @@ def app(qtbot, tmp_path, monkeypatch):
     window.state.open(None)
     assert window.state.jobs.wait(60)
     driver.settle()
+    QGuiApplication.clipboard().clear()  # without a screen, Qt would free it after Python has ended
     window.deleteLater()
     driver.settle()
     gc.enable()

@@ -27,6 +27,7 @@ HIDDEN_IMPORTS = [
 EXCLUDED_MODULES = [
     *("readline", "_gdbm", "_dbm"),  # these link to GPL libraries
     *("tkinter", "curses", "sqlite3", "duckdb", "IPython", "matplotlib", "pygments", "rich"),
+    "lightgbm.dask",  # it fails to load without docstrings
     *("scipy.signal", "scipy.io._fast_matrix_market._fmm_core", "pydoc_data"),
     *(f"pyarrow._{name}" for name in ("acero", "substrait", "orc", "json", "feather")),
     *(f"pyarrow._dataset{name}" for name in ("", "_orc", "_parquet", "_parquet_encryption")),

@@ -107,7 +107,12 @@ class Monkey:
             QTest.keyClicks(widget, rng.choice(TYPED))
             QTest.keyClick(widget, Qt.Key.Key_Return)
         elif isinstance(widget, QTabBar):
-            widget.setCurrentIndex(rng.randrange(max(widget.count(), 1)))
+            shown = [
+                at
+                for at in range(widget.count())
+                if widget.isTabVisible(at) and widget.isTabEnabled(at)
+            ]
+            widget.setCurrentIndex(rng.choice(shown or [0]))
         elif isinstance(widget, QAbstractScrollArea | Canvas) and rng.random() < 0.8:
             self._press_or_drag(widget if isinstance(widget, Canvas) else widget.viewport())
         else:

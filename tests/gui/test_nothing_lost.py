@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PySide6.QtWidgets import QMessageBox, QSplitter
+from PySide6.QtWidgets import QMessageBox, QSplitter, QWidget
 
 from analysis.data.samples import SAMPLES
 from analysis.models import tree_fitting
@@ -157,3 +157,21 @@ def test_the_window_shows_before_the_heavy_libraries_load():
     )
     heavy = {"numba", "pandas", "pyarrow", "pyqtgraph", "scipy", "sklearn", "lightgbm", "docx"}
     assert "gui.window" in loaded.split() and not heavy & set(loaded.split())
+
+
+def test_an_error_in_a_method_that_qt_calls_is_an_ordinary_error(app):
+    class Faulty(QWidget):
+        def showEvent(self, event):
+            [].pop()
+
+    with pytest.raises(IndexError):
+        Faulty(app.window).show()
+
+
+def test_a_project_can_be_closed_from_behind_the_import_preview(app, tmp_path):
+    app.press("Diabetes")
+    (tmp_path / "days.csv").write_text("when,x\n01/02/2024,1\n03/04/2024,2\n")
+    app.open(tmp_path / "days.csv")
+    assert app.window.files.preview.isVisible()
+    app.menu("File", "Close project")
+    assert app.window.start.isVisible()
