@@ -136,12 +136,14 @@ class TrainingData:
         """Of the pool, or of `rows`: stratified, grouped or in time order, as the partition is."""
         rows, seed = self.pool if rows is None else rows, self.seed if seed is None else seed
         by, name = self.partition.by, str(self.partition.column)
-        if by not in (SplitBy.TIME, SplitBy.GROUP):
+        ordered = by in (SplitBy.TIME, SplitBy.GROUP)
+        marks = comparable_values(self.table[name].take(rows)) if ordered else rows[:0]
+        # Within a single period, as in the first fold's own folds, no row is later than another.
+        if not ordered or (by is SplitBy.TIME and len(np.unique(marks)) == 1):
             response, weight, _ = self.target_at(rows)
             # Rows without weight are a stratum too, so that every fold has some that weigh.
             groups = np.where(weight > 0, strata(response, bool(self.outcome.classes)) + 1, 0)
             return stratified_folds(groups, min(count, int(np.sum(weight > 0))), seed)
-        marks = comparable_values(self.table[name].take(rows))
         folds = (
             time_folds(marks, count) if by is SplitBy.TIME else grouped_folds(marks, count, seed)
         )

@@ -7,6 +7,7 @@ import pytest
 from PySide6.QtTest import QTest
 
 from analysis.data.samples import card_fraud
+from analysis.data.table import Table, number_column
 from analysis.evaluate.tuning import search
 from analysis.models.ensembles import forest, svm
 from analysis.prepare.steps.rows import Resample
@@ -246,3 +247,14 @@ def test_a_cancelled_explanation_can_be_started_again(app, tmp_path, monkeypatch
     released.set()
     app.press("Start again")
     assert app.cells(app.workspace.pane("Explain").importance.grid)[0][0] in ("x", "z")
+
+
+def test_boosting_is_tuned_when_two_years_train_and_the_third_tests(app, tmp_path):
+    years = number_column("year", 1994.0 + np.arange(TABLE.row_count) // 105)
+    begin(app, tmp_path, "yes", Table((TABLE["x"], TABLE["z"], years, TABLE["yes"])))
+    app.pick(app.field("Split method"), "by time")
+    app.pick(app.field("Split column"), "year")
+    choose(app, "Gradient boosting", Rounds="10")
+    tune = app.go("Tune")
+    app.click(tune.start)
+    assert "9 candidates, on 1 time-ordered fold" in tune.search.status.text()
