@@ -102,6 +102,7 @@ def test_logit_probit_single_levels_and_a_refit_with_flags(app):
     by_hand = table_of(x=TABLE["x"], a=region == "R1", b=region == "R3", yes=TABLE["yes"])
     expected = fit(by_hand, "yes", "glm", link="probit").fitted.form.coefficients
     assert app.model.fitted.form.coefficients == approx(expected)
+    assert table_row(app, "(Intercept)")["Estimate"] == f"{expected.flat[0]:.7f}"
     assert table_row(app, "region = R2, R4 or R5")["Estimate"] == "base"
 
 

@@ -38,6 +38,13 @@ _WHY_NO_ESTIMATE = {
 }
 
 
+def estimate_text(value: float) -> str:
+    """With the seven decimals or so that R prints, so that the two can be compared."""
+    if not 1e-4 <= abs(value) < 1e7:
+        return f"{value:.6g}" if value else "0"
+    return rounded(value, 8) if abs(value) >= 10 else f"{value:.{7 + (abs(value) < 1e-3)}f}"
+
+
 def p_text(p_value: float) -> str:
     if math.isnan(p_value):
         return "–"

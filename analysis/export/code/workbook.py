@@ -26,24 +26,22 @@ from analysis.prepare.expression import Ref, Scalar
 HEADER_ROW = 4  # from 0
 _LONGEST_FORMULA, _MOST_COLUMNS = 8192, 16384
 _THIS_ROW = "\0"
+_HEADING = {"bold": True, "bottom": 1, "bg_color": "#E8EFEB", "text_wrap": True, "valign": "top"}
+_TYPED = {"font_color": "#0000FF", "bg_color": "#FFFBE6", "align": "right"}
 _LOOKS: dict[str, dict[str, Any]] = {
     "title": {"bold": True, "font_size": 14},
     "bold": {"bold": True},
     "note": {"font_color": "#5C6863"},
-    "heading": {
-        "bold": True,
-        "bottom": 1,
-        "bg_color": "#E8EFEB",
-        "text_wrap": True,
-        "valign": "top",
-    },
-    "result": {"bold": True, "bg_color": "#D3EBE0"},
+    "heading": _HEADING,
+    "right heading": _HEADING | {"align": "right"},
+    "result": {"bold": True, "bg_color": "#D3EBE0", "align": "right", "num_format": "#,##0.0####"},
     "factor": {"num_format": "0.00000"},
     "working": {"font_color": "#7F8A85"},
-    "value": {"font_color": "#0000FF", "bg_color": "#FFFBE6"},
-    Kind.NUMBER: {"font_color": "#0000FF", "bg_color": "#FFFBE6"},
-    Kind.DATE: {"font_color": "#0000FF", "bg_color": "#FFFBE6", "num_format": "yyyy-mm-dd"},
-    Kind.CATEGORY: {"font_color": "#0000FF", "bg_color": "#FFFBE6", "num_format": "@"},
+    "value": _TYPED | {"num_format": "0.0000000"},
+    "tiny value": _TYPED | {"num_format": "0.00000E+00"},
+    Kind.NUMBER: _TYPED,
+    Kind.DATE: _TYPED | {"num_format": "yyyy-mm-dd"},
+    Kind.CATEGORY: _TYPED | {"num_format": "@"},
 }
 
 
@@ -81,11 +79,13 @@ class _Writer:
             book.add_worksheet, ("Rating", "Tables", "Lists")
         )
         self.listed, self.tabled = cache(self._listed), cache(self._tabled)
-        self._list_row, self._table_row = 2, 3
+        self._list_row, self._table_row = 2, 4
         self.lists.write_string(
             0, 0, "Levels and other values that the formulas look up.", self.looks["note"]
         )
+        self.lists.hide()
         self.tables.set_column(0, 5, 26)
+        self.rating.set_landscape()
 
     def put(self, sheet: Any, row: int, column: int, value: Scalar, look: str = "") -> None:
         write = sheet.write_string if isinstance(value, str) else sheet.write_number
@@ -105,17 +105,20 @@ class _Writer:
 
         top, last = self._table_row + 1, len(rating.headings)
         self._table_row += len(rating.values) + 3
-        self.put(self.tables, top - 1, 0, rating.title, "bold")
+        if list(rating.headings) != [rating.title]:
+            self.put(self.tables, top - 1, 0, rating.title, "bold")
         for at, text in enumerate(
             [*rating.headings, "Relativity" if rating.multiplies else "Coefficient"]
         ):
-            self.put(self.tables, top, at, text, "heading")
+            self.put(self.tables, top, at, text, "right heading" if at == last else "heading")
         for row, (labels, value) in enumerate(
             zip(rating.labels, rating.values, strict=True), top + 1
         ):
             for at, text in enumerate(labels):
                 self.put(self.tables, row, at, text)
-            self.put(self.tables, row, last, value, "value")
+            self.put(
+                self.tables, row, last, value, "tiny value" if 0 < abs(value) < 1e-4 else "value"
+            )
         keys, values = (xl_range_abs(top + 1, at, top + len(rating.values), at) for at in (0, last))
         return f"Tables!{keys}", f"Tables!{values}"
 
@@ -132,10 +135,11 @@ class _Writer:
             self.put(sheet, 1, 0, f"{description(model)}. Written by Leafwise {VERSION}.", "note")
             self.put(sheet, 2, 0, note, "note")
             sheet.hide_gridlines(2)
+            sheet.fit_to_pages(1, 0)  # one page wide
 
     def write_inputs(self, model: Model, program: Program, cases: Table) -> None:
         for at, each in enumerate(program.inputs):
-            self.put(self.rating, HEADER_ROW, at, each.column, "heading")
+            self.put(self.rating, HEADER_ROW, at, each.column, "right heading")
             look = Kind.CATEGORY if each.kind is Kind.TEXT else each.kind
             for row in range(cases.row_count):
                 self.put(
@@ -154,7 +158,7 @@ class _Writer:
     def write_formulas(self, at: int, title: str, formula: str, look: str, results: Column) -> None:
         if len(formula) + 7 * formula.count(_THIS_ROW) >= _LONGEST_FORMULA or at >= _MOST_COLUMNS:
             raise InputError(f"The formula for {quoted(title)} is more than Excel can hold.")
-        self.put(self.rating, HEADER_ROW, at, title, "heading")
+        self.put(self.rating, HEADER_ROW, at, title, "right heading")
         for case, row in enumerate(range(HEADER_ROW + 1, HEADER_ROW + 1 + len(results))):
             result = _cell(results, case)
             stored = ("" if look == "result" else "#N/A") if result is None else result

@@ -29,6 +29,7 @@ from analysis.evaluate.explain.importance import permutation_importance
 from analysis.evaluate.glossary import METRICS
 from analysis.evaluate.regression.coefficients import coefficient_table, ratio_name
 from analysis.evaluate.regression.figures import description, fit_figures
+from analysis.evaluate.regression.sentences import estimate_text, p_text
 from analysis.evaluate.tree.narration import Narrator
 from analysis.evaluate.tree.study import study_tree
 from analysis.export.report.document import (
@@ -242,16 +243,9 @@ def _regression(model: Model) -> Iterator[Block]:
     lines = []
     for each in coefficient_table(model):
         label = f"{each.modelled}: {each.label}" if len(model.outcome.classes) > 2 else each.label
-        p = (
-            "<0.0001"
-            if each.p_value < 0.0001
-            else "–"
-            if np.isnan(each.p_value)
-            else f"{each.p_value:.4f}"
-        )
         lines.append(
-            [f"{label} ({each.note})" if each.note else label, rounded(each.estimate, 5)]
-            + [rounded(each.standard_error), p] * tested
+            [f"{label} ({each.note})" if each.note else label, estimate_text(each.estimate)]
+            + [rounded(each.standard_error), p_text(each.p_value)] * tested
             + [rounded(each.exponentiated().estimate)] * bool(ratio)
         )
     yield from _limited(

@@ -7,7 +7,7 @@ from importlib.metadata import version
 import numpy as np
 
 from analysis import VERSION
-from analysis.core.settings import Choice, RealOrChoice, Setting, Value
+from analysis.core.settings import Choice, RealOrChoice, Setting, Structured, Value
 from analysis.core.wording import counted, exact, listed, percent, quoted, rounded
 from analysis.data.table import Column, Kind, date_text
 from analysis.export.report.document import Block, Paragraph, Tabular
@@ -115,6 +115,7 @@ def settings(_project: Project, model: Model) -> Iterator[Block]:
         (each.label, _setting_text(each, model.settings[each.name]))
         for each in family.settings
         if each.for_classes in (None, classes) and each.applies(model.settings)
+        if model.settings[each.name] or not isinstance(each, Structured)
     ]
     yield Tabular(("Setting", "Value"), lines, 2)
 

@@ -3,6 +3,7 @@
 import io
 import re
 from datetime import UTC, datetime
+from itertools import zip_longest
 from typing import Any
 
 import docx
@@ -24,7 +25,7 @@ from analysis.export.report.document import (
 )
 
 _PIXEL = 9525  # in Word's units
-_LETTER = 7.6  # pixels, enough for the fonts that stand in for Calibri
+_LETTER = 8.2  # pixels, enough for the fonts that stand in for Calibri
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _GREEN, _GREY = RGBColor(0x17, 0x69, 0x4F), RGBColor(0x5C, 0x68, 0x63)
 
@@ -118,7 +119,9 @@ def as_word(document: Document) -> bytes:
     properties.created = properties.modified = datetime.now(UTC)
     file.add_paragraph(_plain(document.title), "Title")
     file.add_paragraph(_plain(document.subtitle), "Subtitle")
-    for block in document.blocks:
+    for block, following in zip_longest(document.blocks, document.blocks[1:]):
         _add(file, block)
+        if isinstance(block, Paragraph) and isinstance(following, Tabular):
+            file.paragraphs[-1].paragraph_format.keep_with_next = True  # it introduces the table
     file.save(buffer)
     return buffer.getvalue()

@@ -12,7 +12,7 @@ from analysis.evaluate.regression.coefficients import (
     linear,
     ratio_name,
 )
-from analysis.evaluate.regression.sentences import p_text, sentence
+from analysis.evaluate.regression.sentences import estimate_text, p_text, sentence
 from analysis.models.protocol import Model
 from analysis.models.regression.fitted import FittedGlm
 from gui import theme
@@ -22,9 +22,9 @@ from gui.widgets.basic import STRETCH, Picker, column, label, row, tip, tool
 from gui.widgets.grid import Field, Grid, numbers, texts
 
 
-def _figure(value: float, digits: int = 4) -> str:
+def _figure(value: float) -> str:
     extreme = 0 < abs(value) < 1e-4 or abs(value) >= 1e7
-    return f"{value:.{digits - 1}g}" if extreme else rounded(value, digits)
+    return f"{value:.3g}" if extreme else rounded(value)
 
 
 def _inference(fitted: FittedGlm, rows: list[Coefficient]) -> list[Field]:
@@ -100,7 +100,7 @@ class CoefficientGrid(Grid):
             numbers(
                 "Estimate",
                 [*map(shown, rows)],
-                brief=lambda at: rows[at].note or _figure(rows[at].estimate, 6),
+                brief=lambda at: rows[at].note or estimate_text(rows[at].estimate),
                 color=shade,
                 help=meaning,
                 tips=lambda at: sentence(model, rows[at]),
