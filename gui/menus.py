@@ -106,9 +106,10 @@ class Menus(QMenuBar):
 
     def _add_model_menu(self) -> None:
         menu, within = self.addMenu("&Model"), self._within
-        self._for_projects.append(
-            _add(menu, "&Fit", within(lambda w: w.bench.fit()), "Ctrl+Return")
-        )
+        self._for_projects += [
+            _add(menu, "&Fit", within(lambda w: w.bench.fit()), "Ctrl+Return"),
+            _add(menu, "Fit a first &set", within(lambda w: w.bench.fit_first_set())),
+        ]
         self._for_models = [
             _add(menu, "&Refit", within(lambda w: w.models.refit())),
             _add(menu, "Re&name", within(lambda w: w.models.rename()), "F2"),

@@ -138,6 +138,9 @@ _DARK_BOXES = f"""
         border: 1px solid {DARK.muted}; background: {DARK.base}; width: 12px; height: 12px;
     }}
     QRadioButton::indicator:unchecked {{ border-radius: 7px; }}
+    QLineEdit {{ border: 1px solid {DARK.branch}; border-radius: 2px; padding: 2px 1px; }}
+    QLineEdit:focus {{ border-color: {DARK.accent}; }}
+    QAbstractSpinBox QLineEdit {{ border: none; padding: 0; }}
 """
 
 
@@ -165,7 +168,10 @@ def _style_sheet(c: Colors) -> str:
         background: {c.base}; border: 1px solid {c.line}; border-radius: 8px;
     }}
     QPushButton[look="card"]:hover, QPushButton[look="card"]:focus {{ border-color: {c.accent}; }}
-    QAbstractItemView[look="flat"] {{ background: transparent; border: none; }}
+    QTableView, QListWidget, QPlainTextEdit {{ border: 1px solid {c.line}; }}
+    QAbstractItemView[look="flat"] {{ background: transparent; border: 1px solid transparent; }}
+    QTableView:focus, QListWidget:focus, QPlainTextEdit:focus {{ border-color: {c.accent}; }}
+    QListWidget {{ qproperty-textElideMode: ElideMiddle; }}
     QAbstractItemView[look="flat"]::item {{ padding: 5px 4px; }}
     QAbstractItemView[look="flat"]::item:selected {{ background: {c.selection}; color: {c.text}; }}
     QTableView::item {{ padding: 0 4px; }}
@@ -182,6 +188,7 @@ def _style_sheet(c: Colors) -> str:
     QTabBar::tab {{ color: {c.muted}; padding: 4px 11px; border-bottom: 2px solid transparent; }}
     QTabBar::tab:hover, QTabBar::tab:selected {{ color: {c.text}; }}
     QTabBar::tab:selected {{ border-bottom-color: {c.accent}; }}
+    QTabBar::tab:selected:focus {{ background: {c.selection}; }}
     QProgressBar {{ background: {c.line}; border: none; border-radius: 3px; max-height: 6px; }}
     QProgressBar::chunk {{ background: {c.accent}; border-radius: 3px; }}
     QToolTip {{ background: {c.base}; color: {c.text}; border: 1px solid {c.line}; padding: 4px; }}

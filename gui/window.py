@@ -16,6 +16,7 @@ from gui.start import StartScreen
 from gui.state import State
 from gui.widgets.basic import column, panel
 from gui.widgets.job_bar import JobBar
+from gui.widgets.tab_order import move_focus
 
 if TYPE_CHECKING:
     from gui.workspace.workspace import Workspace
@@ -81,6 +82,10 @@ class Window(QMainWindow):
     def _show_message(self, text: str, is_error: bool) -> None:
         self.start.messages.say("")
         (self.workspace or self.start).messages.say(text, error=is_error)
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        roots = (self.recovery, self._pages, self.job_bar)
+        return move_focus(roots, forward) or super().focusNextPrevChild(forward)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

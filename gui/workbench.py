@@ -49,6 +49,7 @@ class _Slot:
 class Workbench(QObject):
     changed = Signal()  # the project, or a result that was being waited for
     pane_wanted = Signal(str)
+    pane_expected = Signal(str)  # it will be wanted when the fit ends
 
     def __init__(self, state: State, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -303,3 +304,5 @@ class Workbench(QObject):
 
         self.state.message.emit("", False)
         self.fitting = self.state.run(title, work, finish)
+        if pane:
+            self.pane_expected.emit(pane)

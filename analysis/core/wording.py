@@ -18,6 +18,12 @@ def listed(items: Sequence[str], most: int = 6, last: str = "and") -> str:
     return "".join(items)
 
 
+def shortened(text: str, most: int) -> str:
+    """Without its middle, since long names often differ only at their end."""
+    kept = most // 2
+    return text if len(text) <= most else f"{text[: most - kept - 1]}…{text[-kept:]}"
+
+
 def quoted(name: str) -> str:
     return f"“{name}”"
 

@@ -8,7 +8,7 @@ from enum import StrEnum
 import numpy as np
 
 from analysis.core.progress import Progress
-from analysis.core.wording import listed, rounded
+from analysis.core.wording import listed
 from analysis.evaluate.assessment import (
     Assessment,
     ClassesResult,
@@ -162,9 +162,9 @@ def paired_sentence(first: str, other: str, difference: delong.Estimate) -> str:
     p = difference.p_value
     verdict = "That is more than chance explains." if p < 0.05 else "Chance could explain that."
     return (
-        f"The AUC of {first} is {rounded(abs(difference.value), 3)} "
+        f"The AUC of {first} is {abs(difference.value):.5f} "
         f"{'above' if difference.value >= 0 else 'below'} that of {other} "
-        f"(95%: {low:+.4f} to {high:+.4f}; DeLong's paired test, "
+        f"(95%: {low:+.5f} to {high:+.5f}; DeLong's paired test, "
         f"p {'< 0.0001' if p < 0.0001 else f'= {p:.4f}'}). {verdict}"
     )
 
@@ -192,6 +192,12 @@ def overfitting(model: Model, assessment: Assessment) -> str:
         if labels.keys() & set(names)
     ]
     title = {"auc": "AUC", "r2": "R²"}.get(name, name)
+    if model.fitted.out_of_bag is not None:  # both figures are of rows that the trees never saw
+        return (
+            f"The {title} of {model.name} falls from {train[name]:.3f} out-of-bag to "
+            f"{held[name]:.3f} on the {part.label.lower()} rows. These may be few, or unlike the "
+            "training rows, as later periods often are."
+        )
     return (
         f"{model.name} may be overfitted: its {title} falls from {train[name]:.3f} on the training "
         f"rows to {held[name]:.3f} on the {part.label.lower()} rows. "

@@ -24,13 +24,18 @@ def amount(value: float) -> str:
     )
 
 
+def rows_of(part: Part) -> str:
+    return f"{'training' if part is Part.TRAIN else part.label.lower()} rows"
+
+
 def consequence(model: Model, roc: Roc, part: Part) -> str:
     c, event = roc.confusion(model.cutoff), quoted(model.outcome.classes[model.event])
     nobody, everybody = model.costs.along(roc, np.array([0, -1])).tolist()
     total, rows = model.costs.total(c), amount(float(roc.caught[-1] + roc.false_alarms[-1]))
     return (
-        f"Of {rows} {part.label.lower()} rows{' by weight' if model.roles.weights else ''}, "
-        f"{amount(c.flagged)} are flagged as {event}. That catches {amount(c.caught)} and misses "
+        f"Of {rows} {rows_of(part)}{' by weight' if model.roles.weights else ''}, "
+        f"{amount(c.flagged)} {'is' if c.flagged == 1 else 'are'} flagged as {event}. "
+        f"That catches {amount(c.caught)} and misses "
         f"{amount(c.missed)}, {'at a cost' if total >= 0 else 'for a gain'} of "
         f"{amount(abs(total))}. "
         f"Flagging nobody {_costing(nobody)}, and everybody {_costing(everybody)}."

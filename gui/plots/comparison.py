@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from PySide6.QtGui import QColor
 
+from analysis.core.wording import shortened
 from analysis.evaluate.comparison import Chart, Line
 from analysis.models.baseline import BASELINE
 from analysis.models.protocol import Model
@@ -63,7 +64,9 @@ class CurvesPlot(Plot):
             self.frame((0.5, 10.5), (ys.min(), ys.max()), 0.05)
             self.name_ticks("bottom", range(1, 11), [str(tenth) for tenth in range(1, 11)])
         else:
-            self.frame((0, 1), (0, ys.max(initial=1)))
+            # Precision is low throughout when events are rare.
+            least = 0.01 if self.chart is Chart.PRECISION_RECALL else 1
+            self.frame((0, 1), (0, ys.max(initial=least)))
 
     def draw(self) -> None:
         self.title_axes(*_AXES[self.chart])
@@ -72,9 +75,7 @@ class CurvesPlot(Plot):
             self.line([0, 1], [0, 1], pen(self.shades.branch, 1, DOTTED))
         for line in self.lines:
             color = self.shades.text if line.owner is None else self._colors[line.owner]
-            half = _LONGEST_LABEL // 2
-            short = len(line.label) <= _LONGEST_LABEL
-            label = line.label if short else f"{line.label[: half - 1]}…{line.label[-half:]}"
+            label = shortened(line.label, _LONGEST_LABEL)
             self.line(*line.curve, pen(color, 2.6 if line.owner == self._bold else 1.6), label)
             if self.chart in _IN_TENTHS:
                 self.dots(*line.curve, color, 7)

@@ -4,6 +4,7 @@ import numpy as np
 
 from analysis.evaluate.assessment import NumberResult
 from analysis.metrics.roc import Roc
+from analysis.models.protocol import Model
 from analysis.prepare.partition import Part
 from gui import theme
 from gui.plots.plot import DASHED, DOTTED, Plot, faded, pen
@@ -19,7 +20,8 @@ class RocPlot(Plot):
         self._curves: dict[Part, Roc] = {}
         self._part, self._cutoff = Part.TRAIN, 0.5
 
-    def show_curves(self, curves: dict[Part, Roc], part: Part, cutoff: float) -> None:
+    def show_curves(self, curves: dict[Part, Roc], part: Part, model: Model) -> None:
+        cutoff, self._labels = model.cutoff, {each: model.part_label(each) for each in curves}
         curves = {each: roc for each, roc in curves.items() if roc.has_both_classes}
         same = (curves, part, theme.colors()) == (self._curves, self._part, self.shades)
         self._curves, self._part, self._cutoff = curves, part, cutoff
@@ -38,7 +40,9 @@ class RocPlot(Plot):
         for part, roc in self._curves.items():
             color, active = theme.series(PART_SERIES[part]), part == self._part
             _, x, y = roc.outline
-            self.line(x, y, pen(color, 2.5 if active else 1.5), f"{part.label}, AUC {roc.auc:.3f}")
+            self.line(
+                x, y, pen(color, 2.5 if active else 1.5), f"{self._labels[part]}, AUC {roc.auc:.3f}"
+            )
             rim = pen(self.shades.text if active else self.shades.base, 2 if active else 1)
             self._handles[part] = self.dots([], [], color, 17 if active else 9, pen=rim)
             self._handles[part].setZValue(2 if active else 1)

@@ -11,15 +11,19 @@ from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QContextMenuEvent,
+    QFocusEvent,
     QFontMetricsF,
     QGuiApplication,
     QKeyEvent,
     QMouseEvent,
     QPainter,
+    QPaintEvent,
 )
 from PySide6.QtWidgets import QMenu, QSizePolicy
 
+from analysis.core.wording import shortened
 from gui import theme
+from gui.plots.focus import outline_if_focused
 from gui.plots.pictures import Picture, add_picture_actions
 from gui.state import State
 
@@ -101,7 +105,7 @@ class Plot(pg.PlotWidget):
             self.plotItem.getAxis(side).setLabel(html.escape(text), **style)
 
     def name_ticks(self, side: str, positions: Sequence[float], names: Sequence[str]) -> None:
-        short = (name if len(name) <= 18 else name[:17] + "…" for name in names)
+        short = (shortened(name, 18) for name in names)
         self._named[side] = list(zip(positions, short, strict=True))
         self._thin_ticks()
 
@@ -188,6 +192,16 @@ class Plot(pg.PlotWidget):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self._draggable and event.button() == Qt.MouseButton.LeftButton:
             self.released.emit()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        outline_if_focused(self, self.viewport())
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self.viewport().update()
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self.viewport().update()
 
     def wheelEvent(self, event: Any) -> None:
         event.ignore()

@@ -8,7 +8,7 @@ from PySide6.QtCore import QRectF, Signal
 
 from gui import theme
 from gui.plots.explore.base import ExplorePlot, Span
-from gui.plots.explore.maps import _Cells, _tinted
+from gui.plots.explore.maps import Cells, tinted
 from gui.plots.plot import pen
 
 
@@ -42,8 +42,8 @@ class SurfacePlot(ExplorePlot):
         texts = np.array(
             [["" if np.isnan(v) else surface.text(v) for v in line] for line in values]
         )
-        colors, area = _tinted(theme.series(1), strength), QRectF(-0.5, -0.5, across, up)
-        self.plotItem.addItem(_Cells(area, colors, texts, self.shades.text))
+        colors, area = tinted(theme.series(1), strength), QRectF(-0.5, -0.5, across, up)
+        self.plotItem.addItem(Cells(area, colors, texts, self.shades.text))
         if surface.marked:
             corners = 0.49 * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]])
             x, y = (corners + surface.marked).T

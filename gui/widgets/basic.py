@@ -1,8 +1,8 @@
 """Everyday controls. Qt guesses at rich text and shortcuts, so users' text is escaped here."""
 
 import html
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QWheelEvent
@@ -17,6 +17,8 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QPushButton,
     QScrollArea,
+    QSplitter,
+    QTabWidget,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -25,6 +27,7 @@ from PySide6.QtWidgets import (
 from gui import theme
 
 STRETCH = None
+Widget = TypeVar("Widget", bound=QWidget)
 
 
 def tip(text: str) -> str:
@@ -34,6 +37,12 @@ def tip(text: str) -> str:
 
 def no_shortcut(text: str) -> str:
     return text.replace("&", "&&")
+
+
+def described(widget: Widget, name: str, help_: str) -> Widget:
+    widget.setAccessibleName(name)
+    widget.setToolTip(tip(help_))
+    return widget
 
 
 def label(text: str = "", look: str = "", wrap: bool = False) -> QLabel:
@@ -46,6 +55,14 @@ def label(text: str = "", look: str = "", wrap: bool = False) -> QLabel:
         widget.setMinimumWidth(40)  # a long unbroken name must not widen the pane
         widget.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
     return widget
+
+
+def field_title(name: str, width: int) -> QLabel:
+    """A column's name beside its field, in no more than `width` pixels."""
+    title = label()
+    title.setText(title.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, width))
+    title.setToolTip(tip(name))
+    return title
 
 
 def show_text(widget: QLabel, text: str) -> None:
@@ -72,10 +89,7 @@ def tool(text: str, action: Callable[[], Any], help_: str = "") -> QToolButton:
 
 
 def line_edit(name: str, help_: str = "", placeholder: str = "") -> QLineEdit:
-    widget = QLineEdit(placeholderText=placeholder)
-    widget.setAccessibleName(name)
-    widget.setToolTip(tip(help_))
-    return widget
+    return described(QLineEdit(placeholderText=placeholder), name, help_)
 
 
 def check_box(text: str, checked: bool = False, help_: str = "") -> QCheckBox:
@@ -88,9 +102,11 @@ def check_box(text: str, checked: bool = False, help_: str = "") -> QCheckBox:
 class Picker(QComboBox):
     """A drop-down of (value, label) pairs that reports only the user's own choices."""
 
-    def __init__(self, name: str, chosen: Callable[[Any], Any], characters: int = 12) -> None:
+    def __init__(
+        self, name: str, chosen: Callable[[Any], Any], characters: int = 12, help_: str = ""
+    ) -> None:
         super().__init__()
-        self.setAccessibleName(name)
+        described(self, name, help_)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(characters)
         self.setMaxVisibleItems(20)
@@ -158,6 +174,25 @@ def scrolling(layout: QLayout) -> QScrollArea:
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setWidget(panel(layout))
     return area
+
+
+def tabs(name: str, pages: Mapping[str, QWidget]) -> QTabWidget:
+    widget = QTabWidget()
+    widget.setAccessibleName(name)
+    widget.tabBar().setAccessibleName(name)  # it is the bar that takes the focus
+    for title, page in pages.items():
+        widget.addTab(page, title)
+    return widget
+
+
+def splitter(orientation: Qt.Orientation, sizes: Mapping[QWidget, int]) -> QSplitter:
+    """The first part takes up the room to spare."""
+    widget = QSplitter(orientation, childrenCollapsible=False, handleWidth=theme.GAP)
+    for part in sizes:
+        widget.addWidget(part)
+    widget.setStretchFactor(0, 1)
+    widget.setSizes(list(sizes.values()))
+    return widget
 
 
 def clear(layout: QLayout) -> None:

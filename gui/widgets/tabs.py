@@ -12,6 +12,7 @@ class LazyTabs(QTabWidget):
     def __init__(self, name: str, pages: Pages) -> None:
         super().__init__()
         self.setAccessibleName(name)
+        self.tabBar().setAccessibleName(name)
         self._titles, self._unmade = list(pages), dict(enumerate(pages.values()))
         for title in pages:
             self.addTab(QWidget(), title)

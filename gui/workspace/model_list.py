@@ -5,11 +5,11 @@ from PySide6.QtGui import QColor, QKeySequence, QShortcut
 from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
 
 from analysis.evaluate.assessment import headline
+from analysis.evaluate.glossary import METRICS
 from analysis.models.protocol import Model
 from analysis.project import edits
 from gui import theme
 from gui.widgets.basic import column, tip
-from gui.widgets.figures import METRICS
 from gui.widgets.view import View
 from gui.workbench import Workbench
 

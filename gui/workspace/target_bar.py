@@ -19,7 +19,9 @@ from gui.workbench import Workbench
 class TargetBar(View):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self.target = Picker("Target", self._choose_target, 20)
+        self.target = Picker(
+            "Target", self._choose_target, 20, help_="The column that the next model predicts."
+        )
         self.target.setPlaceholderText("Choose what to predict")
         self.event_class = Picker("Event", self._choose_event, 15)
         self.event_class.setToolTip(tip("The class that a model flags. By default the rarer one."))

@@ -82,6 +82,8 @@ class Workspace(QWidget):
         layout.setSpacing(0)
         self.setLayout(layout)
         self.bench.pane_wanted.connect(self.go_to)
+        # Built during the fit, so that building and first showing it are not one long stall.
+        self.bench.pane_expected.connect(self.pane, Qt.ConnectionType.QueuedConnection)
         self.bench.changed.connect(self._mark_stale)
         self.go_to(family_of(self.bench.model.kind).pane if self.bench.model else "Data")
 
@@ -97,6 +99,8 @@ class Workspace(QWidget):
         self.navigation.setCurrentRow(list(PANES).index(name))
 
     def _show(self, name: str) -> None:
+        if self.navigation.hasFocus():
+            self.messages.say("")  # it was about the pane that the user is leaving
         self._stack.setCurrentWidget(self.pane(name))
         self._mark_stale()
 

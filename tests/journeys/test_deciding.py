@@ -144,6 +144,28 @@ def test_an_overfitted_tree_is_told_what_to_change(app, tmp_path):
     assert "raise Complexity (cp)" in results.warning.text()
 
 
+def test_a_forest_that_falls_on_later_rows_is_not_called_overfitted(app, tmp_path):
+    at = np.arange(400)
+    x = np.sin(7 * at)
+    app.open(write(table_of(x=x, year=at // 140, y=(x > 0) == (at < 280)), tmp_path / "t.csv"))
+    app.pick(app.workspace.target_bar.target, "y")
+    app.pick(app.field("Split method"), "by time")
+    app.pick(app.field("Split column"), "year")
+    app.pick(app.go("Models").family, "Random forest")
+    app.type(app.field("Trees"), "20")
+    app.fit()
+    warning = app.go("Evaluate").results.warning.text()
+    assert "out-of-bag to" in warning and "overfitted" not in warning
+
+
+def test_the_leaderboard_gives_five_digits_of_the_auc(app, tmp_path):
+    start(app, tmp_path, "yes", "logistic")
+    scores, is_event = held_out(app.model)
+    gaps = scores[is_event, None] - scores[~is_event]
+    auc = np.mean(gaps > 0) + np.mean(gaps == 0) / 2
+    assert app.cells(app.tab("Compare").board)[0][5].startswith(f"{auc:.5f} (")
+
+
 def test_price_a_case_refit_and_take_the_rating_table(app, tmp_path):
     start(app, tmp_path, "claims", "glm", exposure="exposure")
     form, case = app.go("Predict").case, {"x": 0.5, "z": 99, "small": np.nan, "exposure": 350}

@@ -42,16 +42,16 @@ def test_open_fit_cut_save_and_reopen(app, tmp_path, suffix):
     assert boxes.min() >= 0 and np.all(boxes[:, 2:] <= canvas.size().toTuple())
 
     pane = app.go("Evaluate")
-    app.drag_plot(pane.roc_plot, (0.1, 0.5), (0.4, 0.8), (0.7, 0.95))
+    app.drag_plot(pane.results.roc_plot, (0.1, 0.5), (0.4, 0.8), (0.7, 0.95))
     model, test = app.model, app.model.parts == Part.TEST
     flagged = predict(model, TABLE)[test, model.event] >= model.cutoff
     event = TABLE["yes"].values[test] == model.event
     assert model.cutoff < 0.5
-    assert [line[1:3] for line in app.cells(pane.matrix)] == [
+    assert [line[1:3] for line in app.cells(pane.results.controls.matrix)] == [
         [str(np.sum(flagged & actual)), str(np.sum(~flagged & actual))]
         for actual in (event, ~event)
     ]
-    shown = app.cells(pane.figures)
+    shown = app.cells(pane.results.figures)
     assert f"{flagged[event].mean():.1%}" in next(
         line for line in shown if line[0] == "Sensitivity"
     )
@@ -64,7 +64,7 @@ def test_open_fit_cut_save_and_reopen(app, tmp_path, suffix):
     assert not app.window.isWindowModified()
     app.menu("File", "Close project")
     app.press("work.leafwise")
-    assert app.cells(app.go("Evaluate").figures) == shown
+    assert app.cells(app.go("Evaluate").results.figures) == shown
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.title)
@@ -72,7 +72,7 @@ def test_a_sample_fits_in_one_click(app, sample):
     app.press(sample.title)
     app.fit()
     assert app.model.fitted.tree.leaf_count > 2 and not app.message
-    names = {line[0] for line in app.cells(app.go("Evaluate").figures)}
+    names = {line[0] for line in app.cells(app.go("Evaluate").results.figures)}
     assert names >= ({"AUC", "Precision"} if app.model.outcome.classes else {"RMSE", "MAE", "R²"})
 
 
@@ -127,10 +127,10 @@ def test_a_new_split_makes_models_stale_until_refitted(fitted):
 
 def test_switching_the_event_swaps_the_rates(fitted):
     app, pane = fitted, fitted.go("Evaluate")
-    app.type(pane.cutoff, "0.4321")
-    before = {line[0]: line[1:3] for line in app.cells(pane.figures)}
+    app.type(pane.results.controls.cutoff, "0.4321")
+    before = {line[0]: line[1:3] for line in app.cells(pane.results.figures)}
     app.pick(app.workspace.target_bar.event_class, "no")
-    after = {line[0]: line[1:3] for line in app.cells(pane.figures)}
+    after = {line[0]: line[1:3] for line in app.cells(pane.results.figures)}
     assert (after["AUC"], after["Sensitivity"]) == (before["AUC"], before["Specificity"])
 
 

@@ -97,7 +97,7 @@ def test_size_buttons_and_evaluate_follow(app, tmp_path):
     mae = np.abs(predict(app.model, TABLE) - TABLE["amount"].values)[test].mean()
     assert leaves(app) == 2
     assert float(
-        next(line for line in app.cells(app.go("Evaluate").figures) if line[0] == "MAE")[3]
+        next(line for line in app.cells(app.go("Evaluate").results.figures) if line[0] == "MAE")[3]
     ) == pytest.approx(mae, abs=1e-3)
 
 

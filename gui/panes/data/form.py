@@ -12,16 +12,9 @@ from analysis.prepare.step import ModelStep, Step
 from analysis.project.project import Project
 from gui.panes.data.lists import OrderList, TickList
 from gui.state import State
-from gui.widgets.basic import STRETCH, Picker, column, label, no_shortcut, row, tip
+from gui.widgets.basic import STRETCH, Picker, column, described, label, no_shortcut, row, tip
 
 Option = TypeVar("Option")
-Widget = TypeVar("Widget", bound=QWidget)
-
-
-def described(widget: Widget, name: str, help_: str) -> Widget:
-    widget.setAccessibleName(name)
-    widget.setToolTip(tip(help_))
-    return widget
 
 
 @dataclass(frozen=True)

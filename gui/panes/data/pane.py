@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMenu, QPushButton, QSplitter, QStackedWidget, QWidget
+from PySide6.QtWidgets import QMenu, QPushButton, QStackedWidget
 
 from analysis.core.wording import counted
 from analysis.project.overview import ignored_columns
@@ -16,20 +16,10 @@ from gui.panes.data.recipe import RecipeList
 from gui.panes.data.split import SplitControls
 from gui.panes.data.tools import MENUS, tool_for
 from gui.panes.data.tools.tool import Tool
-from gui.widgets.basic import STRETCH, button, column, label, panel, row, show_text, tip
+from gui.widgets.basic import STRETCH, button, column, label, panel, row, show_text, splitter, tip
 from gui.widgets.grid import Grid, column_field
 from gui.widgets.view import View
 from gui.workbench import Workbench
-
-
-def _splitter(orientation: Qt.Orientation, parts: dict[QWidget, int]) -> QSplitter:
-    """The first part takes up the room to spare."""
-    splitter = QSplitter(orientation, childrenCollapsible=False, handleWidth=theme.GAP)
-    for part in parts:
-        splitter.addWidget(part)
-    splitter.setStretchFactor(0, 1)
-    splitter.setSizes(list(parts.values()))
-    return splitter
 
 
 class DataPane(View):
@@ -55,9 +45,9 @@ class DataPane(View):
         left = panel(column(self.title, self.notes, menus, (self.table, 1)))
         across = Qt.Orientation.Horizontal
         self._pages = QStackedWidget()
-        self._pages.addWidget(_splitter(across, {left: 670, self.columns: 400}))
-        below = _splitter(across, {self.recipe: 670, self.split: 400})
-        both = _splitter(Qt.Orientation.Vertical, {self._pages: 440, below: 172})
+        self._pages.addWidget(splitter(across, {left: 670, self.columns: 400}))
+        below = splitter(across, {self.recipe: 670, self.split: 400})
+        both = splitter(Qt.Orientation.Vertical, {self._pages: 440, below: 172})
         self.setLayout(column(both, margin=theme.GAP))
 
     def _menu(self, title: str) -> QPushButton:

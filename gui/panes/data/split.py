@@ -10,8 +10,7 @@ from analysis.core.wording import listed, percent, rounded
 from analysis.prepare.partition import Part, Partition, SplitBy
 from analysis.project.overview import PartMeans, part_means
 from analysis.project.split_edits import can_split, marks_of, set_marks, split_by
-from gui.panes.data.form import described
-from gui.widgets.basic import Picker, column, label, no_shortcut, panel, row, tip
+from gui.widgets.basic import Picker, column, described, label, no_shortcut, panel, row, tip
 from gui.widgets.grid import Grid, numbers, texts, whole
 from gui.widgets.view import View
 from gui.workbench import Workbench

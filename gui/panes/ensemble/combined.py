@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
+from analysis.evaluate.glossary import METRICS
 from analysis.evaluate.tree.members import member_measures
 from analysis.models.ensembles.combined import Combined, FittedVoting
 from analysis.models.protocol import Model
 from gui import theme
 from gui.plots.ranking import RankingPlot
 from gui.widgets.basic import column, label
-from gui.widgets.figures import METRICS
 from gui.widgets.grid import Grid, numbers, texts
 from gui.widgets.view import Section
 from gui.workbench import Workbench

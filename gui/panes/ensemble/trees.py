@@ -4,6 +4,7 @@ import math
 
 from analysis.core.wording import counted
 from analysis.evaluate.assessment import figures
+from analysis.evaluate.glossary import METRICS
 from analysis.models.ensembles.tree_ensemble import TreeEnsemble
 from analysis.models.protocol import Model
 from analysis.tree.kernels.records import LEFT
@@ -11,7 +12,6 @@ from analysis.tree.rules import condition
 from gui import theme
 from gui.plots.ensemble.history import HistoryPlot
 from gui.widgets.basic import STRETCH, button, column, label, panel, row
-from gui.widgets.figures import METRICS
 from gui.widgets.grid import Field, Grid, numbers, texts, whole
 from gui.widgets.view import Section
 from gui.workbench import Workbench

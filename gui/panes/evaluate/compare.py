@@ -48,9 +48,10 @@ class Compare(Section):
         self.board, self.plot = Leaderboard(self.state), CurvesPlot(self.state, "Models compared")
         self.board.clicked.connect(self._select)
         self.board.activated.connect(self._select)
-        self.metric_picker, self.rival, self.class_picker = (
-            self._picker(name)
-            for name in ("Metric", "Model to compare with", "Class against the rest")
+        self.metric_picker = self._picker("Metric")
+        self.rival = self._picker("Model to compare with", "The selected model is set against it.")
+        self.class_picker = self._picker(
+            "Class against the rest", "The class that counts as the event."
         )
         self.charts = QTabBar()
         self.charts.setAccessibleName("Chart")
@@ -76,12 +77,12 @@ class Compare(Section):
             )
         )
 
-    def _picker(self, name: str) -> Picker:
+    def _picker(self, name: str, help_: str = "") -> Picker:
         def choose(value: object) -> None:
             self._choices[name] = value
             self.bench.changed.emit()
 
-        return Picker(name, choose)
+        return Picker(name, choose, help_=help_)
 
     def _offer(self, picker: Picker, options: dict[Any, str], default: Any) -> Any:
         chosen = self._choices.get(picker.accessibleName())
@@ -132,12 +133,16 @@ class Compare(Section):
         if validated := self.bench.cross_validated(model, power):
             results[CROSS_VALIDATED] = validated
         comparable = same_rows(model, selected)
+        bagged, falls = (
+            model.fitted.out_of_bag is not None,
+            assessment and overfitting(model, assessment),
+        )
         remarks = {
             "fitted to all rows": model.final,
             "on other rows": not comparable and not model.final,
             "by hand: no folds": refitting.is_hand_made(model),
-            "train is out-of-bag": model.fitted.out_of_bag is not None,
-            "overfitted?": bool(assessment and overfitting(model, assessment)),
+            "train is out-of-bag": bagged,
+            "overfitted?": bool(falls) and not bagged,
         }
         return Entry(
             model,

@@ -68,11 +68,12 @@ class Leaderboard(ExplainedGrid):
         baselines = (e for e in entries if e.model.kind == BASELINE.kind and e.comparable)
         base = next((value(entry, part) for entry in baselines), math.nan)
         leads = [value(e, part) - base if e.comparable else math.nan for e in entries]
-        lead = f"On the {part.lower()} rows: the model's figure less the baseline's."
+        rows = part.lower().replace("train", "training")
+        lead = f"On the {rows} rows: the model's figure less the baseline's."
         fields.append(
             numbers("Against baseline", leads, lambda v: "+" * (v > 0) + about.text(v), help=lead)
         )
-        fields += self._comparison_fields(comparison, part.lower())
+        fields += self._comparison_fields(comparison, rows)
         if any(remarks := [entry.remark for entry in entries]):
             fields.append(texts("Note", remarks, color=lambda _: theme.colors().warning))
         self.fill(fields, len(entries))
@@ -81,15 +82,17 @@ class Leaderboard(ExplainedGrid):
     def _comparison_fields(self, comparison: Comparison, part: str) -> list[Field]:
         fields, names = [], self.names
         if comparison.aucs:
-            ends = {name: auc.interval(0, 1) for name, auc in comparison.aucs.items()}
+            known = {
+                name: (auc.value, *auc.interval(0, 1)) for name, auc in comparison.aucs.items()
+            }
             cells = [
-                "{:.5f} to {:.5f}".format(*ends[name])
-                if math.isfinite(sum(ends.get(name, [math.nan])))
+                "{:.5f} ({:.5f} to {:.5f})".format(*known[name])
+                if math.isfinite(sum(known.get(name, [math.nan])))
                 else ""
                 for name in names
             ]
-            about = f"DeLong's 95% interval for the AUC on the {part} rows."
-            fields.append(Field("95% interval of AUC", cells.__getitem__, str, about))
+            about = f"The AUC on the {part} rows, with DeLong's 95% interval."
+            fields.append(Field("AUC (95% interval)", cells.__getitem__, str, about))
         if differences := comparison.differences:
             p = [differences[name].p_value if name in differences else math.nan for name in names]
             about = (

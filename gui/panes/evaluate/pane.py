@@ -1,6 +1,8 @@
 """The Evaluate pane."""
 
-from PySide6.QtWidgets import QStackedLayout, QTabWidget
+from functools import cached_property
+
+from PySide6.QtWidgets import QStackedLayout
 
 from analysis.prepare.partition import Part
 from gui import theme
@@ -8,6 +10,7 @@ from gui.panes.evaluate.compare import Compare
 from gui.panes.evaluate.results import Results
 from gui.widgets.basic import Picker, column, label, panel, row
 from gui.widgets.notices import Placeholder
+from gui.widgets.tabs import LazyTabs
 from gui.widgets.view import View
 from gui.workbench import Workbench
 
@@ -16,22 +19,30 @@ class EvaluatePane(View):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._part = Part.TEST
-        self.results, self.compare = Results(bench), Compare(bench)
-        self.figures, self.roc_plot = self.results.figures, self.results.roc_plot
-        self.matrix, self.cutoff = self.results.controls.matrix, self.results.controls.cutoff
-        self.part_picker = Picker("Rows to evaluate", self._choose_part, 9)
-        self._tabs = QTabWidget()
-        self._tabs.addTab(self.results, "This model")
-        self._tabs.addTab(self.compare, "Compare")
+        self.results = Results(bench)
+        self.part_picker = Picker(
+            "Rows to evaluate",
+            self._choose_part,
+            9,
+            help_="Training rows flatter a model. Held-out rows do not.",
+        )
+        self._tabs = LazyTabs(
+            "Ways to evaluate",
+            {"This model": lambda: self.results, "Compare": lambda: self.compare},
+        )
         self._tabs.setCornerWidget(panel(row(label("Rows"), self.part_picker)))
         self._tabs.currentChanged.connect(lambda _: self.refresh())
-        self._content = panel(column(self._tabs, margin=theme.GAP // 2))
+        self._content = panel(column(self._tabs, margin=theme.GAP))
         self._empty = Placeholder()
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self._empty)
         self._pages.addWidget(self._content)
+
+    @cached_property
+    def compare(self) -> Compare:
         # A job that is cancelled changes nothing else, yet the comparison must learn of it.
         self.state.jobs.changed.connect(self._jobs_changed)
+        return Compare(self.bench)
 
     def _jobs_changed(self) -> None:
         if self.compare.has_lost_its_job:

@@ -12,6 +12,7 @@ from analysis.evaluate.assessment import (
     deviance_power,
 )
 from analysis.evaluate.comparison import Chart, class_lines, overfitting, same_rows
+from analysis.evaluate.decision import rows_of
 from analysis.metrics.roc import Roc
 from analysis.models.protocol import Model
 from analysis.prepare.partition import Part
@@ -28,13 +29,6 @@ from gui.widgets.view import Section
 from gui.workbench import Workbench
 
 
-def _stack(*widgets: QWidget) -> QStackedWidget:
-    stack = QStackedWidget()
-    for widget in widgets:
-        stack.addWidget(widget)
-    return stack
-
-
 class Results(Section):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
@@ -42,30 +36,15 @@ class Results(Section):
         self._roc: Roc | None = None
         self._cell: Cell | None = None
         self.controls, self.figures = CutoffControls(bench), FiguresGrid(state)
-        self.roc_plot, self.class_curves = (
-            RocPlot(state),
-            CurvesPlot(state, "Each class against the rest"),
-        )
-        self.histograms, self.cost_plot = ScoreHistograms(state), CostPlot(state)
-        self.number_plots = (PredictedPlot(state), ResidualPlot(state), ResidualHistogram(state))
         self.large_matrix, self.rows = (
             ConfusionGrid(state),
             CellRows(bench, lambda: self._choose_cell(None)),
         )
-        self.roc_plot.dragged.connect(self._drag_on_roc)
-        for plot in (self.histograms, self.cost_plot):
-            plot.dragged.connect(partial(self._drag_on_scores, plot))
-        for each in (self.roc_plot, self.histograms, self.cost_plot):
-            each.stepped.connect(partial(self._step, each))
-            each.setToolTip("Drag to set the cutoff.")
         for matrix in (self.controls.matrix, self.large_matrix):
             matrix.cell_chosen.connect(self._choose_cell)
-        self._above = _stack(self.roc_plot, self.class_curves, self.number_plots[0])
-        self._below = _stack(
-            panel(row(self.histograms, self.cost_plot)),
-            self.large_matrix,
-            panel(row(*self.number_plots[1:])),
-        )
+        self._above, self._below = QStackedWidget(), QStackedWidget()
+        self._below.addWidget(self.large_matrix)
+        self._pages: dict[type, tuple[QWidget, QWidget]] = {}
         self.warning, self.note = label(look="warning", wrap=True), label(look="muted", wrap=True)
         self._notes = panel(column(self.warning, self.note))
         hint = label(HINT, "muted", wrap=True)
@@ -81,6 +60,37 @@ class Results(Section):
             band.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         main = column((upper, 5), (lower, 3))
         self.setLayout(row((main, 1), self._side, margin=theme.GAP))
+
+    def _make_pages(self, kind: type) -> tuple[QWidget, QWidget]:
+        """Above and below. Plots are slow to make, so each kind of target waits for its turn."""
+        state = self.state
+        if kind is ClassesResult:
+            self.class_curves = CurvesPlot(state, "Each class against the rest")
+            return self.class_curves, self.large_matrix
+        if kind is NumberResult:
+            self.number_plots = (
+                PredictedPlot(state),
+                ResidualPlot(state),
+                ResidualHistogram(state),
+            )
+            return self.number_plots[0], panel(row(*self.number_plots[1:]))
+        self.roc_plot = RocPlot(state)
+        self.histograms, self.cost_plot = ScoreHistograms(state), CostPlot(state)
+        self.roc_plot.dragged.connect(self._drag_on_roc)
+        for plot in (self.histograms, self.cost_plot):
+            plot.dragged.connect(partial(self._drag_on_scores, plot))
+        for each in (self.roc_plot, self.histograms, self.cost_plot):
+            each.stepped.connect(partial(self._step, each))
+            each.setToolTip("Drag to set the cutoff.")
+        return self.roc_plot, panel(row(self.histograms, self.cost_plot))
+
+    def _turn_to(self, kind: type) -> None:
+        if kind not in self._pages:
+            self._pages[kind] = self._make_pages(kind)
+        for stack, page in zip((self._above, self._below), self._pages[kind], strict=True):
+            if stack.indexOf(page) < 0:
+                stack.addWidget(page)
+            stack.setCurrentWidget(page)
 
     def _choose_cell(self, cell: Cell | None) -> None:
         self._cell = cell
@@ -108,16 +118,14 @@ class Results(Section):
         if self.is_new("classes", model.outcome):
             self._cell = None
             self._columns[model.outcome.binary].insertWidget(1, self._notes)  # where there is room
-        page = (BinaryResult, ClassesResult, NumberResult).index(type(result))
-        for stack in (self._above, self._below):
-            stack.setCurrentIndex(page)
+        self._turn_to(type(result))
         self._side.setVisible(model.outcome.binary)
         self._below.setVisible(not (self._cell and model.outcome.binary))
         self.rows.widget.setVisible(self._cell is not None)
         if isinstance(result, BinaryResult):
             self._roc = result.roc
             curves = {at: r.roc for at, r in assessment.items() if isinstance(r, BinaryResult)}
-            self.roc_plot.show_curves(curves, part, model.cutoff)
+            self.roc_plot.show_curves(curves, part, model)
             for plot in (self.histograms, self.cost_plot):
                 plot.show_scores(model, result.roc)
             self.controls.show_cutoff(model, result.roc, part)
@@ -140,7 +148,7 @@ class Results(Section):
 
     def _show_figures(self, model: Model, assessment: Assessment, part: Part) -> None:
         columns = {model.part_label(at): (model, result) for at, result in assessment.items()}
-        notes, rows = list[str](), f"{part.label.lower()} rows"
+        notes, rows = list[str](), rows_of(part)
         baseline = edits.baseline_for(self.bench.project, model)
         if baseline and baseline is not model and same_rows(baseline, model):
             theirs = self.bench.assessment(baseline, deviance_power(model)) or {}

@@ -20,10 +20,14 @@ from gui.workbench import Workbench
 class DependencePage(Page):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self.first = Picker("Predictor", lambda _: self.refresh(), 18)
+        self.first = Picker(
+            "Predictor", lambda _: self.refresh(), 18, help_="The one whose value is varied."
+        )
         self.second = Picker("Second predictor", lambda _: self.refresh(), 18)
         self.second.setToolTip(tip("Vary two at once, to see whether they interact"))
-        self.of_class = Picker("Class", lambda _: self.refresh())
+        self.of_class = Picker(
+            "Class", lambda _: self.refresh(), help_="The class whose probability is drawn."
+        )
         self.of_class.setToolTip(tip("The class whose probability is shown"))
         self.ice = QCheckBox("Single rows (ICE)")
         self.ice.setToolTip(tip("Lines that are not parallel point to an interaction"))

@@ -8,13 +8,13 @@ from analysis.evaluate.explain.importance import (
     impurity_importance,
     permutation_importance,
 )
+from analysis.evaluate.glossary import METRICS
 from analysis.evaluate.measures import HIGHER_IS_BETTER
 from analysis.models.protocol import Model
 from gui import theme
 from gui.panes.explain.page import Page
 from gui.plots.ranking import RankingPlot
 from gui.widgets.basic import STRETCH, Picker, column, label, panel, row, tip
-from gui.widgets.figures import METRICS
 from gui.widgets.grid import Grid, numbers, texts
 from gui.workbench import Workbench
 

@@ -22,7 +22,12 @@ class ReasonsPage(Page):
         super().__init__(bench)
         self._row: int | None = None
         self._cases: Cases | None = None
-        self.part = Picker("Rows to choose from", lambda _: self.refresh(), 9)
+        self.part = Picker(
+            "Rows to choose from",
+            lambda _: self.refresh(),
+            9,
+            help_="The rows that are listed below.",
+        )
         self.number = QSpinBox()
         self.number.setAccessibleName("Row")
         self.number.setToolTip(tip("Any row of the table, by its number"))
@@ -30,7 +35,9 @@ class ReasonsPage(Page):
         self.number.valueChanged.connect(lambda number: self._choose(number - 1))
         self.cases = Grid(self.state, "Cases")
         self.cases.row_chosen.connect(self._choose_listed)
-        self.of_class = Picker("Class", lambda _: self.refresh())
+        self.of_class = Picker(
+            "Class", lambda _: self.refresh(), help_="The class whose probability is explained."
+        )
         self.of_class.setToolTip(tip("The class whose probability is explained"))
         self.title, self.caption = label(look="heading", wrap=True), label(look="muted", wrap=True)
         self.plot, self.parts = WaterfallPlot(self.state), Grid(self.state, "Reasons", stretch=0)

@@ -3,7 +3,6 @@
 from typing import TypeVar, cast
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter, QTabWidget
 
 from analysis.explore.scope import Rows
 from analysis.explore.selection import Selection
@@ -16,7 +15,7 @@ from gui.panes.explore.selected_rows import SelectedRows
 from gui.panes.explore.summary import MissingTab, SummaryTab
 from gui.panes.explore.tab import Tab
 from gui.panes.explore.tabulation import CrossTableTab, TargetTab
-from gui.widgets.basic import Picker, column, panel, tip
+from gui.widgets.basic import Picker, column, panel, splitter, tabs, tip
 from gui.widgets.view import View
 from gui.workbench import Workbench
 
@@ -40,23 +39,16 @@ class ExplorePane(View):
         self._built: dict[type[Tab], Tab] = {}
         self._chosen_rows: dict[bool, Rows] = {}
         self._pages = {kind: column() for kind in TABS}
-        self.tabs = QTabWidget()
-        self.tabs.setAccessibleName("Ways to explore")
+        pages = {title: panel(self._pages[kind]) for kind, title in TABS.items()}
+        self.tabs = tabs("Ways to explore", pages)
         self.tabs.setDocumentMode(True)
-        for kind, title in TABS.items():
-            self.tabs.addTab(panel(self._pages[kind]), title)
         self.row_picker = Picker("Rows to explore", self._choose_rows, 11)
         self.row_picker.setToolTip(tip("All the rows that the recipe keeps, or those that train."))
         self.tabs.setCornerWidget(self.row_picker)
         self.selection = SelectedRows(self.state, lambda: self._select(None))
         self.tabs.currentChanged.connect(self._tab_changed)
-        splitter = QSplitter(Qt.Orientation.Vertical)
-        splitter.setChildrenCollapsible(False)
-        splitter.addWidget(self.tabs)
-        splitter.addWidget(self.selection)
-        splitter.setStretchFactor(0, 1)
-        splitter.setSizes([420, 190])
-        self.setLayout(column(splitter, margin=theme.GAP))
+        both = splitter(Qt.Orientation.Vertical, {self.tabs: 420, self.selection: 190})
+        self.setLayout(column(both, margin=theme.GAP))
 
     def tab_of(self, kind: type[SomeTab]) -> SomeTab:
         """Built when first needed."""

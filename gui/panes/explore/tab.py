@@ -13,7 +13,7 @@ from analysis.explore.distributions import Scatter
 from analysis.explore.scope import Rows, Scope
 from gui.panes.explore.answer import Answer
 from gui.plots.explore.base import ExplorePlot
-from gui.widgets.basic import Picker, tip
+from gui.widgets.basic import Picker, check_box
 from gui.widgets.view import View
 from gui.workbench import Workbench
 
@@ -80,8 +80,7 @@ class Tab(View):
 
     def picker(self, name: str, help_: str, characters: int = 14) -> Picker:
         """Its choice is remembered, and `choice` gives it for as long as it is on offer."""
-        picker: Picker = Picker(name, lambda value: self.choose(picker, value), characters)
-        picker.setToolTip(tip(help_))
+        picker: Picker = Picker(name, lambda value: self.choose(picker, value), characters, help_)
         return picker
 
     def choose(self, picker: Picker, value: Any) -> None:
@@ -102,9 +101,7 @@ class Tab(View):
         return self.choice(picker, options, scope.target)
 
     def check_box(self, text: str, help_: str, checked: bool = False) -> QCheckBox:
-        box = QCheckBox(text)
-        box.setChecked(checked)
-        box.setToolTip(tip(help_))
+        box = check_box(text, checked, help_)
         box.clicked.connect(self.redraw)
         return box
 

@@ -66,7 +66,9 @@ class CodeView(Section):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.code, self._stem = "", ""
-        self.language = Picker("Language", lambda _: bench.changed.emit(), 24)
+        self.language = Picker(
+            "Language", lambda _: bench.changed.emit(), 24, help_="Where the code is to run."
+        )
         self.language.offer([(each, each.title) for each in LANGUAGES], LANGUAGES[0])
         self._about, self.refusal = label(look="muted", wrap=True), Banner()
         self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)

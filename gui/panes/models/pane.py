@@ -4,6 +4,7 @@ import math
 
 from analysis.core.wording import counted, listed
 from analysis.evaluate.assessment import REPORTED_PARTS, figures
+from analysis.evaluate.glossary import METRICS
 from analysis.evaluate.measures import loss_sign
 from analysis.models.ensembles.members import MEMBERS
 from analysis.models.protocol import Model
@@ -13,7 +14,6 @@ from gui import theme
 from gui.panes.models import ensemble_editors, regression_editors
 from gui.panes.models.predictors import PredictorList
 from gui.widgets.basic import STRETCH, Picker, button, clear, column, label, row, scrolling, tool
-from gui.widgets.figures import METRICS
 from gui.widgets.grid import Field, Grid, numbers, texts
 from gui.widgets.settings_form import SettingsForm
 from gui.widgets.view import View
@@ -37,7 +37,7 @@ class ModelsPane(View):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._listed: list[Model] = []
-        self.family = Picker("Kind of model", self._choose_family)
+        self.family = Picker("Kind of model", self._choose_family, help_="What Fit will fit.")
         self._summary = label(look="muted", wrap=True)
         self.form, self.predictors = SettingsForm(), PredictorList(bench)
         self.form.edited.connect(bench.changed)
@@ -141,7 +141,8 @@ class ModelsPane(View):
 
     def _describe(self, model: Model | None) -> None:
         if model is None or model not in self._listed:
-            self._details.setText("Choose the target above, then press Fit." * (not self._listed))
+            first = "the settings" if self.bench.project.choices.target else "the target above"
+            self._details.setText(f"Choose {first}, then press Fit." * (not self._listed))
             return
         family = FAMILIES[model.kind]
         changed = [

@@ -20,13 +20,13 @@ from gui.widgets.basic import (
     Picker,
     clear,
     column,
+    field_title,
     label,
     line_edit,
     panel,
     row,
     scrolling,
     show_text,
-    tip,
     tool,
 )
 from gui.widgets.typed_values import read_value, value_text
@@ -46,7 +46,11 @@ class WhatIf(Section):
         self._faults: dict[str, str] = {}
         self._form = QFormLayout()
         self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        self.finder = line_edit("Find a column", placeholder="Find a column")
+        self.finder = line_edit(
+            "Find a column",
+            "Shows only the names that hold this text.",
+            placeholder="Find a column",
+        )
         self.finder.textChanged.connect(lambda _: bench.changed.emit())
         self._more = label(look="muted", wrap=True)
         about = "The training rows' medians and most frequent levels"
@@ -92,13 +96,14 @@ class WhatIf(Section):
             return of if isinstance(of, str) else value_text(of, Predictor(entry.name, entry.kind))
 
         if 0 < len(entry.options) <= MOST_LISTED_LEVELS:
-            picker = Picker(entry.name, partial(self._set, entry.name), 8)
+            picker = Picker(entry.name, partial(self._set, entry.name), 8, "The case's value.")
             options = dict.fromkeys([*entry.options, *([] if value is None else [value])])
             picker.offer([*((each, text(each)) for each in options), (None, "(missing)")], value)
             return picker
         span = "In training, from {} to {}.".format(*map(text, entry.span)) if entry.span else ""
-        field = line_edit(entry.name, span, "missing")
+        field = line_edit(entry.name, span or "The case's value.", "missing")
         field.setText("" if value is None else text(value))
+        field.setCursorPosition(0)
         field.textEdited.connect(partial(self._typed, entry))
         return field
 
@@ -109,10 +114,8 @@ class WhatIf(Section):
         clear(self._form)
         self.fields, self._faults = {}, {}
         for entry in found[:MOST_FIELDS]:
-            title = label(entry.name if len(entry.name) < 24 else f"{entry.name[:22]}…")
-            title.setToolTip(tip(entry.name))
             self.fields[entry.name] = self._field(entry)
-            self._form.addRow(title, self.fields[entry.name])
+            self._form.addRow(field_title(entry.name, 170), self.fields[entry.name])
         hidden = len(found) - MOST_FIELDS
         show_text(self._more, f"Find any of the other {hidden:,} by name." if hidden > 0 else "")
 

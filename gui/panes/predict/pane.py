@@ -1,12 +1,15 @@
 """The Predict pane."""
 
-from PySide6.QtWidgets import QStackedLayout, QTabWidget
+from functools import cached_property
+
+from PySide6.QtWidgets import QStackedLayout
 
 from gui import theme
 from gui.panes.predict.case import WhatIf
 from gui.panes.predict.file import FileScoring
 from gui.widgets.basic import column, panel, tool
 from gui.widgets.notices import Placeholder
+from gui.widgets.tabs import LazyTabs
 from gui.widgets.view import View
 from gui.workbench import Workbench
 
@@ -14,22 +17,26 @@ from gui.workbench import Workbench
 class PredictPane(View):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self.case, self.file = WhatIf(bench), FileScoring(bench)
+        self.case = WhatIf(bench)
         about = (
             "A new model with the same settings, fitted to the test rows too. It has no test "
             "figure."
         )
         self._refit = tool("Refit on all rows", self._refit_on_all_rows, about)
-        self._tabs = QTabWidget()
-        self._tabs.addTab(self.case, "One case")
-        self._tabs.addTab(self.file, "A file")
+        self._tabs = LazyTabs(
+            "What to predict", {"One case": lambda: self.case, "A file": lambda: self.file}
+        )
         self._tabs.setCornerWidget(self._refit)
         self._tabs.currentChanged.connect(lambda _: self.refresh())
         self._empty = Placeholder()
         self._empty.say("Fit a model to predict with.", "Fit", bench.fit)
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self._empty)
-        self._pages.addWidget(panel(column(self._tabs, margin=theme.GAP // 2)))
+        self._pages.addWidget(panel(column(self._tabs, margin=theme.GAP)))
+
+    @cached_property
+    def file(self) -> FileScoring:
+        return FileScoring(self.bench)
 
     def _refit_on_all_rows(self) -> None:
         if model := self.bench.model:

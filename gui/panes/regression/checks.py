@@ -58,8 +58,15 @@ class ActualExpected(RegressionView):
     def build(self) -> None:
         self.by = Picker("By column", lambda _: self.refresh(), 20)
         self.by.setToolTip(tip("Any column, also one that the model does not use"))
-        self.part = Picker("Rows to compare", lambda _: self.refresh(), 9)
-        self.counted = Picker("Class to count", lambda _: self.refresh())
+        self.part = Picker(
+            "Rows to compare",
+            lambda _: self.refresh(),
+            9,
+            help_="Held-out rows are the fairer check.",
+        )
+        self.counted = Picker(
+            "Class to count", lambda _: self.refresh(), help_="The class whose rows are counted."
+        )
         self.plot = ExperiencePlot(self.state)
         self.grid = Grid(self.state, "Actual and expected totals", 0)
         self._content = panel(column((self.plot, 3), (self.grid, 2)))

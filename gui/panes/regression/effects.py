@@ -7,19 +7,26 @@ from analysis.evaluate.regression.effects import effect_curve, is_curve
 from analysis.models.protocol import Model
 from gui.panes.regression.views import RegressionView
 from gui.plots.regression.effects import CurvePlot, IntervalPlot
-from gui.widgets.basic import STRETCH, Picker, column, label, row
+from gui.widgets.basic import STRETCH, Picker, column, label, row, show_text
 
 
 class Effects(RegressionView):
     def build(self) -> None:
-        self.term = Picker("Term to plot", lambda _: self.refresh(), 24)
-        self.equation = Picker("Class to plot", lambda _: self.refresh())
+        self.term = Picker(
+            "Term to plot",
+            lambda _: self.refresh(),
+            24,
+            help_="All the coefficients, or one term's.",
+        )
+        self.equation = Picker(
+            "Class to plot", lambda _: self.refresh(), help_="Each class has its own coefficients."
+        )
         self.intervals, self.curve = IntervalPlot(self.state), CurvePlot(self.state)
-        self._plots, self._hint = QStackedWidget(), label(look="muted")
+        self._plots, self._hint = QStackedWidget(), label(look="muted", wrap=True)
         self._plots.addWidget(self.intervals)
         self._plots.addWidget(self.curve)
-        controls = row(label("Show"), self.term, self.equation, STRETCH, self._hint)
-        self.setLayout(column(controls, (self._plots, 1), margin=4))
+        controls = row(label("Show"), self.term, self.equation, STRETCH)
+        self.setLayout(column(controls, (self._plots, 1), self._hint, margin=4))
 
     def show_model(self, model: Model) -> None:
         fitted = linear(model)
@@ -37,7 +44,7 @@ class Effects(RegressionView):
             curve = effect_curve(model, term, equation)
             self.curve.show_curve(predictor, *curve, ratio_name(model))
             self._plots.setCurrentWidget(self.curve)
-            self._hint.setText("")
+            show_text(self._hint, "")
             return
         rows = [
             each
@@ -47,4 +54,4 @@ class Effects(RegressionView):
         ]
         self.intervals.show_rows(rows, ratio_name(model))
         self._plots.setCurrentWidget(self.intervals)
-        self._hint.setText("A ring is a base, or a coefficient of zero. Numbers are per unit.")
+        show_text(self._hint, "A ring is a base, or a coefficient of zero. Numbers are per unit.")

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtWidgets import QMenu, QPushButton, QStackedLayout, QTabWidget
+from PySide6.QtWidgets import QMenu, QPushButton, QStackedLayout
 
 from analysis.core.errors import InputError
 from analysis.data.roles import RoleChoices
@@ -22,7 +22,7 @@ from gui.panes.regression.penalty import Penalty
 from gui.panes.regression.selection import Steps, TermTests
 from gui.panes.regression.summary import Summary
 from gui.panes.regression.views import RegressionView
-from gui.widgets.basic import button, column, label, panel, row, tip
+from gui.widgets.basic import button, column, label, panel, row, tabs, tip
 from gui.widgets.notices import Placeholder
 from gui.widgets.view import View
 from gui.workbench import Workbench
@@ -45,10 +45,7 @@ class RegressionPane(View):
             "Residuals": self.residuals,
             "Actual vs expected": self.experience,
         }
-        self.tabs = QTabWidget()
-        self.tabs.setAccessibleName("Views of the regression")
-        for title, view in self._views.items():
-            self.tabs.addTab(view, title)
+        self.tabs = tabs("Views of the regression", self._views)
         self.summary = Summary(bench)
         self.summary.setFixedWidth(SUMMARY_WIDTH)
         self.heading = label(wrap=True)

@@ -16,16 +16,18 @@ from gui.widgets.basic import (
     Picker,
     clear,
     column,
+    field_title,
     label,
+    line_edit,
     row,
     scrolling,
     show_text,
-    tip,
     tool,
 )
 from gui.widgets.typed_values import read_value, value_text
 
 MOST_FIELDS = 60
+FIELD_HELP = "The case's value, after the recipe. Its path lights up in the tree."
 HINT = "Type a case, or pick one under Rows. A blank is a missing value."
 
 
@@ -60,15 +62,11 @@ class CaseForm(TreeView):
         for predictor in predictors:
             field: QLineEdit | Picker
             if predictor.levels:
-                field = Picker(predictor.name, partial(self._set, predictor.name), 6)
+                field = Picker(predictor.name, partial(self._set, predictor.name), 6, FIELD_HELP)
             else:
-                field = QLineEdit()
-                field.setAccessibleName(predictor.name)
-                field.setPlaceholderText("missing")
+                field = line_edit(predictor.name, FIELD_HELP, "missing")
                 field.textEdited.connect(partial(self._typed, predictor))
-            title = label(predictor.name if len(predictor.name) < 22 else predictor.name[:20] + "…")
-            title.setToolTip(tip(predictor.name))
-            self._form.addRow(title, field)
+            self._form.addRow(field_title(predictor.name, 130), field)
             self.fields[predictor.name] = field
 
     def show_tree(self) -> None:
@@ -93,6 +91,7 @@ class CaseForm(TreeView):
                 )
             elif not (field.isModified() and explorer.case_title == "Your case"):
                 field.setText(value_text(value, predictor))
+                field.setCursorPosition(0)
         self._title.setText(explorer.case_title or "Follow a case")
         steps = [f"Node {tree.number(node)}: {text}" for node, _, text in explorer.path()]
         self.story.setText("\n\n".join(steps) or HINT)

@@ -34,9 +34,13 @@ class Diagram(TreeView):
         self.canvas.menu_wanted.connect(self._pop_up_menu)
         self.rows = Picker("Rows shown in nodes", self._choose_rows, 8)
         self.rows.setToolTip(tip("Whose figures the nodes show"))
-        self.direction = Picker("Direction", self._choose_direction, 8)
+        self.direction = Picker(
+            "Direction", self._choose_direction, 8, help_="Which way the tree grows on the page."
+        )
         self.direction.offer([(False, "Top down"), (True, "Left to right")], False)
-        self.finder = Picker("Find a variable", self._find, 10)
+        self.finder = Picker(
+            "Find a variable", self._find, 10, help_="Marks the nodes that split on it."
+        )
         self.next_found = tool("Next", self._go_to_next, "The next split on that variable")
         self.export_menu = QMenu(self)
         self.export_menu.aboutToShow.connect(self._fill_export_menu)

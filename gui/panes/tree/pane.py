@@ -3,7 +3,7 @@
 from functools import cached_property, partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter, QStackedLayout, QWidget
+from PySide6.QtWidgets import QStackedLayout
 
 from analysis.core.errors import InputError
 from analysis.evaluate.tree.narration import RISK_NAMES, Remedy
@@ -19,23 +19,11 @@ from gui.panes.tree.partition import Partition
 from gui.panes.tree.pruning import CpTable, Pruning
 from gui.panes.tree.split_editor import SplitEditor
 from gui.panes.tree.tables import Importance, Leaves, NodeRows
-from gui.widgets.basic import column, label, panel, tool
+from gui.widgets.basic import column, label, panel, splitter, tool
 from gui.widgets.notices import Banner, Placeholder
 from gui.widgets.tabs import LazyTabs, Pages
 from gui.widgets.view import View
 from gui.workbench import Workbench
-
-
-def _splitter(
-    orientation: Qt.Orientation, first: QWidget, second: QWidget, sizes: list[int]
-) -> QSplitter:
-    splitter = QSplitter(orientation)
-    splitter.addWidget(first)
-    splitter.addWidget(second)
-    splitter.setCollapsible(0, False)
-    splitter.setStretchFactor(0, 1)
-    splitter.setSizes(sizes)
-    return splitter
 
 
 class TreePane(View):
@@ -68,8 +56,10 @@ class TreePane(View):
         self.below.setCornerWidget(self.risk)
         self._to_glm = tool("To GLM", self._fit_glm, "Fit a GLM with terms from this tree's splits")
         self.views.setCornerWidget(self._to_glm)
-        stacked = _splitter(Qt.Orientation.Vertical, self.views, self.below, [420, 190])
-        halves = _splitter(Qt.Orientation.Horizontal, stacked, self.beside, [750, 325])
+        stacked = splitter(Qt.Orientation.Vertical, {self.views: 420, self.below: 190})
+        halves = splitter(Qt.Orientation.Horizontal, {stacked: 750, self.beside: 325})
+        for each in (stacked, halves):
+            each.setCollapsible(1, True)  # to give the tree the whole pane
         self.members = MemberBar(explorer)
         self._content = panel(column(self.members, self.only_root, (halves, 1)))
         self._content.layout().setContentsMargins(theme.GAP, 0, theme.GAP, 0)  # type: ignore[union-attr]

@@ -19,7 +19,8 @@ class Partition(TreeView):
         self._chosen: list[int] = []
         self._regions: Regions | None = None
         self.axes = [
-            Picker(name, partial(self._choose, at)) for at, name in enumerate(("Across", "Up"))
+            Picker(name, partial(self._choose, at), help_="The predictor on this axis.")
+            for at, name in enumerate(("Across", "Up"))
         ]
         self.plot = RegionsPlot(self.state)
         self.plot.dragged.connect(self._pick)

@@ -5,11 +5,11 @@ from PySide6.QtWidgets import QSpinBox
 
 from analysis.core.wording import counted, rounded
 from analysis.evaluate.assessment import figures
+from analysis.evaluate.glossary import METRICS
 from analysis.evaluate.tree.stability import SEEDS, chosen_sizes
 from gui.panes.tree.explorer import Explorer, TreeView
 from gui.plots.pruning import Errors, PruningPlot
 from gui.widgets.basic import STRETCH, column, label, row, show_text, tip, tool
-from gui.widgets.figures import METRICS
 from gui.widgets.grid import Grid, numbers, whole
 
 

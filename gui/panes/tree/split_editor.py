@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtWidgets import QLineEdit
 
 from analysis.core.errors import InputError
 from analysis.core.wording import percent, rounded
@@ -13,7 +12,7 @@ from analysis.tree.rules import Condition, cut_text
 from gui import theme
 from gui.panes.tree.explorer import Explorer, TreeView
 from gui.plots.splits import DistributionPlot, GainPlot
-from gui.widgets.basic import STRETCH, button, column, label, panel, row, scrolling, tool
+from gui.widgets.basic import STRETCH, button, column, label, line_edit, panel, row, scrolling, tool
 from gui.widgets.grid import Grid, numbers, texts, whole
 from gui.widgets.typed_values import read_value
 
@@ -48,8 +47,7 @@ class SplitEditor(TreeView):
             plot.setFixedHeight(108)
             plot.dragged.connect(self._drag)
             plot.stepped.connect(self._step)
-        self.cut = QLineEdit()
-        self.cut.setAccessibleName("Cut")
+        self.cut = line_edit("Cut", "The value at which the rows are parted.")
         self.cut.editingFinished.connect(self._cut_typed)
         self._cut_row = panel(row(label("Drag the cut, or type it"), self.cut))
         self._by_cut = panel(column(self.distribution, self.gain, self._cut_row))

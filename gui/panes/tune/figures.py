@@ -3,8 +3,8 @@
 from functools import partial
 
 from analysis.core.wording import percent, rounded
+from analysis.evaluate.glossary import METRICS
 from analysis.evaluate.tuning.trials import Trials
-from gui.widgets.figures import METRICS
 from gui.widgets.grid import Field, numbers
 
 

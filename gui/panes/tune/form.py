@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QFormLayout, QSpinBox, QWidget
 
 from analysis.core.errors import InputError
 from analysis.core.settings import Setting, Value, Values
@@ -17,7 +17,18 @@ from analysis.evaluate.tuning.candidates import (
     value_text,
 )
 from analysis.evaluate.tuning.search import Effort
-from gui.widgets.basic import STRETCH, Picker, clear, column, label, no_shortcut, scrolling, tip
+from gui.widgets.basic import (
+    STRETCH,
+    Picker,
+    check_box,
+    clear,
+    column,
+    described,
+    label,
+    line_edit,
+    scrolling,
+    tip,
+)
 
 TICKED_AT_FIRST = 2
 
@@ -29,9 +40,7 @@ class Entry:
 
 
 def _count(name: str, low: int, high: int, value: int, help_: str) -> QSpinBox:
-    box = QSpinBox()
-    box.setAccessibleName(name)
-    box.setToolTip(tip(help_))
+    box = described(QSpinBox(), name, help_)
     box.setRange(low, high)
     box.setValue(value)
     return box
@@ -68,12 +77,10 @@ class SearchForm(QWidget):
         )
 
     def _add(self, setting: Setting, entry: Entry) -> None:
-        box, field = QCheckBox(no_shortcut(setting.label)), QLineEdit(entry.text)
-        box.setToolTip(tip(setting.help))
-        box.setChecked(entry.ticked)
+        box = check_box(setting.label, entry.ticked, setting.help)
+        field = line_edit(f"Values of {setting.label}", "The values to try, set off by commas")
+        field.setText(entry.text)
         field.setCursorPosition(0)
-        field.setAccessibleName(f"Values of {setting.label}")
-        field.setToolTip(tip("The values to try, set off by commas"))
 
         def store() -> None:
             entry.text, entry.ticked = field.text(), box.isChecked()
@@ -120,7 +127,8 @@ class SearchForm(QWidget):
             fits = count * effort.folds * (1 if by_time else effort.repeats)
             changed = held_fixed(settings, space).items()
             text = (
-                f"{counted(count, 'candidate')}, {counted(fits, 'fit')}. Other settings are those "
+                f"{counted(count, 'candidate')}, {'at most ' * by_time}{counted(fits, 'fit')}. "
+                "Other settings are those "
                 f"of the Models pane{''.join(f', but {k} = {value_text(v)}' for k, v in changed)}."
             )
         self.note.setText(text)

@@ -1,9 +1,9 @@
 """The Tune pane: a search among a model's settings, and its learning curve."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QTabWidget
 
 from analysis.core.progress import Progress
 from analysis.evaluate.tuning.candidates import tunable
@@ -20,6 +20,7 @@ from gui.panes.tune.results import SearchPage
 from gui.panes.tune.runs import Run, RunPage, circumstances
 from gui.widgets.basic import STRETCH, Picker, button, column, label, panel, row
 from gui.widgets.notices import Banner
+from gui.widgets.tabs import LazyTabs
 from gui.widgets.view import View
 from gui.workbench import Workbench
 
@@ -31,18 +32,21 @@ class TunePane(View):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._runs: dict[tuple[RunPage, str], Run] = {}  # the latest, per page and kind of model
-        self.family, self.form = Picker("Model to tune", self._choose_family), SearchForm()
+        self.family, self.form = (
+            Picker(
+                "Model to tune", self._choose_family, help_="The same choice as in the Models pane."
+            ),
+            SearchForm(),
+        )
         self.form.edited.connect(self.redraw)
         self.start = button("Search", self._search, "Cross-validate every candidate", "primary")
         self.stop = button("Stop", self._stop, "What is finished is kept")
-        self.search, self.learning = (
-            SearchPage(bench, self._search),
-            LearningPage(bench, self._learn),
+        self.search = SearchPage(bench, self._search)
+        self._tabs = LazyTabs(
+            "Tuning results",
+            {"Search": lambda: self.search, "Learning curve": lambda: self.learning},
         )
-        self._tabs, self.outdated = QTabWidget(), Banner()
-        self._tabs.setAccessibleName("Tuning results")
-        self._tabs.addTab(self.search, "Search")
-        self._tabs.addTab(self.learning, "Learning curve")
+        self.outdated = Banner()
         self._tabs.currentChanged.connect(self.redraw)
         top = row(label("Model", "heading"), (self.family, 1))
         side = panel(column(top, (self.form, 1), row(self.start, self.stop, STRETCH)))
@@ -50,6 +54,10 @@ class TunePane(View):
         self.setLayout(row(side, (column(self.outdated, (self._tabs, 1)), 1), margin=theme.GAP))
         self._timer = QTimer(self, interval=WATCH_MILLISECONDS)
         self._timer.timeout.connect(self._watch)
+
+    @cached_property
+    def learning(self) -> LearningPage:
+        return LearningPage(self.bench, self._learn)
 
     @property
     def _kind(self) -> str:

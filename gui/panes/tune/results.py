@@ -8,6 +8,7 @@ import numpy as np
 from PySide6.QtWidgets import QStackedWidget
 
 from analysis.core.settings import Value
+from analysis.evaluate.glossary import METRICS
 from analysis.evaluate.measures import loss_sign
 from analysis.evaluate.tuning.candidates import value_text
 from analysis.evaluate.tuning.trials import Trials
@@ -18,7 +19,6 @@ from gui.panes.tune.runs import Run, RunPage
 from gui.plots.surface import Surface, SurfacePlot
 from gui.plots.tune.curves import Curves, CurvesPlot, Series
 from gui.widgets.basic import STRETCH, Picker, button, column, label, row, tip
-from gui.widgets.figures import METRICS
 from gui.widgets.grid import Field, Grid, numbers, texts
 from gui.workbench import Workbench
 
@@ -34,7 +34,9 @@ class SearchPage(RunPage):
         self._choices: dict[str, int | None] = {}
         self._cells: dict[tuple[int, int], int] = {}
         self.status = label(look="muted", wrap=True)
-        self.view = Picker("Picture", lambda _: self.show_run(self.run), 16)
+        self.view = Picker(
+            "Picture", lambda _: self.show_run(self.run), 16, help_="How the candidates are drawn."
+        )
         self.view.setToolTip(tip("Curves along one setting, or a heat map of the first two"))
         self.curves = CurvesPlot(self.state, "Tuning curves")
         self.surface = SurfacePlot(self.state, "Tuning heat map")

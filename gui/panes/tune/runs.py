@@ -6,13 +6,13 @@ from typing import Any
 
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
+from analysis.evaluate.glossary import METRICS
 from analysis.evaluate.tuning.trials import Trials
 from analysis.models.fitting import Request
 from analysis.models.training import own_recipe
 from analysis.project.project import Project
 from gui.jobs import Job
 from gui.widgets.basic import Picker, tip
-from gui.widgets.figures import METRICS
 from gui.widgets.notices import Placeholder
 from gui.widgets.view import Section
 from gui.workbench import Workbench

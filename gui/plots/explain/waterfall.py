@@ -3,6 +3,7 @@
 import numpy as np
 import pyqtgraph as pg
 
+from analysis.core.wording import shortened
 from analysis.evaluate.explain.reasons import Reasons
 from gui import theme
 from gui.plots.plot import Plot, pen
@@ -10,12 +11,6 @@ from gui.state import State
 
 MOST_STEPS = 10
 LONGEST_LABEL = 38
-
-
-def _short(label: str) -> str:
-    """Cut from the middle, to spare both the name and the value."""
-    half = LONGEST_LABEL // 2
-    return label if len(label) <= LONGEST_LABEL else f"{label[: half - 1]}…{label[-half:]}"
 
 
 class WaterfallPlot(Plot):
@@ -43,7 +38,11 @@ class WaterfallPlot(Plot):
         unit = 1 if focus.code is None else 100
         totals = unit * (reasons.base + np.cumsum([0, *(step.change for step in steps)]))
         places = -np.arange(len(steps) + 2.0)
-        names = ["A typical row", *(_short(step.label) for step in steps), "This case"]
+        names = [
+            "A typical row",
+            *(shortened(step.label, LONGEST_LABEL) for step in steps),
+            "This case",
+        ]
         self.title_axes(focus.title + ", %" * (unit > 1), "")
         self.plotItem.getAxis("left").setTicks([list(zip(places, names, strict=True))])
         span = float(np.ptp(totals)) or abs(totals[0]) or 1

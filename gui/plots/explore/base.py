@@ -10,7 +10,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetrics, QHelpEvent, QPainter
 from PySide6.QtWidgets import QGraphicsRectItem, QToolTip
 
-from analysis.core.wording import rounded
+from analysis.core.wording import rounded, shortened
 from analysis.data.table import Kind
 from analysis.explore.bands import MISSING_LABEL, Bands
 from analysis.explore.distributions import Axis
@@ -72,7 +72,7 @@ class NamingAxis(pg.AxisItem):
             along = (at - low) * slot
             # A slanted name must also end before the picture's left edge.
             fits = min(room, 1.3 * (self.x() + along) - 10) if self._slant == 45 else room
-            text = metrics.elidedText(self.names[at], Qt.TextElideMode.ElideRight, int(fits) + 2)
+            text = metrics.elidedText(self.names[at], Qt.TextElideMode.ElideMiddle, int(fits) + 2)
             painter.save()
             if upright:
                 painter.translate(self.width() - 4, self.height() - along)
@@ -201,10 +201,7 @@ class ExplorePlot(Plot):
         return theme.class_color(group, groups.event)
 
     def legend_name(self, groups: Bands, group: int) -> str | None:
-        name, label = (
-            text if len(text) <= 22 else text[:21] + "…"
-            for text in (groups.name, groups.labels[group])
-        )
+        name, label = (shortened(text, 22) for text in (groups.name, groups.labels[group]))
         return f"{name}: {label}" if name else None
 
     def _make_room(self) -> None:

@@ -20,7 +20,7 @@ def correlation_text(value: float, decimals: int = 3) -> str:
     return "–" if np.isnan(value) else f"{value:z.{decimals}f}".replace("-", "−")
 
 
-class _Cells(pg.GraphicsObject):
+class Cells(pg.GraphicsObject):
     """Rectangles, not an image, so that a saved drawing keeps their edges sharp."""
 
     def __init__(self, area: QRectF, colors: np.ndarray, texts: np.ndarray, ink: str) -> None:
@@ -51,7 +51,7 @@ class _Cells(pg.GraphicsObject):
                 painter.drawText(to_pixels.mapRect(cell), Qt.AlignmentFlag.AlignCenter, written)
 
 
-def _tinted(color: QColor, opacity: np.ndarray) -> np.ndarray:
+def tinted(color: QColor, opacity: np.ndarray) -> np.ndarray:
     alpha = np.rint(255 * np.nan_to_num(opacity)).astype(np.uint32)
     return np.where(alpha > 0, alpha << 24 | color.rgb() & 0xFFFFFF, 0)
 
@@ -69,14 +69,14 @@ class HeatMap(ExplorePlot):
 
     def _colors(self, values: np.ndarray) -> np.ndarray:
         strength = np.abs(values) * (0.9 if self.shades is theme.LIGHT else 0.7)
-        warm, cool = (_tinted(theme.series(index), strength) for index in (4, 0))
+        warm, cool = (tinted(theme.series(index), strength) for index in (4, 0))
         return np.where(values > 0, warm, cool)
 
     def _draw_key(self, size: int) -> float:
         """Beside the map. Gives its right edge."""
         area = QRectF(1.025 * size - 0.5, 0.25 * size - 0.5, 0.025 * size, 0.5 * size)
         colors = self._colors(np.linspace(1, -1, 21)[:, None])
-        self.plotItem.addItem(_Cells(area, colors, np.zeros((0, 0)), self.shades.text))
+        self.plotItem.addItem(Cells(area, colors, np.zeros((0, 0)), self.shades.text))
         self.right_axis("", {area.top(): "1", area.center().y(): "0", area.bottom(): "−1"})
         return area.right()
 
@@ -86,7 +86,7 @@ class HeatMap(ExplorePlot):
         if len(names) <= MOST_WRITTEN_COLUMNS:
             texts = np.array([[correlation_text(value, 2) for value in line] for line in matrix])
         area, ends = QRectF(-0.5, -0.5, len(names), len(names)), (-0.5, len(names) - 0.5)
-        self.plotItem.addItem(_Cells(area, self._colors(matrix), texts, self.shades.text))
+        self.plotItem.addItem(Cells(area, self._colors(matrix), texts, self.shades.text))
         for side in ("bottom", "left"):
             self.name_axis(side, names)
         self.frame((-0.5, self._draw_key(len(names))), ends, 0)
@@ -122,9 +122,9 @@ class MissingPlot(ExplorePlot):
     def draw(self) -> None:
         shares, count = self._map.shares, len(self._columns)
         # A single missing value among thousands still shows.
-        colors = _tinted(theme.series(4), np.where(shares > 0, 0.25 + 0.75 * shares, 0))
+        colors = tinted(theme.series(4), np.where(shares > 0, 0.25 + 0.75 * shares, 0))
         area = QRectF(0, -0.5, self._map.rows, count)
-        self.plotItem.addItem(_Cells(area, colors, np.zeros((0, 0)), self.shades.text))
+        self.plotItem.addItem(Cells(area, colors, np.zeros((0, 0)), self.shades.text))
         gaps = np.repeat(np.arange(count) + 0.5, 2)
         stroke = pg.mkPen(self.shades.base, width=2)
         self.line([0, self._map.rows] * count, gaps, stroke, connect="pairs")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyqtgraph as pg
 
-from analysis.core.wording import counted, rounded
+from analysis.core.wording import counted, rounded, shortened
 from analysis.evaluate.regression.experience import Experience
 from analysis.evaluate.regression.residuals import Scatter
 from analysis.models.regression.stepwise import TraceStep
@@ -120,7 +120,7 @@ class TracePlot(StillPlot):
         self.title_axes("", self._criterion)
         # The end of a long name, its level, is what tells one step from the next.
         names = (step_text(step) for step in self._trace)
-        self.name_axis("bottom", [x if len(x) <= 17 else f"{x[:5]}…{x[-10:]}" for x in names])
+        self.name_axis("bottom", [shortened(x, 17) for x in names])
         self.line(places, values, pen(theme.series(0), 2))
         self.dots(places, values, theme.series(0), 7)
         low, high = extent(values)

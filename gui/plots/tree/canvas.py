@@ -20,6 +20,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QToolTip, QWidget
 
+from gui.plots.focus import outline_if_focused
 from gui.plots.tree.drawing import LEGEND_HEIGHT, MARGIN, Camera, Drawing, Marks
 from gui.widgets.basic import tip
 
@@ -201,6 +202,7 @@ class Canvas(QWidget):
                 self.drawing.paint_legend(painter, self.width())
                 if box := self.minimap_box():
                     self._paint_minimap(painter, self.drawing, box)
+        outline_if_focused(self, self)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self._follows_size:

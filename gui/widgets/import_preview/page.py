@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QTabWidget, QWidget
+from PySide6.QtWidgets import QWidget
 
 from analysis.core.wording import counted
 from analysis.data.reading import Reading, ReadOptions
 from gui import theme
 from gui.jobs import Job
 from gui.state import State
-from gui.widgets.basic import STRETCH, button, column, label, panel, row, scrolling, show_text
+from gui.widgets.basic import STRETCH, button, column, label, panel, row, scrolling, show_text, tabs
 from gui.widgets.grid import Grid, column_field, texts
 from gui.widgets.import_preview.column_options import ColumnChoices
 from gui.widgets.import_preview.file_options import FileOptions
@@ -39,10 +39,11 @@ class ImportPreview(QWidget):
         self.table.cells.missing_text = "missing"
         self.table.horizontalHeader().sectionClicked.connect(self.columns.grid.choose)
         self.columns.grid.row_chosen.connect(self._scroll_to)
-        self._tabs = QTabWidget()
-        for grid, title in ((self.table, "As read"), (self.cells, "As in the file")):
+        self._tabs = tabs(
+            "Views of the file", {"As read": self.table, "As in the file": self.cells}
+        )
+        for grid in (self.table, self.cells):
             grid.verticalHeader().show()
-            self._tabs.addTab(grid, title)
         self.accept = button(verb, self._accept, look="primary")
         side = panel(
             column(self.options, label("Doubts and notices", "heading"), (self._remarks, 1))

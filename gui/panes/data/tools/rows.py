@@ -10,11 +10,11 @@ from analysis.core.wording import exact
 from analysis.prepare.step import Lesson, Step
 from analysis.prepare.steps.outliers import Box, CapOutliers, RemoveOutliers, box_of, fences_text
 from analysis.prepare.steps.rows import DropDuplicates, FilterRows, Resample, Sampling
-from gui.panes.data.form import Form, Subject, described
+from gui.panes.data.form import Form, Subject
 from gui.panes.data.formula_fields import condition_field
 from gui.panes.data.tools.tool import NUMBERS, Steps, Takes, Tool
 from gui.plots.prepare.fences import FencePlot
-from gui.widgets.basic import column, label, panel, row
+from gui.widgets.basic import column, described, label, panel, row
 
 NOTCHES = 10  # of the slider, per IQR
 MOST_MULTIPLIER = 10

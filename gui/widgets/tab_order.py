@@ -1,0 +1,47 @@
+"""The order of the Tab key. Qt's own is that of creation, which puts a rebuilt form last."""
+
+from collections.abc import Iterator, Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLayout, QScrollArea, QSplitter, QTabWidget, QWidget
+
+
+def _laid_out(layout: QLayout) -> Iterator[QWidget]:
+    for item in filter(None, map(layout.itemAt, range(layout.count()))):
+        if widget := item.widget():
+            yield widget
+        elif inner := item.layout():
+            yield from _laid_out(inner)
+
+
+def _parts(widget: QWidget) -> list[QWidget | None]:
+    if isinstance(widget, QTabWidget):
+        return [widget.tabBar(), widget.cornerWidget(), widget.currentWidget()]
+    if isinstance(widget, QSplitter):
+        return [widget.widget(at) for at in range(widget.count())]
+    if isinstance(widget, QScrollArea):
+        return [widget.widget()]
+    layout = widget.layout()
+    return [] if layout is None else list(_laid_out(layout))
+
+
+def _stops(widget: QWidget) -> Iterator[QWidget]:
+    if widget.focusPolicy() & Qt.FocusPolicy.TabFocus and not isinstance(widget, QTabWidget):
+        yield widget
+    for part in _parts(widget):
+        if part is not None and part.isVisible():
+            yield from _stops(part)
+
+
+def move_focus(roots: Sequence[QWidget], forward: bool) -> bool:
+    """To the next control as they are laid out. False if the focus is in none of them."""
+    stops = [
+        each for root in roots for each in _stops(root) if each.isEnabled() and each.isVisible()
+    ]
+    focused = roots[0].window().focusWidget()
+    if focused not in stops:
+        return False
+    following = stops[(stops.index(focused) + (1 if forward else -1)) % len(stops)]
+    reasons = Qt.FocusReason
+    following.setFocus(reasons.TabFocusReason if forward else reasons.BacktabFocusReason)
+    return True
