@@ -171,7 +171,8 @@ def _style_sheet(c: Colors) -> str:
     QTableView, QListWidget, QPlainTextEdit {{ border: 1px solid {c.line}; }}
     QAbstractItemView[look="flat"] {{ background: transparent; border: 1px solid transparent; }}
     QTableView:focus, QListWidget:focus, QPlainTextEdit:focus {{ border-color: {c.accent}; }}
-    QListWidget {{ qproperty-textElideMode: ElideMiddle; }}
+    QAbstractItemView[look="flat"]:focus {{ border-color: transparent; }}
+    QTableView[wordWrap="false"], QListWidget {{ qproperty-textElideMode: ElideMiddle; }}
     QAbstractItemView[look="flat"]::item {{ padding: 5px 4px; }}
     QAbstractItemView[look="flat"]::item:selected {{ background: {c.selection}; color: {c.text}; }}
     QTableView::item {{ padding: 0 4px; }}

@@ -186,6 +186,8 @@ def overfitting(model: Model, assessment: Assessment) -> str:
     if not train[name] - held[name] > _LARGE_GAP[name]:
         return ""
     labels = {each.name: each.label for each in family_of(model.kind).settings}
+    if model.settings.get("stepwise", "none") != "none":
+        del labels["stepwise"]
     advice = [
         f"{verb} {listed([labels[each] for each in names if each in labels], last='or')}"
         for verb, names in _RESTRAINTS.items()

@@ -21,7 +21,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QMenu, QSizePolicy
 
-from analysis.core.wording import shortened
+from analysis.core.wording import rounded, shortened
 from gui import theme
 from gui.plots.focus import outline_if_focused
 from gui.plots.pictures import Picture, add_picture_actions
@@ -46,6 +46,16 @@ def faded(color: QColor | str, opacity: float) -> QColor:
     return color
 
 
+class NumberAxis(pg.AxisItem):
+    """Writes numbers as the tables do."""
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        texts = [rounded(round(value / spacing) * spacing, 12) for value in values]
+        if any("," in text for text in texts):  # then 8000 is no year, and gets its mark too
+            return [f"{int(text):,}" if text.lstrip("-").isdigit() else text for text in texts]
+        return texts
+
+
 class Plot(pg.PlotWidget):
     """A subclass keeps its data and paints it in `draw`, in the colours of `shades`."""
 
@@ -54,7 +64,8 @@ class Plot(pg.PlotWidget):
     stepped = Signal(int)
 
     def __init__(self, state: State, name: str, draggable: bool = False) -> None:
-        super().__init__(enableMenu=False)
+        axes = {side: NumberAxis(side) for side in ("left", "bottom")}
+        super().__init__(enableMenu=False, axisItems=axes)
         self._state, self._draggable = state, draggable
         self.shades = theme.colors()
         self._named: dict[str, list[tuple[float, str]]] = {}
@@ -102,7 +113,7 @@ class Plot(pg.PlotWidget):
     def title_axes(self, bottom: str, left: str) -> None:
         for side, text in (("bottom", bottom), ("left", left)):
             style = {"color": self.shades.muted, "font-size": "12px"}
-            self.plotItem.getAxis(side).setLabel(html.escape(text), **style)
+            self.plotItem.getAxis(side).setLabel(html.escape(shortened(text, 64)), **style)
 
     def name_ticks(self, side: str, positions: Sequence[float], names: Sequence[str]) -> None:
         short = (shortened(name, 18) for name in names)

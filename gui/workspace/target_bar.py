@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from analysis.core.wording import counted, percent
+from analysis.core.wording import counted, percent, shortened
 from analysis.data.roles import Role
 from analysis.prepare.partition import Part
 from analysis.prepare.step import Step
@@ -83,5 +83,5 @@ class TargetBar(View):
         parts = [f"{names[part]} {count:,}" for part, count in overview.part_rows.items()]
         kinds = [f"{len(overview.classes):,} classes"] if len(overview.classes) > 2 else []
         uses = {"Exposure": project.choices.exposure, "Weights": project.choices.weights}
-        measures = [f"{use}: {name}"[:24] for use, name in uses.items() if name]
+        measures = [f"{use}: {shortened(name, 16)}" for use, name in uses.items() if name]
         self._rows.setText("  ·  ".join(kinds + measures + parts))

@@ -250,7 +250,7 @@ def _notices(fitted: FittedForest, mtry: int, columns: int, limits: Limits) -> t
         notices.append("Every tree saw every row, so there are no out-of-bag figures.")
     elif seen := int(np.isnan(fitted.out_of_bag).reshape(len(fitted.out_of_bag), -1)[:, 0].sum()):
         notices.append(
-            f"Every tree saw {counted(seen, 'training row')}, which flatters the out-of-bag "
+            f"No tree left out {seen:,} of the training rows, which flatters the out-of-bag "
             "figures. Grow more trees."
         )
     else:

@@ -5,14 +5,23 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout, QLineEdit, QWidget
 
 from analysis.data.table import Table
 from analysis.prepare.step import ModelStep, Step
 from analysis.project.project import Project
 from gui.panes.data.lists import OrderList, TickList
 from gui.state import State
-from gui.widgets.basic import STRETCH, Picker, column, described, label, no_shortcut, row, tip
+from gui.widgets.basic import (
+    STRETCH,
+    Picker,
+    check_box,
+    column,
+    described,
+    label,
+    row,
+    tip,
+)
 
 Option = TypeVar("Option")
 
@@ -96,8 +105,8 @@ class Form(QWidget):
         return lambda: field.text().strip()
 
     def flag(self, title: str, value: bool, help_: str) -> Callable[[], bool]:
-        box = described(QCheckBox(no_shortcut(title)), title, help_)
-        box.setChecked(self.recalled(title, value))
+        box = check_box(title, self.recalled(title, value), help_)
+        box.setAccessibleName(title)
         box.toggled.connect(lambda new: self.store(title, new))
         self._rows.addRow(row(box, STRETCH))
         return box.isChecked

@@ -71,7 +71,12 @@ def condition_field(form: Form, table: Table, text: str, first: str | None) -> C
         "A level, a number, or a date such as 2024-03-31.",
     )
     value.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    test = Picker("Comparison", lambda pattern: value.setEnabled(pattern.count("{}") == 2), 9)
+    test = Picker(
+        "Comparison",
+        lambda pattern: value.setEnabled(pattern.count("{}") == 2),
+        9,
+        "How the column is tested.",
+    )
 
     def choose(name: str) -> None:
         coded = table[name].coded
@@ -91,7 +96,7 @@ def condition_field(form: Form, table: Table, text: str, first: str | None) -> C
             earlier = f"({earlier})"
         field.setText(f"{earlier} {joint} {part}" if earlier else part)
 
-    subject = Picker("Column", choose, 8)
+    subject = Picker("Column", choose, 8, "The column that the condition tests.")
     subject.offer([(name, name) for name in table.names], first or table.names[0])
     choose(subject.value)
     both = tool("Add", lambda: add("and"), "A row must meet this too.")

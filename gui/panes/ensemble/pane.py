@@ -69,6 +69,10 @@ class EnsemblePane(View):
             self._pages.setCurrentWidget(self.combined)
             self.combined.show_model(model, model.fitted)
         else:
-            text = f"{model.name} is not an ensemble." if model else "Choose a target above."
+            text = (
+                f"{model.name} is not an ensemble."
+                if model
+                else "Choose a target above, then fit an ensemble."
+            )
             self._empty.say(text, "Fit a forest", partial(self.bench.fit, FOREST.kind))
             self._pages.setCurrentWidget(self._empty)

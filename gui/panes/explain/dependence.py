@@ -2,7 +2,7 @@
 
 import itertools
 
-from PySide6.QtWidgets import QCheckBox, QStackedWidget
+from PySide6.QtWidgets import QStackedWidget
 
 from analysis.core.wording import counted, quoted
 from analysis.evaluate.explain.dependence import Dependence, partial_dependence
@@ -12,7 +12,7 @@ from gui import theme
 from gui.panes.explain.page import Page
 from gui.plots.explain.dependence import DependencePlot
 from gui.plots.surface import Surface, SurfacePlot
-from gui.widgets.basic import STRETCH, Picker, column, label, panel, row, tip
+from gui.widgets.basic import STRETCH, Picker, check_box, column, label, panel, row, tip
 from gui.widgets.grid import Grid, numbers, texts
 from gui.workbench import Workbench
 
@@ -29,9 +29,9 @@ class DependencePage(Page):
             "Class", lambda _: self.refresh(), help_="The class whose probability is drawn."
         )
         self.of_class.setToolTip(tip("The class whose probability is shown"))
-        self.ice = QCheckBox("Single rows (ICE)")
-        self.ice.setToolTip(tip("Lines that are not parallel point to an interaction"))
-        self.ice.setChecked(True)
+        self.ice = check_box(
+            "Single rows (ICE)", True, "Lines that are not parallel point to an interaction"
+        )
         self.ice.toggled.connect(self.redraw)
         self.plot = DependencePlot(self.state, "Partial dependence")
         self.surface = SurfacePlot(self.state, "Partial dependence on two predictors")

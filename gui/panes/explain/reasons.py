@@ -12,7 +12,7 @@ from analysis.prepare.partition import Part
 from gui import theme
 from gui.panes.explain.page import Page
 from gui.plots.explain.waterfall import WaterfallPlot
-from gui.widgets.basic import STRETCH, Picker, column, label, panel, row, tip
+from gui.widgets.basic import STRETCH, Picker, column, described, label, panel, row, tip
 from gui.widgets.grid import Field, Grid, column_field, numbers, texts, whole
 from gui.workbench import Workbench
 
@@ -28,9 +28,7 @@ class ReasonsPage(Page):
             9,
             help_="The rows that are listed below.",
         )
-        self.number = QSpinBox()
-        self.number.setAccessibleName("Row")
-        self.number.setToolTip(tip("Any row of the table, by its number"))
+        self.number = described(QSpinBox(), "Row", "Any row of the table, by its number")
         self.number.setKeyboardTracking(False)
         self.number.valueChanged.connect(lambda number: self._choose(number - 1))
         self.cases = Grid(self.state, "Cases")

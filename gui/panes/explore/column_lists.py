@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 
 from PySide6.QtCore import QEvent, QSignalBlocker, Qt
 from PySide6.QtGui import QHelpEvent
-from PySide6.QtWidgets import QLineEdit, QListWidget, QToolTip, QWidget
+from PySide6.QtWidgets import QListWidget, QToolTip, QWidget
 
-from gui.widgets.basic import STRETCH, column, label, row, tip, tool
+from gui.widgets.basic import STRETCH, column, label, line_edit, row, tip, tool
 
 SIDE_WIDTH = 180
 MOST_WITHOUT_SEARCH = 20
@@ -28,8 +28,10 @@ class _ColumnList(QWidget):
         self.list.setAccessibleName(name)
         self.list.setUniformItemSizes(True)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.search = QLineEdit(placeholderText="Find a column", clearButtonEnabled=True)
-        self.search.setAccessibleName("Find a column")
+        self.search = line_edit(
+            "Find a column", "Shows only the names that hold this text.", "Find a column"
+        )
+        self.search.setClearButtonEnabled(True)
         self.search.textChanged.connect(self._narrow)
         self._layout = column(self.search, (self.list, 1))
         self._layout.setSpacing(4)

@@ -66,7 +66,6 @@ class CoefficientGrid(Grid):
     def __init__(self, state: State, name: str) -> None:
         super().__init__(state, name, stretch=0)
         self.rows: list[Coefficient] = []
-        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
 
     def _stretch_column(self) -> None:
         """The estimates keep room for any value, so the table holds still while lambda moves."""

@@ -98,7 +98,11 @@ class RegressionPane(View):
                 partial(self._from_tree, model),
             )
         else:
-            text = f"{model.name} is not a regression." if model else "Choose a target above."
+            text = (
+                f"{model.name} is not a regression."
+                if model
+                else "Choose a target above, then fit a regression."
+            )
             self._empty.say(text, "Fit a GLM", partial(self.bench.fit, GLM.kind))
 
     def refresh(self) -> None:

@@ -4,14 +4,13 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QSpinBox
 
 from gui.panes.tree.explorer import Explorer, TreeView
-from gui.widgets.basic import label, row, tool
+from gui.widgets.basic import described, label, row, tool
 
 
 class MemberBar(TreeView):
     def __init__(self, explorer: Explorer) -> None:
         super().__init__(explorer)
-        self.number = QSpinBox()
-        self.number.setAccessibleName("Member tree")
+        self.number = described(QSpinBox(), "Member tree", "Which tree of the ensemble is drawn.")
         self.number.setKeyboardTracking(False)
         self.number.valueChanged.connect(lambda number: self.bench.show_member(number - 1))
         self.caption = label(look="muted", wrap=True)

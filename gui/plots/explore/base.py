@@ -5,19 +5,18 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetrics, QHelpEvent, QPainter
 from PySide6.QtWidgets import QGraphicsRectItem, QToolTip
 
-from analysis.core.wording import rounded, shortened
+from analysis.core.wording import shortened
 from analysis.data.table import Kind
 from analysis.explore.bands import MISSING_LABEL, Bands
 from analysis.explore.distributions import Axis
 from analysis.explore.selection import Selection
 from analysis.prepare.encoding import Predictor
 from gui import theme
-from gui.plots.plot import Plot, faded, pen
+from gui.plots.plot import NumberAxis, Plot, faded, pen
 from gui.plots.splits import name_values
 from gui.state import State
 from gui.widgets.basic import tip
@@ -27,7 +26,7 @@ LONGEST_NAME = 110
 CLICK_PIXELS = 4
 
 
-class NamingAxis(pg.AxisItem):
+class NamingAxis(NumberAxis):
     """Can write names at 0, 1, 2… instead of numbers: slanted or thinned where they would touch."""
 
     def __init__(self, side: str) -> None:
@@ -36,12 +35,6 @@ class NamingAxis(pg.AxisItem):
         super().__init__(side)
         self.enableAutoSIPrefix(False)
         self.setStyle(tickFont=theme.font(11), maxTickLevel=1, maxTextLevel=0)
-
-    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        texts = [rounded(round(value / spacing) * spacing, 12) for value in values]
-        if any("," in text for text in texts):  # then 8000 is no year, and gets its mark too
-            return [f"{int(text):,}" if text.lstrip("-").isdigit() else text for text in texts]
-        return texts
 
     def make_room(self, length: float) -> None:
         resize = self.setWidth if self.orientation == "left" else self.setHeight

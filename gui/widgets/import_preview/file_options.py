@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from analysis.data.reading import (
     DECIMAL_MARKS,
@@ -17,7 +17,7 @@ from analysis.data.reading import (
     Decisions,
     ReadOptions,
 )
-from gui.widgets.basic import Picker, label, tip
+from gui.widgets.basic import Picker, check_box, label, tip
 
 DATE_ORDERS = {order: order.replace("-", " ") for order in DateOrder}
 # These change which columns there are, so what was set for a column no longer holds.
@@ -59,8 +59,8 @@ class FileOptions(QWidget):
         for title, field in (("Missing markers", self._usual), ("More markers", self._more)):
             self._add(title, field, "Cells that are read as missing, parted by semicolons.")
             field.editingFinished.connect(self._set_markers)
-        self._totals = QCheckBox("Keep totals and footnotes as rows")
-        self._totals.setToolTip(tip("Also repeats of the header. By default they are left out."))
+        about = "Also repeats of the header. By default they are left out."
+        self._totals = check_box("Keep totals and footnotes as rows", help_=about)
         self._totals.clicked.connect(lambda on: self._set("keep_summary_rows", on))
         self._form.addRow(self._totals)
 

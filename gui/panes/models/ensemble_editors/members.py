@@ -9,7 +9,15 @@ from analysis.evaluate.refitting import is_hand_made
 from analysis.models.ensembles.combined import STACKING, VOTING, Combined
 from analysis.models.ensembles.members import DEFAULT_KINDS, Member, read_members, write_members
 from analysis.models.registry import family_of
-from gui.widgets.basic import STRETCH, clear, column, label, no_shortcut, row, tip
+from gui.widgets.basic import (
+    STRETCH,
+    check_box,
+    clear,
+    column,
+    described,
+    label,
+    row,
+)
 from gui.widgets.view import View
 from gui.workbench import Workbench
 
@@ -45,10 +53,8 @@ class StackedMembers(View):
         self.refresh()
 
     def _add(self, member: Member, chosen: bool) -> None:
-        box, weight = QCheckBox(no_shortcut(member.name)), QDoubleSpinBox()
-        box.setChecked(chosen)
-        weight.setAccessibleName(f"Weight of {member.name}")
-        weight.setToolTip(tip("How much its vote counts"))
+        box = check_box(member.name, chosen)
+        weight = described(QDoubleSpinBox(), f"Weight of {member.name}", "How much its vote counts")
         weight.setPrefix("weight ")
         weight.setRange(0.01, 1000)
         weight.setValue(member.weight)

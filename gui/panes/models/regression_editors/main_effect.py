@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QFormLayout, QLineEdit, QListWidget, QSpinBox, QWidget
+from PySide6.QtWidgets import QFormLayout, QListWidget, QSpinBox, QWidget
 from shiboken6 import isValid
 
 from analysis.core.errors import InputError
@@ -16,7 +16,7 @@ from analysis.models.regression import ELASTIC_NET
 from analysis.models.regression.coding import MOST_COEFFICIENTS
 from analysis.models.regression.formula import MOST_DEGREE, MOST_SPLINE_COLUMNS, Shape, Use
 from analysis.prepare.encoding import Predictor
-from gui.widgets.basic import Picker, label, tip
+from gui.widgets.basic import Picker, label, line_edit, tip
 from gui.widgets.typed_values import read_value, value_text
 from gui.workbench import Workbench
 
@@ -73,10 +73,11 @@ class MainEffect:
         self.base.setToolTip(tip("The level that the others are compared with"))
         self.size, self._size_title = QSpinBox(), label()
         self.size.setAccessibleName("Size of the curve")
+        self.size.setToolTip(tip("The greater, the more the curve can bend"))
         self.size.valueChanged.connect(lambda size: self._set(self._use.shape, [size]))
-        self.cuts = QLineEdit()
-        self.cuts.setAccessibleName("Cut points")
-        self.cuts.setToolTip(tip("Where each new band starts, with semicolons between them"))
+        self.cuts = line_edit(
+            "Cut points", "Where each new band starts, with semicolons between them"
+        )
         self.cuts.editingFinished.connect(self._read_cuts)
         self.levels = QListWidget()
         self.levels.setAccessibleName("Levels to flag")

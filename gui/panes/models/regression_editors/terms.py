@@ -2,7 +2,7 @@
 
 import itertools
 
-from PySide6.QtWidgets import QFormLayout, QLineEdit
+from PySide6.QtWidgets import QFormLayout
 
 from analysis.core.errors import InputError
 from analysis.data.table import Column, Kind
@@ -10,7 +10,7 @@ from analysis.models.regression.formula import EVERY, Formula, Product, Shape, U
 from analysis.models.regression.settings import TERMS
 from gui.panes.models.regression_editors.draft import DraftView
 from gui.panes.models.regression_editors.main_effect import OFFSET, MainEffect, described
-from gui.widgets.basic import STRETCH, Picker, column, label, row, show_text, tip, tool
+from gui.widgets.basic import STRETCH, Picker, column, label, line_edit, row, show_text, tip, tool
 from gui.widgets.grid import Grid, texts
 from gui.workbench import Workbench
 
@@ -33,9 +33,8 @@ class TermBuilder(DraftView):
         self.partner.setToolTip(tip("Let the selected term's effect depend on another predictor"))
         self.remove = tool("Remove", self._remove, "Remove the selected interaction")
         reset = tool("Reset", self._reset, "One plain main effect for each predictor")
-        self.text, self.fault = QLineEdit(), label(look="warning", wrap=True)
-        self.text.setAccessibleName("Terms as a formula")
-        self.text.setToolTip(tip(TERMS.help))
+        self.text = line_edit("Terms as a formula", TERMS.help)
+        self.fault = label(look="warning", wrap=True)
         self.text.textEdited.connect(lambda text: self.store(terms=text))
         self._form: QFormLayout = self.main_effect.form
         self._form.addRow(label("Interact with"), self.partner)
