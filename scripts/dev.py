@@ -117,7 +117,7 @@ def main() -> None:
         # Not from ROOT: a file named on the command line is relative to the caller's folder.
         sys.exit(subprocess.run([TOOLS / "leafwise", *arguments.rest], check=False).returncode)
     elif arguments.task == "test":
-        python("-m", "pytest", *arguments.rest)
+        python("-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", *arguments.rest)
     elif arguments.task == "lint":
         lint()
     elif arguments.task == "bundle":

@@ -1,9 +1,16 @@
-"""Seeded random use of the window: any control on screen, whether or not a job is running."""
+"""Seeded random use of the window: any control on screen, whether or not a job is running.
+
+Jobs run on their threads as usual, but the monkey says when each result arrives and when timers
+fire. So a seed gives the same actions on any machine.
+"""
 
 import random
+import re
 import time
+from functools import partial
+from types import SimpleNamespace
 
-from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtCore import QEvent, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -16,6 +23,7 @@ from PySide6.QtWidgets import (
     QTabBar,
     QWidget,
 )
+from shiboken6 import isValid
 
 from analysis.evaluate.assessment import assess, figures, headline, score_parts
 from analysis.evaluate.glossary import METRICS
@@ -52,13 +60,41 @@ CONTROLS = (
     Canvas,
 )
 KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Space)
-PATIENCE = 0.4  # seconds, after which the monkey presses Cancel
+# Jobs that it always cancels. How far they had got would depend on the machine, so they stand
+# still.
+SLOW = re.compile(
+    "first set|Tun|earch|earning|(Cross-validating|Fitting) (Vot|Stack)|Cross-validating "
+    "(Ada|Bag|Boo|For|SVM)"
+)
+FEW = {
+    "forest": {"trees": 10},
+    "bagging": {"trees": 10},
+    "adaboost": {"rounds": 10},
+    "boosting": {"rounds": 20},
+}
+
+
+def _never_end(progress):
+    while True:
+        progress.check()
+        time.sleep(0.005)
+
+
+def _start(start, job):
+    if SLOW.search(job.title):
+        job.work = _never_end
+    return start(job)
 
 
 class Monkey:
-    def __init__(self, app, files, seed):
+    def __init__(self, app, files, seed, monkeypatch):
         self.app, self.state, self.files, self.rng = app, app.state, files, random.Random(seed)
-        self.done, self.figures_checked = [], 0
+        self.done, self.figures_checked, self._ended, self._timers = [], 0, {}, {}
+        held_back = SimpleNamespace(emit=lambda job, *outcome: self._ended.update({job: outcome}))
+        monkeypatch.setattr(self.state.jobs, "_ended", held_back)
+        monkeypatch.setattr(self.state.jobs, "start", partial(_start, self.state.jobs.start))
+        monkeypatch.setattr(QTimer, "start", lambda timer, *_: self._timers.update({timer: None}))
+        monkeypatch.setattr(QTimer, "stop", lambda timer: self._timers.pop(timer, None))
 
     def _spot(self, widget):
         return QPoint(
@@ -131,6 +167,7 @@ class Monkey:
     def fit(self):
         if self.state.project.choices.target is None:
             self.choose_target()
+        self.app.workspace.bench.drafts |= {kind: dict(few) for kind, few in FEW.items()}
         self.app.workspace.bench.fit(
             self.rng.choice(["tree", "tree", "tree", "glm", "glm", *FAMILIES])
         )
@@ -163,16 +200,29 @@ class Monkey:
     def close(self):
         self.app.window.files.leave(lambda: self.state.open(None))
 
-    def wait(self):
-        impatient = time.monotonic() + PATIENCE
-
-        def has_ended():
-            if time.monotonic() > impatient and self.app.workspace:
-                self.cancel()
-            return not self.state.jobs.running
-
+    def _deliver(self, job):
+        jobs = self.state.jobs
+        if SLOW.search(job.title):
+            jobs.cancel(job)
+        jobs._threads[job].join()
+        jobs._deliver(job, *self._ended.pop(job))
         QApplication.processEvents()
-        self.app.until(has_ended)
+
+    def let_one_job_end(self):
+        if waiting := list(self.state.jobs._threads):
+            self._deliver(self.rng.choice(waiting))
+
+    def let_timers_fire(self):
+        for timer in list(self._timers):
+            if timer in self._timers and isValid(timer):
+                if timer.isSingleShot():
+                    del self._timers[timer]
+                timer.timeout.emit()
+
+    def wait(self):
+        QApplication.processEvents()
+        while job := next(iter(self.state.jobs._threads), None):
+            self._deliver(job)
 
     def check_the_numbers(self):
         """Those on screen must be what the project, as it now stands, gives afresh."""
@@ -203,7 +253,8 @@ class Monkey:
 
     def act(self):
         weights = {
-            self.use_a_control: 200, self.go: 16, self.fit: 12, self.wait: 25, self.select: 6,
+            self.use_a_control: 200, self.go: 16, self.fit: 12, self.wait: 20, self.select: 6,
+            self.let_one_job_end: 25, self.let_timers_fire: 6,
             self.undo: 6, self.redo: 4, self.cancel: 5, self.choose_target: 2, self.save: 1,
             self.delete_in_the_middle_of_a_refit: 3, self.check_the_numbers: 5, self.open: 0.6,
             self.close: 0.4,

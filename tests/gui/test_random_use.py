@@ -19,7 +19,7 @@ Answer = QMessageBox.StandardButton
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_use_breaks_nothing(app, tmp_path, monkeypatch, caplog, seed):
     tables = [write(mixed_table(rows, seed), tmp_path / f"{rows}.csv") for rows in (250, 150, 12)]
-    monkey, errors = Monkey(app, [*tables, tmp_path / "work.leafwise"], seed), []
+    monkey, errors = Monkey(app, [*tables, tmp_path / "work.leafwise"], seed, monkeypatch), []
 
     def ask(_parent, _title, formats, name):
         suffix = next(iter(formats.values()))[0]
@@ -29,11 +29,15 @@ def test_random_use_breaks_nothing(app, tmp_path, monkeypatch, caplog, seed):
     monkeypatch.setattr(file_dialogs, "_ask", ask)
     monkeypatch.setattr(QMessageBox, "exec", lambda _: monkey.rng.choice(answers))
     monkeypatch.setattr(sys, "excepthook", lambda _kind, error, _trace: errors.append(error))
-    for step in range(ACTIONS):
-        monkey.act()
-        errors += [record.exc_info[1] for record in caplog.records if record.exc_info]
-        if errors:
-            raise AssertionError(f"after {monkey.done[-6:]}") from errors[0]
-        if step % 100 == 0:
-            gc.collect()
+    try:
+        for step in range(ACTIONS):
+            monkey.act()
+            errors += [record.exc_info[1] for record in caplog.records if record.exc_info]
+            if errors:
+                raise AssertionError(f"after {monkey.done[-6:]}") from errors[0]
+            if step % 100 == 0:
+                gc.collect()
+    finally:
+        app.state.open(None)
+        monkey.wait()
     assert monkey.figures_checked > 5

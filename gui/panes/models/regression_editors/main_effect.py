@@ -119,13 +119,15 @@ class MainEffect:
             self._flag([(level,) for level in levels])
         elif shape == Shape.BANDS:
             self._bench.state.run(
-                "", lambda _: usual_cuts(column, parts), partial(self._start_bands, column.name)
+                "",
+                lambda _: usual_cuts(column, parts),
+                partial(self._start_bands, self._bench.kind, column.name),
             )
         else:
             self._set(Shape(shape), [_SIZES[Shape(shape)][1]] if shape in _SIZES else [])
 
-    def _start_bands(self, name: str, cuts: list[float]) -> None:
-        if isValid(self.shape):  # the form may have moved on to another kind of model
+    def _start_bands(self, kind: str, name: str, cuts: list[float]) -> None:
+        if isValid(self.shape) and self._bench.kind == kind:  # the form may have moved on
             self._changed(Use.of(name, Shape.BANDS, map(exact, cuts)), False)
 
     def _choose_base(self, level: str | None) -> None:
