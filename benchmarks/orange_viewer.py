@@ -14,9 +14,9 @@ def main(path: str, leaves: int) -> None:
     app = QApplication([])
     table = Table(path)
     predictors = [each for each in table.domain.variables if each.name[0] in "xk"]
-    model = SklTreeLearner(max_leaf_nodes=leaves)(
-        table.transform(Domain(predictors, table.domain["lapse"]))
-    )
+    table = table.transform(Domain(predictors, table.domain["lapse"]))
+    model = SklTreeLearner(max_leaf_nodes=leaves)(table)
+    model.instances = table  # the viewer expects the rows to come with the model
     viewer = OWTreeGraph()
     viewer.resize(1280, 720)
     viewer.show()

@@ -41,7 +41,7 @@ class Rule(StrEnum):
     F1 = "Best F1"
     SENSITIVITY = "Sensitivity of at least"
     SPECIFICITY = "Specificity of at least"
-    FLAGGED = "Flag at most"
+    FLAGGED = "Flag about"
 
     @property
     def takes_share(self) -> bool:

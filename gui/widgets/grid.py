@@ -61,6 +61,13 @@ def whole(value: float) -> str:
     return f"{value:,.0f}"
 
 
+def _cell_number(value: float) -> str:
+    """In full, unless it has the endless digits of a computed number, such as a logarithm."""
+    text = f"{value:.15g}"
+    is_endless = len(text.partition(".")[2]) > 9
+    return f"{value:.{max(7, len(f'{value:.0f}') + 2)}g}" if is_endless else text
+
+
 def column_field(column: Column, rows: np.ndarray | None = None, **options: Any) -> Field:
     """A column of the user's table, or some of its rows."""
 
@@ -68,7 +75,7 @@ def column_field(column: Column, rows: np.ndarray | None = None, **options: Any)
         at = row if rows is None else int(rows[row])
         return float(column.values[at]) if column.kind is Kind.NUMBER else column.text(at) or None
 
-    text = (lambda number: f"{number:.15g}") if column.kind is Kind.NUMBER else None
+    text = _cell_number if column.kind is Kind.NUMBER else None
     return Field(column.name, value, text, **options)
 
 

@@ -67,7 +67,7 @@ def test_costs_choose_a_cutoff_out_of_fold_and_the_test_rows_report(app, tmp_pat
     assert f"everybody costs {2 * len(scores)}." in controls.sentence.text()
     assert {each.costs.missed for each in app.project.models} == {9.5}
 
-    app.pick(controls.rule, "Flag at most")
+    app.pick(controls.rule, "Flag about")
     app.type(controls.amount, "36")
     assert np.mean(folded >= app.model.cutoff) == pytest.approx(36 / len(scores), abs=0.002)
     app.drag_plot(results.histograms, (0.8, 5), (0.3, 5))

@@ -114,17 +114,13 @@ def _table(table: Tabular) -> Iterator[Strip]:
     yield Strip(8)
 
 
-def _strips(block: Block) -> Iterator[Strip]:
+def _strips(block: Block, following: Block | None) -> Iterator[Strip]:
     match block:
         case Heading():
             yield _text(block.text, _font(16, True), LIGHT.accent, 18, stays=True)
         case Paragraph():
-            yield _text(
-                block.text,
-                _font(11 if block.muted else 12),
-                LIGHT.muted if block.muted else LIGHT.text,
-                3,
-            )
+            pixels, color = (11, LIGHT.muted) if block.muted else (12, LIGHT.text)
+            yield _text(block.text, _font(pixels), color, 3, isinstance(following, Tabular))
         case Tabular():
             yield from _table(block)
         case Image():
@@ -160,7 +156,8 @@ def as_pdf(document: Document) -> bytes:
         _text(document.title, _font(24, True), LIGHT.text, 0),
         _text(document.subtitle, _font(12), LIGHT.muted, 0),
     ]
-    pages = _pages(titles + [strip for block in document.blocks for strip in _strips(block)])
+    pairs = zip(document.blocks, [*document.blocks[1:], None], strict=True)
+    pages = _pages(titles + [strip for pair in pairs for strip in _strips(*pair)])
     with QPainter(paper) as painter:
         painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
         for number, page in enumerate(pages, 1):

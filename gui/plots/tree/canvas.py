@@ -28,6 +28,7 @@ MOST_ZOOM = 2.5
 ZOOM_STEP = 1.3
 READABLE = 0.75
 MINIMAP = QRectF(0, 0, 150, 84)
+MANY_NODES = 500
 Key = Qt.Key
 _ARROWS = [Key.Key_Up, Key.Key_Down, Key.Key_Left, Key.Key_Right]
 
@@ -46,6 +47,7 @@ class Canvas(QWidget):
         self._grab: QPointF | None = None
         self._dragging = self._on_minimap = False
         self._minimap: tuple[QPixmap, Camera] | None = None
+        self._picture: tuple[object, QPixmap] | None = None
         self.setAccessibleName("Tree drawing")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -193,11 +195,34 @@ class Canvas(QWidget):
             )
             self.pan(self.area.center() - there)
 
+    def _paint_tree(self, painter: QPainter, drawing: Drawing) -> None:
+        """Zoomed out, every node is in view and slow to paint, so a pan moves one picture."""
+        size, ratio = drawing.size(self.camera), self.devicePixelRatioF()
+        whole = QRectF(0, 0, size.width() + 2 * MARGIN, size.height() + 2 * MARGIN)
+        if (
+            len(drawing.layout.nodes) < MANY_NODES
+            or whole.width() * whole.height() > 4 * self.width() * self.height()
+        ):
+            drawing.paint(painter, self.camera, QRectF(self.rect()), self.marks)
+            return
+        camera = replace(self.camera, x=MARGIN, y=MARGIN)
+        key = (drawing, camera, self.marks, ratio)
+        if self._picture is None or self._picture[0] != key:
+            pixmap = QPixmap((whole.size() * ratio).toSize())
+            pixmap.setDevicePixelRatio(ratio)
+            pixmap.fill(self.palette().base().color())
+            with QPainter(pixmap) as onto_pixmap:
+                drawing.paint(onto_pixmap, camera, whole, self.marks)
+            self._picture = (key, pixmap)
+        painter.drawPixmap(
+            round(self.camera.x - MARGIN), round(self.camera.y - MARGIN), self._picture[1]
+        )
+
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), self.palette().base())
             if self.drawing:
-                self.drawing.paint(painter, self.camera, QRectF(self.rect()), self.marks)
+                self._paint_tree(painter, self.drawing)
                 painter.fillRect(0, 0, self.width(), LEGEND_HEIGHT, self.palette().base())
                 self.drawing.paint_legend(painter, self.width())
                 if box := self.minimap_box():
