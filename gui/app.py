@@ -17,6 +17,7 @@ from gui.user_folder import start_log
 from gui.window import Window
 
 SECONDS_TO_STOP = 2.0
+COLLECTIONS_PER_FULL_ONE = 300
 
 
 def make_application() -> QApplication:
@@ -30,16 +31,17 @@ def make_application() -> QApplication:
     sys.setswitchinterval(0.0002)
     # Python collects on whichever thread allocates, and Qt objects must die on this one.
     gc.disable()
-    timer = QTimer(app, interval=1000)
+    timer = QTimer(app, interval=200)
     timer.timeout.connect(_collect)
     timer.start()
     return app
 
 
 def _collect() -> None:
-    due = [count > limit for count, limit in zip(gc.get_count(), gc.get_threshold(), strict=True)]
-    if due[0]:
-        gc.collect(2 if all(due) else int(due[1]))
+    """Young objects in small, frequent batches, so that no collection stalls the window."""
+    young, _, collections = gc.get_count()
+    if young > gc.get_threshold()[0]:
+        gc.collect(2 if collections > COLLECTIONS_PER_FULL_ONE else 1)
 
 
 def _load_engine(progress: Progress) -> None:

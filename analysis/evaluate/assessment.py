@@ -153,9 +153,8 @@ def result_of(
         codes = actual.astype(int)
         wrong = probability_errors(codes, scores, weight)
         if count == 2:
-            return BinaryResult(
-                roc_curve(scores[:, model.event], codes == model.event, weight), wrong
-            )
+            roc = roc_curve(scores[:, model.event], codes == model.event, weight)
+            return BinaryResult(roc.ready_to_draw(), wrong)
         matrix = np.bincount(codes * count + model.decide(scores), weight, count * count)
         curves = tuple(roc_curve(scores[:, code], codes == code, weight) for code in range(count))
         return ClassesResult(matrix.reshape(count, count), curves, wrong)

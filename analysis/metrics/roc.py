@@ -93,6 +93,12 @@ class Roc:
         points = np.union1d(points, np.maximum(points - 1, 0))
         return points, x[points], y[points]
 
+    def ready_to_draw(self) -> "Roc":
+        """Fills its caches here, in a job, rather than on the window's thread."""
+        if self.has_both_classes:
+            _ = self.auc, self.outline, self._ascending
+        return self
+
     def nearest_point(self, x: float, y: float) -> int:
         points, xs, ys = self.outline
         return int(points[np.argmin((xs - x) ** 2 + (ys - y) ** 2)])

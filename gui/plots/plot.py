@@ -30,6 +30,7 @@ from gui.state import State
 pg.setConfigOptions(antialias=True, exitCleanup=False)
 
 SOLID, DASHED, DOTTED = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
+_LONG_LINE = 500  # points
 _STEP_KEYS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Down: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Up: 1}
 _print_density: ContextVar[float] = ContextVar("print_density", default=0)
 
@@ -158,6 +159,9 @@ class Plot(pg.PlotWidget):
             name=name and html.escape(name),
             **options,
         )
+        is_plain = not options and stroke.style() == SOLID and stroke.color().alpha() == 255
+        if is_plain and len(item.xData) > _LONG_LINE and not _print_density.get():
+            item.setSegmentedLineMode("on")  # Qt takes 20 ms to stroke a thick, long path
         self.plotItem.addItem(item)
         return item
 
