@@ -7,7 +7,7 @@ from pathlib import Path
 from types import TracebackType
 
 from PySide6.QtCore import QSettings, QTimer
-from PySide6.QtGui import QFontDatabase
+from PySide6.QtGui import QFont, QFontDatabase, QFontMetrics
 from PySide6.QtWidgets import QApplication
 
 import resources
@@ -20,13 +20,24 @@ SECONDS_TO_STOP = 2.0
 COLLECTIONS_PER_FULL_ONE = 300
 
 
+def has_a_font() -> bool:
+    return QFontMetrics(QApplication.font()).inFont("a")
+
+
+def _use_own_font() -> None:
+    """The Linux bundle carries one, for a minimal system."""
+    for path in sorted(resources.FOLDER.glob("fonts/*.ttf")):
+        QFontDatabase.addApplicationFont(str(path))
+    QFont.insertSubstitution("monospace", "DejaVu Sans Mono")
+    QApplication.setFont(QFont("DejaVu Sans"))
+
+
 def make_application() -> QApplication:
     app = QApplication(sys.argv[:1])
     app.setOrganizationName("Leafwise")
     app.setApplicationName("Leafwise")
-    if not QFontDatabase.families():  # as on a minimal system, for which the bundle has a font
-        for font in resources.FOLDER.glob("fonts/*.ttf"):
-            QFontDatabase.addApplicationFont(str(font))
+    if not has_a_font():
+        _use_own_font()
     # Every call into Qt gives up the GIL, and a busy job keeps it for this long each time.
     sys.setswitchinterval(0.0002)
     # Python collects on whichever thread allocates, and Qt objects must die on this one.

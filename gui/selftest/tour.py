@@ -24,6 +24,7 @@ from analysis.models.registry import FAMILIES
 from analysis.models.scoring import score
 from analysis.models.training import prepare_training
 from analysis.models.tree_fitting import TREE
+from gui.app import has_a_font
 from gui.panes.export.code import LANGUAGES
 from gui.panes.export.report import FORMATS as REPORTS
 from gui.panes.export.report import ReportWriting
@@ -160,4 +161,5 @@ class Tour:
             print(f"ok: {sample.title}", flush=True)
         _require(self.fitted == FAMILIES.keys(), f"no sample suits {FAMILIES.keys() - self.fitted}")
         if getattr(sys, "frozen", False):
+            _require(has_a_font(), "there is no font to write with")
             _require(not freshly_compiled(), f"the bundle had to compile {freshly_compiled()}")
