@@ -204,7 +204,10 @@ class Workbench(QObject):
 
     def fit(self, kind: str | None = None) -> None:
         """A model of that kind, or else of the form's, with the form's settings and roles."""
-        self.kind = kind = kind or self.kind
+        if kind not in (None, self.kind):
+            self.kind = str(kind)
+            self.changed.emit()  # the form follows
+        kind = self.kind
         self.with_request(kind, self.start_fit)
 
     def request(self, kind: str) -> Request:

@@ -55,7 +55,6 @@ class TreeStudy:
     scored: Scored
     train: NodeFigures
     held_out: NodeFigures | None  # the validation rows, or without any the test rows
-    bin_edges: np.ndarray
 
     @property
     def tree(self) -> Tree:
@@ -192,7 +191,6 @@ def study_tree(
         scored | {Part.TRAIN: train},
         _figures(grown, Part.TRAIN, train, edges),
         None if held is None else _figures(grown, held, scored[held], edges),
-        edges,
     )
     for slow in ("validation_error", "chance", "overfitted_levels") * with_checks:
         getattr(study, slow)
