@@ -95,6 +95,7 @@ class PruningPlot(Plot):
                 mark = self.marker(smaller, pen(self.shades.muted, 1, DASHED), "1 SE", 0.76)
                 if smaller - x[0] > 0.08 * (x[-1] - x[0]):  # on the side away from the minimum
                     mark.label.anchors = [(1, 0.5)] * 2
+                    mark.label.setAnchor((1, 0.5))
         if errors.validation is not None:
             extremes.append(errors.validation)
             self._curve(errors.validation, 3, "Validation")
