@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QSettings, Qt
-from PySide6.QtWidgets import QApplication, QMessageBox, QStackedWidget, QWidget
+from PySide6.QtWidgets import QApplication, QMessageBox, QStackedWidget
 
 from analysis.core.progress import Progress
 from analysis.core.wording import quoted
@@ -41,13 +41,11 @@ def _remember(path: Path) -> None:
     QSettings().setValue("recent", [str(each) for each in paths][:MOST_RECENT])
 
 
-def _ask_for_table(window: QWidget, title: str, also: file_dialogs.Formats) -> Path | None:
-    from analysis.data.reading import FILE_FILTERS
+def read_project(path: Path, progress: Progress) -> "Project":
+    from analysis.project.recipe_edits import summarised
+    from analysis.project.storage import load_project
 
-    formats = {**also, **FILE_FILTERS}
-    name = "Tables and projects" if also else "Tables"
-    every = {name: [suffix for each in formats.values() for suffix in each]}
-    return file_dialogs.ask_to_open(window, title, every | formats)
+    return summarised(load_project(path, progress), progress)
 
 
 def _project_of(origin: "Origin", reading: "Reading", progress: Progress) -> "Project":
@@ -71,27 +69,22 @@ class Files:
         state.import_wanted.connect(self.read_again)
 
     def browse(self) -> None:
-        if path := _ask_for_table(self._window, "Open", PROJECTS):
+        if path := file_dialogs.ask_for_table(self._window, "Open", PROJECTS):
             self.open_path(path)
 
     def browse_with_settings(self) -> None:
         from gui.widgets.import_preview.origin import Origin
 
-        if path := _ask_for_table(self._window, "Open with import settings", {}):
+        if path := file_dialogs.ask_for_table(self._window, "Open with import settings", {}):
             self._show_preview(Origin(path), None, "Open", self._open_previewed)
 
     def open_path(self, path: Path) -> None:
         if path.suffix.lower() != PROJECT_SUFFIX:
             self._import(path)
             return
-
-        def load(progress: Progress) -> "Project":
-            from analysis.project.recipe_edits import summarised
-            from analysis.project.storage import load_project
-
-            return summarised(load_project(path, progress), progress)
-
-        self._start(path.name, load, lambda project: self._show(project, path))
+        self._start(
+            path.name, partial(read_project, path), lambda project: self._show(project, path)
+        )
 
     def open_sample(self, sample: Sample) -> None:
         def make(progress: Progress) -> "Project":
@@ -118,7 +111,7 @@ class Files:
         from gui.widgets.import_preview.origin import Origin
 
         project = self._state.project
-        source = self._sources.get(project.source) or _ask_for_table(
+        source = self._sources.get(project.source) or file_dialogs.ask_for_table(
             self._window, "Choose the table's file", {}
         )
         if source:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from analysis.core.progress import Progress
@@ -15,19 +16,17 @@ if TYPE_CHECKING:
     from analysis.project.project import Project
 
 
-def _load(orphan: Orphan, progress: Progress) -> "Project":
-    from analysis.project.recipe_edits import summarised
-    from analysis.project.storage import load_project
-
-    return summarised(load_project(orphan.copy.file, progress), progress)
-
-
 class Recovery(Banner):
     """Left unanswered, it is made again at the next start."""
 
-    def __init__(self, state: State, leave: Callable[[Callable[[], Any]], None]) -> None:
+    def __init__(
+        self,
+        state: State,
+        leave: Callable[[Callable[[], Any]], None],
+        read: Callable[[Path, Progress], "Project"],
+    ) -> None:
         super().__init__(dismissible=True)
-        self._state, self._leave = state, leave
+        self._state, self._leave, self._read = state, leave, read
         self._job: Job | None = None
         self.autosave = Autosave(state)
         self._offer_next()
@@ -61,5 +60,5 @@ class Recovery(Banner):
 
         if self._job not in self._state.jobs.running:
             self._job = self._state.run(
-                f"Recovering {orphan.title}", partial(_load, orphan), finish
+                f"Recovering {orphan.title}", partial(self._read, orphan.copy.file), finish
             )

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget
 
 import resources
 from gui import theme
-from gui.files import Files, recent_files
+from gui.files import Files, read_project, recent_files
 from gui.menus import Menus, chosen_theme
 from gui.recovery import Recovery
 from gui.start import StartScreen
@@ -33,7 +33,7 @@ class Window(QMainWindow):
         self._may_close = False
         self._pages = QStackedWidget(self)
         self.files = files = Files(self._pages, self.state)
-        self.recovery = Recovery(self.state, files.leave)
+        self.recovery = Recovery(self.state, files.leave, read_project)
         self.setCentralWidget(panel(column(self.recovery, (self._pages, 1))))
         self.start = StartScreen(files.browse, files.paste, files.open_path, files.open_sample)
         self._pages.addWidget(self.start)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -178,8 +179,16 @@ class Workbench(QObject):
         """`then` gets the model with its out-of-fold predictions, if it can have any."""
         if model.out_of_fold is not None or refitting.is_hand_made(model):
             then(model)
-            return
-        source = self.project.source
+        else:
+            self.start_cross_validation(model, self.state.fail, then)
+
+    def start_cross_validation(
+        self,
+        model: Model,
+        failed: Callable[[str], None],
+        then: Callable[[Model], Any] = lambda _: None,
+    ) -> Job:
+        work = partial(refitting.cross_validate, model, self.project.source)
 
         def finish(predictions: np.ndarray) -> None:
             self.state.view(
@@ -187,11 +196,7 @@ class Workbench(QObject):
             )
             then(replace(model, out_of_fold=predictions))
 
-        self.state.run(
-            f"Cross-validating {model.name}",
-            lambda progress: refitting.cross_validate(model, source, progress),
-            finish,
-        )
+        return self.state.jobs.start(Job(f"Cross-validating {model.name}", work, finish, failed))
 
     def _adopt_settings(self, model: Model) -> None:
         if model.settings and not model.final:

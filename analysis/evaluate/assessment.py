@@ -52,7 +52,7 @@ def scoring_key(model: Model) -> object:
     return model.fitted.grown if isinstance(model.fitted, FittedTree) else model.fitted
 
 
-def _known(predictions: np.ndarray) -> np.ndarray:
+def predicted_rows(predictions: np.ndarray) -> np.ndarray:
     return np.flatnonzero(~np.isnan(predictions.reshape(len(predictions), -1)[:, 0]))
 
 
@@ -66,7 +66,7 @@ def score_parts(model: Model, source: Table) -> Scored:
     else:
         scores = model.predict(values)
     if fitted.out_of_bag is not None:
-        unseen = _known(fitted.out_of_bag)
+        unseen = predicted_rows(fitted.out_of_bag)
         scores[model.rows[unseen]] = correct(fitted.out_of_bag[unseen], model.correction)
     target = target_of(apply_recipe(model.recipe, source), model.roles, model.outcome)
     scored = {}
@@ -173,7 +173,7 @@ def assess(model: Model, scored: Scored, power: float | None = None) -> Assessme
 def cross_validated(model: Model, scored: Scored, power: float | None = None) -> Result | None:
     if model.out_of_fold is None:
         return None
-    held = _known(model.out_of_fold)
+    held = predicted_rows(model.out_of_fold)
     return result_of(model, model.out_of_fold[held], scored[Part.TRAIN].target.take(held), power)
 
 

@@ -13,6 +13,7 @@ from analysis.evaluate.assessment import (
     Assessment,
     ClassesResult,
     ScoredPart,
+    deviance_power,
     figures,
     row_predictions,
 )
@@ -96,6 +97,11 @@ def same_rows(one: Model, other: Model) -> bool:
         and one.roles.weights == other.roles.weights
         and (one.roles.exposure == other.roles.exposure and np.array_equal(one.parts, other.parts))
     )
+
+
+def common_power(model: Model, rivals: Sequence[Model]) -> float | None:
+    """One deviance for all, or they could not be ranked by it."""
+    return next(filter(None, map(deviance_power, [model, *reversed(rivals)])), None)
 
 
 def _compare_classes(entrants: Sequence[Entrant], code: int, progress: Progress) -> Comparison:

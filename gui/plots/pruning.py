@@ -8,7 +8,8 @@ import pyqtgraph as pg
 from analysis.tree.cross_validation import CrossValidation
 from analysis.tree.pruning import Sequence
 from gui import theme
-from gui.plots.plot import DASHED, DOTTED, Plot, faded, pen
+from gui.plots.plot import DASHED, DOTTED, faded, pen
+from gui.plots.steps import StepPlot
 from gui.state import State
 
 MOST_DOTS = 60
@@ -23,7 +24,7 @@ class Errors:
     repeats: list[CrossValidation]
 
 
-class PruningPlot(Plot):
+class PruningPlot(StepPlot):
     def __init__(self, state: State) -> None:
         super().__init__(state, "Error against tree size", draggable=True)
         self._step = 0
@@ -36,13 +37,6 @@ class PruningPlot(Plot):
         self._is_log = self._leaves[-1] > LOG_FROM_LEAVES
         self.positions = np.log10(self._leaves) if self._is_log else self._leaves.astype(float)
         self.redraw()
-
-    def show_step(self, step: int) -> None:
-        self._step = step
-        self._handle.setValue(self.positions[step])
-
-    def step_at(self, x: float) -> int:
-        return int(np.abs(self.positions - x).argmin())
 
     def _curve(self, y: np.ndarray, series: int, name: str) -> None:
         self.line(self.positions, y, pen(theme.series(series), 1.8), name)

@@ -37,5 +37,14 @@ def ask_to_open(parent: QWidget, title: str, formats: Formats) -> Path | None:
     return _ask(parent, title, {**formats, "All files": ("",)}, None)
 
 
+def ask_for_table(parent: QWidget, title: str, also: Formats) -> Path | None:
+    from analysis.data.reading import FILE_FILTERS
+
+    formats = {**also, **FILE_FILTERS}
+    name = "Tables and projects" if also else "Tables"
+    every = {name: [suffix for each in formats.values() for suffix in each]}
+    return ask_to_open(parent, title, every | formats)
+
+
 def ask_to_save(parent: QWidget, title: str, formats: Formats, name: str) -> Path | None:
     return _ask(parent, title, formats, name)

@@ -20,11 +20,11 @@ from PySide6.QtWidgets import QApplication, QHeaderView, QMenu, QTableView
 from analysis.core.progress import Progress
 from analysis.core.wording import rounded
 from analysis.data.table import Column, Kind
-from analysis.export.tables import Cell, as_html, as_text, write_rows
+from analysis.export.tables import Cell, as_html, as_text
 from gui import theme
 from gui.state import State
-from gui.widgets import file_dialogs
 from gui.widgets.basic import tip
+from gui.widgets.table_saving import save_table
 
 MOST_COPIED_CELLS = 500_000
 _MEASURED_ROWS, _MEASURED_COLUMNS = 30, 200
@@ -294,14 +294,7 @@ class Grid(QTableView):
         QApplication.clipboard().setMimeData(data)
 
     def save(self) -> None:
-        formats = {"CSV": (".csv",), "Excel": (".xlsx",)}
-        if path := file_dialogs.ask_to_save(self, "Save table", formats, self.accessibleName()):
-            lines = self._exported()
-            self._state.run(
-                f"Saving {path.name}",
-                lambda progress: write_rows(lines(progress), path),
-                essential=True,
-            )
+        save_table(self, self._state, "Save table", self.accessibleName(), self._exported())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):

@@ -15,7 +15,7 @@ from analysis.prepare.expression import Constant, Expression, IfElse, Lookup, Re
 from analysis.prepare.recipe import as_expressions, trace_back
 
 MOST_CLASSES = 100
-EVERY_LEVEL = 1000
+ANY_DEPTH = 1000
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def _add_flag(program: Program, model: Model, values: list[Ref]) -> None:
         program.outputs[FLAG_COLUMN] = program.assign(FLAG_COLUMN, joined("coalesce", flags))
 
 
-def scoring(model: Model, deepest: int = EVERY_LEVEL, as_relativities: bool = False) -> Scoring:
+def scoring(model: Model, deepest: int = ANY_DEPTH, as_relativities: bool = False) -> Scoring:
     """Its outputs are named as the columns that `leafwise score` adds."""
     if not has_code(model):
         raise InputError(f"{model.name} cannot be written as code. Trees and regressions can.")

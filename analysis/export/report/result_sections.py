@@ -19,7 +19,6 @@ from analysis.evaluate.assessment import (
     Scored,
     assess,
     cross_validated,
-    deviance_power,
     figures,
     score_parts,
 )
@@ -75,8 +74,10 @@ class Subject:
         return f"{self.model.part_label(self.part).lower().replace('train', 'training')} rows"
 
 
-def _columns(model: Model, scored: Scored, power: float | None) -> dict[str, Result]:
-    results = {part.label: result for part, result in assess(model, scored, power).items()}
+def _columns(
+    model: Model, scored: Scored, assessment: Assessment, power: float | None
+) -> dict[str, Result]:
+    results = {part.label: result for part, result in assessment.items()}
     validated = cross_validated(model, scored, power)
     return (
         {"Train": results["Train"]}
@@ -136,7 +137,7 @@ def _by_class(model: Model, result: ClassesResult) -> Iterator[Block]:
 
 def results(subject: Subject, _progress: Progress) -> Iterator[Block]:
     model, result = subject.model, subject.assessment[subject.part]
-    columns = _columns(model, subject.scored, None)
+    columns = _columns(model, subject.scored, subject.assessment, None)
     lines = [
         [METRICS[name].title, *(_figure(model, columns, title, name) for title in columns)]
         for name in figures(model, result)
@@ -174,12 +175,15 @@ def against_others(subject: Subject, progress: Progress) -> Iterator[Block]:
         and comparison.same_rows(each, model)
         and not project.staleness(each)
     ]
-    power = next(filter(None, map(deviance_power, [model, *reversed(rivals)])), None)
+    power = comparison.common_power(model, rivals)
     scored = {model: subject.scored}
     for done, each in enumerate(rivals):
         progress.report(done / len(rivals))
         scored[each] = score_parts(each, project.source)
-    columns = {each: _columns(each, rows, power) for each, rows in scored.items()}
+    columns = {
+        each: _columns(each, rows, assess(each, rows, power), power)
+        for each, rows in scored.items()
+    }
     found = comparison.compare(
         [(each, rows[part]) for each, rows in scored.items()], model.event, progress
     )

@@ -3,18 +3,17 @@
 from typing import Any
 from weakref import WeakSet
 
-import numpy as np
 from PySide6.QtCore import QModelIndex, QSignalBlocker
 from PySide6.QtWidgets import QTabBar
 
-from analysis.core.progress import Progress
 from analysis.evaluate import refitting
-from analysis.evaluate.assessment import Assessment, deviance_power, figures
+from analysis.evaluate.assessment import Assessment, figures
 from analysis.evaluate.comparison import (
     CHART_NOTES,
     Chart,
     Comparison,
     charts_for,
+    common_power,
     compare,
     overfitting,
     paired_sentence,
@@ -23,7 +22,6 @@ from analysis.evaluate.comparison import (
 from analysis.evaluate.glossary import METRICS
 from analysis.models.protocol import Fitted, Model
 from analysis.prepare.partition import Part
-from analysis.project import edits
 from gui import theme
 from gui.jobs import Job
 from gui.panes.evaluate.leaderboard import CROSS_VALIDATED, Entry, Leaderboard
@@ -103,7 +101,6 @@ class Compare(Section):
 
     def _cross_validate(self, models: list[Model]) -> None:
         """One model at a time. After Cancel, nothing starts until the user asks."""
-        source = self.bench.project.source
         if self._validating and self.has_lost_its_job:
             self._paused = self._validating.progress.cancelled
             self._validating = None
@@ -115,14 +112,7 @@ class Compare(Section):
                 self._refused.add(model.fitted)
                 self.state.fail(f"{model.name} cannot be cross-validated. {why}")
 
-            def work(progress: Progress) -> object:
-                return refitting.cross_validate(model, source, progress)
-
-            def finish(predictions: np.ndarray) -> None:
-                self.state.view(lambda p: edits.set_out_of_fold(p, model.fitted, predictions))
-
-            self._validating = Job(f"Cross-validating {model.name}", work, finish, refuse)
-            self.state.jobs.start(self._validating)
+            self._validating = self.bench.start_cross_validation(model, refuse)
         self.resume.setVisible(bool(waiting) and not self._validating)
 
     def _entry(self, model: Model, selected: Model, power: float | None) -> Entry:
@@ -171,8 +161,7 @@ class Compare(Section):
         current = [each for each in peers if not project.staleness(each)]
         self._cross_validate(current)
         rivals = [each for each in current if each is not model and same_rows(each, model)]
-        # One deviance for all, or they could not be ranked by it.
-        power = next(filter(None, map(deviance_power, [model, *reversed(rivals)])), None)
+        power = common_power(model, rivals)
         result = (self.bench.assessment(model, power) or assessment)[part]
         metrics = {name: METRICS[name].title for name in figures(model, result)}
         metric = self._offer(self.metric_picker, metrics, next(iter(metrics)))

@@ -10,15 +10,15 @@ from analysis.core.progress import Progress
 from analysis.core.wording import exact
 from analysis.evaluate.assessment import assess, cross_validated, score_parts
 from analysis.evaluate.decision import choosing_curve, chosen_sentence, consequence
-from analysis.export.tables import table_of_numbers, table_rows, write_rows
+from analysis.export.tables import table_of_numbers, table_rows
 from analysis.metrics.cutoffs import Rule, choose_cutoff, cutoff_table
 from analysis.metrics.roc import Roc
 from analysis.models.protocol import Model
 from analysis.prepare.partition import Part
 from analysis.project import edits
 from gui.panes.evaluate.confusion import ConfusionGrid
-from gui.widgets import file_dialogs
 from gui.widgets.basic import STRETCH, Picker, column, label, line_edit, row, show_text, tip, tool
+from gui.widgets.table_saving import save_table
 from gui.widgets.typed_values import read_number
 from gui.workbench import Workbench
 
@@ -178,14 +178,14 @@ class CutoffControls(QWidget):
                 )
 
     def _save_table(self) -> None:
-        formats, name = {"CSV": (".csv",), "Excel": (".xlsx",)}, f"{self._model.name} cutoffs"
         roc, costs = self._roc, self._model.costs
-        if path := file_dialogs.ask_to_save(self, "Save all cutoffs", formats, name):
-
-            def work(progress: Progress) -> None:
-                write_rows(table_rows(table_of_numbers(cutoff_table(roc, costs)), progress), path)
-
-            self._state.run(f"Saving {path.name}", work, essential=True)
+        save_table(
+            self,
+            self._state,
+            "Save all cutoffs",
+            f"{self._model.name} cutoffs",
+            lambda progress: table_rows(table_of_numbers(cutoff_table(roc, costs)), progress),
+        )
 
 
 def _choice_key(model: Model) -> object:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from analysis.evaluate.assessment import Result, figures
 from analysis.evaluate.comparison import Comparison
 from analysis.evaluate.glossary import METRICS
+from analysis.evaluate.measures import loss_sign
 from analysis.models.baseline import BASELINE
 from analysis.models.protocol import Model
 from gui import theme
@@ -51,7 +52,7 @@ class Leaderboard(ExplainedGrid):
 
         def rank(entry: Entry) -> tuple[object, ...]:
             values = (value(entry, title) for title in (CROSS_VALIDATED, part))
-            sign = 1 if about.lower_is_better else -1
+            sign = loss_sign(metric)
             return not entry.comparable, *(math.inf if math.isnan(v) else sign * v for v in values)
 
         def figure_at(row: int, at: int) -> Figure | None:

@@ -9,7 +9,6 @@ from analysis.evaluate.explain.importance import (
     permutation_importance,
 )
 from analysis.evaluate.glossary import METRICS
-from analysis.evaluate.measures import HIGHER_IS_BETTER
 from analysis.models.protocol import Model
 from gui import theme
 from gui.panes.explain.page import Page
@@ -78,7 +77,7 @@ class ImportancePage(Page):
         if not self.is_new("shown", found, measure):
             return
         (names, means, spreads), metric = found.ranked(measure), METRICS[measure]
-        change = "Fall" if measure in HIGHER_IS_BETTER else "Rise"
+        change = "Rise" if METRICS[measure].lower_is_better else "Fall"
         self.plot.show_ranking(names, means, f"{change} in {metric.title} when shuffled", spreads)
         # The same decimals down the column, enough for three digits of the largest.
         largest = float(np.nan_to_num(np.abs(means)).max()) or 1.0

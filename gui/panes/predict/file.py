@@ -7,12 +7,11 @@ import numpy as np
 from PySide6.QtWidgets import QCheckBox
 
 from analysis.core.errors import InputError
-from analysis.core.files import refuse_to_overwrite
 from analysis.core.progress import Progress
 from analysis.core.wording import counted, rounded
-from analysis.data.reading import FILE_FILTERS, Reading
+from analysis.data.reading import Reading
 from analysis.data.table import Table
-from analysis.export.tables import beside, table_rows, write_rows
+from analysis.export.tables import beside, table_rows
 from analysis.models.protocol import Model
 from analysis.models.scoring import FLAG_COLUMN, score
 from gui import theme
@@ -22,6 +21,7 @@ from gui.widgets.basic import button, column, label, row
 from gui.widgets.grid import Grid, column_field
 from gui.widgets.import_preview.origin import Origin
 from gui.widgets.notices import Banner
+from gui.widgets.table_saving import save_table
 from gui.widgets.view import Section
 from gui.workbench import Workbench
 
@@ -77,10 +77,7 @@ class FileScoring(Section):
         self.setLayout(column(top, self.notices, (self.grid, 1), margin=theme.MARGIN))
 
     def _browse(self) -> None:
-        every = {"Tables": [suffix for each in FILE_FILTERS.values() for suffix in each]}
-        if path := file_dialogs.ask_to_open(
-            self, "Choose a file to score", {**every, **FILE_FILTERS}
-        ):
+        if path := file_dialogs.ask_for_table(self, "Choose a file to score", {}):
             self.choose(Origin(path))
 
     def choose(self, origin: Origin, _reading: Reading | None = None) -> None:
@@ -91,26 +88,10 @@ class FileScoring(Section):
         self.state.preview_wanted.emit(self._origin, self.scores.reading, self.choose)
 
     def _save(self) -> None:
-        table, source, formats = (
-            self.scores.table,
-            self._origin and self._origin.path,
-            {"CSV": (".csv",), "Excel": (".xlsx",)},
-        )
-        if (
-            table
-            and source
-            and (
-                path := file_dialogs.ask_to_save(
-                    self, "Save predictions", formats, f"{source.stem} scored"
-                )
-            )
-        ):
-
-            def work(progress: Progress) -> None:
-                refuse_to_overwrite(path, source)
-                write_rows(table_rows(table, progress), path)
-
-            self.state.run(f"Saving {path.name}", work, essential=True)
+        table, source = self.scores.table, self._origin and self._origin.path
+        if table and source:
+            name, lines = f"{source.stem} scored", partial(table_rows, table)
+            save_table(self, self.state, "Save predictions", name, lines, source)
 
     def _start(self, model: Model, origin: Origin) -> None:
         def finish(scores: Scores) -> None:

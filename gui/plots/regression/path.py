@@ -6,15 +6,16 @@ import numpy as np
 
 from analysis.models.regression.fitted import PenaltyPath
 from gui import theme
-from gui.plots.plot import DASHED, Plot, faded, pen
+from gui.plots.plot import DASHED, faded, pen
 from gui.plots.regression.base import extent, round_logs
+from gui.plots.steps import StepPlot
 from gui.state import State
 
 MOST_NAMED, MOST_LINES = 8, 200
 AXIS_WIDTH = 62
 
 
-class LambdaPlot(Plot):
+class LambdaPlot(StepPlot):
     def __init__(self, state: State, name: str) -> None:
         super().__init__(state, name, draggable=True)
         self.plotItem.getAxis("left").setWidth(AXIS_WIDTH)
@@ -25,13 +26,6 @@ class LambdaPlot(Plot):
         least = path.lambdas[path.lambdas > 0].min(initial=1.0)
         self.positions = np.log10(np.maximum(path.lambdas, least / 2))
         self.redraw()
-
-    def show_step(self, step: int) -> None:
-        self._step = step
-        self._handle.setValue(self.positions[step])
-
-    def step_at(self, x: float) -> int:
-        return int(np.abs(self.positions - x).argmin())
 
     def _finish(self, heights: tuple[float, float], with_names: bool) -> None:
         choices, stroke = self._path.choices, pen(self.shades.muted, 1, DASHED)
