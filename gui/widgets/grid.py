@@ -224,6 +224,8 @@ class Grid(QTableView):
                     *(cells.text(at, field) or cells.missing_text for at in rows),
                 ]
                 width = max(map(metrics.horizontalAdvance, lines)) + 18
+                if field.text and cells.count > _MEASURED_ROWS:  # an unmeasured one may be longer
+                    width += metrics.horizontalAdvance("00")
                 self.setColumnWidth(position, min(width, _WIDEST_COLUMN))
         self._stretch_column()
 
