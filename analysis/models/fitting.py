@@ -86,6 +86,7 @@ def fit_on(data: TrainingData, kind: str, given: Values, progress: Progress) -> 
         notices=data.notices + fit.notices,
         fit_seconds=time.perf_counter() - started,
         correction=None if corrected else data.correction,
+        source=data.source,
     )
     needed = trace_back(model.recipe, model.scoring_columns)[1]
     inputs = {c.name: c.type for c in data.source.columns if c.name in needed}

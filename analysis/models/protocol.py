@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.settings import Setting, Value, Values
 from analysis.data.roles import Roles
@@ -118,6 +119,18 @@ class Model:
     inputs: Mapping[str, ColumnType] = field(default_factory=dict)  # the raw columns it reads
     correction: np.ndarray | None = None  # see TrainingData.correction
     out_of_fold: np.ndarray | None = None  # per training row, once cross-validated; NaN if none
+    # The table that `parts` and `rows` number. None if a damaged project has lost it.
+    source: Table | None = None
+
+    @property
+    def data(self) -> Table:
+        """Its source, for whatever cannot do without."""
+        if self.source is None:
+            raise InputError(
+                f"{self.name} was fitted to other data, which this project does not hold. It "
+                "still scores files and exports as code. Refit it to see its figures."
+            )
+        return self.source
 
     @property
     def scoring_columns(self) -> tuple[str, ...]:

@@ -19,6 +19,8 @@ from analysis.prepare.preparing import Memo, Prepared, run_recipe, run_unlearned
 from analysis.prepare.recipe import Recipe, followed, for_model, trace_back
 from analysis.tree.objectives import Target
 
+_SMALL_COUNT = 30
+
 
 class Task(Enum):
     """How a numeric target is taken."""
@@ -34,6 +36,7 @@ class Outcome:
 
     classes: tuple[str, ...] = ()
     counts: bool = False  # the number is a count, or has an exposure
+    amounts: bool = False  # it has an exposure, but is money or the like, and not a count
 
     @property
     def binary(self) -> bool:
@@ -55,6 +58,13 @@ def target_of(table: Table, roles: Roles, outcome: Outcome) -> Target:
 
 def predicts_classes(target: Column, as_number: bool) -> bool:
     return target.coded or (target.distinct_count == 2 and not as_number)
+
+
+def looks_like_counts(values: np.ndarray) -> bool:
+    """Whole numbers, some of them small. Money may be whole too, but is rarely so small."""
+    positive = values[values > 0]
+    is_whole = bool(np.all(values == np.rint(values)))
+    return is_whole and (not len(positive) or np.quantile(positive, 0.1) < _SMALL_COUNT)
 
 
 def rarer_class(second_share: float) -> int:
@@ -131,6 +141,17 @@ class TrainingData:
             for target in (self.target_at(self.prepared.unbalanced_rows), self.target)
         )
         return np.divide(before, after, out=np.ones(len(after)), where=after > 0)
+
+    @cached_property
+    def groups(self) -> np.ndarray | None:
+        """Per row of the source, a code that it shares with the rows that it must stay with.
+
+        None if every row stands alone. No held-out figure may have a group on both sides.
+        """
+        if self.partition.by is not SplitBy.GROUP:
+            return None
+        marks = comparable_values(self.table[str(self.partition.column)])
+        return np.unique(marks, return_inverse=True, equal_nan=False)[1]
 
     def folds(self, count: int, seed: int | None = None, rows: np.ndarray | None = None) -> Folds:
         """Of the pool, or of `rows`: stratified, grouped or in time order, as the partition is."""
@@ -210,7 +231,8 @@ def prepare_training(
             f"The recipe resamples the classes of {quoted(roles.target)}, but this model takes it "
             "as a number, and would be biased. Remove that step, or choose a model of classes."
         )
-    outcome = Outcome(classes_of(target, used) if is_classes else (), counts)
+    amounts = roles.exposure is not None and not looks_like_counts(target.values[pool])
+    outcome = Outcome(classes_of(target, used) if is_classes else (), counts, amounts)
     data = TrainingData(
         source, roles, outcome, partition, parts, pool[prepared.kept[pool]], prepared, memo
     )

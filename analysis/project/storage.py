@@ -18,14 +18,16 @@ from analysis.core.errors import InputError
 from analysis.core.files import replacing
 from analysis.core.progress import Progress
 from analysis.core.wording import quoted
+from analysis.data.table import Column, Table
 from analysis.models.protocol import Fitted
 from analysis.models.registry import FAMILIES
 from analysis.prepare.step import Step
 from analysis.prepare.steps import STEPS
 from analysis.project.integrity import check_project
+from analysis.project.migration import migrate
 from analysis.project.project import Project
 
-FORMAT = 1
+FORMAT = 2
 DOCUMENT = "project.json"
 MOST_UNPACKED_BYTES = 16 << 30
 MOST_DOCUMENT_BYTES = 1 << 30
@@ -59,9 +61,11 @@ def save_project(project: Project, path: Path, progress: Progress | None = None)
     def refer(array: np.ndarray) -> str:
         return arrays.setdefault(id(array), (f"arrays/{len(arrays)}.npy", array))[0]
 
-    converter = _converter()
+    converter, tables = _converter(), dict[Table, int]()
     converter.register_unstructure_hook(np.ndarray, refer)
+    converter.register_unstructure_hook(Table, lambda table: tables.setdefault(table, len(tables)))
     document = {"format": FORMAT, "written_by": VERSION, "project": converter.unstructure(project)}
+    document["tables"] = [{"columns": converter.unstructure(each.columns)} for each in tables]
     text = json.dumps(document, ensure_ascii=False, allow_nan=False).encode(
         errors="backslashreplace"
     )
@@ -115,6 +119,12 @@ def _read_project(archive: zipfile.ZipFile, name: str, progress: Progress) -> Pr
 
     converter = _converter()
     converter.register_structure_hook(np.ndarray, resolve)
+    migrate(document)
+    tables = {
+        number: Table(converter.structure(each["columns"], tuple[Column, ...]))
+        for number, each in enumerate(document["tables"])
+    }
+    converter.register_structure_hook(Table, lambda number, _: tables[number])
     project = converter.structure(document["project"], Project)
     try:
         check_project(project, progress)
