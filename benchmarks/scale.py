@@ -32,11 +32,13 @@ from analysis.prepare.steps.missing import DeclareMissing
 from analysis.prepare.steps.rows import Resample, Sampling
 from analysis.project.recipe_edits import add_steps
 from analysis.project.split_edits import split_by
+from analysis.project.storage import fingerprint
 from benchmarks.processes import measure, portfolio_file
 from benchmarks.window import Bench
 from gui.panes.data.pane import DataPane
 from gui.panes.evaluate.pane import EvaluatePane
 from gui.panes.predict.pane import PredictPane
+from gui.state import SavedFile
 from gui.widgets.import_preview.origin import Origin
 
 Action = Callable[[], Any]
@@ -155,7 +157,8 @@ class Work(Bench):
         yield "Choose a cutoff by rule", [partial(self.pick, "Rule", "Flag"), press("Choose")]
         yield "Importance, dependence, reasons", [go("Explain"), tab("Partial"), tab("Reasons")]
         yield "Score the file", [go("Predict"), tab("A file"), partial(self.score_file, path)]
-        self.state.path = path.with_suffix(".leafwise")
+        saved = path.with_suffix(".leafwise")
+        self.state.file = SavedFile(saved, fingerprint(saved), self.state.project.source)
         yield "Save the project", [go("Data"), self.window.files.save]
         yield "Cancel a forest after 2 s", [self.cancel_a_forest]
 

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication
 
 import resources
 from analysis.core.progress import Progress
-from gui.jobs import Job, explain
+from gui.jobs import Lane, explain
 from gui.user_folder import start_log
 from gui.window import Window
 
@@ -73,7 +73,7 @@ def main(file: str | None = None) -> int:
     window.show()
     if file is not None:
         window.files.open_path(Path(file))
-    window.state.jobs.start(Job("", _load_engine, lambda _: None, window.state.fail))
+    window.state.run("", _load_engine, lane=Lane.LONG)
     status = app.exec()
     window.state.jobs.cancel_all()
     if not window.state.jobs.wait(SECONDS_TO_STOP):

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 LEAST_WAIT = 5.0  # seconds
 WAIT_PER_SECOND_OF_SAVING = 10
+RECOVERED = " (recovered)"
 
 
 class Copy:
@@ -32,12 +33,12 @@ class Copy:
         self.lock = QLockFile(str(stem.with_suffix(".lock")))
         self.lock.setStaleLockTime(0)  # stale when its process has gone, never by age
 
-    def write(self, project: "Project", path: Path | None, progress: Progress) -> None:
+    def write(self, project: "Project", title: str, progress: Progress) -> None:
         from analysis.project.storage import save_project
 
         with replacing(self.note) as file:
-            file.write(json.dumps({"title": project.title, "path": path and str(path)}).encode())
-        save_project(project, self.file, progress)
+            file.write(json.dumps({"title": title}).encode())
+        save_project(project, self.file, progress, "autosave")
 
     def delete(self) -> None:
         with suppress(OSError):
@@ -50,7 +51,6 @@ class Copy:
 class Orphan:
     copy: Copy
     title: str
-    path: Path | None  # where the user last saved it
     written: datetime
 
 
@@ -63,12 +63,11 @@ def find_orphan() -> Orphan | None:
     with suppress(OSError):
         for file in sorted(_folder().glob("*.leafwise"), key=lambda each: -each.stat().st_mtime):
             if (copy := Copy(file)).lock.tryLock(0):
-                note = {"title": "a project", "path": None}
+                note = {"title": "a project"}
                 with suppress(OSError, ValueError):
                     note |= json.loads(copy.note.read_bytes())
-                path = Path(note["path"]) if note["path"] else None
                 written = datetime.fromtimestamp(file.stat().st_mtime)
-                return Orphan(copy, path.name if path else str(note["title"]), path, written)
+                return Orphan(copy, str(note["title"]), written)
     return None
 
 
@@ -86,29 +85,32 @@ class Autosave(QObject):
         state.changed.connect(self._changed)
 
     def adopt(self, orphan: Orphan, project: "Project") -> None:
-        """Open recovered work as unsaved. Its copy stays until it is saved or given up."""
-        self._state.open(project, orphan.path, saved=False)
+        """Recovered work has no file, since newer work may have been saved to its old one.
+
+        Its copy stays until it is saved or given up.
+        """
+        name = Path(orphan.title).stem.removesuffix(RECOVERED) + RECOVERED
+        self._state.open(project, copy_named=name)
         self._copy, self._kept = orphan.copy, self._state.identity
 
     def _changed(self) -> None:
-        if not self._state.unsaved:
+        if not self._state.modified:
             self._drop()
         elif self._state.identity is not self._kept and not self.timer.isActive():
             self.timer.start(round(1000 * self._wait))
 
     def _drop(self) -> None:
         self.timer.stop()
-        if self._job:
-            self._state.jobs.cancel(self._job)
+        self._state.jobs.cancel(self._job)
         if self._copy:
             self._copy.delete()
         self._copy = self._job = self._kept = None
 
     def _save(self) -> None:
         state, started = self._state, time.monotonic()
-        if self._job in state.jobs.running:
+        if self._job and self._job.pending:
             return
-        project, path, identity = state.project, state.path, state.identity
+        project, title, identity = state.project, state.title, state.identity
         if self._copy is None:
             with suppress(OSError):  # the job will say so
                 make_private(_folder())
@@ -118,18 +120,21 @@ class Autosave(QObject):
 
         def work(progress: Progress) -> None:
             try:
-                copy.write(project, path, progress)
+                copy.write(project, title, progress)
             finally:
                 if progress.cancelled:  # dropped while it was being written
                     copy.file.unlink(missing_ok=True)
                     copy.note.unlink(missing_ok=True)
 
-        def finish(_: None) -> None:
-            self._wait = max(LEAST_WAIT, WAIT_PER_SECOND_OF_SAVING * (time.monotonic() - started))
-            self._kept = identity
-            self._changed()
+        def then(job: Job) -> None:
+            if job.ready:
+                took = time.monotonic() - started
+                self._wait, self._kept = max(LEAST_WAIT, WAIT_PER_SECOND_OF_SAVING * took), identity
+                self._changed()
+            elif job.fault:
+                self._warn(job.fault)
 
-        self._job = state.jobs.start(Job("", work, finish, self._warn))
+        self._job = state.jobs.start(Job("", work, then))
 
     def _warn(self, why: str) -> None:
         if not self._has_warned:

@@ -1,4 +1,4 @@
-"""Opening, saving and closing. The libraries that read files load in the jobs that use them."""
+"""Opening tables and projects. The libraries that read files load in the jobs that use them."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
-from PySide6.QtCore import QSettings, Qt
-from PySide6.QtWidgets import QApplication, QMessageBox, QStackedWidget
+from PySide6.QtWidgets import QApplication, QStackedWidget
 
 from analysis.core.progress import Progress
-from analysis.core.wording import quoted
 from analysis.data.samples import Sample
 from gui.jobs import Job
-from gui.state import State
+from gui.recent import remember
+from gui.saving import PROJECT_SUFFIX, PROJECTS, Saving
+from gui.state import SavedFile, State
 from gui.widgets import file_dialogs
 
 if TYPE_CHECKING:
@@ -23,22 +23,9 @@ if TYPE_CHECKING:
     from gui.widgets.import_preview.origin import Origin
     from gui.widgets.import_preview.page import ImportPreview
 
-PROJECT_SUFFIX = ".leafwise"
-PROJECTS = {"Leafwise project": (PROJECT_SUFFIX,)}
-MOST_RECENT = 10
 MOST_NOTICES = 4
 
 Accepted = Callable[["Origin", "Reading"], Any]
-
-
-def recent_files() -> list[Path]:
-    stored: Any = QSettings().value("recent", [], list)
-    return [Path(path) for path in stored]
-
-
-def _remember(path: Path) -> None:
-    paths = dict.fromkeys([path.absolute(), *recent_files()])
-    QSettings().setValue("recent", [str(each) for each in paths][:MOST_RECENT])
 
 
 def read_project(path: Path, progress: Progress) -> "Project":
@@ -63,7 +50,8 @@ class Files:
         self.preview: ImportPreview | None = None
         self._sources: WeakKeyDictionary[Table, Path | str] = WeakKeyDictionary()
         self._opening: Job | None = None
-        self._saving: Job | None = None
+        saving = Saving(self._window, state)
+        self.save, self.leave = saving.save, saving.leave
         state.opened.connect(self._close_preview)
         state.preview_wanted.connect(self._lend_preview)
         state.import_wanted.connect(self.read_again)
@@ -82,9 +70,15 @@ class Files:
         if path.suffix.lower() != PROJECT_SUFFIX:
             self._import(path)
             return
-        self._start(
-            path.name, partial(read_project, path), lambda project: self._show(project, path)
-        )
+
+        def work(progress: Progress) -> "tuple[Project, SavedFile]":
+            from analysis.project.storage import fingerprint
+
+            # First, so that a save by another window in between counts as a change.
+            found, project = fingerprint(path), read_project(path, progress)
+            return project, SavedFile(path, found, project.source)
+
+        self._start(path.name, work, lambda found: self._show(found[0], path, file=found[1]))
 
     def open_sample(self, sample: Sample) -> None:
         def make(progress: Progress) -> "Project":
@@ -133,8 +127,7 @@ class Files:
 
     def _stop_opening(self) -> None:
         self._close_preview()
-        if self._opening:
-            self._state.jobs.cancel(self._opening)
+        self._state.jobs.cancel(self._opening)
 
     def _import(self, source: Path | str, previewed: bool = False) -> None:
         from gui.widgets.import_preview.origin import Origin
@@ -160,13 +153,16 @@ class Files:
         self._show(project, origin.path, remarks)
 
     def _show(
-        self, project: "Project", path: Path | None = None, remarks: Sequence[str] = ()
+        self,
+        project: "Project",
+        path: Path | None = None,
+        remarks: Sequence[str] = (),
+        file: SavedFile | None = None,
     ) -> None:
         def show() -> None:
             if path is not None:
-                _remember(path)
-            is_project = path is not None and path.suffix.lower() == PROJECT_SUFFIX
-            self._state.open(project, path if is_project else None)
+                remember(path)
+            self._state.open(project, file)
             self._say(remarks)
 
         self.leave(show)
@@ -197,7 +193,7 @@ class Files:
 
     def _open_previewed(self, origin: "Origin", reading: "Reading") -> None:
         """The preview stays until the project opens, in case the user keeps the earlier one."""
-        if self._opening not in self._state.jobs.running:
+        if not (self._opening and self._opening.pending):
             self._opening = self._state.run(
                 f"Opening {origin.title}",
                 partial(_project_of, origin, reading),
@@ -214,58 +210,5 @@ class Files:
             new, lost[:] = with_source(project, _project_of(origin, reading, progress), progress)
             return new
 
-        def report() -> None:
-            if state.project.source is table:
-                self._say(lost)
-
         self._close_preview()
-        state.edit_watched("Import settings", change)
-        state.when_prepared(report)
-
-    def save(self, then: Callable[[], Any] = lambda: None, choose_path: bool = False) -> None:
-        from analysis.project.storage import save_project
-
-        state, path = self._state, self._state.path
-        if path is None or choose_path:
-            name = (path or Path(state.project.title)).stem
-            path = file_dialogs.ask_to_save(self._window, "Save project", PROJECTS, name)
-        if path is None:
-            return
-        if path.suffix.lower() != PROJECT_SUFFIX:  # a name such as claims.csv must not replace it
-            path = path.with_name(path.name + PROJECT_SUFFIX)
-            if path.exists():
-                state.fail(f"{quoted(path.name)} exists. To replace it, choose it by that name.")
-                return
-        if self._saving:
-            state.jobs.cancel(self._saving)  # or the older state could reach the disk last
-        project, identity = state.project, state.identity
-
-        def finish(_: None) -> None:
-            _remember(path)
-            if state.is_open and state.project.source is project.source:
-                state.mark_saved(path, identity)
-            then()
-
-        self._saving = state.run(
-            f"Saving {path.name}",
-            lambda progress: save_project(project, path, progress),
-            finish,
-            True,
-        )
-
-    def leave(self, then: Callable[[], Any]) -> None:
-        """Go on once nothing would be lost, or the user has said to drop it."""
-        if not self._state.unsaved:
-            then()
-            return
-        buttons = QMessageBox.StandardButton
-        box = QMessageBox(QMessageBox.Icon.Question, "Unsaved work", "", parent=self._window)
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setText(f"Save your work on {quoted(self._state.project.title)}?")
-        box.setStandardButtons(buttons.Save | buttons.Discard | buttons.Cancel)
-        answer = box.exec()
-        box.deleteLater()
-        if answer == buttons.Save:
-            self.save(lambda: self.leave(then))  # there may be new work by the time it is saved
-        elif answer == buttons.Discard:
-            then()
+        state.edit_watched("Import settings", change, done=lambda _: self._say(lost))

@@ -10,8 +10,9 @@ from PySide6.QtWidgets import QMenu, QMenuBar
 
 from analysis import VERSION
 from analysis.data.samples import SAMPLES
-from gui.files import Files, recent_files
+from gui.files import Files
 from gui.help import HelpWindow
+from gui.recent import recent_files
 from gui.state import State
 from gui.user_folder import user_folder
 from gui.widgets.basic import no_shortcut
@@ -59,6 +60,7 @@ class Menus(QMenuBar):
         )
         _add(menu, "&About", lambda: state.message.emit(ABOUT, False))
         state.changed.connect(self._update)
+        state.jobs.changed.connect(self._update)
         self._update()
 
     def _within(self, run: "Callable[[Workspace], Any]") -> Callable[[], Any]:

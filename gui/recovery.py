@@ -45,8 +45,7 @@ class Recovery(Banner):
             self.say("")
 
     def _discard(self, orphan: Orphan) -> None:
-        if self._job:
-            self._state.jobs.cancel(self._job)
+        self._state.jobs.cancel(self._job)
         orphan.copy.delete()
         self._offer_next()
 
@@ -58,7 +57,7 @@ class Recovery(Banner):
         def finish(project: "Project") -> None:
             self._leave(lambda: show(project))
 
-        if self._job not in self._state.jobs.running:
+        if not (self._job and self._job.pending):
             self._job = self._state.run(
                 f"Recovering {orphan.title}", partial(self._read, orphan.copy.file), finish
             )

@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget
 
 import resources
 from gui import theme
-from gui.files import Files, read_project, recent_files
+from gui.files import Files, read_project
 from gui.menus import Menus, chosen_theme
+from gui.recent import recent_files
 from gui.recovery import Recovery
 from gui.start import StartScreen
 from gui.state import State
@@ -48,6 +49,7 @@ class Window(QMainWindow):
         if isinstance(geometry := QSettings().value("layout/window"), QByteArray):
             self.restoreGeometry(geometry)
         self.state.changed.connect(self._show_title)
+        self.state.jobs.changed.connect(self._show_title)
         self.state.message.connect(self._show_message)
         QApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
         self._project_opened()
@@ -75,7 +77,7 @@ class Window(QMainWindow):
 
     def _show_title(self) -> None:
         state = self.state
-        name = state.path.name if state.path else state.project.title if state.is_open else ""
+        name = state.title if state.is_open else ""
         self.setWindowTitle(f"{name}[*] – Leafwise" if name else "Leafwise[*]")
         self.setWindowModified(state.unsaved)
 

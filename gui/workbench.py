@@ -1,17 +1,15 @@
 """What the panes share: the state, the next model's settings, and results worked out so far."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
-import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.settings import Value, Values, complete
-from analysis.data.roles import Roles
 from analysis.evaluate import refitting
 from analysis.evaluate.assessment import (
     Assessment,
@@ -24,27 +22,36 @@ from analysis.evaluate.assessment import (
     scoring_key,
 )
 from analysis.evaluate.tuning.first_set import FirstSet
-from analysis.models.baseline import BASELINE
 from analysis.models.decision_tree import FittedTree
 from analysis.models.ensembles.tree_ensemble import TreeEnsemble
-from analysis.models.fitting import Request, for_event
+from analysis.models.fitting import Request
 from analysis.models.protocol import Model
 from analysis.models.registry import family_of
 from analysis.models.tree_fitting import TREE
 from analysis.project import edits
 from analysis.project.overview import TargetOverview, target_overview
 from analysis.project.project import Project
-from gui.jobs import Job
+from gui.changes import Change, Effect
+from gui.jobs import Job, Lane
+from gui.results import Slot
 from gui.state import State
 
 Derived = TypeVar("Derived")
 
 
-@dataclass
-class _Slot:
-    key: Hashable
-    value: Any = None
-    job: Job | None = None
+def slot_for(what: Hashable, owner: Model | None) -> Slot:
+    """A model's results outlast its renaming and pruning."""
+    return Slot(what, owner and scoring_key(owner))
+
+
+def standing(model: Model, *fields: str) -> Callable[[Project], object]:
+    """As a change's inputs: that fit, and those fields of it."""
+
+    def inputs(project: Project) -> object:
+        same = (each for each in project.models if each.fitted is model.fitted)
+        return [[getattr(each, name) for name in fields] for each in same]
+
+    return inputs
 
 
 class Workbench(QObject):
@@ -59,7 +66,7 @@ class Workbench(QObject):
         self.drafts: dict[str, dict[str, Value]] = {}  # per kind, the form's settings
         self.fitting: Job | None = None  # the latest fit, for a pane to watch while it runs
         self.member = 0  # of an ensemble, the tree that the Tree pane shows
-        self._slots: dict[tuple[str, str | None], _Slot] = {}
+        state.results.changed.connect(self.changed)
         state.changed.connect(self._project_changed)
         if state.is_open and (model := self.model):
             self._adopt_settings(model)
@@ -73,53 +80,35 @@ class Workbench(QObject):
         return self.project.selected_model
 
     def _project_changed(self) -> None:
-        owners = {None, *(model.name for model in self.project.models)}
-        for name in [name for name in self._slots if name[1] not in owners]:
-            self._stop(self._slots.pop(name))
+        self.state.results.keep_only({None, *map(scoring_key, self.project.models)})
         self.changed.emit()
 
     def close(self) -> None:
         self.state.changed.disconnect(self._project_changed)
-        self._slots.clear()
+        self.state.results.changed.disconnect(self.changed)
 
-    def _stop(self, slot: _Slot | None) -> None:
-        if slot and slot.job:
-            self.state.jobs.cancel(slot.job)
-
-    def derived(
+    def job(
         self,
-        what: str,
+        what: Hashable,
         owner: Model | None,
         key: Hashable,
-        work: Callable[[Progress], Derived],
+        work: Callable[[Progress], Any],
         title: str = "",
-    ) -> Derived | None:
-        """The result for `key` or, while a job works it out, None. Never that of an older key.
+        lane: Lane = Lane.QUICK,
+    ) -> Job:
+        """The one that works out the result for `key`. The caller shows how it stands.
 
-        With a `title` the status bar shows the job, and the user may cancel it.
+        With a `title` the status bar shows it, and the user may cancel it.
         """
-        name = (what, owner.name if owner else None)
-        slot = self._slots.get(name)
-        if slot is not None and slot.key == key:
-            return slot.value
-        self._stop(slot)
-        self._slots[name] = slot = _Slot(key)
+        start = partial(self.state.jobs.start, Job(title, work, lane=lane))
+        return self.state.results.ask(slot_for(what, owner), key, start)
 
-        def finish(value: Derived) -> None:
-            slot.value, slot.job = value, None
-            self.changed.emit()
-
-        slot.job = self.state.run(title, work, finish)
-        return None
-
-    def has_stopped(self, what: str, owner: Model | None) -> bool:
-        """Whether that result's job was cancelled, or failed. It runs again after `forget`."""
-        slot = self._slots.get((what, owner.name if owner else None))
-        return bool(slot and slot.job and slot.job not in self.state.jobs.running)
-
-    def forget(self, what: str, owner: Model | None) -> None:
-        self._stop(self._slots.pop((what, owner.name if owner else None), None))
-        self.changed.emit()
+    def derived(
+        self, what: str, owner: Model | None, key: Hashable, work: Callable[[Progress], Derived]
+    ) -> Derived | None:
+        """The result for `key` or, while a job works it out, None. A fault becomes a message."""
+        start = partial(self.state.run, "", work)
+        return self.state.results.ask(slot_for(what, owner), key, start).value
 
     def show_member(self, index: int) -> None:
         self.member = index
@@ -145,10 +134,10 @@ class Workbench(QObject):
         return overview.classes if overview else ()
 
     def scored(self, model: Model) -> Scored | None:
-        source = self.project.source
-        return self.derived(
-            "scored", model, scoring_key(model), lambda _: score_parts(model, source)
-        )
+        """Never there for a model that has lost its table."""
+        if (source := model.source) is None:
+            return None
+        return self.derived("scored", model, None, lambda _: score_parts(model, source))
 
     def assessment(self, model: Model, power: float | None = None) -> Assessment | None:
         """`power` asks for that Tweedie deviance in place of the model's own."""
@@ -157,13 +146,14 @@ class Workbench(QObject):
             return None
         power = None if power == deviance_power(model) else power
         what, key = f"assessment {power}", (model.fitted, model.event)
+
+        def work(_: Progress) -> Assessment:
+            return assess(model, scored, power)
+
         if not isinstance(model.fitted, FittedTree):
-            return self.derived(what, model, key, lambda _: assess(model, scored, power))
+            return self.derived(what, model, key, work)
         # A tree's figures are a look-up by leaf, quick enough to follow a drag.
-        slot = self._slots.get((what, model.name))
-        if slot is None or slot.key != key:
-            slot = self._slots[what, model.name] = _Slot(key, assess(model, scored, power))
-        return slot.value
+        return self.state.results.at_once(slot_for(what, model), key, work)
 
     def cross_validated(self, model: Model, power: float | None = None) -> Result | None:
         """None until `cross_validate` has given the model its out-of-fold predictions."""
@@ -175,28 +165,25 @@ class Workbench(QObject):
             "cross-validated", model, key, lambda _: cross_validated(model, scored, power)
         )
 
-    def cross_validate(self, model: Model, then: Callable[[Model], Any] = lambda _: None) -> None:
-        """`then` gets the model with its out-of-fold predictions, if it can have any."""
-        if model.out_of_fold is not None or refitting.is_hand_made(model):
-            then(model)
-        else:
-            self.start_cross_validation(model, self.state.fail, then)
+    def cross_validation(self, model: Model) -> Job:
+        """The job that gives the model its out-of-fold predictions."""
 
-    def start_cross_validation(
-        self,
-        model: Model,
-        failed: Callable[[str], None],
-        then: Callable[[Model], Any] = lambda _: None,
-    ) -> Job:
-        work = partial(refitting.cross_validate, model, self.project.source)
+        def work(_: Project, progress: Progress) -> object:
+            try:
+                return refitting.cross_validate(model, model.data, progress)
+            except InputError as error:
+                raise InputError(f"{model.name} cannot be cross-validated. {error}") from error
 
-        def finish(predictions: np.ndarray) -> None:
-            self.state.view(
-                lambda project: edits.set_out_of_fold(project, model.fitted, predictions)
-            )
-            then(replace(model, out_of_fold=predictions))
-
-        return self.state.jobs.start(Job(f"Cross-validating {model.name}", work, finish, failed))
+        change = Change(
+            f"Cross-validating {model.name}",
+            work,
+            lambda project, predictions: edits.set_out_of_fold(project, model.fitted, predictions),
+            standing(model),
+            Effect.FINDING,
+            asked_for=False,
+        )
+        slot = slot_for("cross-validation", model)
+        return self.state.results.ask(slot, model.fitted, partial(self.state.submit, change))
 
     def _adopt_settings(self, model: Model) -> None:
         if model.settings and not model.final:
@@ -212,105 +199,109 @@ class Workbench(QObject):
         if kind not in (None, self.kind):
             self.kind = str(kind)
             self.changed.emit()  # the form follows
-        kind = self.kind
-        self.with_request(kind, self.start_fit)
+        if request := self.request(self.kind):
+            self._fit(self.kind, request)
 
-    def request(self, kind: str) -> Request:
-        """With the form's settings, which are checked, and today's roles."""
-        settings, roles = dict(self.drafts.get(kind, {})), self.project.roles()
-        complete(family_of(kind).settings, settings)
-        return for_event(Request(kind, roles, settings), self.project.events.get(roles.target))
+    def request(self, kind: str) -> Callable[[Project], Request] | None:
+        """The form's settings as they are now, with the roles of the project that is fitted.
 
-    def with_request(self, kind: str, then: Callable[[Request], Any]) -> None:
-        """Once the edits that are under way have ended."""
+        None, with a message, if the settings are wrong.
+        """
+        settings = dict(self.drafts.get(kind, {}))
+        try:
+            complete(family_of(kind).settings, settings)
+        except InputError as error:
+            self.state.fail(str(error))
+            return None
+        return lambda project: project.request(kind, settings)
 
-        def start() -> None:
-            try:
-                then(self.request(kind))
-            except InputError as error:
-                self.state.fail(str(error))
+    def start_fit(self, request: Request) -> None:
+        self._fit(request.kind, lambda _: request)
 
-        self.state.when_prepared(start)
+    def _fit(self, kind: str, request: Callable[[Project], Request]) -> None:
+        family = family_of(kind)
+        self.fitting = self.state.submit(
+            Change(
+                f"Fit {family.short_title}",
+                lambda project, progress: edits.fit_with_baseline(
+                    project, request(project), progress
+                ),
+                edits.add_models,
+                title=f"Fitting {edits.free_name(self.project, family.short_title)}",
+                done=lambda _: self.pane_wanted.emit(family.pane),
+            )
+        )
+        self.pane_expected.emit(family.pane)
+        if issubclass(family.fitted_type, TreeEnsemble):
+            self.pane_wanted.emit(family.pane)  # its curves are drawn as it grows
 
     def fit_first_set(self) -> None:
-        def start(request: Request) -> None:
-            self.state.message.emit("", False)
-            self.pane_wanted.emit("Models")
-            self._fit_next(
-                FirstSet.of(self.project.partition), self.project, request.roles, object()
-            )
+        self.pane_wanted.emit("Models")
+        self._fit_next(None, None, object())
 
-        self.with_request(BASELINE.kind, start)
-
-    def _fit_next(self, before: FirstSet, project: Project, roles: Roles, gesture: object) -> None:
+    def _fit_next(self, before: FirstSet | None, basis: Project | None, gesture: object) -> None:
         """A job for each model, so that Cancel keeps those that are finished."""
 
-        def work(progress: Progress) -> FirstSet:
-            setup = (project.source, project.recipe, project.partition)
-            return before.with_next(*setup, roles, project.events.get(roles.target), progress)
+        def work(project: Project, progress: Progress) -> tuple[FirstSet, Project]:
+            project = basis or project
+            roles, so_far = project.roles(), before or FirstSet.of(project.partition)
+            setup = (project.source, project.recipe, project.partition, roles)
+            return so_far.with_next(*setup, project.events.get(roles.target), progress), project
 
-        def finish(after: FirstSet) -> None:
-            if new := list(after.models[len(before.models) :]):
-                is_best = after.best is new[0]
-                self.state.edit(
-                    "Fit a first set", lambda now: edits.add_rival(now, new[0], is_best), gesture
-                )
+        def land(project: Project, found: tuple[FirstSet, Project]) -> Project:
+            after = found[0]
+            new = after.models[len(before.models) if before else 0 :]
+            return edits.add_rival(project, new[0], after.best is new[0]) if new else project
+
+        def done(found: tuple[FirstSet, Project]) -> None:
+            after, project = found
             if after.waiting:
-                self._fit_next(after, project, roles, gesture)
-            else:
+                self._fit_next(after, project, gesture)
+            elif after.complaint:
                 self.state.message.emit(after.complaint, not after.models)
 
-        self.state.run(f"Fitting a first set, {before.next_title}", work, finish)
+        title = f"Fitting a first set, {before.next_title}" if before else "Fitting a first set"
+        self.state.submit(
+            Change(
+                "Fit a first set",
+                work,
+                land,
+                title=title,
+                gesture=gesture,
+                asked_for=before is None,
+                done=done,
+            )
+        )
 
     def refit(self, model: Model, changes: Values | None = None) -> None:
         """In place on today's rows or, with other settings, as a new model."""
-        project = self.project
         if changes:
             self.start_fit(refitting.request_for(model, {**model.settings, **changes}))
             return
 
-        def work(progress: Progress) -> list[Model]:
+        def work(project: Project, progress: Progress) -> list[Model]:
             partition = model.partition if model.final else project.partition
             again = refitting.refit(
                 model, project.source, project.recipe, partition, model.settings, progress
             )
             return edits.with_baseline(project, replace(again, final=model.final), progress)
 
-        self._start(f"Refit {model.name}", f"Fitting {model.name}", work, model.name)
+        self.fitting = self.state.submit(
+            Change(
+                f"Refit {model.name}",
+                work,
+                lambda project, new: edits.with_refit(project, project.current(model), new),
+                standing(model),
+                title=f"Fitting {model.name}",
+            )
+        )
 
     def refit_on_all_rows(self, model: Model) -> None:
-        source, name = self.project.source, f"{model.name} on all rows"
+        name = f"{model.name} on all rows"
 
-        def work(progress: Progress) -> list[Model]:
-            return [replace(refitting.refit_on_all_rows(model, source, progress), name=name)]
+        def work(_: Project, progress: Progress) -> list[Model]:
+            return [replace(refitting.refit_on_all_rows(model, model.data, progress), name=name)]
 
-        self._start("Refit on all rows", f"Fitting {name}", work)
-
-    def start_fit(self, request: Request) -> None:
-        project, family = self.project, family_of(request.kind)
-        self._start(
-            f"Fit {family.short_title}",
-            f"Fitting {edits.free_name(project, family.short_title)}",
-            lambda progress: edits.fit_with_baseline(project, request, progress),
-            pane=family.pane,
+        self.fitting = self.state.submit(
+            Change("Refit on all rows", work, edits.add_models, title=f"Fitting {name}")
         )
-        if issubclass(family.fitted_type, TreeEnsemble):
-            self.pane_wanted.emit(family.pane)  # its curves are drawn as it grows
-
-    def _start(
-        self,
-        label: str,
-        title: str,
-        work: Callable[[Progress], list[Model]],
-        replacing: str | None = None,
-        pane: str = "",
-    ) -> None:
-        def finish(models: list[Model]) -> None:
-            self.state.edit(label, lambda now: edits.add_models(now, models, replacing))
-            if pane:
-                self.pane_wanted.emit(pane)
-
-        self.state.message.emit("", False)
-        self.fitting = self.state.run(title, work, finish)
-        if pane:
-            self.pane_expected.emit(pane)

@@ -45,3 +45,31 @@ def app(qtbot, tmp_path, monkeypatch):
     gc.enable()
     gc.collect()
     assert not [each for each in threading.enumerate() if each.name.startswith("leafwise")]
+
+
+@pytest.fixture
+def damaged(tmp_path):
+    """Format 1's project with its last rows gone, as when a fit landed on another table."""
+    import io
+    import json
+    import zipfile
+    from pathlib import Path
+
+    import numpy as np
+
+    path, kinds = tmp_path / "damaged.leafwise", ("Baseline", "Tree 1", "GLM 1", "Forest 1")
+    released = Path(__file__).parent / "project" / "released" / "format-1.leafwise"
+    with zipfile.ZipFile(released) as old, zipfile.ZipFile(path, "w") as new:
+        document = json.loads(old.read("project.json"))
+        project = document["project"]
+        project["models"] = [each for each in project["models"] if each["name"] in kinds]
+        project["selected"] = "Tree 1"
+        new.writestr("project.json", json.dumps(document))
+        columns = {each["values"] for each in project["source"]["columns"]}
+        for name in set(old.namelist()) - {"project.json"}:
+            contents = io.BytesIO(old.read(name))
+            if name in columns:
+                values, contents = np.load(contents), io.BytesIO()
+                np.save(contents, values[:-20])
+            new.writestr(name, contents.getvalue())
+    return path

@@ -7,6 +7,7 @@ import math
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,7 @@ from analysis.models.warm_up import warm_up
 from analysis.prepare.partition import Part, Partition
 from analysis.prepare.steps.columns import ChangeKind
 from analysis.project import edits
+from analysis.project.overwriting import FIT_COMMAND, refuse_fit_over_other_work
 from analysis.project.project import Project
 from analysis.project.recipe_edits import add_steps
 from analysis.project.storage import save_project
@@ -68,6 +70,7 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
     add("--seed", type=int, default=Partition.seed, metavar="N", help="for the split and folds")
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="a setting of the model")
     add("--save", type=Path, metavar="P.leafwise", help="save the project")
+    add("--overwrite", action="store_true", help="let --save replace a file that fit did not write")
     add("--json", action="store_true", help="print JSON")
     add_reading_options(parser)
     parser.set_defaults(run=run)
@@ -160,12 +163,18 @@ def _readable(report: dict[str, Any]) -> Iterator[str]:
         yield from _aligned([fit])
 
 
+def _check_destination(arguments: argparse.Namespace) -> None:
+    if arguments.save:
+        refuse_to_overwrite(arguments.save, arguments.file)
+        if not arguments.overwrite:
+            refuse_fit_over_other_work(arguments.save, ", or add --overwrite")
+
+
 def run(arguments: argparse.Namespace) -> None:
     family, settings = family_of(arguments.model), _settings(arguments.set)
     complete(family.settings, settings)
     partition = Partition(arguments.test_share, arguments.validation_share, arguments.seed)
-    if arguments.save:
-        refuse_to_overwrite(arguments.save, arguments.file)
+    _check_destination(arguments)
     project = _set_up(arguments, partition)
     roles, notices = project.roles(), _ignored(project)
     if arguments.predictors is not None:
@@ -196,7 +205,8 @@ def run(arguments: argparse.Namespace) -> None:
         print(f"Note: {notice}", file=sys.stderr)
     report = _report(project, model)
     if arguments.save:
-        save_project(project, arguments.save)
+        again = partial(_check_destination, arguments)  # a window may have saved it meanwhile
+        save_project(project, arguments.save, None, FIT_COMMAND, again)
     if arguments.json:
         print(json.dumps(report, ensure_ascii=False, allow_nan=False))
     else:

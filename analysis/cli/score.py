@@ -12,6 +12,7 @@ from analysis.core.progress import Progress
 from analysis.core.wording import quoted
 from analysis.export.tables import beside, table_rows, write_rows
 from analysis.models.scoring import score
+from analysis.project.overwriting import refuse_table_over_project
 from analysis.project.storage import load_project
 
 
@@ -22,12 +23,15 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
     parser.add_argument("file", type=Path, metavar="FILE")
     parser.add_argument("--out", type=Path, required=True, metavar="OUT.csv", help="CSV or xlsx")
     parser.add_argument("--model", metavar="NAME", help="by default the model last selected")
+    parser.add_argument("--overwrite", action="store_true", help="let --out replace a project")
     add_reading_options(parser)
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:
     refuse_to_overwrite(arguments.out, arguments.project, arguments.file)
+    if not arguments.overwrite:
+        refuse_table_over_project(arguments.out, ", or add --overwrite")
     project = load_project(arguments.project)
     model = project.model(arguments.model) if arguments.model else project.selected_model
     if model is None:

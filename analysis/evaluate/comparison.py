@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 import numpy as np
@@ -24,6 +24,7 @@ from analysis.models.protocol import Model
 from analysis.models.registry import family_of
 from analysis.models.training import Outcome
 from analysis.prepare.partition import Part
+from analysis.prepare.recipe import trace_back
 
 
 class Chart(StrEnum):
@@ -91,11 +92,22 @@ class Comparison:
 Entrant = tuple[Model, ScoredPart]
 
 
+def _yardstick(model: Model) -> object:
+    """What a figure measures the predictions against."""
+    roles = replace(model.roles, predictors=())
+    steps = trace_back(model.recipe, roles.columns)[0]
+    return model.source, roles, steps, model.outcome.classes, len(model.parts)
+
+
 def same_rows(one: Model, other: Model) -> bool:
+    """Whether they hold out the same rows, with the same target. Their recipes may differ."""
+    if _yardstick(one) != _yardstick(other):
+        return False
+    held = [np.where(each.parts == Part.UNUSED, Part.TRAIN, each.parts) for each in (one, other)]
     return (
-        one.outcome == other.outcome
-        and one.roles.weights == other.roles.weights
-        and (one.roles.exposure == other.roles.exposure and np.array_equal(one.parts, other.parts))
+        np.array_equal(held[0], held[1])
+        if held[0].any()
+        else np.array_equal(one.parts, other.parts)
     )
 
 

@@ -42,6 +42,12 @@ def cross_validate(model: Model, source: Table, progress: Progress) -> np.ndarra
     return out_of_fold(data, family_of(model.kind), settings, data.folds(FOLDS), progress)
 
 
+def with_out_of_fold(model: Model, progress: Progress) -> Model:
+    if model.out_of_fold is not None:
+        return model
+    return replace(model, out_of_fold=cross_validate(model, model.data, progress))
+
+
 def _translated(division: Division, old: Predictor, now: tuple[Predictor, ...]) -> Division:
     """Columns and levels are numbered anew in each fit."""
     column = next((at for at, each in enumerate(now) if each.name == old.name), None)

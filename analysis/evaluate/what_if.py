@@ -46,8 +46,10 @@ def _entry(column: Column, is_code: bool) -> Entry:
     )
 
 
-def entries(model: Model, source: Table) -> list[Entry]:
+def entries(model: Model, source: Table | None) -> list[Entry]:
     """Typical is the training rows' median, or their most frequent level."""
+    if source is None:
+        return [_entry(each.empty(name), False) for name, each in model.inputs.items()]
     categories = {each.name for each in model.predictors if each.kind is Kind.CATEGORY}
     return [_entry(source[name].take(model.rows), name in categories) for name in model.inputs]
 

@@ -132,6 +132,8 @@ def _function(signature: str, lines: list[str]) -> str:
 
 def as_script(project: Project) -> str:
     source = _Source()
+    models = [model for model in project.models if model.source is project.source]
+    names = [model.name for model in models]
     constants = (
         f"RECIPE = {source.of(project.recipe)}\nPARTITION = {source.of(project.partition)}\n"
     )
@@ -140,14 +142,19 @@ def as_script(project: Project) -> str:
         "partition": "PARTITION",
         "events": source.of(project.events),
         "models": "tuple(models)",
-        "selected": repr(project.selected),
+        "selected": repr(project.selected if project.selected in names else None),
     }
     whole = _bracketed(
         "Project(",
         [repr(project.title), "source", "RECIPE", *map("{0[0]}={0[1]}".format, parts.items())],
         ")",
     )
-    fits = [line for model in project.models for line in source.fitting(project, model)]
+    fits = [line for model in models for line in source.fitting(project, model)]
+    fits += [
+        f"# {model.name!r} is left out, as it was fitted to {project.title_of(model)!r}."
+        for model in project.models
+        if model not in models
+    ]
     functions = [
         _function("read(file=None)", source.reading(project)),
         _function("analyse(source)", ["models = []", "", *fits, f"return {whole}"]),

@@ -6,20 +6,24 @@ import io
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 
 from analysis.core.errors import InputError
 from analysis.core.files import replacing
 from analysis.core.progress import Progress
-from analysis.core.wording import exact
+from analysis.core.wording import exact, quoted
 from analysis.data.table import Column, Kind, Table, date_text, number_column
 
 Cell = str | float | None
 
 EXCEL_ROWS = 1_048_576
+EXCEL_COLUMNS = 16_384
 EXCEL_CELL_LENGTH = 32_767
 _CHUNK_ROWS = 20_000
 _STARTS_A_FORMULA = re.compile(r"\s*[=+\-@].", re.DOTALL)
@@ -91,14 +95,35 @@ def _write_csv(rows: Iterable[Sequence[Cell]], path: Path) -> None:
         text.detach()
 
 
-def _write_xlsx(rows: Iterable[Sequence[Cell]], path: Path) -> None:
-    import xlsxwriter
+@contextmanager
+def new_workbook(path: Path, **options: bool) -> Iterator[Any]:
+    """An XlsxWriter workbook, whose errors become plain messages."""
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError, FileSizeError
 
-    with replacing(path) as file, xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
+    # It leaves its temporary files, with the user's rows, behind when it fails.
+    with replacing(path) as file, TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        try:
+            with Workbook(file, {**options, "tmpdir": folder}) as book:
+                yield book
+        except FileCreateError as error:
+            raise error.args[0] from error  # the OSError that it wraps
+        except FileSizeError as error:
+            raise InputError(
+                f"{quoted(path.name)} would be too large for Excel. Save as CSV instead."
+            ) from error
+
+
+def _write_xlsx(rows: Iterable[Sequence[Cell]], path: Path) -> None:
+    with new_workbook(path, constant_memory=True) as book:
         sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
         for at, row in enumerate(rows):
             if at == EXCEL_ROWS:
                 raise InputError(f"An Excel sheet holds {EXCEL_ROWS:,} rows. Save as CSV instead.")
+            if len(row) > EXCEL_COLUMNS:
+                raise InputError(
+                    f"An Excel sheet holds {EXCEL_COLUMNS:,} columns. Save as CSV instead."
+                )
             for position, cell in enumerate(row):
                 if cell is None or cell != cell:
                     continue

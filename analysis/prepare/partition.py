@@ -6,7 +6,7 @@ from enum import IntEnum, StrEnum
 import numpy as np
 
 from analysis.core.errors import InputError
-from analysis.core.wording import percent, quoted
+from analysis.core.wording import listed, percent, quoted
 from analysis.data.table import Column
 from analysis.prepare.conversion import recoded
 from analysis.prepare.folds import block_middles, shuffled_within, strata
@@ -63,6 +63,18 @@ class Partition:
             raise InputError(f"The seed must be 0 or more, not {self.seed}.")
         if (self.column is None) != (self.by in (SplitBy.STRATIFIED, SplitBy.RANDOM)):
             raise InputError("A split by time, group or column needs a column, and no other does.")
+
+    def describe(self) -> str:
+        if self.by is SplitBy.COLUMN:
+            held = listed(
+                [quoted(each) for each in (*self.test_values, *self.validation_values)], 3
+            )
+            return f"a split by {self.column}, with {held or 'nothing'} held out"
+        how = f"a {self.by} split" if self.column is None else f"a {self.by} split by {self.column}"
+        shares = [f"{percent(self.test_share, 0)} test"]
+        if self.validation_share:
+            shares.append(f"{percent(self.validation_share, 0)} validation")
+        return f"{how} ({', '.join(shares)}, seed {self.seed})"
 
     def _at_random(self, count: int, target: Column | None) -> np.ndarray:
         groups = (

@@ -9,6 +9,8 @@ from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.wording import quoted
 from analysis.data.roles import Role, RoleChoices
+from analysis.evaluate.comparison import same_rows
+from analysis.evaluate.tuning.runs import Run
 from analysis.metrics.cutoffs import Costs
 from analysis.models.baseline import BASELINE
 from analysis.models.decision_tree import FittedTree
@@ -29,38 +31,24 @@ def clear_role(project: Project, role: Role) -> Project:
     return replace(project, choices=replace(project.choices, **{str(role): None}))  # type: ignore[arg-type]
 
 
-def _comparable(one: Model, other: Model) -> bool:
-    return replace(one.roles, predictors=()) == replace(other.roles, predictors=()) and (
-        one.outcome == other.outcome
-    )
-
-
 def baseline_for(project: Project, model: Model) -> Model | None:
-    """The baseline on the same target, weights and exposure."""
-    matches = (
-        m
-        for m in project.models
-        if m.kind == BASELINE.kind and not m.final and _comparable(m, model)
-    )
-    return next(matches, None)
+    """The baseline of the same target on the same rows."""
+    baselines = (each for each in project.models if each.kind == BASELINE.kind)
+    return next((each for each in baselines if same_rows(each, model)), None)
 
 
 def fit_with_baseline(project: Project, request: Request, progress: Progress) -> list[Model]:
-    """The model last, after a baseline if the project has no current one to compare it with."""
+    """The model last, after a baseline if the project has none on its rows."""
     request = for_event(request, project.events.get(request.roles.target))
     model = fit_model(project.source, project.recipe, project.partition, request, progress)
     return with_baseline(project, model, progress)
 
 
 def with_baseline(project: Project, model: Model, progress: Progress) -> list[Model]:
-    setup, baseline = (
-        (project.source, project.recipe, project.partition),
-        baseline_for(project, model),
-    )
-    if model.final or model.kind == BASELINE.kind or (baseline and not project.staleness(baseline)):
+    if model.final or model.kind == BASELINE.kind or baseline_for(project, model):
         return [model]
     request = Request(BASELINE.kind, model.roles, {}, model.outcome.task)
-    return [fit_model(*setup, request, progress), model]
+    return [fit_model(project.source, project.recipe, project.partition, request, progress), model]
 
 
 def free_name(project: Project, stem: str, always_numbered: bool = True) -> str:
@@ -76,24 +64,54 @@ def put_model(project: Project, model: Model) -> Project:
     return replace(project, models=tuple(by_name.values()))
 
 
-def add_models(project: Project, models: list[Model], replacing: str | None = None) -> Project:
-    """Name and add new fits, and select the last. It may take the place of an earlier model."""
+def _with_decisions(project: Project, model: Model) -> tuple[Project, Model]:
+    """A target has one event and one set of costs, which its first model settles."""
+    if not model.outcome.binary:
+        return project, model
+    target = model.roles.target
+    events = {target: model.outcome.classes[model.event], **project.events}
+    model = with_event(model, events[target])
+    peers = (each.costs for each in project.models if each.roles.target == target)
+    return replace(project, events=events), replace(model, costs=next(peers, model.costs))
+
+
+def add_models(project: Project, models: list[Model]) -> Project:
+    """Name and add new fits, and select the last. The same rows never get a second baseline."""
     for model in models:
-        target = model.roles.target
-        if model.outcome.binary:
-            events = {target: model.outcome.classes[model.event], **project.events}
-            project, model = replace(project, events=events), with_event(model, events[target])
-            peers = (each.costs for each in project.models if each.roles.target == target)
-            model = replace(model, costs=next(peers, model.costs))
-        if model.final:
-            name = replacing or free_name(project, model.name, False)
-        elif model.kind == BASELINE.kind:
-            earlier = baseline_for(project, model)
-            name = earlier.name if earlier else free_name(project, model.name, False)
+        project, model = _with_decisions(project, model)
+        is_baseline = model.kind == BASELINE.kind
+        if is_baseline and (twin := baseline_for(project, model)):
+            if twin.out_of_fold is None and np.array_equal(twin.parts, model.parts):
+                twin = replace(twin, out_of_fold=model.out_of_fold)
+            model = twin
         else:
-            name = replacing or free_name(project, model.name)
-        project = replace(put_model(project, replace(model, name=name)), selected=name)
+            model = replace(
+                model, name=free_name(project, model.name, not (is_baseline or model.final))
+            )
+        project = replace(put_model(project, model), selected=model.name)
     return project
+
+
+def with_refit(project: Project, old: Model, models: list[Model]) -> Project:
+    """The last of `models` takes the place, the name and the cutoff of `old`.
+
+    If a baseline comes before it, that takes the place of one which only `old` was judged by.
+    """
+    *baselines, new = models
+    earlier = baseline_for(project, old)
+    needed = any(same_rows(each, old) for each in project.models if each not in (old, earlier))
+    for baseline in baselines:
+        if earlier and not needed and not baseline_for(project, baseline):
+            project = _in_place_of(project, earlier, baseline)
+        else:
+            project = replace(add_models(project, [baseline]), selected=project.selected)
+    return _in_place_of(project, old, new)
+
+
+def _in_place_of(project: Project, old: Model, new: Model) -> Project:
+    project, new = _with_decisions(project, new)
+    cutoff = old.cutoff if new.outcome.classes == old.outcome.classes else new.cutoff
+    return put_model(project, replace(new, name=old.name, cutoff=cutoff))
 
 
 def add_rival(project: Project, model: Model, is_best: bool) -> Project:
@@ -103,14 +121,7 @@ def add_rival(project: Project, model: Model, is_best: bool) -> Project:
 
 
 def remove_model(project: Project, name: str) -> Project:
-    """A baseline goes with the last model that it was there to be compared with."""
-    gone = project.model(name)
-    kept = [model for model in project.models if model is not gone]
-    peers = [model for model in kept if _comparable(model, gone)]
-    if gone.kind == BASELINE.kind and peers:
-        raise InputError(f"{name} stays for as long as there is a model to compare with it.")
-    if [model.kind for model in peers] == [BASELINE.kind]:
-        kept.remove(peers[0])
+    kept = [model for model in project.models if model is not project.model(name)]
     names = [model.name for model in kept]
     selected = project.selected if project.selected in names else names[-1] if names else None
     return replace(project, models=tuple(kept), selected=selected)
@@ -155,6 +166,12 @@ def set_out_of_fold(project: Project, fitted: Fitted, predictions: np.ndarray) -
         replace(m, out_of_fold=predictions) if m.fitted is fitted else m for m in project.models
     )
     return replace(project, models=tuple(models))
+
+
+def keep_run(project: Project, run: Run) -> Project:
+    """In place of the last on the same subject."""
+    others = (each for each in project.tuning if each.subject != run.subject)
+    return replace(project, tuning=(*others, run))
 
 
 def set_event(project: Project, target: str, label: str) -> Project:

@@ -7,6 +7,7 @@ import numpy as np
 
 from analysis.core.progress import Progress
 from analysis.core.settings import complete
+from analysis.evaluate.what_if import case_table
 from analysis.models.protocol import Model
 from analysis.models.registry import FAMILIES
 from analysis.models.scoring import score
@@ -14,6 +15,12 @@ from analysis.models.training import target_of
 from analysis.prepare.partition import Part
 from analysis.prepare.recipe import apply_recipe
 from analysis.project.project import Project
+
+
+class BrokenModel(ValueError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} does not hold together")
+        self.name = name
 
 
 def _holds_indices(array: np.ndarray, limit: int) -> bool:
@@ -36,21 +43,24 @@ def _fits_its_rows(model: Model, row_count: int) -> bool:
     )
 
 
-def _check_model(project: Project, model: Model) -> None:
-    family = FAMILIES[model.kind]
+def _check_model(model: Model) -> None:
+    family, source = FAMILIES[model.kind], model.source
     model.fitted.check(model.predictors, model.outcome)
     if not (
         isinstance(model.fitted, family.fitted_type)
         and complete(family.settings, model.settings).keys() == model.settings.keys()
-        and _fits_its_rows(model, project.source.row_count)
+        and _fits_its_rows(model, len(model.parts) if source is None else source.row_count)
         and model.event in (0, 1)
         and all(map(math.isfinite, (model.cutoff, *astuple(model.costs))))
     ):
-        raise ValueError(f"{model.name} does not fit the table")
+        raise ValueError("it does not fit its table")
     # The arrays are safe for the kernels now, and a trial finds whatever else is amiss.
-    rows = project.source.take(model.rows[:2])
-    score(model, rows)
-    target_of(apply_recipe(model.recipe, rows), model.roles, model.outcome)
+    if source is None:
+        score(model, case_table(model, {}))
+    else:
+        rows = source.take(model.rows[:2])
+        score(model, rows)
+        target_of(apply_recipe(model.recipe, rows), model.roles, model.outcome)
 
 
 def check_project(project: Project, progress: Progress) -> None:
@@ -66,4 +76,11 @@ def check_project(project: Project, progress: Progress) -> None:
         raise ValueError("a role names a column that is not there")
     for model in project.models:
         progress.check()
-        _check_model(project, model)
+        try:
+            _check_model(model)
+        except MemoryError:
+            raise
+        except Exception as error:
+            raise BrokenModel(model.name) from error
+    for run in project.tuning:
+        run.check()

@@ -1,8 +1,15 @@
 """Bringing the document of an earlier format up to date, one format at a time."""
 
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from analysis.data.table import Kind, Table
+from analysis.models.protocol import Model
 from analysis.models.registry import FAMILIES
+from analysis.prepare.recipe import trace_back
+from analysis.project.project import Project
 
 Document = dict[str, Any]
 
@@ -16,9 +23,41 @@ def _from_format_1(document: Document) -> None:
 
 
 def migrate(document: Document) -> None:
+    if document["format"] < 1:
+        raise ValueError("there is no such format")
     for step in (_from_format_1,)[document["format"] - 1 :]:
         step(document)
     for model in document["project"].get("models", ()):
         for setting in FAMILIES[model["kind"]].settings:
             former = setting.default if setting.formerly is None else setting.formerly
             model["settings"].setdefault(setting.name, former)
+
+
+def _could_be_fitted_to(model: Model, table: Table) -> bool:
+    needed = trace_back(model.recipe, model.roles.columns)[1]
+    if len(model.parts) != table.row_count or not all(name in table for name in needed):
+        return False
+    for name, was in model.inputs.items():
+        if (was.kind, was.levels) != (table[name].kind, table[name].levels):
+            return False
+    made = {name for step in model.recipe for name in step.writes}
+    for each in model.predictors:
+        if each.span and each.kind is Kind.NUMBER and each.name not in made:
+            values = each.encode(table[each.name].take(model.rows))
+            if np.any((values < each.span[0]) | (values > each.span[1])):
+                return False
+    return True
+
+
+def without_strays(project: Project) -> Project:
+    """Format 1 could save a model beside a table that had replaced its own."""
+    strays = [each for each in project.models if not _could_be_fitted_to(each, project.source)]
+
+    def is_stray(model: Model) -> bool:
+        """A baseline reads no column that could give it away, but has its fellow's split."""
+        return model in strays or (
+            not model.inputs and any(np.array_equal(model.parts, each.parts) for each in strays)
+        )
+
+    models = (replace(each, source=None) if is_stray(each) else each for each in project.models)
+    return replace(project, models=tuple(models))

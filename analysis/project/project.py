@@ -12,10 +12,13 @@ import numpy as np
 
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
-from analysis.core.wording import listed, quoted
+from analysis.core.settings import Values
+from analysis.core.wording import counted, listed, quoted
 from analysis.data.reading import ReadOptions
 from analysis.data.roles import Role, RoleChoices, Roles
 from analysis.data.table import Table
+from analysis.evaluate.tuning.runs import Run
+from analysis.models.fitting import Request, for_event
 from analysis.models.protocol import Model
 from analysis.models.training import own_recipe
 from analysis.prepare.partition import Partition, SplitBy
@@ -32,6 +35,14 @@ _PREVIEWS_KEPT = 6
 
 
 @dataclass(frozen=True, eq=False)
+class EarlierTable:
+    """One that has been replaced. It is saved for as long as a model was fitted to it."""
+
+    title: str
+    source: Table
+
+
+@dataclass(frozen=True, eq=False)
 class Project:
     title: str  # where the table came from
     source: Table  # as it was read; never changed
@@ -42,6 +53,8 @@ class Project:
     models: tuple[Model, ...] = ()
     selected: str | None = None
     read_options: ReadOptions = field(default_factory=ReadOptions)  # those that gave the source
+    earlier: tuple[EarlierTable, ...] = ()
+    tuning: tuple[Run, ...] = ()  # searches and learning curves, all on the present table
 
     @property
     def reserved(self) -> dict[str, str]:
@@ -145,6 +158,10 @@ class Project:
         predictors = choices.predictors(self.table, self._withheld)
         return Roles(choices.target, predictors, choices.weights, choices.exposure)
 
+    def request(self, kind: str, settings: Values) -> Request:
+        roles = self.roles()
+        return for_event(Request(kind, roles, settings), self.events.get(roles.target))
+
     @property
     def selected_model(self) -> Model | None:
         return next((model for model in self.models if model.name == self.selected), None)
@@ -156,12 +173,47 @@ class Project:
         known = listed([quoted(model.name) for model in self.models], 20) or "none"
         raise InputError(f"The project has no model {quoted(name)}. It has {known}.")
 
+    def current(self, model: Model) -> Model:
+        """That fit under its present name, cutoff and costs."""
+        return next(each for each in self.models if each.fitted is model.fitted)
+
+    def without_unused_tables(self) -> "Project":
+        used = {model.source for model in self.models}
+        return replace(self, earlier=tuple(each for each in self.earlier if each.source in used))
+
+    def title_of(self, model: Model) -> str:
+        """Of the table that it was fitted to."""
+        titles = {each.source: each.title for each in self.earlier} | {self.source: self.title}
+        return titles.get(model.source, "other data") if model.source else "other data"
+
+    def table_of(self, model: Model) -> Table:
+        """The columns to show beside that model's rows."""
+        return self.table if model.source is self.source else model.source or Table(())
+
     def staleness(self, model: Model) -> str:
-        """What has changed since the model was fitted; empty if it is current."""
-        if followed(model.roles, self.recipe) != model.roles:
-            return "a column that it uses has been renamed, recoded or dropped"
-        if model.partition != self.partition and not model.final:
-            return "the split has changed"
-        if own_recipe(self.recipe, model.roles, model.partition) != model.recipe:
-            return "the recipe has changed"
-        return ""
+        """How it differs from a fit made now, as words to follow "fitted". Empty if it does not."""
+        if model.source is None:
+            return "to other data"
+        if model.source is not self.source:
+            title, rows = self.title_of(model), counted(model.source.row_count, "row")
+            return f"to {'an earlier reading of ' if title == self.title else ''}{title} ({rows})"
+        return self._differences(model.roles, model.partition, model.recipe, model.final)
+
+    def run_staleness(self, run: Run) -> str:
+        roles = run.request.roles
+        if self.choices.target is None or self.roles() != roles:
+            return "with other predictors, weights or exposure"
+        return self._differences(roles, run.partition, run.recipe)
+
+    def _differences(
+        self, roles: Roles, split: Partition, steps: Recipe, final: bool = False
+    ) -> str:
+        """Of that split and those steps from the project's own."""
+        if followed(roles, self.recipe) != roles:
+            return "before a column that it uses was renamed, recoded or dropped"
+        found = [] if final or split == self.partition else [f"on {split.describe()}"]
+        now = own_recipe(self.recipe, roles, split)
+        for word, these, others in (("with", steps, now), ("without", now, steps)):
+            if named := [quoted(step.describe()) for step in these if step not in others]:
+                found.append(f"{word} {listed(named, 2)}")
+        return ", ".join(found) or ("" if now == steps else "with the steps in another order")

@@ -15,7 +15,7 @@ from analysis.prepare.preparing import Memo, run_recipe, stages
 from analysis.prepare.recipe import Recipe
 from analysis.prepare.step import Lesson, ModelStep, Step
 from analysis.prepare.steps.columns import ChangeKind, KindStep, OrderLevels, Rename, SetBase
-from analysis.project.project import Project
+from analysis.project.project import EarlierTable, Project
 
 
 def _stages(project: Project, rows: np.ndarray, memo: Memo) -> Iterator[tuple[Table, np.ndarray]]:
@@ -227,7 +227,11 @@ def with_source(project: Project, new: Project, progress: Progress) -> tuple[Pro
     """The same work on `new`, the file as read anew, and sentences on what could not be kept."""
     if _same_cells(project.source, new.source):
         return replace(project, read_options=new.read_options), []
-    new, lost = replace(new, events=project.events), []
+    earlier = (
+        *project.without_unused_tables().earlier,
+        EarlierTable(project.title, project.source),
+    )
+    new, lost = replace(new, events=project.events, earlier=earlier), []
     for step in project.recipe:
         progress.check()
         try:
@@ -241,8 +245,15 @@ def with_source(project: Project, new: Project, progress: Progress) -> tuple[Pro
         lost.append(f"The rows are no longer split by {quoted(split.column)}.")
         split = Partition(split.test_share, split.validation_share, split.seed)
     if project.models:
-        lost.append("The models were fitted to the earlier reading. Undo brings them back.")
-    new = replace(new, choices=RoleChoices(roles[0], roles[1], roles[2], predicts), partition=split)
+        lost.append("The models keep the table that they were fitted to. Refit moves one to this.")
+    if project.tuning:
+        lost.append(
+            "Searches and learning curves were of the earlier table. Undo brings them back."
+        )
+    choices = RoleChoices(roles[0], roles[1], roles[2], predicts)
+    new = replace(
+        new, choices=choices, partition=split, models=project.models, selected=project.selected
+    )
     try:
         return summarised(new, progress), lost
     except InputError as error:

@@ -4,27 +4,28 @@ import json
 import math
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import cattrs
 import numpy as np
+from cattrs.errors import ForbiddenExtraKeysError
 from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn
 from cattrs.preconf.json import make_converter
 
 from analysis import VERSION
 from analysis.core.errors import InputError
-from analysis.core.files import replacing
+from analysis.core.files import replacing, why_unreadable
 from analysis.core.progress import Progress
-from analysis.core.wording import quoted
+from analysis.core.wording import listed, quoted
 from analysis.data.table import Column, Table
 from analysis.models.protocol import Fitted
 from analysis.models.registry import FAMILIES
 from analysis.prepare.step import Step
 from analysis.prepare.steps import STEPS
-from analysis.project.integrity import check_project
-from analysis.project.migration import migrate
+from analysis.project.integrity import BrokenModel, check_project
+from analysis.project.migration import Document, migrate, without_strays
 from analysis.project.project import Project
 
 FORMAT = 2
@@ -32,11 +33,27 @@ DOCUMENT = "project.json"
 MOST_UNPACKED_BYTES = 16 << 30
 MOST_DOCUMENT_BYTES = 1 << 30
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+_KEYS = {"format", "written_by", "saved_from", "project", "tables"}
+# What a file that is not as it should be can raise, on its way to becoming a project.
+DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    ArithmeticError,
+    AssertionError,
+    AttributeError,
+    EOFError,
+    ForbiddenExtraKeysError,
+    LookupError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
 
 
 def _converter() -> cattrs.Converter:
     """Dataclasses become JSON objects. A step or a fitted model says which kind it is."""
-    converter = make_converter()
+    converter = make_converter(forbid_extra_keys=True, detailed_validation=False)
 
     def by_tag(base: type, kinds: Mapping[str, type]) -> None:
         def write(value: Any) -> dict[str, Any]:
@@ -44,7 +61,8 @@ def _converter() -> cattrs.Converter:
 
         def read(fields: dict[str, Any], _: type) -> Any:
             kind = kinds[fields["type"]]
-            return make_dict_structure_fn(kind, converter)(fields, kind)
+            rest = {name: value for name, value in fields.items() if name != "type"}
+            return make_dict_structure_fn(kind, converter)(rest, kind)
 
         converter.register_unstructure_hook_func(lambda hint: hint is base, write)
         converter.register_structure_hook_func(lambda hint: hint is base, read)
@@ -54,35 +72,111 @@ def _converter() -> cattrs.Converter:
     return converter
 
 
-def save_project(project: Project, path: Path, progress: Progress | None = None) -> None:
-    progress = progress or Progress()
-    arrays: dict[int, tuple[str, np.ndarray]] = {}
+def _refuse_unknown(fields: Mapping[str, Any], known: set[str]) -> None:
+    if unknown := fields.keys() - known:
+        raise ForbiddenExtraKeysError("", Project, unknown)
+
+
+def _project_in(
+    document: Document,
+    array_named: Callable[[str], np.ndarray],
+    progress: Progress,
+    originals: Sequence[Table] = (),
+) -> Project:
+    """Checked. `originals` stand in for its tables, so that their recipes need not run again."""
+    converter, tables = _converter(), dict[int, Table]()
+    converter.register_structure_hook(np.ndarray, lambda name, _: array_named(name))
+    converter.register_structure_hook(Table, lambda number, _: tables[number])
+    migrate(document)
+    _refuse_unknown(document, _KEYS)
+    for number, fields in enumerate(document["tables"]):
+        _refuse_unknown(fields, {"columns"})
+        tables[number] = Table(converter.structure(fields["columns"], tuple[Column, ...]))
+    tables |= dict(enumerate(originals))
+    try:
+        project = converter.structure(document["project"], Project)
+        project = without_strays(project) if document["format"] == 1 else project
+        check_project(project, progress)
+    except InputError as error:
+        raise ValueError(str(error)) from error
+    return project
+
+
+def _checked_document(
+    project: Project, saved_from: str, progress: Progress
+) -> tuple[bytes, dict[str, np.ndarray]]:
+    """The JSON and its arrays, once they have been read back as opening will read them."""
+    names, arrays, tables = dict[int, str](), dict[str, np.ndarray](), dict[Table, int]()
 
     def refer(array: np.ndarray) -> str:
-        return arrays.setdefault(id(array), (f"arrays/{len(arrays)}.npy", array))[0]
+        name = names.setdefault(id(array), f"arrays/{len(names)}.npy")
+        arrays[name] = array
+        return name
 
-    converter, tables = _converter(), dict[Table, int]()
+    converter = _converter()
     converter.register_unstructure_hook(np.ndarray, refer)
     converter.register_unstructure_hook(Table, lambda table: tables.setdefault(table, len(tables)))
-    document = {"format": FORMAT, "written_by": VERSION, "project": converter.unstructure(project)}
-    document["tables"] = [{"columns": converter.unstructure(each.columns)} for each in tables]
-    text = json.dumps(document, ensure_ascii=False, allow_nan=False).encode(
-        errors="backslashreplace"
-    )
-    total, done = sum(array.nbytes for _, array in arrays.values()), 0
-    if total + len(text) > 0.99 * MOST_UNPACKED_BYTES or len(text) > MOST_DOCUMENT_BYTES:
-        raise InputError("This project is too large to save. Delete some of its models.")
+    try:
+        document = {
+            "format": FORMAT,
+            "written_by": VERSION,
+            "saved_from": saved_from,
+            "project": converter.unstructure(project.without_unused_tables()),
+            "tables": [{"columns": converter.unstructure(each.columns)} for each in tables],
+        }
+        text = json.dumps(document, ensure_ascii=False, allow_nan=False)
+        encoded = text.encode(errors="backslashreplace")
+        total = sum(array.nbytes for array in arrays.values()) + len(encoded)
+        if total > 0.99 * MOST_UNPACKED_BYTES or len(encoded) > MOST_DOCUMENT_BYTES:
+            raise InputError("This project is too large to save. Delete some of its models.")
+        _project_in(json.loads(encoded), arrays.__getitem__, progress, list(tables))
+    except DAMAGE as error:
+        remedy = (
+            f"Refit or delete {error.name}" if isinstance(error, BrokenModel) else "Undo a step"
+        )
+        raise InputError(
+            "The project was not saved, since it would not open again. Any earlier file is "
+            f"untouched. {remedy}, and save again."
+        ) from error
+    return encoded, arrays
+
+
+def _fingerprint(archive: zipfile.ZipFile) -> Hashable:
+    return tuple((each.filename, each.file_size, each.CRC) for each in archive.infolist())
+
+
+def fingerprint(path: Path) -> Hashable:
+    """It changes with the contents, whatever the clock says. None if there is no file."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _fingerprint(archive)
+    except DAMAGE:
+        return "not a project" if path.exists() else None
+
+
+def save_project(
+    project: Project,
+    path: Path,
+    progress: Progress | None = None,
+    saved_from: str = "script",
+    last_check: Callable[[], None] = lambda: None,
+) -> Hashable:
+    """Gives the file's fingerprint. `last_check` may raise, just before it is put in place."""
+    progress = progress or Progress()
+    text, arrays = _checked_document(project, saved_from, progress)
+    total, done = sum(array.nbytes for array in arrays.values()), 0
     with (
-        replacing(path) as file,
+        replacing(path, last_check) as file,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
         archive.writestr(DOCUMENT, text)
-        for name, array in arrays.values():
+        for name, array in arrays.items():
             progress.report(done / max(total, 1))
             with archive.open(name, "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, (1, 0), allow_pickle=False)
             done += array.nbytes
         progress.check()
+    return _fingerprint(archive)
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
@@ -96,41 +190,33 @@ def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
         return np.ascontiguousarray(np.lib.format.read_array(member, allow_pickle=False))
 
 
-def _read_project(archive: zipfile.ZipFile, name: str, progress: Progress) -> Project:
+def read_document(archive: zipfile.ZipFile, name: str) -> Document:
     total = sum(member.file_size for member in archive.infolist())
     if total > MOST_UNPACKED_BYTES or archive.getinfo(DOCUMENT).file_size > MOST_DOCUMENT_BYTES:
         raise InputError(f"{name} would unpack to more than a project may hold.")
     if any(member.compress_type not in _METHODS for member in archive.infolist()):
         raise ValueError("zipfile bounds a read by the stated size only for deflate")
     with archive.open(DOCUMENT) as member:  # without a size, a read ignores the stated one
-        document = json.loads(member.read(archive.getinfo(DOCUMENT).file_size))
+        return json.loads(member.read(archive.getinfo(DOCUMENT).file_size))
+
+
+def _read_project(archive: zipfile.ZipFile, name: str, progress: Progress) -> Project:
+    document = read_document(archive, name)
     if document["format"] > FORMAT:
         raise InputError(
             f"{name} was saved by a newer Leafwise ({document.get('written_by')}). "
             "Update Leafwise to open it."
         )
     arrays: dict[str, np.ndarray] = {}
+    total = sum(member.file_size for member in archive.infolist())
 
-    def resolve(member: str, _: type) -> np.ndarray:
+    def resolve(member: str) -> np.ndarray:
         if member not in arrays:
             progress.share = sum(array.nbytes for array in arrays.values()) / total
             arrays[member] = _read_array(archive, member)
         return arrays[member]
 
-    converter = _converter()
-    converter.register_structure_hook(np.ndarray, resolve)
-    migrate(document)
-    tables = {
-        number: Table(converter.structure(each["columns"], tuple[Column, ...]))
-        for number, each in enumerate(document["tables"])
-    }
-    converter.register_structure_hook(Table, lambda number, _: tables[number])
-    project = converter.structure(document["project"], Project)
-    try:
-        check_project(project, progress)
-    except InputError as error:
-        raise ValueError(str(error)) from error
-    return project
+    return _project_in(document, resolve, progress)
 
 
 def load_project(path: Path, progress: Progress | None = None) -> Project:
@@ -139,19 +225,12 @@ def load_project(path: Path, progress: Progress | None = None) -> Project:
         with zipfile.ZipFile(path) as archive:
             return _read_project(archive, name, progress or Progress())
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
-        raise InputError(f"{name} could not be opened: {error.strerror}.") from error
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        cattrs.BaseValidationError,
-        ArithmeticError,
-        AssertionError,
-        AttributeError,
-        EOFError,
-        LookupError,
-        OSError,
-        RuntimeError,
-        TypeError,
-        ValueError,
-    ) as error:
+        raise InputError(f"{name} could not be opened: {why_unreadable(path, error)}.") from error
+    except ForbiddenExtraKeysError as error:
+        unknown = listed(sorted(map(quoted, error.extra_fields)), 3)
+        raise InputError(
+            f"{name} holds {unknown}, which this Leafwise does not know and would lose. It is "
+            "damaged, or was saved by a newer Leafwise."
+        ) from error
+    except DAMAGE as error:
         raise InputError(f"{name} is damaged, or is not a Leafwise project.") from error

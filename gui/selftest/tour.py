@@ -30,6 +30,7 @@ from gui.panes.export.report import FORMATS as REPORTS
 from gui.panes.export.report import ReportWriting
 from gui.panes.tree.pane import TreePane
 from gui.plots.pictures import FORMATS
+from gui.state import SavedFile
 from gui.window import Window
 from gui.workspace.workspace import PANES, Workspace
 
@@ -102,10 +103,11 @@ class Tour:
             if kind in EXPORTED:
                 self.export(self.settle())
             self.fitted.add(kind)
-        before, self.state.path = self.predictions(), self.folder / "project.leafwise"
+        before, path = self.predictions(), self.folder / f"{sample.title}.leafwise"
+        self.state.file = SavedFile(path, None, self.state.project.source)
         self.window.files.save()
         self.settle()
-        self.window.files.open_path(self.state.path)
+        self.window.files.open_path(path)
         self.settle()
         same = (np.array_equal(*pair) for pair in zip(before, self.predictions(), strict=True))
         _require(all(same), "a reopened project predicts differently")

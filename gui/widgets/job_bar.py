@@ -33,10 +33,9 @@ class JobBar(QWidget):
             return
         self._timer.start()
         progress = jobs[-1].progress
+        detail = "waiting for a free core" if self._jobs.is_queued(jobs[-1]) else progress.detail
         others = f" (and {len(jobs) - 1} more)" if len(jobs) > 1 else ""
-        self.text.setText(
-            f"{jobs[-1].title}{': ' if progress.detail else ''}{progress.detail}{others}"
-        )
+        self.text.setText(f"{jobs[-1].title}{': ' if detail else ''}{detail}{others}")
         share = progress.share
         self._bar.setRange(0, 0 if share is None else STEPS)
         self._bar.setValue(round((share or 0) * STEPS))

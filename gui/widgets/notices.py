@@ -1,12 +1,15 @@
 """Messages that sit beside their cause, and the page of a pane that has nothing to show."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QWidget
 
 from gui import theme
+from gui.jobs import Job
+from gui.results import Results
 from gui.widgets.basic import STRETCH, button, clear, column, label, row, tool
 
 Actions = Sequence[tuple[str, Callable[[], Any]]]
@@ -59,3 +62,11 @@ class Placeholder(QWidget):
         self.button.setText(name.replace("&", "&&"))
         self.button.setVisible(bool(name))
         self._action = action
+
+    def account_for(self, job: Job, results: Results) -> None:
+        """Why its result is not there."""
+        if job.pending:
+            self.say(f"{job.title}…" if job.title else "")
+        else:
+            why = job.fault or "This was stopped before it had finished."
+            self.say(why, "Start again", partial(results.retry, job))

@@ -1,19 +1,30 @@
 """The list of models, always in view. Choosing one updates every pane."""
 
-from PySide6.QtCore import QPoint, QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QPoint, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QColor, QKeySequence, QShortcut
 from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
 
 from analysis.evaluate.assessment import headline
 from analysis.evaluate.glossary import METRICS
-from analysis.models.protocol import Model
 from analysis.project import edits
+from analysis.project.project import Project
 from gui import theme
-from gui.widgets.basic import column, tip
+from gui.widgets.basic import column, label, tip
 from gui.widgets.view import View
 from gui.workbench import Workbench
 
 NAME = Qt.ItemDataRole.UserRole
+NOTE_WIDTH = 160
+Listing = dict[str, dict[str, list[str]]]
+
+
+def _listing(project: Project) -> Listing:
+    """Names by target, then by what they were fitted on, with the present setup first."""
+    listing: Listing = {}
+    for model in project.models:
+        groups = listing.setdefault(model.roles.target, {"": []})
+        groups.setdefault(project.staleness(model), []).append(model.name)
+    return listing
 
 
 class ModelList(View):
@@ -79,34 +90,48 @@ class ModelList(View):
                 menu.addAction(name, action)
             menu.popup(self.list.viewport().mapToGlobal(position))
 
-    def _rebuild(self, models: tuple[Model, ...]) -> None:
+    def _add_note(self, text: str) -> None:
+        """It is about the models below it."""
+        item, note = QTreeWidgetItem(self.list), label(text, "muted", wrap=True)
+        note.setFont(theme.font(11))
+        note.setToolTip(tip(text))
+        note.setContentsMargins(4, 4, 0, 0)
+        item.setFlags(Qt.ItemFlag.ItemIsEnabled)
+        item.setFirstColumnSpanned(True)
+        item.setSizeHint(0, QSize(0, note.heightForWidth(NOTE_WIDTH)))
+        self.list.setItemWidget(item, 0, note)
+
+    def _rebuild(self, listing: Listing) -> None:
         self.list.clear()
         self._items, self._headings = {}, {}
-        for target in dict.fromkeys(model.roles.target for model in models):
+        for target, groups in listing.items():
             heading = self._headings[target] = QTreeWidgetItem(self.list, [target])
             heading.setFlags(Qt.ItemFlag.ItemIsEnabled)
             heading.setFont(0, theme.font(bold=True))
             heading.setToolTip(0, tip(f"Models of {target}"))
             heading.setFont(1, theme.font(11))
             heading.setForeground(1, QColor(theme.colors().muted))
-            for model in (each for each in models if each.roles.target == target):
-                item = self._items[model.name] = QTreeWidgetItem(self.list)
-                item.setData(0, NAME, model.name)
-                item.setToolTip(0, tip(model.name))
-                item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
-                item.setTextAlignment(
-                    1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-                )
+            for how, names in groups.items():
+                if how:
+                    self._add_note(f"Fitted {how}:")
+                for name in names:
+                    item = self._items[name] = QTreeWidgetItem(self.list)
+                    item.setData(0, NAME, name)
+                    item.setToolTip(0, tip(name))
+                    item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
+                    item.setTextAlignment(
+                        1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+                    )
 
     def refresh(self) -> None:
         project, titles = self.bench.project, dict[str, str]()
         with QSignalBlocker(self.list):
-            if self.is_new("names", [(m.name, m.roles.target) for m in project.models]):
-                self._rebuild(project.models)
+            if self.is_new("names", listing := _listing(project)):
+                self._rebuild(listing)
             for model in reversed(project.models):
                 item, text, title = self._items[model.name], "…", ""
-                if project.staleness(model):
-                    text = "stale"
+                if model.source is None:
+                    text = "–"
                 elif assessment := self.bench.assessment(model):
                     part, name, value = headline(model, assessment)
                     title, text = (

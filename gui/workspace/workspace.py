@@ -37,6 +37,7 @@ PANES: dict[str, type[View]] = {
     "Predict": PredictPane,
     "Export": ExportPane,
 }
+NO_ROWS = "This project does not hold those rows, but the model still scores and exports as code."
 
 
 def _remember_dividers(name: str, pane: View) -> None:
@@ -106,8 +107,9 @@ class Workspace(QWidget):
 
     def _mark_stale(self) -> None:
         model = self.bench.model
-        why = model and self.bench.project.staleness(model)
-        text = (
-            f"{model.name} is stale: {why}. What you see is from before." if model and why else ""
-        )
+        how = self.bench.project.staleness(model) if model else ""
+        text = ""
+        if model and how:
+            holds = "Its figures are from then." if model.source else NO_ROWS
+            text = f"{model.name} was fitted {how}. {holds}"
         self.stale.say(text, [("Refit", self.models.refit)])

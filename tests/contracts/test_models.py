@@ -13,7 +13,7 @@ from analysis.data.table import Table, category_column
 from analysis.evaluate.assessment import assess, figures, score_parts
 from analysis.evaluate.explain.reasons import reasons_for
 from analysis.evaluate.explain.sampling import sample_of
-from analysis.models.fitting import Request, fit_model
+from analysis.models.fitting import Request, training_data
 from analysis.models.registry import FAMILIES
 from analysis.models.scoring import score
 from analysis.prepare.partition import Part, Partition, SplitBy
@@ -103,11 +103,23 @@ def test_flags_an_unseen_level_and_scores_without_the_target(model):
 
 
 @pytest.mark.parametrize("kind", [k for k, family in FAMILIES.items() if family.uses_predictors])
-def test_stops_when_cancelled(kind):
-    progress = Progress()
-    progress.cancel()
+def test_stops_when_cancelled_in_the_middle_of_its_own_work(kind):
+    """The family itself is called, and cancelled only once it has asked whether to go on."""
+
+    class Impatient(Progress):
+        asked = 0
+
+        def check(self):
+            super().check()
+            self.asked += 1
+            self.cancel()
+
+    family, progress = FAMILIES[kind], Impatient()
+    target = "yes" if family.suits(BASELINES["yes"].outcome) else "amount"
+    data = training_data(TABLE, (), SPLIT, Request(kind, Roles(target, PREDICTORS), {}))
     with pytest.raises(Cancelled):
-        fit_model(TABLE, (), SPLIT, Request(kind, Roles("yes", PREDICTORS), {}), progress)
+        family.fit(data, complete(family.settings, {}), progress)
+    assert progress.asked
 
 
 @pytest.mark.parametrize("kind", FAMILIES)

@@ -14,6 +14,7 @@ PLAIN = Qt.KeyboardModifier.NoModifier
 class Driver:
     def __init__(self, window):
         self.window, self.state = window, window.state
+        self.held = set()  # jobs that a test keeps running
 
     @property
     def workspace(self):
@@ -46,7 +47,7 @@ class Driver:
     def settle(self):
         for _ in range(3):
             QApplication.processEvents()
-            self.until(lambda: not self.state.jobs.running)
+            self.until(lambda: self.held.issuperset(self.state.jobs.running))
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
     def click(self, widget, at=None, modifier=PLAIN):
@@ -78,6 +79,17 @@ class Driver:
                     self.click(tabs.tabBar(), tabs.tabBar().tabRect(index).center())
                     return tabs.widget(index)
         raise LookupError(title)
+
+    def visit_every_tab(self, panes):
+        """None may complain."""
+        for name in panes:
+            self.state.message.emit("", False)
+            for tabs in self.go(name).findChildren(QTabWidget):
+                for index in reversed(range(tabs.count())):
+                    if tabs.isVisible() and tabs.isTabVisible(index):
+                        tabs.setCurrentIndex(index)
+                        self.settle()
+            assert not self.message
 
     def pick(self, picker, text):
         """Open a drop-down and choose the entry that starts with `text`."""

@@ -1,13 +1,13 @@
 """Seeded random use of the window: any control on screen, whether or not a job is running.
 
-Jobs run on their threads as usual, but the monkey says when each result arrives and when timers
-fire. So a seed gives the same actions on any machine.
+Jobs run on their threads as usual, but the monkey says when each does its work, when its result
+arrives, and when timers fire. So a seed gives the same actions on any machine.
 """
 
 import random
-import re
-import time
-from functools import partial
+import threading
+from collections import Counter
+from dataclasses import replace
 from types import SimpleNamespace
 
 from PySide6.QtCore import QEvent, QPoint, Qt, QTimer
@@ -25,12 +25,23 @@ from PySide6.QtWidgets import (
 )
 from shiboken6 import isValid
 
+from analysis.core.progress import Progress
 from analysis.evaluate.assessment import assess, figures, headline, score_parts
 from analysis.evaluate.glossary import METRICS
+from analysis.evaluate.tuning import search
 from analysis.models.registry import FAMILIES
+from analysis.prepare.partition import Partition
+from analysis.prepare.steps.columns import AddLog
+from analysis.prepare.steps.rows import FilterRows
+from analysis.project import edits
+from analysis.project.recipe_edits import add_steps
+from analysis.project.storage import load_project, save_project
+from gui.history import History
 from gui.plots.tree.canvas import Canvas
+from gui.widgets.import_preview.origin import Origin
 from gui.workspace.workspace import PANES
 from tests.gui.driver import LEFT, PLAIN
+from tests.tables import predict
 
 TYPED = (
     "",
@@ -60,41 +71,76 @@ CONTROLS = (
     Canvas,
 )
 KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Space)
-# Jobs that it always cancels. How far they had got would depend on the machine, so they stand
-# still.
-SLOW = re.compile(
-    "first set|Tun|earch|earning|(Cross-validating|Fitting) (Vot|Stack)|Cross-validating "
-    "(Ada|Bag|Boo|For|SVM)"
-)
 FEW = {
     "forest": {"trees": 10},
     "bagging": {"trees": 10},
     "adaboost": {"rounds": 10},
     "boosting": {"rounds": 20},
+    "voting": {"members": "tree,glm"},
+    "stacking": {"members": "tree,glm", "folds": 2},
 }
+MAY_ADD_MODELS = ("Fit", "Refit on all", "Prune here", "Start from", "Split", "Grow")
 
 
-def _never_end(progress):
-    while True:
-        progress.check()
-        time.sleep(0.005)
+def _first_two(candidates):
+    return lambda *arguments: candidates(*arguments)[:2]
 
 
-def _start(start, job):
-    if SLOW.search(job.title):
-        job.work = _never_end
-    return start(job)
+def _contents(project):
+    return [len(each.trials.done) for each in project.tuning] + [
+        (
+            each.name,
+            each.cutoff,
+            project.staleness(each),
+            each.out_of_fold is None,
+            predict(each, each.data).tobytes(),
+        )
+        for each in project.models
+    ]
 
 
 class Monkey:
     def __init__(self, app, files, seed, monkeypatch):
         self.app, self.state, self.files, self.rng = app, app.state, files, random.Random(seed)
-        self.done, self.figures_checked, self._ended, self._timers = [], 0, {}, {}
-        held_back = SimpleNamespace(emit=lambda job, *outcome: self._ended.update({job: outcome}))
-        monkeypatch.setattr(self.state.jobs, "_ended", held_back)
-        monkeypatch.setattr(self.state.jobs, "start", partial(_start, self.state.jobs.start))
+        self.done, self._ended, self._timers = [], {}, {}
+        self.tally, self._gates = Counter(), {}
+        jobs, run, add = self.state.jobs, self.state.jobs._run, History.add
+
+        def gated(job, work):
+            self._gate(job).wait()
+            run(job, work)
+
+        def watched(history, project, label, gesture):
+            self._check_step(history.now.project, project, label)
+            add(history, project, label, gesture)
+
+        monkeypatch.setattr(jobs, "_returned", SimpleNamespace(emit=self._ended.__setitem__))
+        monkeypatch.setattr(jobs, "_run", gated)
+        monkeypatch.setattr(History, "add", watched)
         monkeypatch.setattr(QTimer, "start", lambda timer, *_: self._timers.update({timer: None}))
         monkeypatch.setattr(QTimer, "stop", lambda timer: self._timers.pop(timer, None))
+        monkeypatch.setattr("gui.jobs.thread_count", lambda: 3)
+        for name in ("grid", "at_random"):
+            monkeypatch.setattr(search, name, _first_two(getattr(search, name)))
+
+    def _gate(self, job):
+        return self._gates.setdefault(job, threading.Event())
+
+    def _check_step(self, before, after, label):
+        """A model goes only when it is deleted, and comes only when it is asked for."""
+
+        def lacking(these, others):
+            return [
+                one
+                for one in these.models
+                if not any(one.name == m.name or one.fitted is m.fitted for m in others.models)
+            ]
+
+        gone = [f"Delete {each.name}" for each in lacking(before, after)]
+        assert gone == ([label] if label.startswith("Delete") else [])
+        new = [each for each in lacking(after, before) if each.kind != "baseline"]
+        assert not new or label.startswith(MAY_ADD_MODELS), label
+        self.tally[label.split()[0]] += 1
 
     def _spot(self, widget):
         return QPoint(
@@ -164,14 +210,22 @@ class Monkey:
         if at >= 0:
             picker.activated.emit(at)
 
+    def _keep_models_small(self):
+        self.app.workspace.bench.drafts |= {kind: dict(few) for kind, few in FEW.items()}
+
+    def tune(self):
+        self._keep_models_small()
+        pane = self.app.workspace.pane("Tune")
+        self.rng.choice([pane._search, pane._learn])()
+
     def fit(self):
         if self.state.project.choices.target is None:
             self.choose_target()
-        self.app.workspace.bench.drafts |= {kind: dict(few) for kind, few in FEW.items()}
+        self._keep_models_small()
         self.app.workspace.bench.fit(
             self.rng.choice(["tree", "tree", "tree", "glm", "glm", *FAMILIES])
         )
-        if self.rng.random() < 0.6:
+        if self.rng.random() < 0.4:
             self.wait()
 
     def go(self):
@@ -181,12 +235,36 @@ class Monkey:
         if models := self.state.project.models:
             self.app.workspace.bench.select(self.rng.choice(models).name)
 
-    def delete_in_the_middle_of_a_refit(self):
+    def refit(self):
         self.app.workspace.models.refit()
+
+    def delete(self):
         self.app.workspace.models.delete()
 
+    def rename(self):
+        if name := self.state.project.selected:
+            new = f"Model {self.rng.randrange(30)}"
+            self.state.edit("Rename", lambda project: edits.rename_model(project, name, new))
+
+    def add_a_step(self):
+        """Some are refused."""
+        step = self.rng.choice(
+            [FilterRows(f"z > {-self.rng.randrange(1, 3)}"), AddLog("weight"), AddLog("absent")]
+        )
+        self.state.edit_slowly("Add a step", lambda project: add_steps(project, [step]))
+
+    def change_the_split(self):
+        split = Partition(seed=self.rng.randrange(3))
+        self.state.edit("Change split", lambda project: replace(project, partition=split))
+
+    def import_again(self):
+        path = self.rng.choice([each for each in self.files if each.suffix == ".csv"])
+        self.app.window.files._replace_table(Origin(path), Origin(path).read(Progress()))
+
     def undo(self):
+        before, is_busy = self.state.project, bool(self.state._undoable)
         self.state.undo()
+        assert not is_busy or self.state.project is before
 
     def redo(self):
         self.state.redo()
@@ -200,13 +278,20 @@ class Monkey:
     def close(self):
         self.app.window.files.leave(lambda: self.state.open(None))
 
+    def _work(self, job):
+        self._gate(job).set()
+        self.state.jobs._threads[job].join()
+
     def _deliver(self, job):
-        jobs = self.state.jobs
-        if SLOW.search(job.title):
-            jobs.cancel(job)
-        jobs._threads[job].join()
-        jobs._deliver(job, *self._ended.pop(job))
+        self._work(job)
+        del self._gates[job]
+        self.state.jobs._deliver(job, self._ended.pop(job))
+        self.tally[f"{job.lane.name.lower()} jobs {job.status.name.lower()}"] += 1
         QApplication.processEvents()
+
+    def let_one_job_work(self):
+        if waiting := list(self.state.jobs._threads):
+            self._work(self.rng.choice(waiting))
 
     def let_one_job_end(self):
         if waiting := list(self.state.jobs._threads):
@@ -221,8 +306,18 @@ class Monkey:
 
     def wait(self):
         QApplication.processEvents()
-        while job := next(iter(self.state.jobs._threads), None):
-            self._deliver(job)
+        while self.state.jobs._threads:
+            self.let_one_job_end()
+        assert not self.state.jobs.running and not self.state._pending
+
+    def save_and_reopen(self):
+        project, path = self.state.project, self.files[-1].with_stem("checkpoint")
+        save_project(project, path)
+        again = load_project(path)
+        assert _contents(again) == _contents(project)
+        self.tally["checkpoints"] += 1
+        if self.rng.random() < 0.15:
+            self.app.window.files.open_path(path)
 
     def check_the_numbers(self):
         """Those on screen must be what the project, as it now stands, gives afresh."""
@@ -236,11 +331,9 @@ class Monkey:
             shown = listed.findItems(
                 model.name, Qt.MatchFlag.MatchFixedString | Qt.MatchFlag.MatchCaseSensitive
             )[-1].text(1)
-            if project.staleness(model):
-                assert shown == "stale"
-                assert model is not project.selected_model or workspace.stale.isVisible()
-                continue
-            assessment = assess(model, score_parts(model, project.source))
+            if model is project.selected_model:
+                assert workspace.stale.isVisible() == bool(project.staleness(model))
+            assessment = assess(model, score_parts(model, model.data))
             _, name, value = headline(model, assessment)
             assert shown.endswith(METRICS[name].text(value))
             grid = workspace.pane("Evaluate").results.figures
@@ -249,15 +342,16 @@ class Monkey:
                 assert [line[1] for line in self.app.cells(grid)] == [
                     METRICS[name].text(value) for name, value in expected.items()
                 ]
-            self.figures_checked += 1
+            self.tally["figures"] += 1
 
     def act(self):
         weights = {
-            self.use_a_control: 200, self.go: 16, self.fit: 12, self.wait: 20, self.select: 6,
-            self.let_one_job_end: 25, self.let_timers_fire: 6,
-            self.undo: 6, self.redo: 4, self.cancel: 5, self.choose_target: 2, self.save: 1,
-            self.delete_in_the_middle_of_a_refit: 3, self.check_the_numbers: 5, self.open: 0.6,
-            self.close: 0.4,
+            self.use_a_control: 160, self.go: 16, self.fit: 14, self.tune: 2, self.select: 6,
+            self.wait: 12, self.let_one_job_work: 8, self.let_one_job_end: 40,
+            self.let_timers_fire: 6, self.undo: 8, self.redo: 4, self.cancel: 4,
+            self.choose_target: 2, self.refit: 5, self.delete: 5, self.rename: 3,
+            self.add_a_step: 3, self.change_the_split: 2, self.import_again: 2, self.save: 3,
+            self.check_the_numbers: 5, self.save_and_reopen: 3, self.open: 0.6, self.close: 0.4,
         }  # fmt: skip
         if self.app.workspace is None:
             weights = {self.open: 1}

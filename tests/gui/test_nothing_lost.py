@@ -10,8 +10,7 @@ from PySide6.QtWidgets import QMessageBox, QSplitter, QWidget
 from analysis.data.samples import SAMPLES
 from analysis.models import tree_fitting
 from gui import user_folder
-from gui.window import Window
-from tests.gui.driver import Driver, choosing, clicking
+from tests.gui.driver import choosing, clicking
 
 CRASH = """
 import os, signal
@@ -40,24 +39,6 @@ def autosave(app):
     assert timer.isActive()
     timer.start(0)
     app.settle()
-
-
-@pytest.fixture
-def next_run(app):
-    """Opens another window, as a later or a second start of the app would."""
-    drivers = []
-
-    def start():
-        drivers.append(Driver(Window()))
-        drivers[-1].window.show()
-        return drivers[-1]
-
-    yield start
-    for each in drivers:
-        each.state.open(None)
-        assert each.state.jobs.wait(60)
-        each.window.deleteLater()
-        each.settle()
 
 
 def test_work_is_recovered_after_a_crash(next_run, tmp_path):

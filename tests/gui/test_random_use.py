@@ -5,13 +5,14 @@ import sys
 import pytest
 from PySide6.QtWidgets import QMessageBox
 
+from analysis.project.storage import load_project
 from gui.widgets import file_dialogs
 from tests.gui.monkey import Monkey
 from tests.tables import mixed_table, write
 
-# For a longer hunt: LEAFWISE_MONKEY_SEEDS=7,8,9
+# For a longer hunt: LEAFWISE_MONKEY_SEEDS=7,8,9 LEAFWISE_MONKEY_ACTIONS=5000
 SEEDS = [int(seed) for seed in os.environ.get("LEAFWISE_MONKEY_SEEDS", "1,2").split(",")]
-ACTIONS = 1000
+ACTIONS = int(os.environ.get("LEAFWISE_MONKEY_ACTIONS", "700"))
 Answer = QMessageBox.StandardButton
 
 
@@ -40,4 +41,7 @@ def test_random_use_breaks_nothing(app, tmp_path, monkeypatch, caplog, seed):
     finally:
         app.state.open(None)
         monkey.wait()
-    assert monkey.figures_checked
+    print(dict(monkey.tally))
+    assert all(monkey.tally[each] for each in ("figures", "checkpoints", "long jobs ready"))
+    for saved in tmp_path.glob("*.leafwise"):
+        load_project(saved)

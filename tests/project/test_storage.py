@@ -63,7 +63,7 @@ def test_a_failed_save_leaves_the_old_file(project, tmp_path, monkeypatch):
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr(os, "fsync", full)
-    with pytest.raises(InputError, match="No space left"):
+    with pytest.raises(InputError, match="the disk is full"):
         save_project(project, path)
     assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == b"earlier work"
 

@@ -13,6 +13,7 @@ from analysis.data.roles import Roles
 from analysis.data.table import Table
 from analysis.evaluate.tuning import candidates
 from analysis.evaluate.tuning.first_set import FirstSet
+from analysis.evaluate.tuning.runs import Method, make_run
 from analysis.evaluate.tuning.search import Effort, learning_curve, search, would_more_rows_help
 from analysis.evaluate.tuning.trials import Plan, Trial, Trials
 from analysis.models.fitting import Request, training_data
@@ -34,7 +35,7 @@ def tuned(
 ):
     request = Request(kind, roles, settings)
     data = training_data(table, recipe, partition, request)
-    return search(data, request, space, effort or Effort(), progress or Progress())
+    return list(search(data, request, space, effort or Effort(), progress or Progress()))[-1]
 
 
 def test_figures_are_scikit_learns_on_the_same_folds():
@@ -111,14 +112,17 @@ def test_folds_suit_the_partition(by, text):
 def test_cancelling_keeps_what_is_finished():
     class StopsAfterTwo(Progress):
         def report(self, share, detail=""):
-            if len(self.partial.done) == 2:
+            if self.partial and len(self.partial.trials.done) == 2:
                 self.cancel()
             super().report(share, detail)
 
-    progress = StopsAfterTwo()
+    def trying(data, request, progress):
+        return search(data, request, DEPTHS, Effort(), progress)
+
+    progress, request = StopsAfterTwo(), Request("tree", Roles("yes", PREDICTORS), {})
     with pytest.raises(Cancelled):
-        tuned(TABLE, "tree", Roles("yes", PREDICTORS), DEPTHS, progress=progress)
-    assert [each.settings["maxdepth"] for each in progress.partial.done] == [1, 2]
+        make_run(Method.GRID, TABLE, (), ALL_ROWS, request, trying, progress)
+    assert [each.settings["maxdepth"] for each in progress.partial.trials.done] == [1, 2]
 
 
 def test_a_candidate_that_cannot_be_fitted_does_not_stop_the_rest():
@@ -152,7 +156,7 @@ def test_a_learning_curve_tells_whether_more_rows_would_help(columns, helps):
     x = np.random.default_rng(1).normal(size=(columns + 1, 200))
     table = table_of(y=x.sum(axis=0), **{f"x{at}": x[at] for at in range(columns)})
     request = Request("linear", Roles("y", table.names[1:]), {})
-    curve = learning_curve(
+    *_, curve = learning_curve(
         training_data(table, (), ALL_ROWS, request), request, Effort(), Progress()
     )
     assert [each.settings["rows"] for each in curve.done] == [16, 32, 56, 80, 120, 160]

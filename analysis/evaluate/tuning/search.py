@@ -1,6 +1,7 @@
-"""Grid and random search, and the learning curve. Both keep `progress.partial` up to date."""
+"""Grid and random search, and the learning curve. Both yield their trials so far."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -30,16 +31,16 @@ class Effort:
 
 def search(
     data: TrainingData, request: Request, space: Space, effort: Effort, progress: Progress
-) -> Trials:
+) -> Iterator[Trials]:
     candidates = at_random(space, effort.draws, data.seed) if effort.draws else grid(space)
     fixed = complete(family_of(request.kind).settings, request.settings)
     plan = Plan.of(data, effort.folds, effort.repeats)
-    progress.partial = trials = Trials(plan, len(candidates), fixed | held_fixed(fixed, space))
+    trials = Trials(plan, len(candidates), fixed | held_fixed(fixed, space))
     for at, candidate in enumerate(candidates):
         stage = progress.stage(at, len(candidates), f"{at + 1:,} of {len(candidates):,}")
         trial = run_trial(data, request.kind, trials, candidate, stage)
-        progress.partial = trials = replace(trials, done=(*trials.done, trial))
-    return trials
+        trials = replace(trials, done=(*trials.done, trial))
+        yield trials
 
 
 def _even_order(data: TrainingData) -> np.ndarray:
@@ -56,12 +57,12 @@ def _even_order(data: TrainingData) -> np.ndarray:
 
 def learning_curve(
     data: TrainingData, request: Request, effort: Effort, progress: Progress
-) -> Trials:
+) -> Iterator[Trials]:
     """Each size's rows include those of the size before, and the held-out rows stay the same."""
     plan, keys = Plan.of(data, effort.folds, effort.repeats), _even_order(data)
     whole = np.mean([len(plan.repeats[0].split(at)[0]) for at in range(len(plan.repeats[0]))])
     fixed = complete(family_of(request.kind).settings, request.settings)
-    progress.partial = trials = Trials(plan, len(SHARES), fixed)
+    trials = Trials(plan, len(SHARES), fixed)
     for at, share in enumerate(SHARES):
 
         def thin(positions: np.ndarray, share: float = share) -> np.ndarray:
@@ -71,8 +72,8 @@ def learning_curve(
         stage = progress.stage(at, len(SHARES), f"{share:.0%} of the rows")
         trial = run_trial(data, request.kind, trials, {}, stage, thin)
         trial = replace(trial, settings={ROWS: math.ceil(share * whole)})
-        progress.partial = trials = replace(trials, done=(*trials.done, trial))
-    return trials
+        trials = replace(trials, done=(*trials.done, trial))
+        yield trials
 
 
 def would_more_rows_help(curve: Trials, measure: str, title: str) -> str:

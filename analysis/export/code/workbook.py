@@ -9,7 +9,6 @@ import numpy as np
 
 from analysis import VERSION
 from analysis.core.errors import InputError
-from analysis.core.files import replacing
 from analysis.core.wording import quoted
 from analysis.data.table import Column, Kind, Table
 from analysis.evaluate.regression.figures import description
@@ -17,6 +16,7 @@ from analysis.export.code.formulas import DAYS_BEFORE_1970, Formulas
 from analysis.export.code.program import Input, Program
 from analysis.export.code.regressions import Rating
 from analysis.export.code.scoring import scoring
+from analysis.export.tables import new_workbook
 from analysis.models.protocol import Model
 from analysis.models.regression.fitted import FittedLinear
 from analysis.prepare.encoding import as_days
@@ -173,7 +173,6 @@ def has_rating_table(model: Model) -> bool:
 
 def write_rating_table(model: Model, cases: Table, path: Path) -> None:
     """The Rating sheet has a row for each case: inputs, results, the terms, then the working."""
-    from xlsxwriter import Workbook
     from xlsxwriter.utility import xl_col_to_name
 
     if not has_rating_table(model):
@@ -184,7 +183,7 @@ def write_rating_table(model: Model, cases: Table, path: Path) -> None:
     order = [*dict.fromkeys([*effects, *(each.variable for each in inputs + program.assignments)])]
     places = {name: at for at, name in enumerate(order, len(inputs) + len(outputs))}
     cells = {name: xl_col_to_name(at) + _THIS_ROW for name, at in places.items()}
-    with replacing(path) as file, Workbook(file, {"in_memory": True}) as book:
+    with new_workbook(path, in_memory=True) as book:
         writer = _Writer(book)
         formulas = Formulas(program, cells, writer.listed, writer.tabled)
         writer.introduce(model)

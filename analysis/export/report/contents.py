@@ -33,8 +33,6 @@ SECTIONS: dict[str, Writer] = {
 def compose(
     project: Project, model: Model, sections: Collection[str], pictures: bool, progress: Progress
 ) -> Document:
-    if why := project.staleness(model):
-        raise InputError(f"{model.name} is stale: {why}. Refit it before you report on it.")
     chosen, subject = [title for title in SECTIONS if title in sections], Subject(project, model)
     if not chosen:
         raise InputError("Choose at least one section for the report.")
@@ -43,5 +41,5 @@ def compose(
         written = SECTIONS[title](subject, progress.stage(done, len(chosen), title.lower()))
         if kept := [each for each in written if pictures or not isinstance(each, Drawable)]:
             blocks += [Heading(title), *kept]
-    subtitle = f"{model.name} · {project.title} · {date.today():%Y-%m-%d}"
+    subtitle = f"{model.name} · {project.title_of(model)} · {date.today():%Y-%m-%d}"
     return Document(f"Predicting {model.roles.target}", subtitle, tuple(blocks))

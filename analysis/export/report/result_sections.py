@@ -59,7 +59,7 @@ class Subject:
 
     @cached_property
     def scored(self) -> Scored:
-        return score_parts(self.model, self.project.source)
+        return score_parts(self.model, self.model.data)
 
     @cached_property
     def assessment(self) -> Assessment:
@@ -168,18 +168,13 @@ def results(subject: Subject, _progress: Progress) -> Iterator[Block]:
 def against_others(subject: Subject, progress: Progress) -> Iterator[Block]:
     project, model, part = subject.project, subject.model, subject.part
     rivals = [
-        each
-        for each in project.models
-        if each is not model
-        and each.roles.target == model.roles.target
-        and comparison.same_rows(each, model)
-        and not project.staleness(each)
+        each for each in project.models if each is not model and comparison.same_rows(each, model)
     ]
     power = comparison.common_power(model, rivals)
     scored = {model: subject.scored}
     for done, each in enumerate(rivals):
         progress.report(done / len(rivals))
-        scored[each] = score_parts(each, project.source)
+        scored[each] = score_parts(each, each.data)
     columns = {
         each: _columns(each, rows, assess(each, rows, power), power)
         for each, rows in scored.items()
@@ -228,7 +223,7 @@ def _tree(subject: Subject, fitted: FittedTree) -> Iterator[Block]:
     yield TreeDiagram(
         "The tree, with its training rows.",
         model,
-        study_tree(model, subject.project.source, subject.scored, with_checks=False),
+        study_tree(model, model.data, subject.scored, with_checks=False),
     )
     counts = fitted.grown.tree.nodes["rows"]
     lines = [
@@ -277,7 +272,7 @@ def structure(subject: Subject, _progress: Progress) -> Iterator[Block]:
 def importance(subject: Subject, progress: Progress) -> Iterator[Block]:
     if not subject.model.predictors:
         return
-    found = permutation_importance(subject.model, subject.project.source, progress)
+    found = permutation_importance(subject.model, subject.model.data, progress)
     (names, means, spreads), measure = found.ranked(), METRICS[found.measure].title
     yield Paragraph(
         f"How much worse the {measure} gets, on {found.rows}, when one predictor's values are "

@@ -67,9 +67,10 @@ def _split(model: Model) -> str:
 
 
 def data(project: Project, model: Model) -> Iterator[Block]:
-    source, roles = project.source, model.roles
+    source, roles = model.data, model.roles
     size = f"{counted(source.row_count, 'row')} and {counted(len(source.columns), 'column')}"
-    yield Paragraph(" ".join([f"{project.title} has {size}.", _split(model), *model.notices]))
+    opening = f"{project.title_of(model)} has {size}."
+    yield Paragraph(" ".join([opening, _split(model), *model.notices]))
     table, rows = apply_recipe(model.recipe, source), np.flatnonzero(model.parts != Part.UNUSED)
     uses = {roles.target: "target", roles.weights: "weights", roles.exposure: "exposure"}
     names = [name for name in uses if name] + [each.name for each in model.predictors]

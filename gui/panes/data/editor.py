@@ -41,7 +41,6 @@ class StepEditor(View):
         self._lesson: Lesson | None = None
         self._steps: Steps | None = None
         self._job: Job | None = None
-        self._next: Job | None = None
         self.columns, self.effect = TickList("Columns to use"), EffectView(self.state)
         self.columns.setFixedWidth(220)
         self.columns.edited.connect(self._columns_ticked)
@@ -62,25 +61,20 @@ class StepEditor(View):
         self.effect.refuse("")
 
     def _ask(self, work: Callable[[Progress], Any], done: Callable[[Any], None]) -> None:
-        """One job at a time, so that a drag starts no pile of them. Only the last one answers."""
+        """Only the last question is answered."""
 
-        def then(answer: Callable[[Any], None]) -> Callable[[Any], None]:
-            return lambda result: self._start_next() if self._next else answer(result)
+        def then(job: Job) -> None:
+            if job.ready:
+                done(job.value)
+            elif job.fault:
+                self._refuse(job.fault)
 
+        self.stop()
         self.effect.setEnabled(False)  # greyed while it is out of date
-        self._next = Job("Previewing", work, then(done), then(self._refuse))
-        if self._job not in self.state.jobs.running:
-            self._start_next()
-
-    def _start_next(self) -> None:
-        self._job, self._next = self._next, None
-        if self._job:
-            self.state.jobs.start(self._job)
+        self._job = self.state.jobs.start(Job("Previewing", work, then))
 
     def stop(self) -> None:
-        if self._job:
-            self.state.jobs.cancel(self._job)
-        self._next = None
+        self.state.jobs.cancel(self._job)
 
     def _close(self) -> None:
         self.closed.emit()
@@ -179,18 +173,12 @@ class StepEditor(View):
                 raise InputError("The recipe has changed meanwhile. Edit the step again.")
             return with_steps(project, steps, position, project.memo(progress))
 
-        before = self.bench.project
         self._steps = None  # so that a double click adds it once
-        self.state.edit_watched(self._tool.title, change)
-        self.state.when_prepared(lambda: self._committed(before))
+        self.state.edit_watched(self._tool.title, change, then=self._committed)
 
-    def _committed(self, before: Project) -> None:
-        if not isValid(self):
-            return
-        if self.bench.project is before:  # it was refused or cancelled
-            self._columns_ticked()
-        else:
-            self._close()
+    def _committed(self, job: Job) -> None:
+        if isValid(self):
+            (self._close if job.ready else self._columns_ticked)()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:

@@ -1,6 +1,7 @@
 """The recipe: its steps in order, each with what it does."""
 
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShortcut
@@ -59,7 +60,7 @@ class RecipeList(View):
         for position in self.grid.chosen_rows()[:1]:
             self.edit_wanted.emit(position)
 
-    def _change(self, title: str, change: WatchedEdit) -> None:
+    def _change(self, title: str, change: WatchedEdit, **more: Any) -> None:
         recipe = self.bench.project.recipe
 
         def checked(project: Project, progress: Progress) -> Project:
@@ -67,7 +68,7 @@ class RecipeList(View):
                 raise InputError("The recipe has changed meanwhile. Try again.")
             return change(project, progress)
 
-        self.state.edit_watched(title, checked)
+        self.state.edit_watched(title, checked, **more)
 
     def _remove(self) -> None:
         if chosen := self.grid.chosen_rows():
@@ -77,16 +78,11 @@ class RecipeList(View):
 
     def _move(self, by: int) -> None:
         (at,) = self.grid.chosen_rows()
-        step = self.bench.project.recipe[at]
         self._change(
-            "Move step", lambda project, progress: move_step(project, at, at + by, progress)
+            "Move step",
+            lambda project, progress: move_step(project, at, at + by, progress),
+            done=lambda _: self.grid.choose(at + by),
         )
-
-        def follow() -> None:
-            if self.bench.project.recipe[at + by : at + by + 1] == (step,):
-                self.grid.choose(at + by)
-
-        self.state.when_prepared(follow)
 
     def refresh(self) -> None:
         project = self.bench.project

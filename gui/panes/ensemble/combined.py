@@ -34,14 +34,14 @@ class CombinedMembers(Section):
         )
 
     def show_model(self, model: Model, fitted: Combined) -> None:
-        source, scored = self.bench.project.source, self.bench.scored(model)
+        scored = self.bench.scored(model)
         part, found = max(scored) if scored else None, None
         if part is not None:
             found = self.bench.derived(
                 "members",
                 model,
                 (fitted, model.cutoff),
-                lambda p: member_measures(model, source, part, p),
+                lambda p: member_measures(model, model.data, part, p),
             )
         if not self.is_new("members", model, found):
             return

@@ -44,7 +44,7 @@ class EnsemblePane(View):
 
     @property
     def _job(self) -> Job | None:
-        return self.bench.fitting if self.bench.fitting in self.state.jobs.running else None
+        return job if (job := self.bench.fitting) and job.pending else None
 
     def _watch(self) -> None:
         if self.state.is_open and (self._job or self._watched):

@@ -1,7 +1,6 @@
 """The selected model beside the others of its target."""
 
 from typing import Any
-from weakref import WeakSet
 
 from PySide6.QtCore import QModelIndex, QSignalBlocker
 from PySide6.QtWidgets import QTabBar
@@ -20,10 +19,10 @@ from analysis.evaluate.comparison import (
     same_rows,
 )
 from analysis.evaluate.glossary import METRICS
-from analysis.models.protocol import Fitted, Model
+from analysis.models.protocol import Model
 from analysis.prepare.partition import Part
 from gui import theme
-from gui.jobs import Job
+from gui.jobs import Job, Status
 from gui.panes.evaluate.leaderboard import CROSS_VALIDATED, Entry, Leaderboard
 from gui.plots.comparison import MOST_LINES, CurvesPlot, model_colors
 from gui.widgets.basic import STRETCH, Picker, column, label, row, show_text, tip, tool
@@ -40,9 +39,7 @@ class Compare(Section):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._choices: dict[str, object] = {}
-        self._validating: Job | None = None
-        self._refused: WeakSet[Fitted] = WeakSet()
-        self._paused = False
+        self._stopped: list[Job] = []
         self.board, self.plot = Leaderboard(self.state), CurvesPlot(self.state, "Models compared")
         self.board.clicked.connect(self._select)
         self.board.activated.connect(self._select)
@@ -91,43 +88,32 @@ class Compare(Section):
         if index.column() == 0:
             self.bench.select(self.board.names[self.board.cells.source_row(index.row())])
 
-    @property
-    def has_lost_its_job(self) -> bool:
-        return self._validating is not None and self._validating not in self.state.jobs.running
-
     def _resume(self) -> None:
-        self._paused, self._refused = False, WeakSet()
-        self.bench.changed.emit()
+        self.state.results.retry(*self._stopped)
 
     def _cross_validate(self, models: list[Model]) -> None:
         """One model at a time. After Cancel, nothing starts until the user asks."""
-        if self._validating and self.has_lost_its_job:
-            self._paused = self._validating.progress.cancelled
-            self._validating = None
-        waiting = [m for m in models if m.out_of_fold is None and not refitting.is_hand_made(m)]
-        model = next((each for each in waiting if each.fitted not in self._refused), None)
-        if model and not (self._validating or self._paused):
-
-            def refuse(why: str) -> None:
-                self._refused.add(model.fitted)
-                self.state.fail(f"{model.name} cannot be cross-validated. {why}")
-
-            self._validating = self.bench.start_cross_validation(model, refuse)
-        self.resume.setVisible(bool(waiting) and not self._validating)
+        jobs: list[Job] = []
+        for model in models:
+            if model.out_of_fold is None and model.source and not refitting.is_hand_made(model):
+                jobs.append(self.bench.cross_validation(model))
+                if jobs[-1].status in (Status.PENDING, Status.CANCELLED):
+                    break
+        self._stopped = [] if any(job.pending for job in jobs) else jobs
+        self.resume.setVisible(bool(self._stopped))
 
     def _entry(self, model: Model, selected: Model, power: float | None) -> Entry:
-        if self.bench.project.staleness(model):
-            return Entry(model, {}, "stale", False)
         assessment = self.bench.assessment(model, power) or {}
         results = {part.label: result for part, result in assessment.items()}
         if validated := self.bench.cross_validated(model, power):
             results[CROSS_VALIDATED] = validated
-        comparable = same_rows(model, selected)
+        comparable, stale = same_rows(model, selected), self.bench.project.staleness(model)
         bagged, falls = (
             model.fitted.out_of_bag is not None,
             assessment and overfitting(model, assessment),
         )
         remarks = {
+            f"fitted {stale}": bool(stale),
             "fitted to all rows": model.final,
             "on other rows": not comparable and not model.final,
             "by hand: no folds": refitting.is_hand_made(model),
@@ -158,9 +144,8 @@ class Compare(Section):
             for m in project.models
             if (m.roles.target, m.outcome.classes) == (model.roles.target, classes)
         ]
-        current = [each for each in peers if not project.staleness(each)]
-        self._cross_validate(current)
-        rivals = [each for each in current if each is not model and same_rows(each, model)]
+        rivals = [each for each in peers if each is not model and same_rows(each, model)]
+        self._cross_validate([each for each in peers if each is model or each in rivals])
         power = common_power(model, rivals)
         result = (self.bench.assessment(model, power) or assessment)[part]
         metrics = {name: METRICS[name].title for name in figures(model, result)}

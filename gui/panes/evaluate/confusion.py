@@ -78,7 +78,7 @@ class CellRows:
         self.widget = panel(column(row((self.title, 1), tool("Close", close)), (self.grid, 1)))
 
     def show_cell(self, model: Model, part: Part, cell: Cell) -> None:
-        scored, source = (self._bench.scored(model) or {})[part], self._bench.project.source
+        scored, source = (self._bench.scored(model) or {})[part], model.data
         key = (model.fitted, model.event, model.cutoff, part, cell)
         found = self._bench.derived(
             "cell", model, key, lambda _: rows_in_cell(model, scored, *cell)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.wording import exact
+from analysis.evaluate import refitting
 from analysis.evaluate.assessment import assess, cross_validated, score_parts
 from analysis.evaluate.decision import choosing_curve, chosen_sentence, consequence
 from analysis.export.tables import table_of_numbers, table_rows
@@ -16,11 +17,13 @@ from analysis.metrics.roc import Roc
 from analysis.models.protocol import Model
 from analysis.prepare.partition import Part
 from analysis.project import edits
+from analysis.project.project import Project
+from gui.changes import Change
 from gui.panes.evaluate.confusion import ConfusionGrid
 from gui.widgets.basic import STRETCH, Picker, column, label, line_edit, row, show_text, tip, tool
 from gui.widgets.table_saving import save_table
 from gui.widgets.typed_values import read_number
-from gui.workbench import Workbench
+from gui.workbench import Workbench, standing
 
 _RULES = {
     Rule.COST: "The cutoff at which the costs below add up to the least.",
@@ -149,33 +152,27 @@ class CutoffControls(QWidget):
         return None if value is None else value / most
 
     def choose(self) -> None:
-        rule, source = self.rule.value, self._bench.project.source
+        rule, model = self.rule.value, self._model
         if (share := self._required_share(rule)) is None:
             return
+        scored = self._bench.scored(model)
 
-        def start(model: Model) -> None:
-            def work(_: Progress) -> tuple[float, str]:
-                rows = scored or score_parts(model, source)
-                roc, name = choosing_curve(assess(model, rows), cross_validated(model, rows))
-                cutoff = choose_cutoff(roc, rule, model.costs, share)
-                return cutoff, chosen_sentence(roc, cutoff, name)
+        def work(_: Project, progress: Progress) -> tuple[Model, str]:
+            rows, folded = scored or score_parts(model, model.data), model
+            if not (Part.VALIDATION in rows or refitting.is_hand_made(model)):
+                folded = refitting.with_out_of_fold(model, progress)
+            roc, name = choosing_curve(assess(folded, rows), cross_validated(folded, rows))
+            cutoff = choose_cutoff(roc, rule, model.costs, share)
+            return replace(folded, cutoff=cutoff), chosen_sentence(roc, cutoff, name)
 
-            self._state.run("Choosing the cutoff", work, lambda found: self._adopt(model, *found))
+        def land(project: Project, found: tuple[Model, str]) -> Project:
+            chosen, self._chosen = found[0], (_choice_key(found[0]), found[1])
+            if chosen.out_of_fold is not None:
+                project = edits.set_out_of_fold(project, model.fitted, chosen.out_of_fold)
+            return edits.set_cutoff(project, project.current(model).name, chosen.cutoff)
 
-        scored = self._bench.scored(self._model)
-        if scored and Part.VALIDATION in scored:
-            start(self._model)
-        else:
-            self._bench.cross_validate(self._model, start)
-
-    def _adopt(self, model: Model, cutoff: float, sentence: str) -> None:
-        """The model may have been changed or deleted in the meantime."""
-        for now in self._bench.project.models:
-            if _choice_key(replace(now, cutoff=model.cutoff)) == _choice_key(model):
-                self._chosen = (_choice_key(replace(now, cutoff=cutoff)), sentence)
-                self._state.edit(
-                    "Choose cutoff", partial(edits.set_cutoff, name=now.name, cutoff=cutoff)
-                )
+        inputs = standing(model, "event", "cutoff", "costs")
+        self._state.submit(Change("Choose cutoff", work, land, inputs, title="Choosing the cutoff"))
 
     def _save_table(self) -> None:
         roc, costs = self._roc, self._model.costs

@@ -40,13 +40,7 @@ class EvaluatePane(View):
 
     @cached_property
     def compare(self) -> Compare:
-        # A job that is cancelled changes nothing else, yet the comparison must learn of it.
-        self.state.jobs.changed.connect(self._jobs_changed)
         return Compare(self.bench)
-
-    def _jobs_changed(self) -> None:
-        if self.compare.has_lost_its_job:
-            self.redraw()
 
     def _choose_part(self, part: Part) -> None:
         self._part = part
@@ -58,6 +52,8 @@ class EvaluatePane(View):
         self._pages.setCurrentWidget(self._content if assessment else self._empty)
         if model is None:
             self._empty.say("Fit a model to see how well it does.", "Fit", self.bench.fit)
+        elif model.source is None:
+            self._empty.say("Without its rows, it has no figures.")
         elif assessment is None:
             self._empty.say(f"Scoring the rows with {model.name}…")
         else:

@@ -11,6 +11,7 @@ from analysis.evaluate.explain.importance import (
 from analysis.evaluate.glossary import METRICS
 from analysis.models.protocol import Model
 from gui import theme
+from gui.jobs import Lane
 from gui.panes.explain.page import Page
 from gui.plots.ranking import RankingPlot
 from gui.widgets.basic import STRETCH, Picker, column, label, panel, row, tip
@@ -60,13 +61,13 @@ class ImportancePage(Page):
             self.caption.setText(IMPURITY)
 
     def _show_permutation(self, model: Model) -> None:
-        source = self.bench.project.source
         found = self.awaited(
             "importance",
             model,
             (model.fitted, model.event, model.cutoff),
-            lambda progress: permutation_importance(model, source, progress),
+            lambda progress: permutation_importance(model, model.data, progress),
             f"Shuffling the columns of {model.name}",
+            Lane.LONG,
         )
         self.measure.setVisible(found is not None)
         if found is None:

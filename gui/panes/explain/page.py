@@ -1,15 +1,14 @@
 """What the Explain pane's pages share: results that take a while, and may be cancelled."""
 
 from collections.abc import Callable, Hashable
-from functools import partial
 from typing import TypeVar
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from analysis.core.progress import Progress
 from analysis.evaluate.explain.sampling import Sample, sample_of
 from analysis.models.protocol import Model
+from gui.jobs import Lane
 from gui.widgets.notices import Placeholder
 from gui.widgets.view import View
 from gui.workbench import Workbench
@@ -22,22 +21,18 @@ class Page(View):
         super().__init__(bench)
         self.results, self._waiting = QStackedWidget(), Placeholder()
         self.results.addWidget(self._waiting)
-        self.state.jobs.changed.connect(self._jobs_changed, Qt.ConnectionType.QueuedConnection)
-
-    def _jobs_changed(self) -> None:
-        if self.state.is_open:
-            self.redraw()
 
     def refresh(self) -> None:
-        if (model := self.bench.model) and model.predictors:
+        if (model := self.bench.model) and model.predictors and model.source:
             self.explain(model)
 
     def explain(self, model: Model) -> None:
         raise NotImplementedError
 
     def background(self, model: Model) -> Sample | None:
-        source = self.bench.project.source
-        return self.awaited("background", model, model.fitted, lambda _: sample_of(model, source))
+        return self.awaited(
+            "background", model, model.fitted, lambda _: sample_of(model, model.data)
+        )
 
     def awaited(
         self,
@@ -46,17 +41,14 @@ class Page(View):
         key: Hashable,
         work: Callable[[Progress], Result],
         title: str = "",
+        lane: Lane = Lane.QUICK,
     ) -> Result | None:
         """Until it is there, a note takes the place of the results."""
-        found = self.bench.derived(what, model, key, work, title)
-        if found is None:
-            if self.bench.has_stopped(what, model):
-                again = partial(self.bench.forget, what, model)
-                self._waiting.say("This was stopped before it had finished.", "Start again", again)
-            else:
-                self._waiting.say(f"{title}…" if title else "")
+        job = self.bench.job(what, model, key, work, title, lane)
+        if not job.ready:
+            self._waiting.account_for(job, self.state.results)
             self.results.setCurrentWidget(self._waiting)
-        return found
+        return job.value
 
     def present(self, widget: QWidget) -> None:
         self.results.setCurrentWidget(widget)

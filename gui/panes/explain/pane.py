@@ -32,7 +32,11 @@ class ExplainPane(View):
 
     def refresh(self) -> None:
         model = self.bench.model
-        self._pages.setCurrentWidget(self._content if model and model.predictors else self._empty)
+        explains = model and model.predictors and model.source
+        self._pages.setCurrentWidget(self._content if explains else self._empty)
+        if model and model.source is None:
+            self._empty.say("Without its rows, it cannot be explained.")
+            return
         text = (
             f"{model.name} uses no predictor, so there is nothing to explain. Choose another model."
             if model

@@ -56,12 +56,12 @@ class ReasonsPage(Page):
 
     def _list(self, model: Model, code: int | None) -> Cases | None:
         """The chosen part's rows, from the highest prediction down."""
-        scored, project = self.bench.scored(model), self.bench.project
+        scored = self.bench.scored(model)
         part = self.part.value if self.part.value in (scored or ()) else max(scored or [Part.TRAIN])
         cases = None
         if scored:
             self.part.offer([(each, f"{each.label} rows") for each in scored], part)
-            source, rows = project.source, scored[part]
+            source, rows = model.data, scored[part]
             cases = self.bench.derived(
                 "cases",
                 model,
@@ -91,11 +91,13 @@ class ReasonsPage(Page):
         ]
 
     def explain(self, model: Model) -> None:
-        classes, source = model.outcome.classes, self.bench.project.source
+        classes, source = model.outcome.classes, model.data
         self.of_class.setVisible(len(classes) > 2)
         code = self.of_class.value if 2 < len(classes) > (self.of_class.value or 0) else None
         self.of_class.offer([(None, "The predicted class"), *enumerate(classes)], code)
         cases, background = self._list(model, code), self.background(model)
+        if self._row is not None and self._row >= source.row_count:  # it was of another table
+            self._row = None
         if self._row is None and cases:
             self._row = int(cases.rows[0])
         if (chosen := self._row) is None or background is None:

@@ -12,6 +12,7 @@ from analysis.explore.selection import Selection, selected_rows
 from analysis.prepare.partition import Part
 from analysis.project import recipe_edits
 from analysis.project.project import Project
+from gui.jobs import Job
 from gui.panes.explore.answer import Answer
 from gui.state import State
 from gui.widgets.basic import button, column, label, row, show_text, tool
@@ -25,6 +26,7 @@ class SelectedRows(QWidget):
         super().__init__()
         self._state = state
         self._shown: tuple[Selection, Scope] | None = None
+        self._filtering, self._filled = False, object()
         self.rows = np.zeros(0, int)
         self.title, self.note = label(look="heading", wrap=True), label(look="muted", wrap=True)
         self.grid = Grid(state, "Selected rows")
@@ -39,7 +41,8 @@ class SelectedRows(QWidget):
         top = row((self.title, 1), *self._filters, tool("×", close, "Clear the selection"))
         content = column(top, self.note, (self.grid, 1))
         content.setSpacing(4)
-        self._answer = Answer(state, "Finding the rows", content, self._refresh)
+        self._answer = Answer(state, "Finding the rows", content)
+        state.results.changed.connect(self._refresh)
         self.setLayout(column(self._answer))
         self.hide()
 
@@ -61,22 +64,28 @@ class SelectedRows(QWidget):
             return recipe_edits.add_steps(project, [step])
 
         self._enable_filters(False)  # a double click must not add the step twice
-        self._state.edit_slowly(
-            "Keep only the selected rows" if keep else "Remove the selected rows", change
-        )
-        self._state.when_prepared(self._refresh)
+        self._filtering = True
+        label = "Keep only the selected rows" if keep else "Remove the selected rows"
+        self._state.edit_slowly(label, change, then=self._filtered)
+
+    def _filtered(self, _: Job) -> None:
+        self._filtering = False
+        self._refresh()
 
     def _enable_filters(self, enabled: bool) -> None:
         for each in self._filters:
             each.setEnabled(enabled)
 
     def _refresh(self) -> None:
-        self._enable_filters(False)
         if self._shown is None:
             self._answer.say("")
             return
         selection, scope = self._shown
-        if found := self._answer.of(self._shown, lambda _: selected_rows(selection, scope)):
+        found = self._answer.of(self._shown, lambda _: selected_rows(selection, scope))
+        can_filter = found and found[1] > 0 and selection.is_of_the_table
+        self._enable_filters(bool(can_filter) and not self._filtering)
+        if found and found is not self._filled:
+            self._filled = found
             self._show_rows(selection, scope, *found)
 
     def _show_rows(
@@ -85,7 +94,6 @@ class SelectedRows(QWidget):
         self.grid.fill([], 0)
         self.rows = rows
         self.title.setText(f"{counted(len(rows), 'row')} where {selection.describe()}"[:300])
-        self._enable_filters(in_all_parts > 0 and selection.is_of_the_table)
         note = ""
         if not selection.is_of_the_table:
             note = "To filter on scores or clusters, keep them, and select them in another tab."

@@ -71,7 +71,7 @@ class Tab(View):
         raise NotImplementedError
 
     def answer(self, title: str, content: QLayout) -> Answer:
-        answer = Answer(self.state, title, content, self.redraw)
+        answer = Answer(self.state, title, content)
         answer.replaced.connect(self._deselect)
         return answer
 

@@ -93,7 +93,7 @@ class CodeView(Section):
                 with replacing(path) as file:
                     file.write(code.encode())
 
-            self.state.run(f"Saving {path.name}", work, essential=True)
+            self.state.write(path, work)
 
     def show_model(self, model: Model) -> None:
         project, language = self.bench.project, self.language.value

@@ -63,7 +63,7 @@ class ExportPane(View):
             ReportWriting(self.state, project, path).start(model, chosen, self.pictures.isChecked())
 
     def _rating_table(self) -> None:
-        model, source, formats = self.bench.model, self.bench.project.source, {"Excel": (".xlsx",)}
+        model, formats = self.bench.model, {"Excel": (".xlsx",)}
         if model and (
             path := file_dialogs.ask_to_save(
                 self, "Save rating table", formats, f"{model.name} rating"
@@ -71,13 +71,10 @@ class ExportPane(View):
         ):
 
             def work(_: Progress) -> None:
-                typical = {each.name: each.typical for each in entries(model, source)}
+                typical = {each.name: each.typical for each in entries(model, model.source)}
                 write_rating_table(model, case_table(model, typical), path)
 
-            def finish(_: None) -> None:
-                self.state.message.emit(f"Saved {path.name}.", False)
-
-            self.state.run(f"Saving {path.name}", work, finish, essential=True)
+            self.state.write(path, work)
 
     def refresh(self) -> None:
         model = self.bench.model

@@ -16,6 +16,7 @@ from analysis.export.report.document import Block, Document, Drawable, Image, Tr
 from analysis.export.report.web import as_web_page
 from analysis.models.protocol import Model
 from analysis.project.project import Project
+from gui.jobs import Lane
 from gui.panes.export.pdf import as_pdf
 from gui.panes.export.pictures import plot_of, scale_to_page, tree_picture
 from gui.state import State
@@ -51,7 +52,7 @@ class ReportWriting:
                 raise InputError(f"The name {quoted(path.name)} must end in .docx, .pdf or .html.")
             return compose(project, model, sections, pictures, progress)
 
-        self._state.run(f"Writing {path.name}", work, self._draw_next)
+        self._state.run(f"Writing {path.name}", work, self._draw_next, Lane.LONG, is_work=True)
 
     def _draw(self, figure: Drawable) -> Drawn:
         if isinstance(figure, TreeDiagram):
@@ -70,7 +71,8 @@ class ReportWriting:
             self._save(document)
         else:
             self._drawn[figure] = self._draw(figure)
-            self._state.run(f"Writing {self._path.name}", lambda _: document, self._draw_next)
+            title = f"Writing {self._path.name}"
+            self._state.run(title, lambda _: document, self._draw_next, is_work=True)
 
     def _save(self, document: Document) -> None:
         drawn, path, state = self._drawn, self._path, self._state
@@ -81,9 +83,4 @@ class ReportWriting:
             with replacing(path) as file:
                 file.write(contents)
 
-        state.run(
-            f"Writing {path.name}",
-            work,
-            lambda _: state.message.emit(f"Saved {path.name}.", False),
-            True,
-        )
+        state.write(path, work)

@@ -94,7 +94,7 @@ class ModelsPane(View):
         self._describe(self.bench.model)
 
     def _cross_validated(self, model: Model) -> dict[str, float]:
-        result = None if self.bench.project.staleness(model) else self.bench.cross_validated(model)
+        result = self.bench.cross_validated(model)
         return figures(model, result) if result else {}
 
     def _compare(self, models: list[Model]) -> None:
@@ -115,12 +115,10 @@ class ModelsPane(View):
                 part: figures(model, result)
                 for part, result in (self.bench.assessment(model) or {}).items()
             }
-            if not project.staleness(model)
-            else {}
             for model in models
         ]
         name = next((next(iter(each)) for by_part in results for each in by_part.values()), "")
-        names = [f"{m.name} (stale)" if project.staleness(m) else m.name for m in models]
+        names = [f"{m.name} (earlier)" if project.staleness(m) else m.name for m in models]
         fields = [texts("Model", names)]
         if ranked_by:
             metric, values = (

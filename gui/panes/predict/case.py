@@ -120,8 +120,8 @@ class WhatIf(Section):
         show_text(self._more, f"Find any of the other {hidden:,} by name." if hidden > 0 else "")
 
     def _show_reasons(self, model: Model, found: Answer | None) -> None:
-        source, reasons = self.bench.project.source, None
-        if found and model.predictors:
+        source, reasons = model.source, None
+        if found and model.predictors and source:
             sample = self.bench.derived(
                 "background", model, model.fitted, lambda _: sample_of(model, source)
             )
@@ -135,7 +135,7 @@ class WhatIf(Section):
             self._method.setText(reasons.method if reasons else "")
 
     def show_model(self, model: Model) -> None:
-        source, found = self.bench.project.source, None
+        source, found = model.source, None
         every = self.bench.derived("entries", model, model.fitted, lambda _: entries(model, source))
         if every is not None:
             self._show_fields(every)

@@ -15,7 +15,6 @@ from analysis.export.tables import beside, table_rows
 from analysis.models.protocol import Model
 from analysis.models.scoring import FLAG_COLUMN, score
 from gui import theme
-from gui.jobs import Job
 from gui.widgets import file_dialogs
 from gui.widgets.basic import button, column, label, row
 from gui.widgets.grid import Grid, column_field
@@ -52,8 +51,7 @@ class FileScoring(Section):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._origin: Origin | None = None
-        self._job: Job | None = None
-        self._key: object = None  # of the model that the scores are from
+        self._choice = object()  # new each time, since the file may have changed
         self.scores = Scores()
         self.status, self.notices = label(look="muted", wrap=True), Banner()
         self._settings = button(
@@ -81,7 +79,7 @@ class FileScoring(Section):
             self.choose(Origin(path))
 
     def choose(self, origin: Origin, _reading: Reading | None = None) -> None:
-        self._origin, self._key = origin, None
+        self._origin, self._choice = origin, object()
         self.bench.changed.emit()
 
     def _ask_for_settings(self) -> None:
@@ -93,17 +91,13 @@ class FileScoring(Section):
             name, lines = f"{source.stem} scored", partial(table_rows, table)
             save_table(self, self.state, "Save predictions", name, lines, source)
 
-    def _start(self, model: Model, origin: Origin) -> None:
-        def finish(scores: Scores) -> None:
-            self.scores = scores
-            self.bench.changed.emit()
-
-        if self._job:
-            self.state.jobs.cancel(self._job)
-        origin = replace(origin, options=replace(origin.options, expected=model.inputs))
-        self.scores, self._origin = Scores(), origin
-        work = partial(_score_file, model, origin)
-        self._job = self.state.run(f"Scoring {origin.title}", work, finish)
+    def _score(self, model: Model, origin: Origin) -> Scores:
+        self._origin = replace(origin, options=replace(origin.options, expected=model.inputs))
+        key = (self._choice, model.fitted, model.event, model.cutoff)
+        work = partial(_score_file, model, self._origin)
+        job = self.bench.job("scored file", None, key, work, f"Scoring {origin.title}")
+        why = job.fault or "The scoring was cancelled. Choose the file again."
+        return job.value or Scores(remarks=() if job.pending else (why,))
 
     def _fill(self) -> None:
         table, count = self.scores.table, self.scores.added
@@ -125,12 +119,10 @@ class FileScoring(Section):
         )
 
     def show_model(self, model: Model) -> None:
-        key = (model.fitted, model.event, model.cutoff)
-        if self._origin and key != self._key:
-            self._key = key
-            self._start(model, self._origin)
+        if self._origin:
+            self.scores = self._score(model, self._origin)
         scores, table = self.scores, self.scores.table
-        if self.is_new("grid", scores, self.flagged_only.isChecked()):
+        if self.is_new("grid", table, self.flagged_only.isChecked()):
             self._fill()
         self._settings.setVisible(self._origin is not None)
         self.flagged_only.setVisible(bool(table and table.columns[-1].name == FLAG_COLUMN))

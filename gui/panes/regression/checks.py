@@ -74,11 +74,8 @@ class ActualExpected(RegressionView):
         self.setLayout(column(controls, (self._content, 100), STRETCH, margin=4))
 
     def show_model(self, model: Model) -> None:
-        table, scored, classes = (
-            self.bench.project.table,
-            self.bench.scored(model),
-            linear(model).classes,
-        )
+        scored, classes = self.bench.scored(model), linear(model).classes
+        table = self.bench.project.table_of(model)
         names = [name for name in table.names if name != model.roles.target]
         by = self.by.value if self.by.value in names else None
         self.by.offer([(None, "The prediction"), *zip(names, names, strict=True)], by)

@@ -2,15 +2,14 @@
 
 from collections.abc import Callable
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from PySide6.QtWidgets import QLayout, QStackedLayout
 
 from analysis.core.progress import Progress
 from analysis.data.table import Table
-from analysis.models.protocol import Fitted, Model
+from analysis.models.protocol import Model
 from analysis.models.regression.fitted import FittedLinear
-from gui.jobs import Job
+from gui.jobs import Lane
 from gui.widgets.basic import panel
 from gui.widgets.notices import Placeholder
 from gui.widgets.view import View
@@ -45,41 +44,26 @@ class StudiedView(RegressionView):
         raise NotImplementedError
 
     def build(self) -> None:
-        self._results: WeakKeyDictionary[Fitted, Any] = WeakKeyDictionary()
-        self._asked: Fitted | None = None
-        self._job: Job | None = None
         self._waiting, self._content = Placeholder(), panel(self.content())
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self._waiting)
         self._pages.addWidget(self._content)
-        self.state.jobs.changed.connect(self.redraw)
 
     def show_result(self, model: Model, result: Any) -> None:
         raise NotImplementedError
 
-    def _start(self, model: Model) -> None:
-        source, earlier, self._asked = self.bench.project.source, self._job, model.fitted
-        # Made before it starts, since starting redraws this view.
-        self._job = Job(
-            f"{self.title} of {model.name}",
-            lambda progress: self.work(model, source, progress),
-            lambda result: self._results.__setitem__(model.fitted, result),
-            self.state.fail,
-        )
-        self.state.jobs.start(self._job)
-        if earlier:
-            self.state.jobs.cancel(earlier)
-
     def show_model(self, model: Model) -> None:
-        if model.fitted in self._results:
-            if self.is_new("result", model.fitted):
-                self.show_result(model, self._results[model.fitted])
-            self._pages.setCurrentWidget(self._content)
-            return
-        self._pages.setCurrentWidget(self._waiting)
-        if self._asked is not model.fitted:
-            self._start(model)
-        if self._job in self.state.jobs.running:
-            self._waiting.say("Reading the training rows…")
-        else:
-            self._waiting.say("This was stopped.", "Start again", lambda: self._start(model))
+        work = self.work
+        job = self.bench.job(
+            self.title,
+            model,
+            None,
+            lambda progress: work(model, model.data, progress),
+            f"{self.title} of {model.name}",
+            Lane.LONG,
+        )
+        if not job.ready:
+            self._waiting.account_for(job, self.state.results)
+        elif self.is_new("result", job):
+            self.show_result(model, job.value)
+        self._pages.setCurrentWidget(self._content if job.ready else self._waiting)

@@ -110,7 +110,7 @@ class Diagram(TreeView):
         tree = fitted.grown.tree
         for node in np.flatnonzero(tree.nodes["by_hand"] & ~closed).tolist():
             words[node] = ["by hand"]
-        for node, found in self.explorer.resampled.get(fitted.grown, {}).items():
+        for node, found in self.explorer.resampled.items():
             if not closed[node]:
                 share = found.wins.get(int(tree.split(node)["column"]), 0)
                 words.setdefault(node, []).append(f"wins {percent(share, 0)}")

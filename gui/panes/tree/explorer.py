@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from weakref import WeakKeyDictionary
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -13,17 +13,22 @@ from analysis.evaluate.tree.chance import beyond_chance
 from analysis.evaluate.tree.members import member_narrator
 from analysis.evaluate.tree.narration import Narrator
 from analysis.evaluate.tree.study import TreeStudy, study_tree
-from analysis.models.decision_tree import FittedTree, GrownTree
+from analysis.models.decision_tree import FittedTree
 from analysis.models.ensembles.forest import FittedForest
 from analysis.models.ensembles.tree_ensemble import TreeEnsemble
 from analysis.models.protocol import Model
 from analysis.project import edits
+from analysis.project.project import Project
 from analysis.tree.cross_validation import CrossValidation
 from analysis.tree.profile import Division
+from gui.changes import Change
+from gui.jobs import Lane
+from gui.results import Slot
 from gui.widgets.view import View
-from gui.workbench import Workbench
+from gui.workbench import Workbench, slot_for, standing
 
 HandEdit = Callable[[TreeStudy, FittedTree, int, Progress], FittedTree]
+RESAMPLING, REPEATING = "Resampling", "Repeating the cross-validation"
 
 
 class Explorer(QObject):
@@ -38,9 +43,6 @@ class Explorer(QObject):
         self.folded: frozenset[int] = frozenset()
         self.case: dict[str, float] | None = None  # encoded values by predictor; NaN if missing
         self.case_title = ""
-        self.resampled: WeakKeyDictionary[GrownTree, dict[int, stability.SplitStability]]
-        self.repeats: WeakKeyDictionary[GrownTree, list[CrossValidation]]
-        self.resampled, self.repeats = WeakKeyDictionary(), WeakKeyDictionary()
         self._narrator: Narrator | None = None
         self._told: tuple[Model, int] | None = None
 
@@ -58,7 +60,8 @@ class Explorer(QObject):
     @property
     def has_rows(self) -> bool:
         """A boosted member is grown on residuals or weights that are not kept."""
-        return self.ensemble is None or isinstance(self.ensemble, FittedForest)
+        is_kept = self.ensemble is None or isinstance(self.ensemble, FittedForest)
+        return is_kept and self.model.source is not None
 
     @property
     def narrator(self) -> Narrator:
@@ -85,16 +88,16 @@ class Explorer(QObject):
     @property
     def study(self) -> TreeStudy | None:
         """None while the rows are being sent down the tree."""
-        model, source = self.model, self.bench.project.source
+        model = self.model
         if self.ensemble and self.has_rows:
             return self.bench.derived(
-                "member", None, self.fitted, lambda _: study_tree(model, source)
+                "member", None, self.fitted, lambda _: study_tree(model, model.data)
             )
         scored = self.bench.scored(model) if self.has_rows else None
         if scored is None:
             return None
         return self.bench.derived(
-            "study", model, self.fitted.grown, lambda _: study_tree(model, source, scored)
+            "study", model, self.fitted.grown, lambda _: study_tree(model, model.data, scored)
         )
 
     @property
@@ -152,22 +155,18 @@ class Explorer(QObject):
             )
 
     def _edit_by_hand(self, title: str, change: HandEdit, node: int | None = None) -> None:
-        model, fitted, source = self.model, self.fitted, self.bench.project.source
-        node, known = self.node if node is None else node, self.study
+        model, fitted, known = self.model, self.fitted, self.study
+        at = self.node if node is None else node
 
-        def work(progress: Progress) -> FittedTree:
-            return change(known or study_tree(model, source), fitted, node, progress)
+        def work(_: Project, progress: Progress) -> FittedTree:
+            return change(known or study_tree(model, model.data), fitted, at, progress)
 
-        def finish(edited: FittedTree) -> None:
-            now = next((each for each in self.bench.project.models if each.fitted is fitted), None)
-            if now is None:
-                self.state.fail(f"{model.name} changed meanwhile, so “{title}” was not applied.")
-                return
-            self.number = fitted.grown.tree.number(node)
+        def land(project: Project, edited: FittedTree) -> Project:
+            self.number = fitted.grown.tree.number(at)
             self.folded -= {self.number}
-            self.state.edit(title, lambda project: edits.set_hand_made(project, now.name, edited))
+            return edits.set_hand_made(project, project.current(model).name, edited)
 
-        self.state.run(title, work, finish)
+        self.state.submit(Change(title, work, land, standing(model), lane=Lane.QUICK))
 
     def prune_here(self) -> None:
         self._edit_by_hand(
@@ -193,34 +192,42 @@ class Explorer(QObject):
 
         self._edit_by_hand("Split by hand", change)
 
-    def _check(
-        self, title: str, store: WeakKeyDictionary, work: Callable[[Progress], object]
-    ) -> None:
-        grown = self.fitted.grown
+    def _slot(self, what: str) -> Slot:
+        return slot_for((what, self.fitted.grown), self.bench.model)
 
-        def finish(result: object) -> None:
-            store[grown] = result
-            self.changed.emit()
+    def _check(self, what: str, work: Callable[[Progress], object]) -> None:
+        """Unlike most results, these are worked out only when the user asks."""
+        results, slot = self.state.results, self._slot(what)
+        results.drop(slot)
+        results.ask(slot, None, partial(self.state.run, what, work, lane=Lane.LONG))
 
-        self.state.run(title, work, finish)
+    def _found(self, what: str) -> Any:
+        job = self.state.results.known(self._slot(what), None)
+        return job and job.value
+
+    @property
+    def resampled(self) -> dict[int, stability.SplitStability]:
+        return self._found(RESAMPLING) or {}
+
+    @property
+    def repeats(self) -> list[CrossValidation]:
+        return self._found(REPEATING) or []
 
     def resample(self) -> None:
-        model, fitted, source, known = (
-            self.model,
-            self.fitted,
-            self.bench.project.source,
-            self.study,
-        )
+        model, fitted, known = self.model, self.fitted, self.study
 
         def work(progress: Progress) -> object:
-            study = known or study_tree(model, source)
+            study = known or study_tree(model, model.data)
             return stability.resample_splits(study, fitted, model.partition.seed, progress)
 
-        self._check("Resampling", self.resampled, work)
+        self._check(RESAMPLING, work)
 
     def repeat_folds(self) -> None:
-        work = partial(stability.repeat_cross_validation, self.model, self.bench.project.source)
-        self._check("Repeating the cross-validation", self.repeats, work)
+        model = self.model
+        self._check(
+            REPEATING,
+            lambda progress: stability.repeat_cross_validation(model, model.data, progress),
+        )
 
 
 class TreeView(View):

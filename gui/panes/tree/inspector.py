@@ -168,7 +168,7 @@ class Inspector(TreeView):
 
     def _stability_text(self, node: int) -> str:
         grown, predictors = self.explorer.fitted.grown, self.explorer.model.predictors
-        found = self.explorer.resampled.get(grown, {}).get(node)
+        found = self.explorer.resampled.get(node)
         if found is None:
             return "Resample to see how often this variable wins here, and how far its cut moves."
         index = int(grown.tree.split(node)["column"])

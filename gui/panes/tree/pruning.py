@@ -95,7 +95,7 @@ class Pruning(TreeView):
     def show_tree(self) -> None:
         explorer, study = self.explorer, self.explorer.study
         model, fitted, grown = explorer.model, explorer.fitted, explorer.fitted.grown
-        cv, repeats = grown.cross_validation, explorer.repeats.get(grown, [])
+        cv, repeats = grown.cross_validation, explorer.repeats
         errors = Errors(grown.sequence, cv, study.validation_error if study else None, repeats)
         if self.is_new("errors", grown, study, repeats):
             self.plot.show_errors(errors, fitted.step)

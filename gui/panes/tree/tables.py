@@ -94,7 +94,8 @@ class NodeRows(TreeView):
         self.setLayout(layout)
 
     def show_tree(self) -> None:
-        explorer, study, table = self.explorer, self.explorer.study, self.bench.project.table
+        explorer, study = self.explorer, self.explorer.study
+        table = self.bench.project.table_of(explorer.model)
         if not self.is_new("rows", study, explorer.node, table):
             return
         model = explorer.model

@@ -4,11 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 from analysis.evaluate.glossary import METRICS
+from analysis.evaluate.tuning.runs import Run
 from analysis.evaluate.tuning.search import ROWS, would_more_rows_help
 from analysis.evaluate.tuning.trials import Trials
 from gui import theme
 from gui.panes.tune.figures import figure_fields, progress_text
-from gui.panes.tune.runs import Run, RunPage
+from gui.panes.tune.runs import RunPage
 from gui.plots.tune.curves import Curves, CurvesPlot, Series
 from gui.widgets.basic import column, label, row, tool
 from gui.widgets.grid import Grid, numbers, texts, whole

@@ -1,23 +1,24 @@
 """The Tune pane: a search among a model's settings, and its learning curve."""
 
-from collections.abc import Callable
 from functools import cached_property
 
 from PySide6.QtCore import QTimer
 
+from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.evaluate.tuning.candidates import tunable
+from analysis.evaluate.tuning.runs import Method, Run, Trying, make_run
 from analysis.evaluate.tuning.search import learning_curve, search
-from analysis.evaluate.tuning.trials import Trials
-from analysis.models.fitting import Request, training_data
 from analysis.models.registry import FAMILIES
-from analysis.models.training import TrainingData
 from analysis.prepare.partition import SplitBy
+from analysis.project import edits
+from analysis.project.project import Project
 from gui import theme
+from gui.changes import Change, Effect
+from gui.jobs import Job
 from gui.panes.tune.form import SearchForm
 from gui.panes.tune.learning import LearningPage
 from gui.panes.tune.results import SearchPage
-from gui.panes.tune.runs import Run, RunPage, circumstances
 from gui.widgets.basic import STRETCH, Picker, button, column, label, panel, row
 from gui.widgets.notices import Banner
 from gui.widgets.tabs import LazyTabs
@@ -25,13 +26,12 @@ from gui.widgets.view import View
 from gui.workbench import Workbench
 
 WATCH_MILLISECONDS = 150
-OUTDATED = "The roles, the split or the recipe have changed. These results are from before."
 
 
 class TunePane(View):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self._runs: dict[tuple[RunPage, str], Run] = {}  # the latest, per page and kind of model
+        self._jobs: dict[tuple[bool, str], Job] = {}  # the latest, by `Run.subject` less its target
         self.family, self.form = (
             Picker(
                 "Model to tune", self._choose_family, help_="The same choice as in the Models pane."
@@ -65,8 +65,8 @@ class TunePane(View):
         return self.bench.kind if FAMILIES[self.bench.kind].uses_predictors else "tree"
 
     @property
-    def _running(self) -> list[Run]:
-        return [run for run in self._runs.values() if run.job in self.state.jobs.running]
+    def _running(self) -> list[Job]:
+        return [job for job in self._jobs.values() if job.pending]
 
     def _choose_family(self, kind: str) -> None:
         self.bench.kind = kind
@@ -78,53 +78,61 @@ class TunePane(View):
         self.redraw()
 
     def _stop(self) -> None:
-        for run in self._running:
-            self.state.jobs.cancel(run.job)
-        self.refresh()
+        for job in self._running:
+            self.state.jobs.cancel(job)
 
-    def _begin(
-        self,
-        page: RunPage,
-        title: str,
-        request: Request,
-        work: Callable[[TrainingData, Progress], Trials],
-    ) -> None:
-        project = self.bench.project
-        setup = (project.source, project.recipe, project.partition)
-        if earlier := self._runs.get((page, request.kind)):
-            self.state.jobs.cancel(earlier.job)
-        self.state.message.emit("", False)
-        job = self.state.run(
-            f"{title}: {FAMILIES[request.kind].title}",
-            lambda progress: work(training_data(*setup, request), progress),
-            lambda _: self.redraw(),
+    def _begin(self, method: Method, trying: Trying) -> None:
+        kind, is_curve = self._kind, method is Method.LEARNING_CURVE
+        if (request := self.bench.request(kind)) is None:
+            return
+        self.state.jobs.cancel(self._jobs.get((is_curve, kind)))
+
+        def work(project: Project, progress: Progress) -> Run:
+            setup = (project.source, project.recipe, project.partition)
+            return make_run(method, *setup, request(project), trying, progress)
+
+        self._jobs[is_curve, kind] = self.state.submit(
+            Change(
+                f"{'Learning curve' if is_curve else 'Tuning'}: {FAMILIES[kind].title}",
+                work,
+                edits.keep_run,
+                lambda project: project.source,
+                Effect.FINDING,
+                keeps_partial=True,
+            )
         )
-        is_grid = not self.form.effort().draws
-        self._runs[page, request.kind] = Run(request, circumstances(project, request), job, is_grid)
-        self._tabs.setCurrentWidget(page)
+        self._tabs.setCurrentWidget(self.learning if is_curve else self.search)
         self._timer.start()
         self.redraw()
 
     def _search(self) -> None:
-        def begin(request: Request) -> None:
+        try:
             space, effort = self.form.space(), self.form.effort()
-            self._begin(
-                self.search, "Tuning", request, lambda d, p: search(d, request, space, effort, p)
-            )
-
-        self.bench.with_request(self._kind, begin)
+        except InputError as error:
+            self.state.fail(str(error))
+        else:
+            method = Method.RANDOM if effort.draws else Method.GRID
+            self._begin(method, lambda data, request, p: search(data, request, space, effort, p))
 
     def _learn(self) -> None:
-        def begin(request: Request) -> None:
-            effort = self.form.effort()
-            self._begin(
-                self.learning,
-                "Learning curve",
-                request,
-                lambda d, p: learning_curve(d, request, effort, p),
-            )
+        effort = self.form.effort()
+        self._begin(
+            Method.LEARNING_CURVE, lambda data, request, p: learning_curve(data, request, effort, p)
+        )
 
-        self.bench.with_request(self._kind, begin)
+    def _show_run(self, is_curve: bool, kind: str) -> None:
+        project, job = self.bench.project, self._jobs.get((is_curve, kind))
+        kept = {each.subject: each for each in project.tuning}
+        run = kept.get((is_curve, kind, str(project.choices.target)))
+        job = job if job and job.pending else None
+        if job:
+            run = job.progress.partial if isinstance(job.progress.partial, Run) else None
+        how = project.run_staleness(run) if run else ""
+        self.outdated.say(
+            how and f"These results are from before. The models were fitted {how}.",
+            [("Run again", self._learn if is_curve else self._search)],
+        )
+        (self.learning if is_curve else self.search).show_run(run, job)
 
     def refresh(self) -> None:
         family, project = FAMILIES[self._kind], self.bench.project
@@ -137,9 +145,4 @@ class TunePane(View):
             self.form.build(family.kind, declared)
         self.form.describe(settings, project.partition.by is SplitBy.TIME)
         self.stop.setVisible(bool(self._running))
-        page = self.search if self._tabs.currentWidget() is self.search else self.learning
-        run = self._runs.get((page, family.kind))
-        is_old = run is not None and run.circumstances != circumstances(project, run.request)
-        again = self._search if page is self.search else self._learn
-        self.outdated.say(OUTDATED * is_old, [("Run again", again)])
-        page.show_run(run)
+        self._show_run(self._tabs.currentWidget() is not self.search, family.kind)

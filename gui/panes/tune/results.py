@@ -11,11 +11,12 @@ from analysis.core.settings import Value
 from analysis.evaluate.glossary import METRICS
 from analysis.evaluate.measures import loss_sign
 from analysis.evaluate.tuning.candidates import value_text
+from analysis.evaluate.tuning.runs import Method, Run
 from analysis.evaluate.tuning.trials import Trials
 from analysis.models.registry import family_of
 from gui import theme
 from gui.panes.tune.figures import figure_fields, progress_text
-from gui.panes.tune.runs import Run, RunPage
+from gui.panes.tune.runs import RunPage
 from gui.plots.surface import Surface, SurfacePlot
 from gui.plots.tune.curves import Curves, CurvesPlot, Series
 from gui.widgets.basic import STRETCH, Picker, button, column, label, row, tip
@@ -30,12 +31,12 @@ MOST_SERIES = 9
 class SearchPage(RunPage):
     def __init__(self, bench: Workbench, start: Callable[[], Any]) -> None:
         super().__init__(bench, (INVITATION, "Start the search", start))
-        self._shown: tuple[Run, Trials] | None = None
+        self._shown: Run | None = None
         self._choices: dict[str, int | None] = {}
         self._cells: dict[tuple[int, int], int] = {}
         self.status = label(look="muted", wrap=True)
         self.view = Picker(
-            "Picture", lambda _: self.show_run(self.run), 16, help_="How the candidates are drawn."
+            "Picture", lambda _: self.redraw(), 16, help_="How the candidates are drawn."
         )
         self.view.setToolTip(tip("Curves along one setting, or a heat map of the first two"))
         self.curves = CurvesPlot(self.state, "Tuning curves")
@@ -71,26 +72,27 @@ class SearchPage(RunPage):
 
     def _select(self, trial: int | None) -> None:
         self._choices["selected"] = trial
-        self.show_run(self.run)
+        self.redraw()
 
     def _apply(self, choice: str) -> None:
         if self._shown and (trial := self._choices[choice]) is not None:
-            request = self._shown[0].request_for(self._shown[1], trial)
+            request = self._shown.request_for(trial)
             self.bench.drafts[request.kind] = dict(request.settings)
             self.bench.fit(request.kind)
 
     def show_trials(self, run: Run, trials: Trials, measure: str, running: bool) -> None:
         best, simplest = trials.choices(measure) or (None, None)
-        selected = self._choices.get("selected") if self._shown and self._shown[0] is run else None
+        goes_on = self._shown and self._shown.trials.plan is trials.plan
+        selected = self._choices.get("selected") if goes_on else None
         self._choices = {"best": best, "simplest": simplest, "selected": selected}
-        self._shown = (run, trials)
+        self._shown = run
         for name, trial in self._choices.items():
             self.buttons[name].setEnabled(trial is not None and not trials.done[trial].fault)
         self.status.setText(progress_text(trials, "candidates", running))
         labels = {each.name: each.label for each in family_of(run.request.kind).settings}
         names = list(trials.done[0].settings)
         views = [(name, f"Along {name}") for name in names]
-        views += [(HEAT_MAP, "Heat map")] * (run.is_grid and len(names) > 1)
+        views += [(HEAT_MAP, "Heat map")] * (run.method is Method.GRID and len(names) > 1)
         view = self.view.value if self.view.value in dict(views) else names[0]
         self.view.offer(views, view)
         if self.is_new("table", trials, measure):
@@ -132,7 +134,7 @@ class SearchPage(RunPage):
         for at, trial in enumerate(trials.done):
             others = (f"{k} {value_text(v)}" for k, v in trial.settings.items() if k != name)
             groups.setdefault(", ".join(others), []).append(at)
-        joined = len(groups) <= (MOST_SERIES if run.is_grid else 1)
+        joined = len(groups) <= (MOST_SERIES if run.method is Method.GRID else 1)
         series = groups.items() if joined else [("", list(range(len(trials.done))))]
         train, held, error = trials.figures(measure)
         bar = held[best] + loss_sign(measure) * error[best]

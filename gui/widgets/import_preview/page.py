@@ -59,15 +59,13 @@ class ImportPreview(QWidget):
                 margin=theme.MARGIN,
             )
         )
-        state.jobs.changed.connect(self._notice_cancelling)
         self._show(reading)
         if reading is None:
             self._read(origin.options)
 
     def stop(self) -> None:
         job, self._job = self._job, None
-        if job:
-            self._state.jobs.cancel(job)
+        self._state.jobs.cancel(job)
 
     def _read(self, options: ReadOptions) -> None:
         self.stop()
@@ -75,12 +73,14 @@ class ImportPreview(QWidget):
         self.options.expect(options)
         for each in (self.accept, self._tabs, self.columns, self._remarks):
             each.setEnabled(False)
-        self._job = Job(f"Reading {origin.title}", origin.read, self._show, self._fail)
+        self._job = Job(f"Reading {origin.title}", origin.read, self._ended)
         self._state.jobs.start(self._job)
 
-    def _notice_cancelling(self) -> None:
-        if self._job and self._job.progress.cancelled:
-            self._fail("The reading was cancelled.")
+    def _ended(self, job: Job) -> None:
+        if job.ready:
+            self._show(job.value)
+        elif job is self._job:  # and not one that gave way to a later reading
+            self._fail(job.fault or "The reading was cancelled.")
 
     def _fail(self, reason: str) -> None:
         """The columns stay on offer, since what was set for one of them may be the cause."""

@@ -1,0 +1,72 @@
+"""A search or a learning curve as a project keeps it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from analysis.core.progress import Progress
+from analysis.core.settings import complete
+from analysis.data.table import Table
+from analysis.evaluate.tuning.search import ROWS
+from analysis.evaluate.tuning.trials import Trials
+from analysis.models.fitting import Request, training_data
+from analysis.models.registry import family_of
+from analysis.models.training import TrainingData, own_recipe
+from analysis.prepare.partition import Partition
+from analysis.prepare.recipe import Recipe
+
+
+class Method(StrEnum):
+    GRID = "grid"
+    RANDOM = "random"
+    LEARNING_CURVE = "learning curve"
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """It was made on the project's table, with this split and these steps."""
+
+    method: Method
+    request: Request
+    partition: Partition
+    recipe: Recipe
+    trials: Trials  # fewer than were planned, if it was stopped
+
+    @property
+    def subject(self) -> tuple[bool, str, str]:
+        """A project keeps the latest run on each."""
+        return self.method is Method.LEARNING_CURVE, self.request.kind, self.request.roles.target
+
+    def request_for(self, trial: int) -> Request:
+        return replace(self.request, settings=self.trials.settings_of(trial))
+
+    def check(self) -> None:
+        """Raises an error of any kind if one from a file could not be shown."""
+        declared, trials = family_of(self.request.kind).settings, self.trials
+        for trial in trials.done:
+            if self.method is Method.LEARNING_CURVE:
+                int(trial.settings[ROWS])
+            elif not trial.fault:
+                complete(declared, {**trials.fixed, **trial.settings})
+        for measure in trials.measures:
+            trials.choices(measure)
+
+
+Trying = Callable[[TrainingData, Request, Progress], Iterator[Trials]]
+
+
+def make_run(
+    method: Method,
+    source: Table,
+    recipe: Recipe,
+    partition: Partition,
+    request: Request,
+    trying: Trying,
+    progress: Progress,
+) -> Run:
+    """`progress.partial` is the run so far."""
+    data = training_data(source, recipe, partition, request)
+    steps = own_recipe(recipe, request.roles, partition)
+    for trials in trying(data, request, progress):
+        progress.partial = run = Run(method, request, partition, steps, trials)
+    return run
