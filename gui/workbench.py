@@ -17,11 +17,12 @@ from analysis.evaluate.assessment import (
     Scored,
     assess,
     cross_validated,
-    deviance_power,
     score_parts,
     scoring_key,
 )
+from analysis.evaluate.scoreboard import Scoreboard, by_column
 from analysis.evaluate.tuning.first_set import FirstSet
+from analysis.explore.notices import Notice
 from analysis.models.decision_tree import FittedTree
 from analysis.models.ensembles.tree_ensemble import TreeEnsemble
 from analysis.models.fitting import Request
@@ -29,7 +30,7 @@ from analysis.models.protocol import Model
 from analysis.models.registry import family_of
 from analysis.models.tree_fitting import TREE
 from analysis.project import edits
-from analysis.project.overview import TargetOverview, target_overview
+from analysis.project.overview import TargetOverview, give_aways, target_overview
 from analysis.project.project import Project
 from gui.changes import Change, Effect
 from gui.jobs import Job, Lane
@@ -56,6 +57,7 @@ def standing(model: Model, *fields: str) -> Callable[[Project], object]:
 
 class Workbench(QObject):
     changed = Signal()  # the project, or a result that was being waited for
+    doubted = Signal(object, object)  # a Notice that held up a fit, and how to start that again
     pane_wanted = Signal(str)
     pane_expected = Signal(str)  # it will be wanted when the fit ends
 
@@ -139,12 +141,21 @@ class Workbench(QObject):
             return None
         return self.derived("scored", model, None, lambda _: score_parts(model, source))
 
-    def assessment(self, model: Model, power: float | None = None) -> Assessment | None:
-        """`power` asks for that Tweedie deviance in place of the model's own."""
+    def scoreboard(self, model: Model) -> Scoreboard:
+        """Figures that are still being worked out are absent."""
+
+        def results(of: Model, power: float | None) -> dict[str, Result]:
+            return by_column(self._assessment(of, power) or {}, self._cross_validated(of, power))
+
+        return self.project.scoreboard(model, results)
+
+    def assessment(self, model: Model) -> Assessment | None:
+        return self._assessment(model, self.project.measure(model).power)
+
+    def _assessment(self, model: Model, power: float | None) -> Assessment | None:
         scored = self.scored(model)
         if scored is None:
             return None
-        power = None if power == deviance_power(model) else power
         what, key = f"assessment {power}", (model.fitted, model.event)
 
         def work(_: Progress) -> Assessment:
@@ -155,14 +166,14 @@ class Workbench(QObject):
         # A tree's figures are a look-up by leaf, quick enough to follow a drag.
         return self.state.results.at_once(slot_for(what, model), key, work)
 
-    def cross_validated(self, model: Model, power: float | None = None) -> Result | None:
-        """None until `cross_validate` has given the model its out-of-fold predictions."""
+    def _cross_validated(self, model: Model, power: float | None) -> Result | None:
+        """None until `cross_validation` has given the model its out-of-fold predictions."""
         scored = self.scored(model)
         if scored is None or model.out_of_fold is None:
             return None
-        key = (model.fitted, model.event, power)
+        key = (model.fitted, model.event)
         return self.derived(
-            "cross-validated", model, key, lambda _: cross_validated(model, scored, power)
+            f"cross-validated {power}", model, key, lambda _: cross_validated(model, scored, power)
         )
 
     def cross_validation(self, model: Model) -> Job:
@@ -200,7 +211,24 @@ class Workbench(QObject):
             self.kind = str(kind)
             self.changed.emit()  # the form follows
         if request := self.request(self.kind):
-            self._fit(self.kind, request)
+            self._fit(self.kind, request, checks_roles=True)
+
+    def _fit_unless_doubted(self, change: Change, again: Callable[[], None]) -> Job:
+        """A predictor that gives the target away is put to the user first."""
+
+        def work(project: Project, progress: Progress) -> object:
+            return give_aways(project, progress) or change.work(project, progress)
+
+        def land(project: Project, found: object) -> Project:
+            return project if isinstance(found, Notice) else change.land(project, found)
+
+        def done(found: object) -> None:
+            if isinstance(found, Notice):
+                self.doubted.emit(found, again)
+            else:
+                change.done(found)
+
+        return self.state.submit(replace(change, work=work, land=land, done=done))
 
     def request(self, kind: str) -> Callable[[Project], Request] | None:
         """The form's settings as they are now, with the roles of the project that is fitted.
@@ -218,19 +246,21 @@ class Workbench(QObject):
     def start_fit(self, request: Request) -> None:
         self._fit(request.kind, lambda _: request)
 
-    def _fit(self, kind: str, request: Callable[[Project], Request]) -> None:
+    def _fit(
+        self, kind: str, request: Callable[[Project], Request], checks_roles: bool = False
+    ) -> None:
         family = family_of(kind)
-        self.fitting = self.state.submit(
-            Change(
-                f"Fit {family.short_title}",
-                lambda project, progress: edits.fit_with_baseline(
-                    project, request(project), progress
-                ),
-                edits.add_models,
-                title=f"Fitting {edits.free_name(self.project, family.short_title)}",
-                done=lambda _: self.pane_wanted.emit(family.pane),
-            )
+        change = Change(
+            f"Fit {family.short_title}",
+            lambda project, progress: edits.fit_with_baseline(project, request(project), progress),
+            edits.add_models,
+            title=f"Fitting {edits.free_name(self.project, family.short_title)}",
+            done=lambda _: self.pane_wanted.emit(family.pane),
         )
+        if checks_roles and family.uses_predictors:
+            self.fitting = self._fit_unless_doubted(change, partial(self.fit, kind))
+        else:
+            self.fitting = self.state.submit(change)
         self.pane_expected.emit(family.pane)
         if issubclass(family.fitted_type, TreeEnsemble):
             self.pane_wanted.emit(family.pane)  # its curves are drawn as it grows
@@ -242,36 +272,31 @@ class Workbench(QObject):
     def _fit_next(self, before: FirstSet | None, basis: Project | None, gesture: object) -> None:
         """A job for each model, so that Cancel keeps those that are finished."""
 
-        def work(project: Project, progress: Progress) -> tuple[FirstSet, Project]:
-            project = basis or project
+        def work(now: Project, progress: Progress) -> tuple[FirstSet, Project, Model | None]:
+            project = basis or now
             roles, so_far = project.roles(), before or FirstSet.of(project.partition)
             setup = (project.source, project.recipe, project.partition, roles)
-            return so_far.with_next(*setup, project.events.get(roles.target), progress), project
+            after = so_far.with_next(*setup, project.events.get(roles.target), progress)
+            return after, project, edits.best_of(now, after)
 
-        def land(project: Project, found: tuple[FirstSet, Project]) -> Project:
-            after = found[0]
+        def land(project: Project, found: tuple[FirstSet, Project, Model | None]) -> Project:
+            after, _, best = found
             new = after.models[len(before.models) if before else 0 :]
-            return edits.add_rival(project, new[0], after.best is new[0]) if new else project
+            return edits.add_rival(project, new[0], best is new[0]) if new else project
 
-        def done(found: tuple[FirstSet, Project]) -> None:
-            after, project = found
+        def done(found: tuple[FirstSet, Project, Model | None]) -> None:
+            after, project, _ = found
             if after.waiting:
                 self._fit_next(after, project, gesture)
             elif after.complaint:
                 self.state.message.emit(after.complaint, not after.models)
 
         title = f"Fitting a first set, {before.next_title}" if before else "Fitting a first set"
-        self.state.submit(
-            Change(
-                "Fit a first set",
-                work,
-                land,
-                title=title,
-                gesture=gesture,
-                asked_for=before is None,
-                done=done,
-            )
-        )
+        change = Change("Fit a first set", work, land, title=title, gesture=gesture, done=done)
+        if before is None:
+            self._fit_unless_doubted(change, self.fit_first_set)
+        else:
+            self.state.submit(replace(change, asked_for=False))
 
     def refit(self, model: Model, changes: Values | None = None) -> None:
         """In place on today's rows or, with other settings, as a new model."""

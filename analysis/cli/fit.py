@@ -31,6 +31,7 @@ from analysis.models.warm_up import warm_up
 from analysis.prepare.partition import Part, Partition
 from analysis.prepare.steps.columns import ChangeKind
 from analysis.project import edits
+from analysis.project.overview import give_aways
 from analysis.project.overwriting import FIT_COMMAND, refuse_fit_over_other_work
 from analysis.project.project import Project
 from analysis.project.recipe_edits import add_steps
@@ -68,6 +69,11 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
     add("--test-share", type=float, default=Partition.test_share, metavar="SHARE")
     add("--validation-share", type=float, default=Partition.validation_share, metavar="SHARE")
     add("--seed", type=int, default=Partition.seed, metavar="N", help="for the split and folds")
+    add(
+        "--divide-ties",
+        action="store_true",
+        help="let copies of a row, and one subject's rows, go to different parts and folds",
+    )
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="a setting of the model")
     add("--save", type=Path, metavar="P.leafwise", help="save the project")
     add("--overwrite", action="store_true", help="let --save replace a file that fit did not write")
@@ -113,8 +119,8 @@ def _ignored(project: Project) -> list[str]:
     return [f"Not used as predictors: {listed(named, 12)}."] if named else []
 
 
-def _report(project: Project, model: Model) -> dict[str, Any]:
-    assessment = assess(model, score_parts(model, project.source))
+def report_on(project: Project, model: Model) -> dict[str, Any]:
+    assessment = assess(model, score_parts(model, model.data), project.measure(model).power)
     counts = np.bincount(model.parts, minlength=len(Part))
     rows = {"train": len(model.rows), "test": int(counts[Part.TEST])}
     if counts[Part.VALIDATION]:
@@ -173,7 +179,12 @@ def _check_destination(arguments: argparse.Namespace) -> None:
 def run(arguments: argparse.Namespace) -> None:
     family, settings = family_of(arguments.model), _settings(arguments.set)
     complete(family.settings, settings)
-    partition = Partition(arguments.test_share, arguments.validation_share, arguments.seed)
+    partition = Partition(
+        arguments.test_share,
+        arguments.validation_share,
+        arguments.seed,
+        keeps_ties=not arguments.divide_ties,
+    )
     _check_destination(arguments)
     project = _set_up(arguments, partition)
     roles, notices = project.roles(), _ignored(project)
@@ -186,6 +197,8 @@ def run(arguments: argparse.Namespace) -> None:
         project = replace(project, choices=replace(project.choices, predicts=predicts))
     for notice in notices:
         print(f"Note: {notice}", file=sys.stderr)
+    if doubt := give_aways(project, Progress()):
+        print(f"Check: {doubt.text} If not, leave it out with --predictors.", file=sys.stderr)
     warm_up(Progress())
     _check_terms(settings, project.table)
     request = Request(family.kind, roles, settings)
@@ -203,7 +216,7 @@ def run(arguments: argparse.Namespace) -> None:
     model = project.models[-1]
     for notice in model.notices:
         print(f"Note: {notice}", file=sys.stderr)
-    report = _report(project, model)
+    report = report_on(project, model)
     if arguments.save:
         again = partial(_check_destination, arguments)  # a window may have saved it meanwhile
         save_project(project, arguments.save, None, FIT_COMMAND, again)

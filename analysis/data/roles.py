@@ -1,20 +1,12 @@
 """What each column is for."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from weakref import WeakKeyDictionary
 
-import numpy as np
-
+from analysis.data.identifiers import LEAST_ROWS_TO_JUDGE, is_identifier, names_subjects
 from analysis.data.table import Column, Kind, Table
-
-_NAMES_AN_ID = re.compile(
-    r"(?i:(^|[\W_])(id|no|nr|key|index|code)\.?$|^id[\W_]|number$|identifier|번호$)|ID$|[a-z]Id$"
-)
-_NAMES_A_TIME = re.compile(r"(?i)year|month|week|day|hour|time|period|(^|[\W_])(age|t)$|연도")
-_LEAST_ROWS_TO_JUDGE = 20
 
 
 class Role(StrEnum):
@@ -40,26 +32,17 @@ class Roles:
         return tuple(name for name in named if name is not None)
 
 
-def _is_identifier(column: Column) -> bool:
-    """Whole numbers that never repeat, and either count the rows or are named like an ID."""
-    values = column.values[~column.missing]
-    if column.distinct_count < len(values) or len(values) < 3 or np.any(values != np.rint(values)):
-        return False
-    if _NAMES_AN_ID.search(column.name):
-        return True
-    counts_rows = np.ptp(values) < 1.05 * len(values) and len(values) >= _LEAST_ROWS_TO_JUDGE
-    return bool(counts_rows) and not _NAMES_A_TIME.search(column.name)
-
-
 def _judge(column: Column) -> str:
     if column.distinct_count < 2:
         return "constant" if column.distinct_count else "empty"
+    if is_identifier(column) or names_subjects(column):
+        return "identifier"
     if column.kind is Kind.TEXT:
         return "identifier" if column.distinct_count == len(column) else "free text"
     present = len(column) - column.missing_count
-    if column.coded and column.distinct_count > max(present / 2, _LEAST_ROWS_TO_JUDGE):
+    if column.coded and column.distinct_count > max(present / 2, LEAST_ROWS_TO_JUDGE):
         return "nearly an identifier"  # most of its levels have one row
-    return "identifier" if column.kind is Kind.NUMBER and _is_identifier(column) else ""
+    return ""
 
 
 _judged: WeakKeyDictionary[Column, str] = WeakKeyDictionary()

@@ -1,8 +1,10 @@
 """A model's results on each part of the project's rows."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from statistics import fmean
 
 import numpy as np
 
@@ -17,13 +19,18 @@ from analysis.metrics.errors import (
 from analysis.metrics.roc import Confusion, Roc, roc_curve, share
 from analysis.models.decision_tree import FittedTree
 from analysis.models.ensembles.previous_value import FittedPrevious, one_period_ahead
+from analysis.models.folding import folds_of
+from analysis.models.out_of_fold import FOLDS
 from analysis.models.protocol import Model, correct
 from analysis.models.training import target_of
-from analysis.prepare.partition import Part
+from analysis.prepare.folds import Folds
+from analysis.prepare.partition import Part, SplitBy
 from analysis.prepare.recipe import apply_recipe
 from analysis.tree.objectives import Target
 
 REPORTED_PARTS = (Part.TRAIN, Part.VALIDATION, Part.TEST)
+AT_A_CUTOFF = ("accuracy", "sensitivity", "specificity", "precision", "f1", "cost")
+AMOUNTS_POWER = 1.5  # midway between Poisson and Gamma, as is usual for claim costs
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +40,9 @@ class ScoredPart:
     rows: np.ndarray
     target: Target
     scores: np.ndarray
+    groups: np.ndarray | None = None  # of rows that are not independent
+    # Of training rows that are dealt by group or time: how cross-validation deals them.
+    folds: Callable[[], Folds] | None = None
 
     @cached_property
     def by_leaf_and_class(self) -> tuple[np.ndarray, Target]:
@@ -68,12 +78,18 @@ def score_parts(model: Model, source: Table) -> Scored:
     if fitted.out_of_bag is not None:
         unseen = predicted_rows(fitted.out_of_bag)
         scores[model.rows[unseen]] = correct(fitted.out_of_bag[unseen], model.correction)
-    target = target_of(apply_recipe(model.recipe, source), model.roles, model.outcome)
+    table, split = apply_recipe(model.recipe, source), model.partition
+    target, groups = target_of(table, model.roles, model.outcome), split.groups(source, table)
     scored = {}
     for part in REPORTED_PARTS:
         rows = np.flatnonzero(model.parts == part)
         if len(rows):
-            scored[part] = ScoredPart(rows, target.take(rows), scores[rows])
+            own, folds = target.take(rows), None
+            if part is Part.TRAIN and (groups is not None or split.by is SplitBy.TIME):
+                setup = (split, table, groups, rows, own, bool(model.outcome.classes))
+                folds = partial(folds_of, *setup, FOLDS, split.seed)
+            in_part = None if groups is None else groups[rows]
+            scored[part] = ScoredPart(rows, own, scores[rows], in_part, folds)
     return scored
 
 
@@ -81,6 +97,11 @@ def score_parts(model: Model, source: Table) -> Scored:
 class BinaryResult:
     roc: Roc
     errors: ProbabilityErrors
+    fold_aucs: tuple[float, ...] = ()  # if there are any, the figure is their mean
+
+    @property
+    def auc(self) -> float:
+        return self.roc.auc
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +109,7 @@ class ClassesResult:
     matrix: np.ndarray  # [actual, predicted]
     curves: tuple[Roc, ...]  # each class against the rest
     errors: ProbabilityErrors
+    fold_aucs: tuple[float, ...] = ()
 
     @property
     def accuracy(self) -> float:
@@ -113,8 +135,9 @@ class NumberResult:
     actual: np.ndarray
     predicted: np.ndarray
     errors: Errors
-    power: float | None  # of the Tweedie deviance, where that is the model's own measure
+    power: float | None  # of the Tweedie deviance, where that is a measure of this target
     total_deviance: float
+    is_of_rates: bool = False
 
     @cached_property
     def residual_counts(self) -> tuple[np.ndarray, np.ndarray]:
@@ -141,7 +164,8 @@ def _predictions(model: Model, rows: ScoredPart) -> tuple[np.ndarray, Target]:
 
 
 def deviance_power(model: Model) -> float | None:
-    return model.fitted.deviance_power or (1.0 if model.outcome.counts else None)
+    usual = AMOUNTS_POWER if model.outcome.amounts else 1.0 if model.outcome.counts else None
+    return model.fitted.deviance_power or usual
 
 
 def result_of(
@@ -159,8 +183,11 @@ def result_of(
         curves = tuple(roc_curve(scores[:, code], codes == code, weight) for code in range(count))
         return ClassesResult(matrix.reshape(count, count), curves, wrong)
     predicted, power = scores * exposure, power or deviance_power(model)
-    deviance = math.nan if power is None else tweedie_deviance(actual, predicted, weight, power)
-    return NumberResult(actual, predicted, errors(actual, predicted, weight), power, deviance)
+    deviance = math.nan
+    if power is not None:  # of the rates, weighted by exposure; for Poisson that is the counts' own
+        deviance = tweedie_deviance(actual / exposure, scores, weight * exposure, power)
+    found = errors(actual, predicted, weight)
+    return NumberResult(actual, predicted, found, power, deviance, bool(model.roles.exposure))
 
 
 def assess(model: Model, scored: Scored, power: float | None = None) -> Assessment:
@@ -173,8 +200,17 @@ def assess(model: Model, scored: Scored, power: float | None = None) -> Assessme
 def cross_validated(model: Model, scored: Scored, power: float | None = None) -> Result | None:
     if model.out_of_fold is None:
         return None
-    held = predicted_rows(model.out_of_fold)
-    return result_of(model, model.out_of_fold[held], scored[Part.TRAIN].target.take(held), power)
+    train, predicted = scored[Part.TRAIN], model.out_of_fold
+    held = predicted_rows(predicted)
+    result = result_of(model, predicted[held], train.target.take(held), power)
+    if train.folds is None or isinstance(result, NumberResult):
+        return result
+    # Such folds differ in their share of events, and pooling them would rank the folds too.
+    block = train.folds().block
+    each = (held[block[held] == fold] for fold in np.unique(block[held]))
+    by_fold = [result_of(model, predicted[rows], train.target.take(rows)) for rows in each]
+    areas = (fold.auc for fold in by_fold if not isinstance(fold, NumberResult))
+    return replace(result, fold_aucs=tuple(a for a in areas if not math.isnan(a)) or (math.nan,))
 
 
 def figures(model: Model, result: Result) -> dict[str, float]:
@@ -186,16 +222,10 @@ def figures(model: Model, result: Result) -> dict[str, float]:
     if isinstance(result, NumberResult):
         deviance = {"deviance": share(result.total_deviance, result.errors.weight)}
         return (deviance if result.power else {}) | named(result.errors, "rmse", "mae", "r2", "mse")
+    auc = {"auc": fmean(result.fold_aucs) if result.fold_aucs else result.auc}
+    losses = named(result.errors, "log_loss", "brier")
     if isinstance(result, ClassesResult):
-        first = named(result, "accuracy", "auc")
-    else:
-        rates = ("accuracy", "sensitivity", "specificity", "precision", "f1")
-        first = named(result.roc, "auc") | named(result.roc.confusion(model.cutoff), *rates)
-    return first | named(result.errors, "log_loss", "brier")
-
-
-def headline(model: Model, assessment: Assessment) -> tuple[Part, str, float]:
-    """The ranking figure on the part that is furthest from training."""
-    part = max(assessment)
-    name, value = next(iter(figures(model, assessment[part]).items()))
-    return part, name, value
+        return named(result, "accuracy") | auc | losses
+    c = result.roc.confusion(model.cutoff)
+    cost = {"cost": share(model.costs.total(c), c.rows)}
+    return auc | named(c, *AT_A_CUTOFF[:-1]) | losses | cost

@@ -2,10 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import StrEnum
-
-import numpy as np
 
 from analysis.core.progress import Progress
 from analysis.core.wording import listed
@@ -13,7 +11,6 @@ from analysis.evaluate.assessment import (
     Assessment,
     ClassesResult,
     ScoredPart,
-    deviance_power,
     figures,
     row_predictions,
 )
@@ -24,7 +21,6 @@ from analysis.models.protocol import Model
 from analysis.models.registry import family_of
 from analysis.models.training import Outcome
 from analysis.prepare.partition import Part
-from analysis.prepare.recipe import trace_back
 
 
 class Chart(StrEnum):
@@ -92,32 +88,9 @@ class Comparison:
 Entrant = tuple[Model, ScoredPart]
 
 
-def _yardstick(model: Model) -> object:
-    """What a figure measures the predictions against."""
-    roles = replace(model.roles, predictors=())
-    steps = trace_back(model.recipe, roles.columns)[0]
-    return model.source, roles, steps, model.outcome.classes, len(model.parts)
-
-
-def same_rows(one: Model, other: Model) -> bool:
-    """Whether they hold out the same rows, with the same target. Their recipes may differ."""
-    if _yardstick(one) != _yardstick(other):
-        return False
-    held = [np.where(each.parts == Part.UNUSED, Part.TRAIN, each.parts) for each in (one, other)]
-    return (
-        np.array_equal(held[0], held[1])
-        if held[0].any()
-        else np.array_equal(one.parts, other.parts)
-    )
-
-
-def common_power(model: Model, rivals: Sequence[Model]) -> float | None:
-    """One deviance for all, or they could not be ranked by it."""
-    return next(filter(None, map(deviance_power, [model, *reversed(rivals)])), None)
-
-
 def _compare_classes(entrants: Sequence[Entrant], code: int, progress: Progress) -> Comparison:
     found, (response, weight, _) = Comparison(), entrants[0][1].target
+    groups = next((rows.groups for _, rows in entrants if rows.groups is not None), None)
     is_event, first = response == code, None
     if min(weight[is_event].sum(), weight[~is_event].sum()) == 0:
         return found
@@ -131,11 +104,13 @@ def _compare_classes(entrants: Sequence[Entrant], code: int, progress: Progress)
         for chart, draw in _FROM_ROC.items():
             label = f"{model.name}, AUC {roc.auc:.3f}" if chart is Chart.ROC else model.name
             found.lines.setdefault(chart, []).append(Line(model.name, label, draw(roc)))
-        found.aucs[model.name] = delong.estimate(placed, is_event, weight)
+        found.aucs[model.name] = delong.estimate(placed, is_event, weight, groups)
         if first is None:
             first = placed
         else:
-            found.differences[model.name] = delong.estimate(first - placed, is_event, weight)
+            found.differences[model.name] = delong.estimate(
+                first - placed, is_event, weight, groups
+            )
     return found
 
 

@@ -29,6 +29,12 @@ METRICS = {
     "specificity": Metric("Specificity", percent, "The share of other rows that are not flagged."),
     "precision": Metric("Precision", percent, "The share of flagged rows that are events."),
     "f1": Metric("F1", _three_places, "The harmonic mean of precision and sensitivity."),
+    "cost": Metric(
+        "Cost",
+        rounded,
+        "The mean cost of a row, by the costs of the four outcomes. Below zero it is a profit.",
+        True,
+    ),
     "log_loss": Metric(
         "Log loss", rounded, "How surprised the model is by what happened. Lower is better.", True
     ),
@@ -39,7 +45,10 @@ METRICS = {
         True,
     ),
     "deviance": Metric(
-        "Deviance", rounded, "The mean deviance of the model's family. Lower is better.", True
+        "Deviance",
+        rounded,
+        "The mean deviance, of one kind for all the target's models. Lower is better.",
+        True,
     ),
     "mse": Metric("MSE", rounded, "The mean squared error.", True),
     "rmse": Metric(

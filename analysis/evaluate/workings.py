@@ -19,6 +19,7 @@ def _binary(model: Model, result: BinaryResult) -> dict[str, str]:
     caught, alarms, missed, cleared = map(_amount, (c.caught, c.false_alarms, c.missed, c.cleared))
     right = round(roc.auc * events * others * 2, 4) / 2
     return {
+        "cost": _fraction("Σ the cost of each row's outcome / rows", model.costs.total(c), c.rows),
         "auc": "pairs in which the event scores higher (a tie counts half) / all pairs of an event "
         f"and another row = {_amount(right)} / ({_amount(events)} × {_amount(others)})",
         "accuracy": (
@@ -49,6 +50,8 @@ def _numbers(result: NumberResult) -> dict[str, str]:
     term = unit.get(
         result.power or 0, f"the Tweedie deviance of y from μ, at power {result.power},"
     )
+    if result.is_of_rates:
+        term = f"exposure × {term} with y and μ per unit of exposure,"
     return {
         "deviance": _fraction(f"Σ {term} / rows", result.total_deviance, e.weight),
         "mse": _fraction("Σ (actual − predicted)² / rows", e.squares, e.weight),
@@ -73,6 +76,11 @@ def working(model: Model, result: Result, name: str) -> str:
             ),
             "brier": _fraction(f"Σ (probability − outcome)²{over} / rows", e.squares, e.weight),
         }
+        if result.fold_aucs:
+            terms = " + ".join(f"{area:.3f}" for area in result.fold_aucs)
+            formulas["auc"] = (
+                f"the mean of each fold's own AUC = ({terms}) / {len(result.fold_aucs)}"
+            )
     value = figures(model, result)[name]
     is_share = name in ("accuracy", "sensitivity", "specificity", "precision")
     weighted = f" Each row counts by its {model.roles.weights}." if model.roles.weights else ""

@@ -1,5 +1,6 @@
 """What a modeller should know about a table before fitting anything."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -107,7 +108,8 @@ def explained_share(column: Column, responses: np.ndarray) -> float:
     return float(max(gains) / total)
 
 
-def _suspicion(names: tuple[str, ...], target: str, share: float) -> Notice:
+def suspicion(shares: Mapping[str, float], target: str) -> Notice:
+    names, share = tuple(shares), min(shares.values())
     subject, amount = listed([quoted(name) for name in names]), percent(share)
     if len(names) > 1:
         subject, amount = f"Each of {subject}", f"at least {amount}"
@@ -118,13 +120,22 @@ def _suspicion(names: tuple[str, ...], target: str, share: float) -> Notice:
     )
 
 
-def _suspects(scope: Scope, progress: Progress) -> list[Notice]:
-    """Judged on training rows, since leaving a column out is a choice about the model."""
+def _follows_closely(column: Column, responses: np.ndarray) -> bool:
+    """A quick screen: in the column's order, neighbouring rows have nearly the same response."""
+    steps = np.diff(responses[:, np.argsort(column.values, kind="stable")])
+    return bool(np.sum(steps**2) < 1.2 * np.sum(responses**2))  # by chance, twice as much
+
+
+def suspects(scope: Scope, names: Sequence[str], progress: Progress) -> dict[str, float]:
+    """Those columns that alone explain nearly all of the target, with how much, most first.
+
+    They are judged on training rows, since leaving a column out is a choice about the model.
+    """
     target, rows = scope.table[str(scope.target)], replace(scope, which=Rows.TRAINING).rows
     most = min(_MOST_ROWS_TO_JUDGE, _MOST_CELLS_TO_JUDGE // len(scope.table.columns))
     rows = sample_of(rows[~np.isnan(numbers_of(target)[rows])], most, scope.seed)
     if len(rows) < _LEAST_ROWS_TO_JUDGE or target.take(rows).distinct_count < 2:
-        return []
+        return {}
     if scope.classes:
         codes = recoded(target.take(rows), scope.classes)
         commonest = np.argsort(-np.bincount(codes), kind="stable")[:_CLASSES_TO_JUDGE]
@@ -133,23 +144,29 @@ def _suspects(scope: Scope, progress: Progress) -> list[Notice]:
         values = target.values[rows]
         responses, limit = values[None] / np.abs(values).max(), SUSPICIOUS_FOR_NUMBERS
     else:
-        return []
+        return {}
     responses -= responses.mean(axis=1, keepdims=True)
     shares = {}
-    for at, column in enumerate(scope.table.columns):
-        progress.report(at / len(scope.table.columns), column.name)
-        if column.name not in (scope.target, scope.weights, scope.exposure):
-            shares[column.name] = explained_share(column.take(rows), responses)
-    names = sorted((name for name in shares if shares[name] >= limit), key=lambda n: -shares[n])
-    if len(names) > _MOST_SUSPECTS_NAMED:
-        return [_suspicion(tuple(names), target.name, shares[names[-1]])]
-    return [_suspicion((name,), target.name, shares[name]) for name in names]
+    for at, name in enumerate(names):
+        progress.report(at / len(names), name)
+        if _follows_closely(column := scope.table[name].take(rows), responses):
+            shares[name] = explained_share(column, responses)
+    found = sorted((name for name in shares if shares[name] >= limit), key=lambda n: -shares[n])
+    return {name: shares[name] for name in found}
+
+
+def _suspicions(scope: Scope, progress: Progress) -> list[Notice]:
+    used = (scope.target, scope.weights, scope.exposure)
+    shares = suspects(scope, [name for name in scope.table.names if name not in used], progress)
+    if len(shares) > _MOST_SUSPECTS_NAMED:
+        return [suspicion(shares, str(scope.target))]
+    return [suspicion({name: share}, str(scope.target)) for name, share in shares.items()]
 
 
 def notices(scope: Scope, progress: Progress) -> list[Notice]:
     columns = tuple(column for column in scope.table.columns if column.name != scope.target)
     return [
-        *(_suspects(scope, progress) if scope.target else ()),
+        *(_suspicions(scope, progress) if scope.target else ()),
         *(_rare_classes(scope) if scope.classes else ()),
         *_unsuitable(columns),
         *_many_levels(columns),

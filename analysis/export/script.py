@@ -84,7 +84,9 @@ class _Source:
 
     def fitting(self, project: Project, model: Model) -> list[str]:
         recipe = self.of(model.recipe) if model.final or project.staleness(model) else "RECIPE"
-        split = "PARTITION" if model.partition == project.partition else self.of(model.partition)
+        settled = model.partition.settled_on(model.roles.target, model.recipe)
+        is_usual = project.partition in (model.partition, settled)
+        split = "PARTITION" if is_usual else self.of(model.partition)
         lines = [
             f"# {model.name!r}",
             f"request = {self.of(refitting.request_for(model))}",

@@ -21,6 +21,14 @@ class Costs:
         """The same costs when the other class is the event."""
         return Costs(self.cleared, self.missed, self.false_alarm, self.caught)
 
+    @property
+    def break_even(self) -> float:
+        """The probability from which flagging a row is expected to cost less than clearing it."""
+        risked, saved = self.false_alarm - self.cleared, self.missed - self.caught
+        if risked > 0 and saved > 0:
+            return risked / (risked + saved)
+        return 0.0 if saved > risked else 2.0  # flag every row, or none
+
     def total(self, of: Confusion) -> float:
         flagged = self.caught * of.caught + self.false_alarm * of.false_alarms
         return flagged + self.missed * of.missed + self.cleared * of.cleared

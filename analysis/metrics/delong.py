@@ -2,13 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
+from scipy.special import stdtr, stdtrit
 
 from analysis.metrics.roc import roc_curve
-
-_Z_95 = NormalDist().inv_cdf(0.975)
 
 
 def placements(scores: np.ndarray, is_event: np.ndarray, weight: np.ndarray) -> np.ndarray:
@@ -25,10 +23,11 @@ def placements(scores: np.ndarray, is_event: np.ndarray, weight: np.ndarray) -> 
 class Estimate:
     value: float
     standard_error: float
+    df: float = math.inf  # of Student's t, where it rests on a number of groups
 
     def interval(self, low: float, high: float) -> tuple[float, float]:
         """95%, kept within what is possible."""
-        reach = _Z_95 * self.standard_error
+        reach = float(stdtrit(self.df, 0.975)) * self.standard_error
         return max(self.value - reach, low), min(self.value + reach, high)
 
     @property
@@ -36,15 +35,27 @@ class Estimate:
         """Two-sided, against zero."""
         if self.standard_error == 0:
             return float(self.value == 0)
-        return math.erfc(abs(self.value) / self.standard_error / math.sqrt(2))
+        return 2 * float(stdtr(self.df, -abs(self.value) / self.standard_error))
 
 
-def estimate(placed: np.ndarray, is_event: np.ndarray, weight: np.ndarray) -> Estimate:
-    """An AUC from its placements, or the difference of two from the difference of theirs."""
-    mean = variance = 0.0
+def estimate(
+    placed: np.ndarray, is_event: np.ndarray, weight: np.ndarray, groups: np.ndarray | None = None
+) -> Estimate:
+    """An AUC from its placements, or the difference of two from the difference of theirs.
+
+    Rows of one group are not independent, so their influences are summed before they are squared
+    (Obuchowski, 1997). With a row in each group, that is DeLong's variance.
+    """
+    unit = np.arange(len(placed)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    mean, influence, counts = 0.0, np.zeros(unit.max() + 1), []
     for rows in (is_event & (weight > 0), ~is_event & (weight > 0)):
-        share, count = weight[rows] / weight[rows].sum(), int(rows.sum())
+        share = weight[rows] / weight[rows].sum()
+        counts.append(count := int(np.count_nonzero(np.bincount(unit[rows]))))
         mean = float(np.sum(share * placed[rows]))
-        spread = float(np.sum((share * (placed[rows] - mean)) ** 2))
-        variance += spread * count / (count - 1) if count > 1 else math.nan
-    return Estimate(mean, math.sqrt(variance))
+        inflation = math.sqrt(count / (count - 1)) if count > 1 else math.nan
+        influence += inflation * np.bincount(
+            unit[rows], share * (placed[rows] - mean), len(influence)
+        )
+    is_grouped = len(influence) < len(placed)
+    df = max(min(counts) - 1, 1) if is_grouped else math.inf
+    return Estimate(mean, math.sqrt(np.sum(influence**2)), df)

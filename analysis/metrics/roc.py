@@ -25,6 +25,10 @@ class Confusion:
         return self.caught + self.false_alarms
 
     @property
+    def rows(self) -> float:
+        return self.flagged + self.missed + self.cleared
+
+    @property
     def sensitivity(self) -> float:
         return share(self.caught, self.caught + self.missed)
 
@@ -42,7 +46,7 @@ class Confusion:
 
     @property
     def accuracy(self) -> float:
-        return share(self.caught + self.cleared, self.flagged + self.missed + self.cleared)
+        return share(self.caught + self.cleared, self.rows)
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from analysis.core.errors import InputError
-from analysis.core.wording import counted, quoted
+from analysis.core.wording import counted, exact, listed, quoted
 from analysis.data.roles import Roles
 from analysis.data.table import Column, Kind, Table
 from analysis.prepare.conversion import as_category
@@ -15,6 +15,7 @@ MOST_PROBABILITIES = 200_000_000
 MOST_CLASSES = 2_000
 # Squares of the target, and the squares of those, must stay within a double.
 LARGEST_VALUE = 1e60
+_LEAST_CODE = 7  # surveys write 7, 8 and 9 for an answer that was not given
 
 
 def _refuse(column: Column, role: str, bad: np.ndarray, fault: str, noun: str = "value") -> None:
@@ -53,6 +54,39 @@ def _check_roles(roles: Roles, target: Column) -> None:
         holds = "dates" if target.kind is Kind.DATE else "text that differs from row to row"
         raise InputError(
             f"The target {quoted(target.name)} holds {holds}. Choose a number or a category."
+        )
+
+
+def stray_codes(target: Column, used: np.ndarray) -> list[float]:
+    """Values such as −999 among what are otherwise two classes, such as 0 and 1."""
+    if target.kind is not Kind.NUMBER or not 3 <= target.distinct_count <= 5:
+        return []
+    values, counts = np.unique(target.values[used & ~target.missing], return_counts=True)
+    for pair in ((0, 1), (1, 2), (-1, 1)):
+        is_class = np.isin(values, pair)
+        strays = values[~is_class]
+        are_codes = np.isfinite(strays) & ((strays < pair[0]) | (strays >= _LEAST_CODE))
+        most = 0.05 if -1 in strays else 0.5  # −1, 0 and 1 may well be a scale
+        is_few = counts[~is_class].sum() < most * counts.sum()
+        if is_class.sum() == 2 and are_codes.all() and is_few:
+            return strays.tolist()
+    return []
+
+
+def stray_codes_text(target: Column, codes: list[float]) -> str:
+    rows = counted(int(np.isin(target.values, codes).sum()), "row")
+    named = listed([exact(code) for code in codes], last="or")
+    return (
+        f"The target {quoted(target.name)} has two classes but for {rows} with {named}, which "
+        "may stand for a missing value."
+    )
+
+
+def refuse_stray_codes(target: Column, used: np.ndarray) -> None:
+    if codes := stray_codes(target, used):
+        raise InputError(
+            f"{stray_codes_text(target, codes)} Declare it missing (on the command line, "
+            f"--missing={exact(codes[0])}), or make the column a category."
         )
 
 

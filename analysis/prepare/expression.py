@@ -91,3 +91,15 @@ def nodes(root: Expression) -> Iterator[tuple[Expression, int]]:
 
 def columns_in(root: Expression) -> tuple[str, ...]:
     return tuple(dict.fromkeys(node.column for node, _ in nodes(root) if isinstance(node, Ref)))
+
+
+def corrected_column(root: Expression) -> str | None:
+    """The column that it passes on as it is, but for the rows that its conditions pick out."""
+    branches, waiting = list[Expression](), [root]
+    while waiting:
+        if isinstance(node := waiting.pop(), IfElse):
+            waiting += [node.then, node.otherwise]
+        else:
+            branches.append(node)
+    names = {name for branch in branches for name in columns_in(branch)}
+    return names.pop() if len(names) == 1 and any(isinstance(b, Ref) for b in branches) else None

@@ -24,16 +24,32 @@ def shuffled_within(groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return order[np.argsort(keys, kind="stable")]
 
 
-def block_middles(values: np.ndarray, rng: np.random.Generator | None = None) -> np.ndarray:
+def block_middles(
+    values: np.ndarray, rng: np.random.Generator | None = None, counts: np.ndarray | None = None
+) -> np.ndarray:
     """Lay the blocks of equal values end to end, in order or shuffled, along 0 to 1.
 
-    Each row gets the middle of its block, so a cut at any share keeps blocks whole.
+    Each row gets the middle of its block, so a cut at any share keeps blocks whole. Only the rows
+    that `counts` marks take up room.
     """
-    _, block, sizes = np.unique(values, return_inverse=True, return_counts=True, equal_nan=False)
+    block = np.unique(values, return_inverse=True, equal_nan=False)[1]
+    sizes = np.bincount(block, counts)
     order = np.arange(len(sizes)) if rng is None else rng.permutation(len(sizes))
     middles = np.empty(len(sizes))
-    middles[order] = (np.cumsum(sizes[order]) - sizes[order] / 2) / len(values)
+    middles[order] = (np.cumsum(sizes[order]) - sizes[order] / 2) / max(sizes.sum(), 1)
     return middles[block]
+
+
+def as_units(row_strata: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's unit, and each unit's stratum, so that groups can be dealt as rows are.
+
+    A group belongs to the rarest stratum among its rows, and there to those of about its size.
+    """
+    _, unit, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    rarity = np.argsort(np.argsort(np.bincount(row_strata), kind="stable"))
+    rarest = np.full(len(sizes), len(rarity))
+    np.minimum.at(rarest, unit, rarity[row_strata])
+    return unit, rarest * 64 + np.log2(sizes).astype(int)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,3 +86,9 @@ def grouped_folds(groups: np.ndarray, count: int, seed: int) -> Folds:
 
 def time_folds(times: np.ndarray, count: int) -> Folds:
     return Folds(_blocks(block_middles(times), count + 1), forward=True)
+
+
+def tied_folds(row_strata: np.ndarray, groups: np.ndarray, count: int, seed: int) -> Folds:
+    """Stratified as far as keeping the groups whole allows."""
+    unit, unit_strata = as_units(row_strata, groups)
+    return Folds(stratified_folds(unit_strata, min(count, len(unit_strata)), seed).block[unit])

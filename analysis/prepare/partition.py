@@ -1,15 +1,27 @@
 """Dealing rows into training, validation and test parts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum, StrEnum
 
 import numpy as np
 
 from analysis.core.errors import InputError
 from analysis.core.wording import listed, percent, quoted
-from analysis.data.table import Column
+from analysis.data.table import Column, Table
 from analysis.prepare.conversion import recoded
-from analysis.prepare.folds import block_middles, shuffled_within, strata
+from analysis.prepare.folds import (
+    Folds,
+    as_units,
+    block_middles,
+    grouped_folds,
+    shuffled_within,
+    strata,
+    stratified_folds,
+    tied_folds,
+    time_folds,
+)
+from analysis.prepare.recipe import Recipe, apply_recipe, for_model, trace_back
+from analysis.prepare.ties import codes_of, comparable_values, ties_in
 
 
 class Part(IntEnum):
@@ -31,15 +43,24 @@ class SplitBy(StrEnum):
     COLUMN = "column"  # named values mark the held-out rows
 
 
-def comparable_values(column: Column) -> np.ndarray:
-    """Floats in the column's own order, with NaN for missing."""
-    values = column.values.view(np.int64) if column.values.dtype.kind == "M" else column.values
-    return np.where(column.missing, np.nan, values)
-
-
 def _every_so_often(count: int, share: float) -> np.ndarray:
     """Marks round(count × share) of `count` positions, evenly spaced."""
     return np.diff(np.floor(np.arange(count + 1) * share + 0.5)) > 0
+
+
+@dataclass(frozen=True)
+class DealtFor:
+    """A target as it was defined then, so that no later step or target deals the rows anew."""
+
+    target: str
+    steps: Recipe = ()
+
+    @classmethod
+    def of(cls, target: str, recipe: Recipe) -> "DealtFor":
+        return cls(target, trace_back(for_model(recipe, target), [target])[0])
+
+    def column(self, source: Table) -> Column:
+        return apply_recipe(self.steps, source)[self.target]
 
 
 @dataclass(frozen=True)
@@ -51,6 +72,8 @@ class Partition:
     column: str | None = None
     test_values: tuple[str, ...] = ()
     validation_values: tuple[str, ...] = ()
+    keeps_ties: bool = True  # copies of a row, and one subject's rows, stay in one part and fold
+    dealt_for: DealtFor | None = None  # None is whichever target is being fitted
 
     def __post_init__(self) -> None:
         held_out = self.test_share + self.validation_share
@@ -64,43 +87,73 @@ class Partition:
         if (self.column is None) != (self.by in (SplitBy.STRATIFIED, SplitBy.RANDOM)):
             raise InputError("A split by time, group or column needs a column, and no other does.")
 
+    def settled_on(self, target: str | None, recipe: Recipe) -> "Partition":
+        if self.dealt_for or target is None:
+            return self
+        return replace(self, dealt_for=DealtFor.of(target, recipe))
+
+    @property
+    def is_random(self) -> bool:
+        return self.column is None
+
     def describe(self) -> str:
         if self.by is SplitBy.COLUMN:
-            held = listed(
-                [quoted(each) for each in (*self.test_values, *self.validation_values)], 3
-            )
-            return f"a split by {self.column}, with {held or 'nothing'} held out"
-        how = f"a {self.by} split" if self.column is None else f"a {self.by} split by {self.column}"
-        shares = [f"{percent(self.test_share, 0)} test"]
+            marks = [quoted(each) for each in (*self.test_values, *self.validation_values)]
+            return f"a split by {self.column}, with {listed(marks, 3) or 'nothing'} held out"
+        how = f"a {self.by} split" if self.is_random else f"a {self.by} split by {self.column}"
+        terms = [f"{percent(self.test_share, 0)} test"]
         if self.validation_share:
-            shares.append(f"{percent(self.validation_share, 0)} validation")
-        return f"{how} ({', '.join(shares)}, seed {self.seed})"
+            terms.append(f"{percent(self.validation_share, 0)} validation")
+        terms.append(f"seed {self.seed}")
+        if not self.keeps_ties:
+            terms.append("copies and subjects divided")
+        return f"{how} ({', '.join(terms)})"
 
-    def _at_random(self, count: int, target: Column | None) -> np.ndarray:
-        groups = (
-            np.zeros(count, np.int32) if target is None else strata(target.values, target.coded)
-        )
-        order = shuffled_within(groups, np.random.default_rng([0, self.seed]))
+    def groups(self, source: Table, table: Table) -> np.ndarray | None:
+        """Per row, a code that it shares with the rows that it depends on. None if none do."""
+        if self.by is SplitBy.GROUP:
+            return codes_of(table[str(self.column)])
+        ties = ties_in(source) if self.keeps_ties else None
+        return None if ties is None else ties.groups
+
+    def _deal(self, unit_strata: np.ndarray) -> np.ndarray:
+        count = len(unit_strata)
+        order = shuffled_within(unit_strata, np.random.default_rng([0, self.seed]))
         dealt = np.full(count, Part.TRAIN, np.int8)
         dealt[_every_so_often(count, self.test_share)] = Part.TEST
         rest = np.flatnonzero(dealt == Part.TRAIN)
         validating = _every_so_often(len(rest), self.validation_share / (1 - self.test_share))
         dealt[rest[validating]] = Part.VALIDATION
-        # A model cannot predict a class that it has never seen.
-        trained = np.bincount(groups[order], dealt == Part.TRAIN)
-        if target is not None and (target.coded or target.distinct_count == 2):
-            untrained = np.flatnonzero((trained == 0) & (np.bincount(groups) > 0))
-            dealt[np.searchsorted(groups[order], untrained)] = Part.TRAIN
         parts = np.empty_like(dealt)
         parts[order] = dealt
         return parts
 
-    def _by_blocks(self, by: Column) -> np.ndarray:
+    def _at_random(self, count: int, target: Column | None, ties: np.ndarray | None) -> np.ndarray:
+        """`target` is what to stratify by. The rows without it are dealt among themselves."""
+        lacks = np.zeros(count, bool) if target is None else target.missing
+        row_strata = np.zeros(count, np.int32)
+        if target is not None and self.by is SplitBy.STRATIFIED:
+            row_strata[~lacks] = strata(target.values[~lacks], target.coded)
+        if ties is None:
+            unit, parts = np.arange(count), np.empty(count, np.int8)
+            for rows in (np.flatnonzero(~lacks), np.flatnonzero(lacks)):
+                parts[rows] = self._deal(row_strata[rows])
+        else:
+            unit, unit_strata = as_units(np.where(lacks, 0, row_strata + 1), ties)
+            parts = self._deal(unit_strata)[unit]
+        if target is not None and (target.coded or target.distinct_count == 2):
+            # A model cannot predict a class that it has never seen.
+            trained = np.bincount(row_strata, (parts == Part.TRAIN) & ~lacks)
+            for code in np.flatnonzero((trained == 0) & (np.bincount(row_strata, ~lacks) > 0)):
+                parts[unit == unit[np.argmax((row_strata == code) & ~lacks)]] = Part.TRAIN
+        return parts
+
+    def _by_blocks(self, by: Column, counts: np.ndarray) -> np.ndarray:
         rng = np.random.default_rng([0, self.seed]) if self.by is SplitBy.GROUP else None
-        middles = block_middles(comparable_values(by), rng)
+        middles = block_middles(comparable_values(by), rng, counts)
         edges = [1 - self.test_share - self.validation_share, 1 - self.test_share]
         parts = np.searchsorted(edges, middles)
-        if len(parts) and self.test_share > 0 and np.ptp(parts) == 0:
+        if counts.any() and self.test_share > 0 and np.ptp(parts[counts]) == 0:
             raise InputError(
                 f"{quoted(by.name)} has too few different values to hold out "
                 f"{percent(self.test_share, 0)} of the rows by {self.by}."
@@ -114,21 +167,55 @@ class Partition:
         return parts
 
     def assign(
-        self, target: Column | None, by: Column | None = None, kept: np.ndarray | None = None
+        self,
+        target: Column | None,
+        by: Column | None = None,
+        kept: np.ndarray | None = None,
+        ties: np.ndarray | None = None,
     ) -> np.ndarray:
-        """Each row's Part. A row is UNUSED without a target, or without its time or its mark."""
+        """Each row's Part. The shares hold among the rows that have the target.
+
+        A row is UNUSED if it is not kept, or lacks its time or its mark.
+        """
         known = np.ones(len(target or by or ()), bool) if kept is None else kept.copy()
-        if target is not None:
-            known &= ~target.missing
         if by is not None and self.by is not SplitBy.GROUP:
             known &= ~by.missing
         parts, rows = np.full(len(known), Part.UNUSED, np.int8), np.flatnonzero(known)
-        if by is not None:
-            deal = self._by_values if self.by is SplitBy.COLUMN else self._by_blocks
-            parts[rows] = deal(by.take(rows))
+        target = None if target is None else target.take(rows)
+        if by is None:
+            parts[rows] = self._at_random(len(rows), target, None if ties is None else ties[rows])
+        elif self.by is SplitBy.COLUMN:
+            parts[rows] = self._by_values(by.take(rows))
         else:
-            stratifies = target is not None and self.by is SplitBy.STRATIFIED
-            parts[rows] = self._at_random(
-                len(rows), target.take(rows) if target and stratifies else None
-            )
+            counts = np.ones(len(rows), bool) if target is None else ~target.missing
+            parts[rows] = self._by_blocks(by.take(rows), counts)
         return parts
+
+    def folds(
+        self,
+        table: Table,
+        groups: np.ndarray | None,
+        rows: np.ndarray,
+        row_strata: np.ndarray,
+        count: int,
+        seed: int,
+    ) -> Folds:
+        """Of those rows: in time order, grouped or stratified, as the parts are."""
+        times = None
+        if self.by is SplitBy.TIME:
+            times = comparable_values(table[str(self.column)].take(rows))
+        # Within a single period, as in the first fold's own folds, no row is later than another.
+        if times is not None and np.ptp(times) > 0:
+            folds = time_folds(times, count)
+        elif groups is None:
+            return stratified_folds(row_strata, count, seed)
+        elif self.by is SplitBy.GROUP:
+            folds = grouped_folds(groups[rows], count, seed)
+        else:
+            folds = tied_folds(row_strata, groups[rows], count, seed)
+        if len(folds) < 2 - folds.forward:
+            units = (
+                "different subjects" if self.is_random else f"values of {quoted(str(self.column))}"
+            )
+            raise InputError(f"The training rows have too few {units} to cross-validate.")
+        return folds

@@ -43,8 +43,10 @@ def _digest(array: np.ndarray) -> bytes:
 class Unlearned:
     """The table as far as it does not depend on which rows train."""
 
+    source: Table
     table: Table
     kept: np.ndarray  # the rows that the filters leave
+    dealt: np.ndarray  # those that the filters for every target leave
     pending: Mapping[str, Step]  # each column that does depend on it, with the step to blame
 
     def column(self, name: str, role: str) -> Column:
@@ -58,15 +60,19 @@ class Unlearned:
         return self.table[name]
 
     def parts(self, partition: Partition, target: str | None) -> np.ndarray:
+        """A row is UNUSED if it lacks the target, or a filter takes it out."""
         by = None if partition.column is None else self.column(partition.column, "split column")
-        return partition.assign(
-            None if target is None else self.column(target, "target"), by, self.kept
-        )
+        own = None if target is None else self.column(target, "target")
+        first = partition.dealt_for.column(self.source) if partition.dealt_for else own
+        ties = partition.groups(self.source, self.table) if partition.is_random else None
+        parts = partition.assign(first, by, self.dealt, ties)
+        parts[~self.kept if own is None else ~self.kept | own.missing] = Part.UNUSED
+        return parts
 
 
 def run_unlearned(source: Table, recipe: Recipe, target: str | None, memo: Memo) -> Unlearned:
     table, kept = source, np.ones(source.row_count, bool)
-    pending: dict[str, Step] = {}
+    dealt, pending = kept, dict[str, Step]()
     for step in for_target(recipe, target):
         blamed = (
             step if step.learns else next((pending[n] for n in step.reads if n in pending), None)
@@ -78,8 +84,10 @@ def run_unlearned(source: Table, recipe: Recipe, target: str | None, memo: Memo)
         elif isinstance(step, ColumnStep):
             table = with_made(table, step, _make(step, Lesson(table, kept[:0], None, 0), memo)[1])
         elif isinstance(step, RowFilter):
+            if step.only_for is None:
+                dealt = _filter(step, table, dealt, memo)
             kept = _filter(step, table, kept, memo)
-    return Unlearned(table, kept, pending)
+    return Unlearned(source, table, kept, dealt, pending)
 
 
 def _make(step: ColumnStep, lesson: Lesson, memo: Memo) -> tuple[ColumnStep, list[Column]]:

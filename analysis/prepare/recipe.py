@@ -120,9 +120,13 @@ def trace_back(
 
 def relatives(recipe: Recipe, column: str) -> set[str]:
     """The columns that one is made from, and those made from any of them."""
-    makers, related = trace_back(recipe, [column])
+    related, makers = {column}, []
+    for step in reversed(recipe):
+        if related.intersection(step.writes):
+            related = related.difference(step.writes).union(step.sources)
+            makers.append(step)
     for step in recipe:
-        if related.intersection(step.reads) or step in makers:
+        if related.intersection(step.sources) or step in makers:
             related.update(step.writes)
         else:  # the name may have passed to another column
             related.difference_update(step.writes)

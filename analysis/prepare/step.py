@@ -34,6 +34,11 @@ class Step:
         raise NotImplementedError
 
     @property
+    def sources(self) -> tuple[str, ...]:
+        """Of those that it reads, the ones whose values are in what it writes."""
+        return self.reads
+
+    @property
     def writes(self) -> tuple[str, ...]:
         """The columns that it adds or replaces. Their names never depend on the rows."""
         return ()

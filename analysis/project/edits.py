@@ -9,7 +9,8 @@ from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.wording import quoted
 from analysis.data.roles import Role, RoleChoices
-from analysis.evaluate.comparison import same_rows
+from analysis.evaluate.scoreboard import Ranking, same_rows
+from analysis.evaluate.tuning.first_set import FirstSet
 from analysis.evaluate.tuning.runs import Run
 from analysis.metrics.cutoffs import Costs
 from analysis.models.baseline import BASELINE
@@ -23,7 +24,21 @@ def assign_role(project: Project, names: list[str], role: Role) -> Project:
     choices = project.choices
     for name in names:
         choices = choices.assign(project.table[name].name, role)
-    return replace(project, choices=choices)
+    return _with_choices(project, choices)
+
+
+def _with_choices(project: Project, choices: RoleChoices) -> Project:
+    """On a return to an earlier target, its weights, exposure and predictors come back."""
+    old = project.choices
+    if choices.target == old.target:
+        return replace(project, choices=choices)
+    earlier = {each.target: each for each in (*project.earlier_choices, old) if each.target}
+    back = earlier.pop(choices.target, None) if choices.target else None
+    if back and all(
+        name is None or name in project.table for name in (back.weights, back.exposure)
+    ):
+        choices = back
+    return replace(project, choices=choices, earlier_choices=tuple(earlier.values()))
 
 
 def clear_role(project: Project, role: Role) -> Project:
@@ -65,7 +80,10 @@ def put_model(project: Project, model: Model) -> Project:
 
 
 def _with_decisions(project: Project, model: Model) -> tuple[Project, Model]:
-    """A target has one event and one set of costs, which its first model settles."""
+    """The first model settles how the rows are dealt, and a target's first its event and costs."""
+    if model.source is project.source and model.partition == project.partition:
+        split = project.partition.settled_on(model.roles.target, model.recipe)
+        project = replace(project, partition=split)
     if not model.outcome.binary:
         return project, model
     target = model.roles.target
@@ -112,6 +130,15 @@ def _in_place_of(project: Project, old: Model, new: Model) -> Project:
     project, new = _with_decisions(project, new)
     cutoff = old.cutoff if new.outcome.classes == old.outcome.classes else new.cutoff
     return put_model(project, replace(new, name=old.name, cutoff=cutoff))
+
+
+def best_of(project: Project, first_set: FirstSet) -> Model | None:
+    """As the lists will rank them, with the target's event, costs and measure."""
+    if not first_set.models:
+        return None
+    joined = tuple(_with_decisions(project, model)[1] for model in first_set.models)
+    measure = replace(project, models=project.models + joined).measure(joined[-1])
+    return first_set.models[replace(first_set, models=joined).best(measure)]
 
 
 def add_rival(project: Project, model: Model, is_best: bool) -> Project:
@@ -168,6 +195,10 @@ def set_out_of_fold(project: Project, fitted: Fitted, predictions: np.ndarray) -
     return replace(project, models=tuple(models))
 
 
+def set_measure(project: Project, target: str, ranking: Ranking) -> Project:
+    return replace(project, measures={**project.measures, target: ranking})
+
+
 def keep_run(project: Project, run: Run) -> Project:
     """In place of the last on the same subject."""
     others = (each for each in project.tuning if each.subject != run.subject)
@@ -186,7 +217,7 @@ def select(project: Project, name: str) -> Project:
         predicts = {column: column in roles.predictors for column in project.table.names}
         predicts = predicts if roles.predictors else {}
         choices = RoleChoices(roles.target, roles.weights, roles.exposure, predicts)
-    return replace(project, selected=name, choices=choices)
+    return replace(_with_choices(project, choices), selected=name, choices=choices)
 
 
 def reset_predictors(project: Project) -> Project:

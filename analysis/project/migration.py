@@ -9,6 +9,7 @@ from analysis.data.table import Kind, Table
 from analysis.models.protocol import Model
 from analysis.models.registry import FAMILIES
 from analysis.prepare.recipe import trace_back
+from analysis.prepare.ties import ties_in
 from analysis.project.project import Project
 
 Document = dict[str, Any]
@@ -47,6 +48,18 @@ def _could_be_fitted_to(model: Model, table: Table) -> bool:
             if np.any((values < each.span[0]) | (values > each.span[1])):
                 return False
     return True
+
+
+def with_rows_accounted_for(project: Project) -> Project:
+    """What format 1 left unsaid, and only its table can tell."""
+    project = without_strays(project)
+    models = project.models
+    if ties_in(project.source):  # its splits took no notice of them
+        models = tuple(replace(m, partition=replace(m.partition, keeps_ties=False)) for m in models)
+    split = project.partition
+    if len({each.roles.target for each in models}) == 1 and models[-1].source:
+        split = split.settled_on(models[-1].roles.target, models[-1].recipe)
+    return replace(project, models=models, partition=split)
 
 
 def without_strays(project: Project) -> Project:

@@ -4,15 +4,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from analysis.core.progress import Progress
 from analysis.core.wording import counted, exact, listed, percent, quoted
 from analysis.data.table import Column, Kind
-from analysis.models.admission import MOST_CLASSES
+from analysis.explore.notices import Notice, suspects, suspicion
+from analysis.explore.scope import Rows, Scope
+from analysis.models.admission import MOST_CLASSES, stray_codes, stray_codes_text
 from analysis.models.training import predicts_classes, rarer_class
 from analysis.prepare.conversion import as_category, recoded
 from analysis.prepare.formula import reference
-from analysis.prepare.partition import Part, SplitBy, comparable_values
+from analysis.prepare.partition import Part, SplitBy
+from analysis.prepare.step import Step
 from analysis.prepare.steps.columns import AddFormula
+from analysis.prepare.steps.missing import DeclareMissing
 from analysis.prepare.steps.rows import FilterRows
+from analysis.prepare.ties import comparable_values
 from analysis.project.project import Project
 
 
@@ -126,31 +132,58 @@ def missing_counts(project: Project) -> list[int]:
     return [int(np.count_nonzero(column.missing & kept)) for column in project.table.columns]
 
 
+def scope_of(project: Project, overview: TargetOverview | None, which: Rows) -> Scope:
+    choices, event = project.choices, None
+    classes = overview.classes if overview else ()
+    if overview and len(classes) == 2:
+        event = int(project.events.get(str(choices.target), overview.default_event) == classes[1])
+    setup = (project.prepared, project.parts, which, project.partition.seed)
+    return Scope(*setup, choices.target, classes, event, choices.weights, choices.exposure)
+
+
+def give_aways(project: Project, progress: Progress) -> Notice | None:
+    """On the predictors that all but are the target, and that the user has not vouched for."""
+    roles = project.roles()
+    unasked = [name for name in roles.predictors if name not in project.choices.predicts]
+    overview = target_overview(project.table[roles.target], project.parts, bool(roles.exposure))
+    shares = suspects(scope_of(project, overview, Rows.TRAINING), unasked, progress)
+    return suspicion(shares, roles.target) if shares else None
+
+
 @dataclass(frozen=True)
-class ZeroExposures:
-    """What to say of rows that were never at risk, and two ways on."""
+class Advice:
+    """Something amiss with the target or its exposure, and the steps that would each mend it."""
 
     text: str = ""
-    removal: FilterRows | None = None
-    raising: AddFormula | None = None  # to the least exposure that a training row has
+    ways: tuple[tuple[str, Step], ...] = ()
 
 
-def zero_exposures(project: Project) -> ZeroExposures:
+def advice(project: Project) -> Advice:
+    name = project.choices.target
+    if name and not project.choices.exposure:
+        target = project.table[name]
+        if codes := stray_codes(target, project.prepared.kept):
+            mend = DeclareMissing(name, tuple(map(exact, codes)))
+            way = f"Take {listed(mend.codes)} as missing"
+            return Advice(stray_codes_text(target, codes), ((way, mend),))
+    return _zero_exposures(project)
+
+
+def _zero_exposures(project: Project) -> Advice:
     table, name, target = project.table, project.choices.exposure, project.choices.target
     if name is None or table[name].kind is not Kind.NUMBER:
-        return ZeroExposures()
+        return Advice()
     exposure = table[name].values
     zero = project.prepared.kept & (exposure == 0)
     if not zero.any():
-        return ZeroExposures()
+        return Advice()
     text = f"The exposure {quoted(name)} is zero in {counted(int(zero.sum()), 'row')}"
     if target is not None and table[target].kind is Kind.NUMBER:
         text += f", {int(np.sum(table[target].values[zero] > 0)):,} of them with events"
     trained, is_zero = exposure[project.parts == Part.TRAIN], f"{reference(name)} = 0"
     least = trained[trained > 0].min(initial=np.inf)
     raising = AddFormula(f"if({is_zero}, {exact(least)}, {reference(name)})", name)
-    return ZeroExposures(
-        f"{text}. Such rows have no rate, so models leave them out.",
-        FilterRows(is_zero, only_for=target),
-        raising if np.isfinite(least) else None,
-    )
+    ways: list[tuple[str, Step]] = [("Remove these rows", FilterRows(is_zero, only_for=target))]
+    if np.isfinite(least):  # the least that a training row has
+        ways.append(("Give them the least exposure", raising))
+    return Advice(f"{text}. Such rows have no rate, so models leave them out.", tuple(ways))

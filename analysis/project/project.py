@@ -17,6 +17,15 @@ from analysis.core.wording import counted, listed, quoted
 from analysis.data.reading import ReadOptions
 from analysis.data.roles import Role, RoleChoices, Roles
 from analysis.data.table import Table
+from analysis.evaluate.scoreboard import (
+    Measure,
+    Ranking,
+    Results,
+    Scoreboard,
+    all_results,
+    measure_for,
+    scoreboard,
+)
 from analysis.evaluate.tuning.runs import Run
 from analysis.models.fitting import Request, for_event
 from analysis.models.protocol import Model
@@ -54,6 +63,8 @@ class Project:
     selected: str | None = None
     read_options: ReadOptions = field(default_factory=ReadOptions)  # those that gave the source
     earlier: tuple[EarlierTable, ...] = ()
+    measures: Mapping[str, Ranking] = field(default_factory=dict)  # per target, if one was chosen
+    earlier_choices: tuple[RoleChoices, ...] = ()  # those of other targets, for a return to them
     tuning: tuple[Run, ...] = ()  # searches and learning curves, all on the present table
 
     @property
@@ -81,7 +92,8 @@ class Project:
 
     @property
     def _preview_key(self) -> tuple[Recipe, Partition, Roles | None]:
-        return self.applied, self.partition, self.bare_roles
+        split = self.partition.settled_on(self.choices.target, self.recipe)
+        return self.applied, split, self.bare_roles
 
     def memo(self, progress: Progress | None = None) -> Memo:
         """One that knows the steps' results in the latest previews."""
@@ -177,6 +189,22 @@ class Project:
         """That fit under its present name, cutoff and costs."""
         return next(each for each in self.models if each.fitted is model.fitted)
 
+    def measure(self, model: Model) -> Measure:
+        """That of all the models of its target."""
+        target = model.roles.target
+        peers = [each for each in self.models if each.roles.target == target]
+        return measure_for(model, peers, self.measures.get(target, Ranking()))
+
+    def leading_model(self, target: str | None) -> Model | None:
+        """Of that target, the one whose rows the lists go by: the latest that is up to date."""
+        models = [each for each in reversed(self.models) if each.roles.target == target]
+        return min(models, key=lambda m: (bool(self.staleness(m)), m.final), default=None)
+
+    def scoreboard(self, model: Model, results: Results = all_results) -> Scoreboard:
+        """Of its target, on its rows."""
+        peers = [each for each in self.models if each.roles.target == model.roles.target]
+        return scoreboard(model, peers, self.measure(model), results)
+
     def without_unused_tables(self) -> "Project":
         used = {model.source for model in self.models}
         return replace(self, earlier=tuple(each for each in self.earlier if each.source in used))
@@ -211,7 +239,11 @@ class Project:
         """Of that split and those steps from the project's own."""
         if followed(roles, self.recipe) != roles:
             return "before a column that it uses was renamed, recoded or dropped"
-        found = [] if final or split == self.partition else [f"on {split.describe()}"]
+        then = split.settled_on(roles.target, steps)
+        found = []
+        if not final and then != self.partition.settled_on(roles.target, self.recipe):
+            is_alike = split.describe() == self.partition.describe()
+            found.append("on another deal of the rows" if is_alike else f"on {split.describe()}")
         now = own_recipe(self.recipe, roles, split)
         for word, these, others in (("with", steps, now), ("without", now, steps)):
             if named := [quoted(step.describe()) for step in these if step not in others]:

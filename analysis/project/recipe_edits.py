@@ -59,20 +59,22 @@ def _renamed(project: Project, names: Mapping[str, str]) -> Project:
     def new(name: str | None) -> str | None:
         return name and names.get(name, name)
 
-    old = project.choices
-    predicts = {name: used for name, used in old.predicts.items() if name not in names.values()}
+    def renamed(old: RoleChoices) -> RoleChoices:
+        predicts = {
+            names.get(name, name): used
+            for name, used in old.predicts.items()
+            if name not in names.values()
+        }
+        return RoleChoices(new(old.target), new(old.weights), new(old.exposure), predicts)
+
     return replace(
         project,
         recipe=tuple(
             replace(step, only_for=new(step.only_for)) if isinstance(step, ModelStep) else step
             for step in project.recipe
         ),
-        choices=RoleChoices(
-            new(old.target),
-            new(old.weights),
-            new(old.exposure),
-            {names.get(name, name): used for name, used in predicts.items()},
-        ),
+        choices=renamed(project.choices),
+        earlier_choices=tuple(map(renamed, project.earlier_choices)),
         partition=replace(project.partition, column=new(project.partition.column)),
         events={**project.events, **{names.get(k, k): v for k, v in project.events.items()}},
     )
@@ -231,14 +233,27 @@ def with_source(project: Project, new: Project, progress: Progress) -> tuple[Pro
         *project.without_unused_tables().earlier,
         EarlierTable(project.title, project.source),
     )
-    new, lost = replace(new, events=project.events, earlier=earlier), []
+    new, lost = (
+        replace(
+            project,
+            title=new.title,
+            source=new.source,
+            read_options=new.read_options,
+            recipe=(),
+            choices=RoleChoices(),
+            partition=Partition(),
+            earlier=earlier,
+            tuning=(),
+        ),
+        [],
+    )
     for step in project.recipe:
         progress.check()
         try:
             new = with_steps(new, [step], None, new.memo(progress))
         except InputError:
             lost.append(f"The step {quoted(step.describe())} no longer applies.")
-    old, split, table = project.choices, project.partition, new.table
+    old, split, table = project.choices, replace(project.partition, dealt_for=None), new.table
     roles = [name if name in table else None for name in (old.target, old.weights, old.exposure)]
     predicts = {name: used for name, used in old.predicts.items() if name in table}
     if split.column is not None and split.column not in table:
@@ -251,9 +266,7 @@ def with_source(project: Project, new: Project, progress: Progress) -> tuple[Pro
             "Searches and learning curves were of the earlier table. Undo brings them back."
         )
     choices = RoleChoices(roles[0], roles[1], roles[2], predicts)
-    new = replace(
-        new, choices=choices, partition=split, models=project.models, selected=project.selected
-    )
+    new = replace(new, choices=choices, partition=split)
     try:
         return summarised(new, progress), lost
     except InputError as error:

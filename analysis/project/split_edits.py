@@ -7,20 +7,46 @@ import numpy as np
 
 from analysis.core.errors import InputError
 from analysis.core.wording import quoted
+from analysis.data.identifiers import NAMES_A_TIME, names_subjects
 from analysis.data.table import Column, Kind
 from analysis.prepare.partition import Part, SplitBy
 from analysis.prepare.values import value_counts
 from analysis.project.project import Project
 
 MOST_MARKS = 40
+_TEST_MARKS = ("test", "hold")
 
 
-def can_split(column: Column, by: SplitBy) -> bool:
+def _can_split(column: Column, by: SplitBy) -> bool:
     if by is SplitBy.TIME:
         return column.kind in (Kind.NUMBER, Kind.DATE) or column.ordered
     return column.distinct_count >= 2 and (
         by is SplitBy.GROUP or column.distinct_count <= MOST_MARKS
     )
+
+
+def likely_column(project: Project, by: SplitBy) -> str:
+    """A method takes effect as soon as it is chosen, so it starts with the likeliest column."""
+
+    def merit(column: Column) -> tuple[int, ...]:
+        if by is SplitBy.TIME:
+            is_named = bool(NAMES_A_TIME.search(column.name))
+            return column.kind is Kind.DATE, is_named, column.distinct_count
+        if by is SplitBy.GROUP:
+            repeats = column.distinct_count < len(column) - column.missing_count
+            return names_subjects(column), repeats, column.coded, column.distinct_count
+        is_marked = any(level.lower().startswith(_TEST_MARKS) for level in column.levels)
+        return is_marked, -column.distinct_count
+
+    suited = columns_to_split_by(project, by)
+    if not suited:
+        raise InputError(f"No column suits a split by {by}.")
+    return max(suited, key=merit).name
+
+
+def columns_to_split_by(project: Project, by: SplitBy) -> list[Column]:
+    target = project.choices.target
+    return [each for each in project.table.columns if each.name != target and _can_split(each, by)]
 
 
 def marks_of(project: Project, name: str) -> list[str]:
@@ -30,11 +56,13 @@ def marks_of(project: Project, name: str) -> list[str]:
 
 def split_by(project: Project, by: SplitBy, name: str | None = None) -> Project:
     """In a split by a column, the test rows start as those marked “test”, or else the rarest."""
+    if name is None and by not in (SplitBy.STRATIFIED, SplitBy.RANDOM):
+        name = likely_column(project, by)
     split = replace(project.partition, by=by, column=name, test_values=(), validation_values=())
     if by is SplitBy.COLUMN and name is not None:
         counts = value_counts(project.table[name], np.flatnonzero(project.prepared.kept))
         marks = [value for value, count in counts.items() if count]
-        test = tuple(x for x in marks if x.lower().startswith(("test", "hold")))
+        test = tuple(x for x in marks if x.lower().startswith(_TEST_MARKS))
         validation = tuple(x for x in marks if x.lower().startswith("val"))
         if not test and not validation:
             test = (min(reversed(marks), key=counts.__getitem__),)

@@ -25,7 +25,7 @@ from analysis.models.registry import FAMILIES
 from analysis.prepare.step import Step
 from analysis.prepare.steps import STEPS
 from analysis.project.integrity import BrokenModel, check_project
-from analysis.project.migration import Document, migrate, without_strays
+from analysis.project.migration import Document, migrate, with_rows_accounted_for
 from analysis.project.project import Project
 
 FORMAT = 2
@@ -95,7 +95,7 @@ def _project_in(
     tables |= dict(enumerate(originals))
     try:
         project = converter.structure(document["project"], Project)
-        project = without_strays(project) if document["format"] == 1 else project
+        project = with_rows_accounted_for(project) if document["format"] == 1 else project
         check_project(project, progress)
     except InputError as error:
         raise ValueError(str(error)) from error

@@ -4,8 +4,9 @@ from PySide6.QtCore import QPoint, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QColor, QKeySequence, QShortcut
 from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
 
-from analysis.evaluate.assessment import headline
-from analysis.evaluate.glossary import METRICS
+from analysis.evaluate.scoreboard import TRAIN, Scoreboard
+from analysis.models.protocol import Model
+from analysis.prepare.partition import Part
 from analysis.project import edits
 from analysis.project.project import Project
 from gui import theme
@@ -18,12 +19,12 @@ NOTE_WIDTH = 160
 Listing = dict[str, dict[str, list[str]]]
 
 
-def _listing(project: Project) -> Listing:
+def _listing(project: Project, boards: dict[str, Scoreboard]) -> Listing:
     """Names by target, then by what they were fitted on, with the present setup first."""
-    listing: Listing = {}
+    listing: Listing = {target: {"": []} for target in boards}
     for model in project.models:
-        groups = listing.setdefault(model.roles.target, {"": []})
-        groups.setdefault(project.staleness(model), []).append(model.name)
+        how = project.staleness(model) or boards[model.roles.target].line(model).apart
+        listing[model.roles.target].setdefault(how, []).append(model.name)
     return listing
 
 
@@ -123,30 +124,34 @@ class ModelList(View):
                         1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
                     )
 
+    def _show_figure(self, model: Model, board: Scoreboard, column: str) -> None:
+        """A figure says what it is, unless the heading does."""
+        own = board if board.line(model).figures else self.bench.scoreboard(model)
+        line, measure, item = own.line(model), own.measure, self._items[model.name]
+        at = line.furthest
+        rows = model.part_label(Part.TRAIN) if at == TRAIN else at
+        words = [
+            *([measure.title] if measure.name != board.measure.name else []),
+            *([rows.replace("Out-of-bag", "OOB")] if rows != column else []),
+            measure.text(line.figure(at)),
+        ]
+        item.setText(1, " ".join(words) if line.results else "…" if model.source else "–")
+        item.setToolTip(1, tip(f"{rows} {measure.title}. {measure.terms(model)}"))
+
     def refresh(self) -> None:
-        project, titles = self.bench.project, dict[str, str]()
+        project = self.bench.project
+        targets = dict.fromkeys(model.roles.target for model in project.models)
+        leaders = {target: model for target in targets if (model := project.leading_model(target))}
+        boards = {target: self.bench.scoreboard(model) for target, model in leaders.items()}
         with QSignalBlocker(self.list):
-            if self.is_new("names", listing := _listing(project)):
+            if self.is_new("names", listing := _listing(project, boards)):
                 self._rebuild(listing)
-            for model in reversed(project.models):
-                item, text, title = self._items[model.name], "…", ""
-                if model.source is None:
-                    text = "–"
-                elif assessment := self.bench.assessment(model):
-                    part, name, value = headline(model, assessment)
-                    title, text = (
-                        f"{model.part_label(part)} {METRICS[name].title}",
-                        METRICS[name].text(value),
-                    )
-                    heading_text = f"{part.label} {METRICS[name].title}"
-                    if model.part_label(part) != part.label:
-                        text = f"OOB {text}"
-                    if titles.setdefault(model.roles.target, heading_text) != heading_text:
-                        text = f"{METRICS[name].title} {text}"
-                item.setText(0, model.name)
-                item.setText(1, text)
-                item.setToolTip(1, tip(title))
-                if model.name == project.selected:
-                    self.list.setCurrentItem(item)
-            for target, heading in self._headings.items():
-                heading.setText(1, titles.get(target, ""))
+            for target, board in boards.items():
+                leading = board.line(leaders[target])
+                title = f"{leading.furthest} {board.measure.title}" if leading.results else ""
+                self._headings[target].setText(1, title)
+                for line in board.lines:
+                    self._items[line.model.name].setText(0, line.model.name)
+                    self._show_figure(line.model, board, leading.furthest)
+            if project.selected:
+                self.list.setCurrentItem(self._items[project.selected])

@@ -1,13 +1,15 @@
 """The bar above every pane: the target, its event, the split, and Fit."""
 
+from collections.abc import Callable
 from functools import partial
 
 from analysis.core.wording import counted, percent, shortened
 from analysis.data.roles import Role
+from analysis.explore.notices import Notice
 from analysis.prepare.partition import Part
 from analysis.prepare.step import Step
 from analysis.project import edits
-from analysis.project.overview import ZeroExposures, zero_exposures
+from analysis.project.overview import Advice, advice
 from analysis.project.recipe_edits import add_steps
 from gui import theme
 from gui.widgets.basic import STRETCH, Picker, button, column, label, row, tip
@@ -30,9 +32,14 @@ class TargetBar(View):
             "Fit", bench.fit, "With the settings of the Models pane", "primary"
         )
         items = (self.target, self._event_title, self.event_class, self.fit_button)
-        self.advice = Banner(dismissible=True)
+        self.advice, self.question = Banner(dismissible=True), Banner(dismissible=True)
+        bench.doubted.connect(self._ask)
         self.setLayout(
-            column(row(label("Target", "heading"), *items, STRETCH, self._rows), self.advice)
+            column(
+                row(label("Target", "heading"), *items, STRETCH, self._rows),
+                self.advice,
+                self.question,
+            )
         )
         self.layout().setContentsMargins(theme.GAP, theme.GAP, theme.GAP, 0)  # type: ignore[union-attr]
 
@@ -48,21 +55,24 @@ class TargetBar(View):
         self.state.edit_slowly(step.describe(), lambda project: add_steps(project, [step]))
 
     def _advise(self) -> None:
-        project, found = self.bench.project, None
-        if project.choices.exposure:
-            found = self.bench.derived(
-                "zero exposures", None, project.prepared, lambda _: zero_exposures(project)
-            )
-        found = found or ZeroExposures()
-        if self.is_new("advice", found):  # so that it stays dismissed
-            ways = {
-                "Remove these rows": found.removal,
-                "Give them the least exposure": found.raising,
-            }
-            self.advice.say(
-                found.text,
-                [(name, partial(self._add, step)) for name, step in ways.items() if step],
-            )
+        project = self.bench.project
+        found = self.bench.derived("advice", None, project.prepared, lambda _: advice(project))
+        if self.is_new("advice", found := found or Advice()):  # so that it stays dismissed
+            self.advice.say(found.text, [(way, partial(self._add, x)) for way, x in found.ways])
+        if self.is_new("question", project.choices, project.prepared):
+            self.question.say("")
+
+    def _ask(self, doubt: Notice, fit: Callable[[], None]) -> None:
+        """The answer is kept as the columns' roles, so it is asked once."""
+
+        def answer(role: Role) -> None:
+            names = list(doubt.columns)
+            self.state.edit("Change role", lambda project: edits.assign_role(project, names, role))
+            fit()
+
+        them = "them" if doubt.columns[1:] else "it"
+        ways = {f"Leave {them} out and fit": Role.IGNORED, f"Keep {them} and fit": Role.PREDICTOR}
+        self.question.say(doubt.text, [(way, partial(answer, role)) for way, role in ways.items()])
 
     def refresh(self) -> None:
         self._advise()

@@ -26,7 +26,7 @@ from PySide6.QtWidgets import (
 from shiboken6 import isValid
 
 from analysis.core.progress import Progress
-from analysis.evaluate.assessment import assess, figures, headline, score_parts
+from analysis.evaluate.assessment import assess, figures, score_parts
 from analysis.evaluate.glossary import METRICS
 from analysis.evaluate.tuning import search
 from analysis.models.registry import FAMILIES
@@ -327,15 +327,16 @@ class Monkey:
         if workspace is not self.app.workspace or self.app.window.files.preview:
             return
         project, listed = self.state.project, workspace.models.list
-        for model in project.models[-3:]:
+        for model in project.models[-2:]:
             shown = listed.findItems(
                 model.name, Qt.MatchFlag.MatchFixedString | Qt.MatchFlag.MatchCaseSensitive
             )[-1].text(1)
             if model is project.selected_model:
                 assert workspace.stale.isVisible() == bool(project.staleness(model))
-            assessment = assess(model, score_parts(model, model.data))
-            _, name, value = headline(model, assessment)
-            assert shown.endswith(METRICS[name].text(value))
+            board = project.scoreboard(model)
+            line = board.line(model)
+            assert shown.endswith(board.measure.text(line.figure(line.furthest)))
+            assessment = assess(model, score_parts(model, model.data), board.measure.power)
             grid = workspace.pane("Evaluate").results.figures
             if model is project.selected_model and grid.isVisible():
                 expected = figures(model, assessment[min(assessment)])

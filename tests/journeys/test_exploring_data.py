@@ -227,7 +227,7 @@ def test_a_slow_result_hides_the_last_and_can_be_cancelled(app, explore, monkeyp
         app.press("Cancel")
     finally:
         release.set()
-    assert "Cancelled." in words(pca)
+    assert "This was stopped" in words(pca)
     app.press("Start again")
     assert pca.loadings.isVisible() and pca.keep_button.isEnabled()
 

@@ -21,6 +21,8 @@ from analysis.models.registry import FAMILIES
 from analysis.prepare.folds import Folds
 from analysis.prepare.partition import Part, Partition, SplitBy
 from analysis.prepare.steps.rows import Resample, Sampling
+from analysis.project.edits import best_of
+from analysis.project.project import Project
 from tests.tables import ALL_ROWS, PREDICTORS, mixed_table, table_of
 
 RNG = np.random.default_rng(0)
@@ -178,4 +180,4 @@ def test_the_first_set_goes_without_a_model_that_does_not_suit():
     accuracies = [
         np.mean(m.out_of_fold.argmax(axis=1) == table["grade"].values) for m in found.models
     ]
-    assert found.best is found.models[np.argmax(accuracies)]
+    assert best_of(Project("", table), found) is found.models[np.argmax(accuracies)]

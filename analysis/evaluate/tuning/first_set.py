@@ -1,6 +1,5 @@
 """A first set of models with their default settings, each cross-validated on the same folds."""
 
-import math
 from dataclasses import dataclass, replace
 
 from analysis.core.errors import InputError
@@ -8,7 +7,8 @@ from analysis.core.progress import Progress
 from analysis.core.wording import listed
 from analysis.data.roles import Roles
 from analysis.data.table import Table
-from analysis.evaluate.measures import loss_sign, measures
+from analysis.evaluate.assessment import Result, Scored, cross_validated, score_parts
+from analysis.evaluate.scoreboard import Measure, by_column, scoreboard
 from analysis.models.fitting import Request, fit_on, for_event, training_data
 from analysis.models.out_of_fold import FOLDS, out_of_fold
 from analysis.models.protocol import Model
@@ -27,7 +27,7 @@ def _title(kind: str) -> str:
 class FirstSet:
     waiting: tuple[str, ...]  # kinds
     models: tuple[Model, ...] = ()
-    losses: tuple[float, ...] = ()
+    scored: tuple[Scored, ...] = ()  # one for each model
     refusals: tuple[tuple[str, str], ...] = ()  # a model's title, and why it is not there
 
     @classmethod
@@ -39,9 +39,15 @@ class FirstSet:
         done = len(self.models) + len(self.refusals)
         return f"{_title(self.waiting[0])} ({done + 1} of {done + len(self.waiting)})"
 
-    @property
-    def best(self) -> Model | None:
-        return self.models[self.losses.index(min(self.losses))] if self.models else None
+    def best(self, measure: Measure) -> int:
+        """Its position."""
+
+        def results(model: Model, power: float | None) -> dict[str, Result]:
+            scored = self.scored[self.models.index(model)]
+            return by_column({}, cross_validated(model, scored, power))
+
+        board = scoreboard(self.models[-1], self.models, measure, results)
+        return self.models.index(board.lines[0].model)
 
     @property
     def complaint(self) -> str:
@@ -75,9 +81,7 @@ class FirstSet:
             )
         except InputError as error:
             return replace(rest, refusals=(*self.refusals, (_title(kind), str(error))))
-        name, value = next(iter(measures(model, predicted, data.target_at(data.pool)).items()))
+        model = replace(model, name=_title(kind), out_of_fold=predicted)
         return replace(
-            rest,
-            models=(*self.models, replace(model, name=_title(kind), out_of_fold=predicted)),
-            losses=(*self.losses, math.inf if math.isnan(value) else loss_sign(name) * value),
+            rest, models=(*self.models, model), scored=(*self.scored, score_parts(model, source))
         )

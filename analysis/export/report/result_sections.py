@@ -29,6 +29,7 @@ from analysis.evaluate.glossary import METRICS
 from analysis.evaluate.regression.coefficients import coefficient_table, ratio_name
 from analysis.evaluate.regression.figures import description, fit_figures
 from analysis.evaluate.regression.sentences import estimate_text, p_text
+from analysis.evaluate.scoreboard import by_column, same_rows, scoreboard
 from analysis.evaluate.tree.narration import Narrator
 from analysis.evaluate.tree.study import study_tree
 from analysis.export.report.document import (
@@ -63,7 +64,7 @@ class Subject:
 
     @cached_property
     def assessment(self) -> Assessment:
-        return assess(self.model, self.scored)
+        return assess(self.model, self.scored, self.project.measure(self.model).power)
 
     @property
     def part(self) -> Part:
@@ -72,18 +73,6 @@ class Subject:
     @property
     def rows(self) -> str:
         return f"{self.model.part_label(self.part).lower().replace('train', 'training')} rows"
-
-
-def _columns(
-    model: Model, scored: Scored, assessment: Assessment, power: float | None
-) -> dict[str, Result]:
-    results = {part.label: result for part, result in assessment.items()}
-    validated = cross_validated(model, scored, power)
-    return (
-        {"Train": results["Train"]}
-        | ({"Cross-validated": validated} if validated else {})
-        | results
-    )
 
 
 def _figure(model: Model, results: Mapping[str, Result], title: str, name: str) -> str:
@@ -137,7 +126,8 @@ def _by_class(model: Model, result: ClassesResult) -> Iterator[Block]:
 
 def results(subject: Subject, _progress: Progress) -> Iterator[Block]:
     model, result = subject.model, subject.assessment[subject.part]
-    columns = _columns(model, subject.scored, subject.assessment, None)
+    power = subject.project.measure(model).power
+    columns = by_column(subject.assessment, cross_validated(model, subject.scored, power))
     lines = [
         [METRICS[name].title, *(_figure(model, columns, title, name) for title in columns)]
         for name in figures(model, result)
@@ -167,37 +157,35 @@ def results(subject: Subject, _progress: Progress) -> Iterator[Block]:
 
 def against_others(subject: Subject, progress: Progress) -> Iterator[Block]:
     project, model, part = subject.project, subject.model, subject.part
-    rivals = [
-        each for each in project.models if each is not model and comparison.same_rows(each, model)
-    ]
-    power = comparison.common_power(model, rivals)
+    rivals = [each for each in project.models if each is not model and same_rows(each, model)]
     scored = {model: subject.scored}
     for done, each in enumerate(rivals):
         progress.report(done / len(rivals))
         scored[each] = score_parts(each, each.data)
-    columns = {
-        each: _columns(each, rows, assess(each, rows, power), power)
-        for each, rows in scored.items()
-    }
+
+    def results_of(each: Model, power: float | None) -> dict[str, Result]:
+        rows = scored[each]
+        return by_column(assess(each, rows, power), cross_validated(each, rows, power))
+
+    board = scoreboard(model, list(scored), project.measure(model), results_of)
     found = comparison.compare(
         [(each, rows[part]) for each, rows in scored.items()], model.event, progress
     )
-    metric = next(iter(figures(model, columns[model][part.label])))
-    titles = [
-        t
-        for t in ("Train", "Cross-validated", "Validation", "Test")
-        if any(t in c for c in columns.values())
-    ]
-    intervals = found.aucs if model.outcome.binary else {}
+    measure, intervals = board.measure, found.aucs if model.outcome.binary else {}
     lines = [
-        [each.name, *(_figure(each, results, title, metric) for title in titles)]
-        + (["{:.3f} to {:.3f}".format(*intervals[each.name].interval(0, 1))] if intervals else [])
-        for each, results in columns.items()
+        [line.model.name, *(measure.text(line.figure(title)) for title in board.columns)]
+        for line in board.lines
     ]
+    for cells in lines if intervals else ():
+        cells.append("{:.3f} to {:.3f}".format(*intervals[cells[0]].interval(0, 1)))
     yield Paragraph(
-        f"{METRICS[metric].title} of each model on the same rows. {METRICS[metric].help}"
+        f"{measure.title} of each model on the same rows. {METRICS[measure.name].help} "
+        f"{board.caption(model)}".strip()
     )
-    yield Tabular(["Model", *titles, *["95% interval"] * bool(intervals)], lines)
+    yield Tabular(["Model", *board.columns, *(["AUC, 95% interval"] if intervals else [])], lines)
+    for each in rivals:
+        if how := project.staleness(each):
+            yield Paragraph(f"{each.name} was fitted {how}.", muted=True)
     if intervals and rivals:
         best = max(rivals, key=lambda each: intervals[each.name].value).name
         yield Paragraph(comparison.paired_sentence(model.name, best, found.differences[best]))

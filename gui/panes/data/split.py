@@ -6,11 +6,22 @@ from functools import partial
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QMenu, QPushButton, QSpinBox, QWidget
 
-from analysis.core.wording import listed, percent, rounded
+from analysis.core.wording import listed, percent, rounded, shortened
 from analysis.prepare.partition import Part, Partition, SplitBy
+from analysis.prepare.ties import ties_in
 from analysis.project.overview import PartMeans, part_means
-from analysis.project.split_edits import can_split, marks_of, set_marks, split_by
-from gui.widgets.basic import Picker, column, described, label, no_shortcut, panel, row, tip
+from analysis.project.split_edits import columns_to_split_by, marks_of, set_marks, split_by
+from gui.widgets.basic import (
+    Picker,
+    check_box,
+    column,
+    described,
+    label,
+    no_shortcut,
+    panel,
+    row,
+    tip,
+)
 from gui.widgets.grid import Grid, numbers, texts, whole
 from gui.widgets.view import View
 from gui.workbench import Workbench
@@ -26,6 +37,7 @@ METHODS_HELP = """Stratified: at random, with the target spread alike over the p
 By time: the oldest rows train, and the newest test.
 By group: rows with the same value, such as one customer's, stay together.
 By a column's values: you say which values mark the held-out rows."""
+TIES_HELP = "Divided among parts or folds, they would test a model on what it has memorised."
 HELP = {
     Part.TEST: "Held out to report how a model does.",
     Part.VALIDATION: "Held out to make choices, such as a tree's size.",
@@ -35,11 +47,9 @@ HELP = {
 class SplitControls(View):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self._wanted: SplitBy | None = None  # chosen, but still without its column
         self.method = Picker("Split method", self._choose_method, 14)
         self.method.setToolTip(tip(METHODS_HELP))
         self.column = Picker("Split column", self._choose_column)
-        self.column.setPlaceholderText("Choose the column")
         self.test = self._spin("Test", "test_share", HELP[Part.TEST])
         self.validation = self._spin("Validation", "validation_share", HELP[Part.VALIDATION])
         self.seed = self._spin("Seed", "seed", "The same seed gives the same split and folds.")
@@ -47,11 +57,14 @@ class SplitControls(View):
         self._shares = _titled(Test=self.test, Validation=self.validation)
         self._marking = _titled(**{part.label: each for part, each in self.marks.items()})
         self._marking.hide()
+        self.together = check_box("Keep copies of a row together", True, TIES_HELP)
+        self.together.clicked.connect(lambda on: self._change("keeps_ties", on))
+        self.together.hide()
         self.parts = Grid(self.state, "Parts")
         self.parts.setMinimumHeight(60)
         top = row(label("Split", "heading"), (self.method, 1), (self.column, 1))
         settings = row((self._shares, 2), (self._marking, 2), (_titled(Seed=self.seed), 1))
-        self.setLayout(column(top, settings, (self.parts, 1)))
+        self.setLayout(column(top, settings, self.together, (self.parts, 1)))
 
     def _spin(self, name: str, field: str, help_: str) -> QSpinBox:
         is_share = field != "seed"
@@ -80,14 +93,25 @@ class SplitControls(View):
         )
 
     def _choose_method(self, by: SplitBy) -> None:
-        self._wanted = None if by is self.bench.project.partition.by else by
-        if self._wanted in (SplitBy.STRATIFIED, SplitBy.RANDOM):
+        if by is not self.bench.project.partition.by:
             self._choose_column(None)
-        self.refresh()
 
     def _choose_column(self, name: str | None) -> None:
-        by, self._wanted = self.method.value, None
-        self.state.edit_slowly("Change split", lambda project: split_by(project, by, name))
+        by = self.method.value
+        self.state.edit_slowly(
+            "Change split", lambda project: split_by(project, by, name), gesture=("split", by)
+        )
+
+    def _show_ties(self) -> None:
+        project = self.bench.project
+        source, split = project.source, project.partition
+        ties = self.bench.derived("ties", None, source, lambda _: ties_in(source))
+        self.together.setVisible(ties is not None and split.by is not SplitBy.GROUP)
+        if ties:
+            what = f"each {shortened(ties.subject, 24)}" if ties.subject else "copies of a row"
+            self.together.setText(no_shortcut(f"Keep {what} together"))
+            self.together.setToolTip(tip(f"For {ties.describe()}. {TIES_HELP}"))
+            self.together.setChecked(split.keeps_ties)
 
     def _mark(self, part: Part, values: tuple[str, ...], value: str) -> None:
         new = [x for x in values if x != value] if value in values else [*values, value]
@@ -128,13 +152,13 @@ class SplitControls(View):
 
     def refresh(self) -> None:
         project = self.bench.project
-        split, by = project.partition, self._wanted or project.partition.by
+        split, by = project.partition, project.partition.by
         self.method.offer(METHODS.items(), by)
         self.column.setVisible(by not in (SplitBy.STRATIFIED, SplitBy.RANDOM))
         if not self.column.isHidden():
-            names = [each.name for each in project.table.columns if can_split(each, by)]
-            options = [(name, name) for name in names if name != project.choices.target]
-            self.column.offer(options, None if self._wanted else split.column)
+            options = [(each.name, each.name) for each in columns_to_split_by(project, by)]
+            self.column.offer(options, split.column)
+        self._show_ties()
         self._marking.setVisible(split.by is SplitBy.COLUMN)
         self._shares.setVisible(split.by is not SplitBy.COLUMN)
         if split.by is SplitBy.COLUMN:

@@ -1,34 +1,36 @@
 """The selected model beside the others of its target."""
 
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import QModelIndex, QSignalBlocker
 from PySide6.QtWidgets import QTabBar
 
 from analysis.evaluate import refitting
-from analysis.evaluate.assessment import Assessment, figures
+from analysis.evaluate.assessment import Assessment
 from analysis.evaluate.comparison import (
     CHART_NOTES,
     Chart,
     Comparison,
     charts_for,
-    common_power,
     compare,
     overfitting,
     paired_sentence,
-    same_rows,
 )
 from analysis.evaluate.glossary import METRICS
+from analysis.evaluate.scoreboard import Cutoffs, Line, Ranking
 from analysis.models.protocol import Model
 from analysis.prepare.partition import Part
+from analysis.project import edits
 from gui import theme
 from gui.jobs import Job, Status
-from gui.panes.evaluate.leaderboard import CROSS_VALIDATED, Entry, Leaderboard
+from gui.panes.evaluate.leaderboard import Leaderboard
 from gui.plots.comparison import MOST_LINES, CurvesPlot, model_colors
-from gui.widgets.basic import STRETCH, Picker, column, label, row, show_text, tip, tool
+from gui.widgets.basic import Picker, column, label, row, show_text, tip, tool
 from gui.widgets.view import Section
 from gui.workbench import Workbench
 
+_CUTOFFS = {Cutoffs.BY_COSTS: "at one cutoff, from the costs", Cutoffs.OWN: "at their own cutoffs"}
 _WHY_BLANK = {
     Chart.LORENZ: "A Lorenz curve needs a target that is never negative, and not always zero.",
     Chart.DOUBLE_LIFT: "A double lift needs a second model of the same rows.",
@@ -43,7 +45,14 @@ class Compare(Section):
         self.board, self.plot = Leaderboard(self.state), CurvesPlot(self.state, "Models compared")
         self.board.clicked.connect(self._select)
         self.board.activated.connect(self._select)
-        self.metric_picker = self._picker("Metric")
+        self.metric_picker = Picker("Metric", lambda name: self._rank_by(metric=name))
+        self.cutoffs = Picker(
+            "Cutoffs",
+            lambda rule: self._rank_by(cutoffs=rule),
+            22,
+            "The costs are set under This model.",
+        )
+        self.caption = label(look="muted", wrap=True)
         self.rival = self._picker("Model to compare with", "The selected model is set against it.")
         self.class_picker = self._picker(
             "Class against the rest", "The class that counts as the event."
@@ -56,7 +65,7 @@ class Compare(Section):
         self.resume = tool("Cross-validate", self._resume, "Fit each model again in five folds")
         self._rival_title, self._class_title = label("Against"), label("Class")
         self.sentence, self.warning = label(wrap=True), label(look="warning", wrap=True)
-        top = row(label("Metric"), self.metric_picker, self.resume, STRETCH)
+        top = row(label("Metric"), self.metric_picker, self.cutoffs, (self.caption, 1), self.resume)
         middle = row(
             (self.charts, 1), self._class_title, self.class_picker, self._rival_title, self.rival
         )
@@ -84,6 +93,13 @@ class Compare(Section):
         picker.offer(options.items(), chosen if chosen in options else default)
         return picker.value
 
+    def _rank_by(self, **choice: Any) -> None:
+        """For every list of this target's models."""
+        if model := self.bench.model:
+            target = model.roles.target
+            ranking = replace(self.bench.project.measures.get(target, Ranking()), **choice)
+            self.state.edit("Choose measure", lambda p: edits.set_measure(p, target, ranking))
+
     def _select(self, index: QModelIndex) -> None:
         if index.column() == 0:
             self.bench.select(self.board.names[self.board.cells.source_row(index.row())])
@@ -102,30 +118,17 @@ class Compare(Section):
         self._stopped = [] if any(job.pending for job in jobs) else jobs
         self.resume.setVisible(bool(self._stopped))
 
-    def _entry(self, model: Model, selected: Model, power: float | None) -> Entry:
-        assessment = self.bench.assessment(model, power) or {}
-        results = {part.label: result for part, result in assessment.items()}
-        if validated := self.bench.cross_validated(model, power):
-            results[CROSS_VALIDATED] = validated
-        comparable, stale = same_rows(model, selected), self.bench.project.staleness(model)
-        bagged, falls = (
-            model.fitted.out_of_bag is not None,
-            assessment and overfitting(model, assessment),
-        )
+    def _remark(self, line: Line) -> str:
+        model, assessment = line.model, self.bench.assessment(line.model)
+        bagged = model.fitted.out_of_bag is not None
+        how = ", ".join(filter(None, [line.apart, self.bench.project.staleness(model)]))
         remarks = {
-            f"fitted {stale}": bool(stale),
-            "fitted to all rows": model.final,
-            "on other rows": not comparable and not model.final,
+            f"fitted {how}": bool(how),
             "by hand: no folds": refitting.is_hand_made(model),
             "train is out-of-bag": bagged,
-            "overfitted?": bool(falls) and not bagged,
+            "overfitted?": bool(assessment and overfitting(model, assessment)) and not bagged,
         }
-        return Entry(
-            model,
-            results,
-            "; ".join(text for text, applies in remarks.items() if applies),
-            comparable,
-        )
+        return "; ".join(text for text, applies in remarks.items() if applies)
 
     def _comparison(self, models: list[Model], part: Part, code: int) -> Comparison | None:
         scored = [self.bench.scored(model) for model in models]
@@ -138,19 +141,16 @@ class Compare(Section):
         )
 
     def show_part(self, model: Model, assessment: Assessment, part: Part) -> None:
-        project, classes = self.bench.project, model.outcome.classes
-        peers = [
-            m
-            for m in project.models
-            if (m.roles.target, m.outcome.classes) == (model.roles.target, classes)
-        ]
-        rivals = [each for each in peers if each is not model and same_rows(each, model)]
-        self._cross_validate([each for each in peers if each is model or each in rivals])
-        power = common_power(model, rivals)
-        result = (self.bench.assessment(model, power) or assessment)[part]
-        metrics = {name: METRICS[name].title for name in figures(model, result)}
-        metric = self._offer(self.metric_picker, metrics, next(iter(metrics)))
-        self.metric_picker.setToolTip(tip(METRICS[metric].help))
+        board, classes = self.bench.scoreboard(model), model.outcome.classes
+        ranked = {line.model for line in board.ranked}
+        peers = [each for each in self.bench.project.models if each in ranked]
+        rivals, measure = [each for each in peers if each is not model], board.measure
+        self._cross_validate(peers)
+        self.metric_picker.offer([(x, METRICS[x].title) for x in measure.offered], measure.name)
+        self.metric_picker.setToolTip(tip(METRICS[measure.name].help))
+        self.cutoffs.setVisible(measure.cutoffs is not None)
+        self.cutoffs.offer(_CUTOFFS.items(), measure.cutoffs)
+        self.caption.setText(board.caption(model))
         code = self._offer(self.class_picker, dict(enumerate(classes)), 0)
         rival = self._offer(
             self.rival, {m.name: m.name for m in rivals}, rivals[-1].name if rivals else None
@@ -158,14 +158,8 @@ class Compare(Section):
         comparison = self._comparison(
             [model, *rivals], part, model.event if model.outcome.binary else code
         )
-        entries = [self._entry(each, model, power) for each in peers]
-        held = [
-            each.label
-            for each in Part
-            if each is not Part.TRAIN and any(each.label in e.results for e in entries)
-        ]
-        columns = [Part.TRAIN.label, CROSS_VALIDATED, *held]
-        self.board.show_entries(entries, columns, metric, part.label, comparison or Comparison())
+        remarks = [self._remark(line) for line in board.lines]
+        self.board.show_board(board, remarks, part.label, comparison or Comparison())
         self.board.choose(self.board.names.index(model.name))
         show_text(self.warning, overfitting(model, assessment))
         for widget in (self._class_title, self.class_picker):

@@ -2,28 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from analysis.evaluate.assessment import Result, figures
 from analysis.evaluate.comparison import Comparison
 from analysis.evaluate.glossary import METRICS
-from analysis.evaluate.measures import loss_sign
+from analysis.evaluate.scoreboard import Scoreboard
 from analysis.models.baseline import BASELINE
-from analysis.models.protocol import Model
 from gui import theme
 from gui.panes.evaluate.figures import HINT, ExplainedGrid, Figure
 from gui.state import State
 from gui.widgets.grid import Field, numbers, texts
-
-CROSS_VALIDATED = "Cross-validated"
-
-
-@dataclass(frozen=True)
-class Entry:
-    model: Model
-    results: dict[str, Result]  # by the column's title
-    remark: str = ""
-    comparable: bool = True
 
 
 def _p_value(value: float) -> str:
@@ -35,49 +22,38 @@ class Leaderboard(ExplainedGrid):
         super().__init__(state, "Leaderboard")
         self.names: list[str] = []
 
-    def show_entries(
-        self,
-        entries: Sequence[Entry],
-        columns: Sequence[str],
-        metric: str,
-        part: str,
-        comparison: Comparison,
+    def show_board(
+        self, board: Scoreboard, remarks: Sequence[str], part: str, comparison: Comparison
     ) -> None:
-        """The best comes first: by cross-validation, or else by the column `part`."""
-        about = METRICS[metric]
-
-        def value(entry: Entry, title: str) -> float:
-            result = entry.results.get(title)
-            return figures(entry.model, result).get(metric, math.nan) if result else math.nan
-
-        def rank(entry: Entry) -> tuple[object, ...]:
-            values = (value(entry, title) for title in (CROSS_VALIDATED, part))
-            sign = loss_sign(metric)
-            return not entry.comparable, *(math.inf if math.isnan(v) else sign * v for v in values)
+        measure, lines, columns = board.measure, board.lines, board.columns
 
         def figure_at(row: int, at: int) -> Figure | None:
-            result = entries[row].results.get(columns[at - 1]) if 1 <= at <= len(columns) else None
-            known = result and not math.isnan(value(entries[row], columns[at - 1]))
-            return (entries[row].model, result, metric) if result and known else None
+            line, title = lines[row], columns[at - 1] if 1 <= at <= len(columns) else ""
+            if math.isnan(line.figure(title)):
+                return None
+            return measure.judged(line.model), line.results[title], measure.name
 
-        entries = sorted(entries, key=rank)
-        self.figure_at, self.names = figure_at, [entry.model.name for entry in entries]
-        fields = [texts("Model", self.names)]
+        self.figure_at, self.names = figure_at, [line.model.name for line in lines]
+        fields, about = [texts("Model", self.names)], METRICS[measure.name].help
         for title in columns:
-            values = [value(entry, title) for entry in entries]
-            fields.append(numbers(title, values, about.text, help=about.help, tips=lambda _: HINT))
-        baselines = (e for e in entries if e.model.kind == BASELINE.kind and e.comparable)
-        base = next((value(entry, part) for entry in baselines), math.nan)
-        leads = [value(e, part) - base if e.comparable else math.nan for e in entries]
+            values = [line.figure(title) for line in lines]
+            fields.append(numbers(title, values, measure.text, help=about, tips=lambda _: HINT))
+        baselines = (line for line in board.ranked if line.model.kind == BASELINE.kind)
+        base = next((line.figure(part) for line in baselines), math.nan)
+        leads = [math.nan if line.apart else line.figure(part) - base for line in lines]
         rows = part.lower().replace("train", "training")
-        lead = f"On the {rows} rows: the model's figure less the baseline's."
         fields.append(
-            numbers("Against baseline", leads, lambda v: "+" * (v > 0) + about.text(v), help=lead)
+            numbers(
+                "Against baseline",
+                leads,
+                lambda lead: f"+{measure.text(lead)}" if lead > 0 else measure.text(lead),
+                help=f"On the {rows} rows: the model's figure less the baseline's.",
+            )
         )
         fields += self._comparison_fields(comparison, rows)
-        if any(remarks := [entry.remark for entry in entries]):
+        if any(remarks):
             fields.append(texts("Note", remarks, color=lambda _: theme.colors().warning))
-        self.fill(fields, len(entries))
+        self.fill(fields, len(lines))
         self.fit_height(7)
 
     def _comparison_fields(self, comparison: Comparison, part: str) -> list[Field]:

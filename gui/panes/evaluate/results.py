@@ -9,9 +9,8 @@ from analysis.evaluate.assessment import (
     BinaryResult,
     ClassesResult,
     NumberResult,
-    deviance_power,
 )
-from analysis.evaluate.comparison import Chart, class_lines, overfitting, same_rows
+from analysis.evaluate.comparison import Chart, class_lines, overfitting
 from analysis.evaluate.decision import rows_of
 from analysis.metrics.roc import Roc
 from analysis.models.protocol import Model
@@ -150,8 +149,8 @@ class Results(Section):
         columns = {model.part_label(at): (model, result) for at, result in assessment.items()}
         notes, rows = list[str](), rows_of(part)
         baseline = edits.baseline_for(self.bench.project, model)
-        if baseline and baseline is not model and same_rows(baseline, model):
-            theirs = self.bench.assessment(baseline, deviance_power(model)) or {}
+        if baseline and baseline is not model:
+            theirs = self.bench.assessment(baseline) or {}
             if part in theirs:
                 columns["Baseline"] = (baseline, theirs[part])
                 notes.append(f"The baseline is on the {rows}.")

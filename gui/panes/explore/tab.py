@@ -11,6 +11,7 @@ from analysis.data.roles import Role, unsuitability
 from analysis.data.table import Column, Kind
 from analysis.explore.distributions import Scatter
 from analysis.explore.scope import Rows, Scope
+from analysis.project.overview import scope_of
 from gui.panes.explore.answer import Answer
 from gui.plots.explore.base import ExplorePlot
 from gui.widgets.basic import Picker, check_box
@@ -40,22 +41,9 @@ class Tab(View):
     def scope(self) -> Scope | None:
         """None until the target has been looked at."""
         project, overview = self.bench.project, self.bench.overview()
-        target, classes, event = project.choices.target, self.bench.classes(), None
-        if target is not None and overview is None:
+        if project.choices.target is not None and overview is None:
             return None
-        if target is not None and overview is not None and len(classes) == 2:
-            event = int(project.events.get(target, overview.default_event) == classes[1])
-        scope = Scope(
-            project.prepared,
-            project.parts,
-            self.chosen_rows.get(self.learns, self.row_options[0]),
-            project.partition.seed,
-            target,
-            classes,
-            event,
-            project.choices.weights,
-            project.choices.exposure,
-        )
+        scope = scope_of(project, overview, self.chosen_rows.get(self.learns, self.row_options[0]))
         if scope != self._scope:  # the one at hand has already found its rows
             self._scope = scope
         return self._scope

@@ -3,17 +3,26 @@
 import math
 
 from analysis.core.wording import counted, listed
-from analysis.evaluate.assessment import REPORTED_PARTS, figures
 from analysis.evaluate.glossary import METRICS
-from analysis.evaluate.measures import loss_sign
+from analysis.evaluate.scoreboard import CROSS_VALIDATED, TRAIN, Scoreboard
 from analysis.models.ensembles.members import MEMBERS
 from analysis.models.protocol import Model
 from analysis.models.registry import FAMILIES
-from analysis.prepare.partition import Part
 from gui import theme
 from gui.panes.models import ensemble_editors, regression_editors
 from gui.panes.models.predictors import PredictorList
-from gui.widgets.basic import STRETCH, Picker, button, clear, column, label, row, scrolling, tool
+from gui.widgets.basic import (
+    STRETCH,
+    Picker,
+    button,
+    clear,
+    column,
+    label,
+    row,
+    scrolling,
+    show_text,
+    tool,
+)
 from gui.widgets.grid import Field, Grid, numbers, texts
 from gui.widgets.settings_form import SettingsForm
 from gui.widgets.view import View
@@ -23,14 +32,19 @@ from gui.workbench import Workbench
 EDITORS = regression_editors.EDITORS | ensemble_editors.EDITORS
 
 
-def _part_field(models: list[Model], part: Part, name: str, values: list[float]) -> Field:
-    metric, bagged = METRICS[name], [model.part_label(part) != part.label for model in models]
+def _column_field(board: Scoreboard, title: str) -> Field:
+    measure, values = board.measure, [line.figure(title) for line in board.lines]
+    bagged = [title == TRAIN and x.model.fitted.out_of_bag is not None for x in board.lines]
 
     def marked(at: int) -> str:
-        return "" if math.isnan(values[at]) else "OOB " * bagged[at] + metric.text(values[at])
+        text = "" if math.isnan(values[at]) else measure.text(values[at])
+        return f"OOB {text}" if text and bagged[at] else text
 
-    about = metric.help + " OOB is out-of-bag: by the trees that never saw the row." * any(bagged)
-    return numbers(part.label, values, metric.text, subtitle=metric.title, help=about, brief=marked)
+    about = f"{title}. {METRICS[measure.name].help}"
+    if any(bagged):
+        about += " OOB is out-of-bag: by the trees that never saw the row."
+    name = "CV" if title == CROSS_VALIDATED else title
+    return numbers(name, values, measure.text, subtitle=measure.title, help=about, brief=marked)
 
 
 class ModelsPane(View):
@@ -61,9 +75,12 @@ class ModelsPane(View):
         self._heading = label(look="heading", wrap=True)
         self.comparison = Grid(self.state, "Models compared", stretch=0)
         self.comparison.row_chosen.connect(lambda at: bench.select(self._listed[at].name))
-        self._details = label(wrap=True)
+        self._details, self.caption = label(wrap=True), label(look="muted", wrap=True)
         right = column(
-            self._heading, self.comparison, (scrolling(column(self._details, STRETCH)), 1)
+            self._heading,
+            self.comparison,
+            self.caption,
+            (scrolling(column(self._details, STRETCH)), 1),
         )
         layout = row((self.predictors, 4), (left, 6), (right, 5), margin=theme.GAP)
         layout.setSpacing(2 * theme.GAP)
@@ -78,7 +95,7 @@ class ModelsPane(View):
         self.refresh()
 
     def refresh(self) -> None:
-        family, project = FAMILIES[self.bench.kind], self.bench.project
+        family = FAMILIES[self.bench.kind]
         self.family.offer([(each.kind, each.title) for each in FAMILIES.values()], family.kind)
         self._summary.setText(family.summary)
         draft, classes = self.bench.drafts.setdefault(family.kind, {}), self.bench.classes()
@@ -90,52 +107,30 @@ class ModelsPane(View):
             self.extra_editor = EDITORS[family.kind](self.bench) if family.kind in EDITORS else None
             if self.extra_editor:
                 self._extras.addWidget(self.extra_editor)
-        self._compare([m for m in project.models if m.roles.target == project.choices.target])
+        self._compare()
         self._describe(self.bench.model)
 
-    def _cross_validated(self, model: Model) -> dict[str, float]:
-        result = self.bench.cross_validated(model)
-        return figures(model, result) if result else {}
-
-    def _compare(self, models: list[Model]) -> None:
-        """Those that have been cross-validated come first, from the best down."""
-        validated = {model: self._cross_validated(model) for model in models}
-        ranked_by = next((name for each in validated.values() for name in each), "")
-
-        def loss(model: Model) -> float:
-            value = validated[model].get(ranked_by, math.nan)
-            return math.inf if math.isnan(value) else loss_sign(ranked_by) * value
-
-        project, models = self.bench.project, sorted(models, key=loss)
-        self._listed = models
-        self._heading.setText(f"Models of {project.choices.target}" if models else "No model yet")
-        self.comparison.setVisible(bool(models))
-        results = [
-            {
-                part: figures(model, result)
-                for part, result in (self.bench.assessment(model) or {}).items()
-            }
-            for model in models
-        ]
-        name = next((next(iter(each)) for by_part in results for each in by_part.values()), "")
-        names = [f"{m.name} (earlier)" if project.staleness(m) else m.name for m in models]
-        fields = [texts("Model", names)]
-        if ranked_by:
-            metric, values = (
-                METRICS[ranked_by],
-                [validated[m].get(ranked_by, math.nan) for m in models],
-            )
-            about = f"Cross-validated on the training rows. {metric.help}"
-            fields.append(numbers("CV", values, metric.text, subtitle=metric.title, help=about))
-        for part in REPORTED_PARTS:
-            if any(part in by_part for by_part in results):
-                values = [by_part.get(part, {}).get(name, math.nan) for by_part in results]
-                fields.append(_part_field(models, part, name, values))
-        self.comparison.fill(fields, len(models))
+    def _compare(self) -> None:
+        project = self.bench.project
+        leader = project.leading_model(project.choices.target)
+        self._heading.setText(f"Models of {project.choices.target}" if leader else "No model yet")
+        self.comparison.setVisible(leader is not None)
+        if leader is None:
+            self._listed = []
+            show_text(self.caption, "")
+            return
+        board = self.bench.scoreboard(leader)
+        self._listed = [line.model for line in board.lines]
+        names = [f"{x.model.name} *" if x.apart else x.model.name for x in board.lines]
+        fields = [texts("Model", names), *(_column_field(board, at) for at in board.columns)]
+        self.comparison.fill(fields, len(names))
         self.comparison.fit_height()
         self.comparison.choose(
-            next((at for at, m in enumerate(models) if m.name == project.selected), None)
+            next((at for at, m in enumerate(self._listed) if m.name == project.selected), None)
         )
+        reasons = list(dict.fromkeys(line.apart for line in board.lines if line.apart))
+        unranked = f" * Not ranked: fitted {listed(reasons, 3, 'or')}." if reasons else ""
+        show_text(self.caption, (board.caption(leader) + unranked).strip())
 
     def _describe(self, model: Model | None) -> None:
         if model is None or model not in self._listed:
@@ -151,6 +146,7 @@ class ModelsPane(View):
         lines = [
             f"{model.name} was fitted to {counted(len(model.rows), 'row')} in "
             f"{model.fit_seconds:.2f} s.",
+            *([f"It was fitted {how}."] if (how := self.bench.project.staleness(model)) else []),
             *model.notices,
             f"Predictors: {listed(model.roles.predictors, 30) or 'none'}.",
             *([f"Weights: {model.roles.weights}."] if model.roles.weights else []),
