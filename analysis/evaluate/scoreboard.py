@@ -190,7 +190,9 @@ class Scoreboard:
 
     def caption(self, model: Model) -> str:
         rows = self.ranked_by.lower().replace("train", "training")
-        ranking = f"Ranked by {rows} {self.measure.title}." if self.ranked[1:] else ""
+        title = self.measure.title
+        title = title if title.isupper() or title.startswith("Brier") else title.lower()
+        ranking = f"Ranked by {rows} {title}." if self.ranked[1:] else ""
         return f"{ranking} {self.measure.terms(model)}".strip()
 
 

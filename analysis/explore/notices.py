@@ -19,6 +19,7 @@ RARE = 0.4  # of an even share: under 20% of the rows for two classes
 SUSPICIOUS_FOR_CLASSES, SUSPICIOUS_FOR_NUMBERS = 0.8, 0.9
 _LEAST_ROWS_TO_JUDGE, _MOST_ROWS_TO_JUDGE, _MOST_CELLS_TO_JUDGE = 20, 20_000, 20_000_000
 _CLASSES_TO_JUDGE = 10
+_MANY_ZEROS, _SUSPICIOUS_FOR_ZEROS = 0.3, 0.95
 _LEAST_ROWS_BESIDE_A_CUT = 5
 _MOST_SUSPECTS_NAMED = 3
 
@@ -108,14 +109,17 @@ def explained_share(column: Column, responses: np.ndarray) -> float:
     return float(max(gains) / total)
 
 
-def suspicion(shares: Mapping[str, float], target: str) -> Notice:
+def suspicion(shares: Mapping[str, float], scope: Scope) -> Notice:
+    target = scope.table[str(scope.target)]
+    has_zeros = not scope.classes and np.mean(target.values == 0) > _MANY_ZEROS
+    what = "the variance, or of whether it is zero" if has_zeros else "the variance"
     names, share = tuple(shares), min(shares.values())
     subject, amount = listed([quoted(name) for name in names]), percent(share)
     if len(names) > 1:
         subject, amount = f"Each of {subject}", f"at least {amount}"
     return Notice(
-        f"{subject} predicts {quoted(target)} suspiciously well: alone it explains {amount} of "
-        "the variance. Would it be known at the time of predicting?",
+        f"{subject} predicts {quoted(target.name)} suspiciously well: alone it explains "
+        f"{amount} of {what}. Would it be known at the time of predicting?",
         names,
     )
 
@@ -139,28 +143,33 @@ def suspects(scope: Scope, names: Sequence[str], progress: Progress) -> dict[str
     if scope.classes:
         codes = recoded(target.take(rows), scope.classes)
         commonest = np.argsort(-np.bincount(codes), kind="stable")[:_CLASSES_TO_JUDGE]
-        responses, limit = 1.0 * (codes == commonest[:, None]), SUSPICIOUS_FOR_CLASSES
+        aspects = [(1.0 * (codes == commonest[:, None]), SUSPICIOUS_FOR_CLASSES)]
     elif target.kind is Kind.NUMBER:
         values = target.values[rows]
-        responses, limit = values[None] / np.abs(values).max(), SUSPICIOUS_FOR_NUMBERS
+        aspects = [(values[None] / np.abs(values).max(), SUSPICIOUS_FOR_NUMBERS)]
+        if np.mean(values == 0) > _MANY_ZEROS and np.count_nonzero(values) >= _LEAST_ROWS_TO_JUDGE:
+            # Claims say little of their cost, but all of whether there is any.
+            aspects.append((1.0 * (values[None] == 0), _SUSPICIOUS_FOR_ZEROS))
     else:
         return {}
-    responses -= responses.mean(axis=1, keepdims=True)
-    shares = {}
-    for at, name in enumerate(names):
-        progress.report(at / len(names), name)
-        if _follows_closely(column := scope.table[name].take(rows), responses):
-            shares[name] = explained_share(column, responses)
-    found = sorted((name for name in shares if shares[name] >= limit), key=lambda n: -shares[n])
-    return {name: shares[name] for name in found}
+    shares: dict[str, float] = {}
+    for responses, limit in aspects:
+        responses -= responses.mean(axis=1, keepdims=True)
+        for at, name in enumerate(names):
+            progress.report(at / len(names), name)
+            column = scope.table[name].take(rows)
+            if name not in shares and _follows_closely(column, responses):
+                share = explained_share(column, responses)
+                shares |= {name: share} if share >= limit else {}
+    return dict(sorted(shares.items(), key=lambda pair: -pair[1]))
 
 
 def _suspicions(scope: Scope, progress: Progress) -> list[Notice]:
     used = (scope.target, scope.weights, scope.exposure)
     shares = suspects(scope, [name for name in scope.table.names if name not in used], progress)
     if len(shares) > _MOST_SUSPECTS_NAMED:
-        return [suspicion(shares, str(scope.target))]
-    return [suspicion({name: share}, str(scope.target)) for name, share in shares.items()]
+        return [suspicion(shares, scope)]
+    return [suspicion({name: share}, scope) for name, share in shares.items()]
 
 
 def notices(scope: Scope, progress: Progress) -> list[Notice]:

@@ -8,11 +8,21 @@ import numpy as np
 from analysis.data.table import Kind, Table
 from analysis.models.protocol import Model
 from analysis.models.registry import FAMILIES
+from analysis.prepare.partition import SplitBy
 from analysis.prepare.recipe import trace_back
+from analysis.prepare.steps.selection import KeepBest
 from analysis.prepare.ties import ties_in
 from analysis.project.project import Project
 
 Document = dict[str, Any]
+
+
+def _withhold_leaky_figures(model: Document) -> None:
+    """Its forests drew single rows, whatever groups, periods or chosen predictors tied them."""
+    fitted, steps = model["fitted"], {step["type"] for step in model["recipe"]}
+    is_tied = model["partition"].get("by") in (SplitBy.GROUP, SplitBy.TIME)
+    if fitted["type"] == "forest" and (is_tied or KeepBest.tag in steps):
+        fitted["out_of_bag_predictions"], fitted["history"]["curves"] = None, []
 
 
 def _from_format_1(document: Document) -> None:
@@ -21,6 +31,7 @@ def _from_format_1(document: Document) -> None:
     document["tables"], project["source"] = [project["source"]], 0
     for model in project.get("models", ()):
         model["source"] = 0
+        _withhold_leaky_figures(model)
 
 
 def migrate(document: Document) -> None:

@@ -146,8 +146,9 @@ def give_aways(project: Project, progress: Progress) -> Notice | None:
     roles = project.roles()
     unasked = [name for name in roles.predictors if name not in project.choices.predicts]
     overview = target_overview(project.table[roles.target], project.parts, bool(roles.exposure))
-    shares = suspects(scope_of(project, overview, Rows.TRAINING), unasked, progress)
-    return suspicion(shares, roles.target) if shares else None
+    scope = scope_of(project, overview, Rows.TRAINING)
+    shares = suspects(scope, unasked, progress)
+    return suspicion(shares, scope) if shares else None
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
 """The list of models, always in view. Choosing one updates every pane."""
 
-from PySide6.QtCore import QPoint, QSignalBlocker, QSize, Qt, QTimer
+from PySide6.QtCore import QPoint, QRect, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QColor, QKeySequence, QShortcut
 from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
 
+from analysis.core.wording import shortened
 from analysis.evaluate.scoreboard import TRAIN, Scoreboard
 from analysis.models.protocol import Model
 from analysis.prepare.partition import Part
@@ -99,7 +100,10 @@ class ModelList(View):
         note.setContentsMargins(4, 4, 0, 0)
         item.setFlags(Qt.ItemFlag.ItemIsEnabled)
         item.setFirstColumnSpanned(True)
-        item.setSizeHint(0, QSize(0, note.heightForWidth(NOTE_WIDTH)))
+        room = QRect(0, 0, NOTE_WIDTH, 0)
+        height = note.fontMetrics().boundingRect(room, Qt.TextFlag.TextWordWrap, text).height()
+        note.setFixedHeight(height + 10)
+        item.setSizeHint(0, QSize(0, note.height()))
         self.list.setItemWidget(item, 0, note)
 
     def _rebuild(self, listing: Listing) -> None:
@@ -114,7 +118,7 @@ class ModelList(View):
             heading.setForeground(1, QColor(theme.colors().muted))
             for how, names in groups.items():
                 if how:
-                    self._add_note(f"Fitted {how}:")
+                    self._add_note(f"Fitted {shortened(how, 120)}:")
                 for name in names:
                     item = self._items[name] = QTreeWidgetItem(self.list)
                     item.setData(0, NAME, name)

@@ -139,8 +139,9 @@ def test_the_comparison_takes_its_groups_from_the_split():
     assert grouped / naive == pytest.approx(6**0.5, rel=0.05)
 
 
-def test_a_column_that_gives_the_target_away_is_asked_about_once():
-    table = table_of(x=RNG.normal(size=600), paid=CLAIMS > 0, claimed=np.sign(CLAIMS))
+@pytest.mark.parametrize("target", [np.sign(CLAIMS), TABLE["cost"].values], ids=["any", "cost"])
+def test_a_column_that_gives_the_target_away_is_asked_about_once(target):
+    table = table_of(x=RNG.normal(size=600), paid=CLAIMS > 0, claimed=target)
     project = Project("", table, choices=RoleChoices("claimed"))
     assert give_aways(project, Progress()).columns == ("paid",)
     for role in (Role.PREDICTOR, Role.IGNORED):

@@ -121,9 +121,10 @@ class Compare(Section):
     def _remark(self, line: Line) -> str:
         model, assessment = line.model, self.bench.assessment(line.model)
         bagged = model.fitted.out_of_bag is not None
-        how = ", ".join(filter(None, [line.apart, self.bench.project.staleness(model)]))
+        is_earlier = bool(self.bench.project.staleness(model))  # the sidebar says how
         remarks = {
-            f"fitted {how}": bool(how),
+            f"fitted {line.apart}": bool(line.apart),
+            "earlier setup": is_earlier and not line.apart,
             "by hand: no folds": refitting.is_hand_made(model),
             "train is out-of-bag": bagged,
             "overfitted?": bool(assessment and overfitting(model, assessment)) and not bagged,
