@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 from analysis.core.errors import InputError
+from analysis.core.typed_numbers import number_rows
 from analysis.core.wording import exact, listed, quoted, suggestion
 
 Value = bool | int | float | str
@@ -34,6 +35,10 @@ class Setting:
     def parse(self, value: Value) -> Value:
         """The value in its proper type, from that or from typed text."""
         raise NotImplementedError
+
+    def shown(self, value: Value) -> Value:
+        """The value for a reader, where it holds more than one needs."""
+        return value
 
     def refuse(self, value: Value, expected: str) -> NoReturn:
         raise InputError(f"The setting {self.name} must be {expected}, not {quoted(str(value))}.")
@@ -147,15 +152,6 @@ class ClassMatrix(Setting):
                 "nothing negative, and some cost in every row",
             )
         return str(value)
-
-
-def number_rows(text: str) -> tuple[tuple[float, ...], ...]:
-    """`1,2;3,4` as rows of numbers; nothing if it holds anything else."""
-    try:
-        rows = tuple(tuple(float(cell) for cell in row.split(",")) for row in text.split(";"))
-    except ValueError:
-        return ()
-    return rows if all(math.isfinite(cell) for row in rows for cell in row) else ()
 
 
 def complete(declared: Sequence[Setting], given: Values) -> dict[str, Value]:

@@ -15,11 +15,10 @@ from analysis.core.settings import (
     Setting,
     Structured,
     Value,
-    number_rows,
 )
+from analysis.core.typed_numbers import number_rows, number_text
 from analysis.core.wording import exact
 from gui.widgets.basic import Picker, clear, column, label, panel, row, show_text, tip
-from gui.widgets.typed_values import number_text
 
 MOST_EDITED_CLASSES = 8
 Changed = Callable[[Value], None]

@@ -1,23 +1,17 @@
 """Numbers and dates as a person types them into a field."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
+from PySide6.QtWidgets import QLabel
 
 from analysis.core.errors import InputError
+from analysis.core.typed_numbers import list_items, number_text, understood
 from analysis.core.wording import exact, quoted, rounded
 from analysis.data.table import DATE_TYPE, Kind, date_text
 from analysis.prepare.encoding import Predictor, as_days, from_days
-
-
-def number_text(text: str) -> str:
-    """As Python reads it. A comma is a decimal mark, unless it sets off thousands as in 1,000."""
-    text = "".join(text.split()).replace("−", "-")
-    if text.rfind(",") > text.rfind(".") >= 0:  # 1.234,5
-        return text.replace(".", "").replace(",", ".")
-    first, *groups = text.partition(".")[0].lstrip("+-").split(",")
-    thousands = first not in ("", "0") and all(len(group) == 3 for group in groups)
-    return text.replace(",", "" if thousands else ".")
+from gui.widgets.basic import show_text
 
 
 def read_number(text: str, what: str, low: float, high: float) -> float:
@@ -49,3 +43,18 @@ def value_text(value: float, predictor: Predictor) -> str:
     if math.isnan(value):
         return ""
     return date_text(from_days(value)) if predictor.kind is Kind.DATE else exact(value)
+
+
+def read_values(text: str, predictor: Predictor) -> list[float]:
+    return [read_value(item, predictor) for item in list_items(text)]
+
+
+def show_reading(note: QLabel, read: Callable[[], list[str]], noun: str) -> None:
+    """Under a field for a list: how it is understood so far, or why it is not."""
+    try:
+        text, look = understood(read(), noun), "muted"
+    except InputError as error:
+        text, look = str(error), "warning"
+    show_text(note, text)
+    note.setProperty("look", look)
+    note.style().polish(note)

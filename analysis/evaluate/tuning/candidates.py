@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -12,11 +11,14 @@ from analysis.core.settings import (
     Choice,
     ClassMatrix,
     Flag,
+    Integer,
+    RealOrChoice,
     Setting,
     Structured,
     Value,
     Values,
 )
+from analysis.core.typed_numbers import list_items
 from analysis.core.wording import exact
 from analysis.models.protocol import Family
 
@@ -25,7 +27,7 @@ Space = Mapping[str, Sequence[Value]]  # per setting, the values to try
 
 # These change what is predicted or how it is judged, so their results could not be compared.
 _INCOMPARABLE = {"objective", "family", "loss", "power", "missing"}
-_NOT_TUNED = {*_INCOMPARABLE, "folds", "maxcompete", "separation"}
+_NOT_TUNED = {*_INCOMPARABLE, "folds", "maxcompete", "separation", "many_levels"}
 # A tuned value would be overruled by the model's own cross-validation, unless that is turned off.
 _OVERRULED: dict[str, dict[str, Value]] = {
     "cp": {"prune": "none"},
@@ -61,7 +63,8 @@ def value_text(value: Value) -> str:
 
 def read_values(setting: Setting, text: str) -> tuple[Value, ...]:
     """From a list set off by commas, semicolons or spaces. Numbers are put in order."""
-    values = dict.fromkeys(setting.parse(each) for each in re.findall(r"[^,;\s]+", text))
+    whole = isinstance(setting, Integer) or (isinstance(setting, RealOrChoice) and setting.whole)
+    values = dict.fromkeys(setting.parse(each) for each in list_items(text, whole))
     if not values:
         raise InputError(f"Give at least one value of {setting.name} to try.")
     return tuple(sorted(values, key=lambda v: -math.inf if isinstance(v, str) else v))

@@ -22,6 +22,7 @@ from gui.widgets.basic import (
     row,
     tip,
 )
+from gui.widgets.typed_values import show_reading
 
 Option = TypeVar("Option")
 
@@ -103,6 +104,20 @@ class Form(QWidget):
         field.returnPressed.connect(self.confirmed)
         self.add_row(title, field, help_)
         return lambda: field.text().strip()
+
+    def items(
+        self, title: str, value: str, help_: str, hint: str, read: Callable[[str], list[str]]
+    ) -> Callable[[], list[str]]:
+        """A field for a list, above a line that shows how it is read."""
+        text, note = self.text(title, value, help_, hint), label(look="muted", wrap=True)
+        self._rows.addRow(note)
+
+        def items() -> list[str]:
+            return read(text())
+
+        self.edited.connect(lambda: show_reading(note, items, "value"))
+        show_reading(note, items, "value")
+        return items
 
     def flag(self, title: str, value: bool, help_: str) -> Callable[[], bool]:
         box = check_box(title, self.recalled(title, value), help_)

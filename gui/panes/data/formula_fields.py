@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QComboBox, QLineEdit
 
+from analysis.core.typed_numbers import number_text
 from analysis.data.table import Kind, Table
 from analysis.prepare.evaluation import FUNCTIONS
 from analysis.prepare.formula import MOST_CHARACTERS, literal, reference
 from analysis.prepare.values import MOST_LISTED
 from gui.panes.data.form import Form
 from gui.widgets.basic import STRETCH, Picker, column, described, label, panel, row, tool
-from gui.widgets.typed_values import number_text
 
 OPERATORS = ("+", "-", "*", "/", "^", "=", "!=", "<", "<=", ">", ">=", "and", "or", "not")
 TESTS = {

@@ -29,6 +29,7 @@ from gui.widgets.basic import (
     scrolling,
     tip,
 )
+from gui.widgets.typed_values import show_reading
 
 TICKED_AT_FIRST = 2
 
@@ -82,15 +83,24 @@ class SearchForm(QWidget):
         field.setText(entry.text)
         field.setCursorPosition(0)
 
+        reading = label(look="muted", wrap=True)
+
+        def read() -> list[str]:
+            return [value_text(each) for each in read_values(setting, entry.text)]
+
         def store() -> None:
             entry.text, entry.ticked = field.text(), box.isChecked()
             field.setVisible(entry.ticked)
+            show_reading(reading, read, "value")
+            reading.setVisible(entry.ticked)
             self.edited.emit()
 
         box.toggled.connect(store)
         field.textEdited.connect(store)
         self._settings.addWidget(box)
         self._settings.addWidget(field)
+        self._settings.addWidget(reading)
+        reading.hide()
         field.setVisible(entry.ticked)
 
     def build(self, kind: str, settings: list[Setting]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from analysis.core.typed_numbers import exact_list, number_text
 from analysis.data.table import Kind
 from analysis.prepare.step import Step
 from analysis.prepare.steps.missing import Average, DeclareMissing, FillWith, Impute, MarkMissing
@@ -9,7 +10,6 @@ from analysis.prepare.values import training_counts
 from gui.panes.data.form import Form, Subject
 from gui.panes.data.tools.levels import among, pooled_counts
 from gui.panes.data.tools.tool import Steps, Tool
-from gui.widgets.typed_values import number_text
 
 CONSTANT, OWN_LEVEL = "constant", "level"
 FILLS = {
@@ -29,11 +29,17 @@ def _declare(form: Form, subject: Subject) -> Steps:
     counts, old = pooled_counts(subject), subject.was("codes", ())
     unlisted = "; ".join(code for code in old if code not in counts)
     help_ = "Values that the list lacks, parted by semicolons."
-    others = form.text("Other values", unlisted, help_, "-999; 99")
+
+    def read(text: str) -> list[str]:
+        if all(subject.table[name].kind is Kind.NUMBER for name in subject.columns):
+            return exact_list(text)
+        return [label.strip() for label in text.split(";") if label.strip()]  # it may hold commas
+
+    others = form.items("Other values", unlisted, help_, "-999; 99", read)
     ticked = form.ticks("Values that mean missing", counts, old)
 
     def codes(name: str) -> tuple[str, ...]:
-        typed = (_typed(subject, name, x.strip()) for x in others().split(";") if x.strip())
+        typed = (_typed(subject, name, each) for each in others())
         return (*among(subject, name, ticked()), *typed)
 
     def steps() -> Sequence[Step]:

@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import partial
 
 from analysis.core.errors import InputError
+from analysis.core.typed_numbers import exact_list
 from analysis.core.wording import exact
-from analysis.prepare.formula import value_for
 from analysis.prepare.step import Step
 from analysis.prepare.steps.columns import AddLog, AddPower, AddRoot
 from analysis.prepare.steps.multivariate import KeepClusters, KeepComponents
@@ -14,7 +14,6 @@ from analysis.prepare.steps.multivariate.clusters import MOST_CLUSTERS
 from analysis.prepare.steps.scales import MOST_BINS, Bin, Binning, Cut, Smooth, Spacing, Standardise
 from gui.panes.data.form import Form, Subject
 from gui.panes.data.tools.tool import NUMBERS, Steps, Tool
-from gui.widgets.typed_values import number_text
 
 SCALING_HELP = "So that columns in large units do not outweigh the others."
 
@@ -46,15 +45,9 @@ def _bins(make: type[Binning], form: Form, subject: Subject) -> Steps:
 
 def _cut(form: Form, subject: Subject) -> Steps:
     given = "; ".join(map(exact, subject.was("edges", ())))
-    help_ = "Parted by semicolons. Each band includes its upper edge."
-    text, first = form.text("Edges", given, help_, "25; 40; 65"), subject.table[subject.columns[0]]
-
-    def steps() -> Sequence[Step]:
-        pieces = (number_text(piece) for piece in text().split(";") if piece.strip())
-        edges = tuple(float(value_for(first, piece)) for piece in pieces)
-        return [Cut(name, edges) for name in subject.columns]
-
-    return steps
+    help_ = "Parted by semicolons, commas or spaces. Each band includes its upper edge."
+    edges = form.items("Edges", given, help_, "25; 40; 65", exact_list)
+    return lambda: [Cut(name, tuple(map(float, edges()))) for name in subject.columns]
 
 
 def _components(form: Form, subject: Subject) -> Steps:

@@ -1,6 +1,5 @@
 """The controls for how one predictor enters a regression."""
 
-import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -17,7 +16,7 @@ from analysis.models.regression.coding import MOST_COEFFICIENTS
 from analysis.models.regression.formula import MOST_DEGREE, MOST_SPLINE_COLUMNS, Shape, Use
 from analysis.prepare.encoding import Predictor
 from gui.widgets.basic import Picker, label, line_edit, tip
-from gui.widgets.typed_values import read_value, value_text
+from gui.widgets.typed_values import read_values, show_reading, value_text
 from gui.workbench import Workbench
 
 OFFSET = "Offset (coefficient 1)"
@@ -79,6 +78,8 @@ class MainEffect:
             "Cut points", "Where each new band starts, with semicolons between them"
         )
         self.cuts.editingFinished.connect(self._read_cuts)
+        self.reading = label(look="muted", wrap=True)
+        self.cuts.textEdited.connect(self._show_reading)
         self.levels = QListWidget()
         self.levels.setAccessibleName("Levels to flag")
         self.levels.setToolTip(tip("The levels without a tick are the base, together"))
@@ -92,6 +93,7 @@ class MainEffect:
             self.base: label("Base level"),
             self.size: self._size_title,
             self.cuts: label("Cut at"),
+            self.reading: label(),
             self.levels: label("Levels"),
         }
         for control, title in self._rows.items():
@@ -137,15 +139,24 @@ class MainEffect:
         if not self.cuts.isModified():
             return
         self.cuts.setModified(False)
-        predictor = Predictor(self._column.name, self._column.kind)
-        pieces = re.split(r";|,\s+|\s+", self.cuts.text())
         try:
-            if not (cuts := {read_value(piece, predictor) for piece in pieces if piece}):
-                raise InputError(f"The bands of {quoted(predictor.name)} need a cut point.")
+            cuts = self._typed_cuts()
         except InputError as error:
             self._bench.state.fail(str(error))
         else:
-            self._set(Shape.BANDS, [*map(exact, sorted(cuts))])
+            self._set(Shape.BANDS, [*map(exact, cuts)])
+
+    def _typed_cuts(self) -> list[float]:
+        predictor = Predictor(self._column.name, self._column.kind)
+        if not (cuts := set(read_values(self.cuts.text(), predictor))):
+            raise InputError(f"The bands of {quoted(predictor.name)} need a cut point.")
+        return sorted(cuts)
+
+    def _show_reading(self) -> None:
+        predictor = Predictor(self._column.name, self._column.kind)
+        show_reading(
+            self.reading, lambda: [value_text(cut, predictor) for cut in self._typed_cuts()], "cut"
+        )
 
     def _read_ticks(self) -> None:
         """Groups that a formula or a tree made stay as they are."""
@@ -204,5 +215,6 @@ class MainEffect:
         elif shape == Shape.BANDS and shape in shapes:
             if is_other or not self.cuts.isModified():
                 self.cuts.setText("; ".join(_cuts(use, column)))
-            more = [self.cuts]
+            self._show_reading()
+            more = [self.cuts, self.reading]
         self._show_only(self.shape, *more)
