@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -9,8 +10,10 @@ from analysis.core.errors import InputError
 from analysis.core.wording import quoted
 from analysis.data.table import DATE_TYPE, MISSING_CODE, Column, Kind, Table
 from analysis.prepare.conversion import as_number, recoded
+from analysis.prepare.expression import Constant, Expression, Lookup
 
 MILLISECONDS_PER_DAY = 86_400_000
+POOL = "(other levels)"
 
 
 def as_days(dates: np.ndarray) -> np.ndarray:
@@ -35,15 +38,42 @@ class Predictor:
     ordered: bool = False
     base: str | None = None
     span: tuple[float, float] | None = None  # the least and greatest encoded training value
+    # The training levels that the last of `levels` stands for. It takes in unseen ones too.
+    pooled: tuple[str, ...] = ()
 
     @property
     def splits_by_subset(self) -> bool:
         return self.kind is Kind.CATEGORY and not self.ordered
 
+    @property
+    def seen_levels(self) -> tuple[str, ...]:
+        return self.levels[:-1] + self.pooled if self.pooled else self.levels
+
+    def pooling(self, stands: np.ndarray) -> "Predictor":
+        """With one level in place of all that do not stand, if those are several."""
+        stands = stands & [level != POOL for level in self.levels]
+        own, pooled = (tuple(compress(self.levels, side)) for side in (stands, ~stands))
+        return replace(self, levels=(*own, POOL), pooled=pooled) if len(pooled) > 1 else self
+
+    def level_of(self, label: Expression) -> Expression:
+        """The pooling that `encode` does, for exported code."""
+        if not self.pooled:
+            return label
+        return Lookup(label, tuple((level, level) for level in self.levels), Constant(POOL))
+
+    def unusable(self, column: Column, encoded: np.ndarray) -> dict[str, np.ndarray]:
+        """The rows whose value is there but means nothing to a model, by what to say of them."""
+        fault = "unseen level" if self.kind is Kind.CATEGORY else "infinite value"
+        lost = recoded(column, self.seen_levels) < 0 if self.pooled else np.isnan(encoded)
+        fate = POOL if self.pooled else "missing"
+        return {f"{fault} of {self.name}, taken as {fate}": lost & ~column.missing}
+
     def encode(self, column: Column) -> np.ndarray:
         """A number, days since 1970, or a level's position. NaN if missing, infinite or unseen."""
         if self.kind is Kind.CATEGORY:
             codes = recoded(column, self.levels)
+            if self.pooled:
+                codes = np.where((codes < 0) & ~column.missing, len(self.levels) - 1, codes)
             return np.where(codes == MISSING_CODE, np.nan, codes)
         if self.kind is Kind.NUMBER:
             values = as_number(column).values
