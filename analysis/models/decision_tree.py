@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from analysis.core.settings import Value, Values
+from analysis.core.wording import counted
 from analysis.models.protocol import Fitted, correct
 from analysis.models.training import Outcome
 from analysis.prepare.encoding import Predictor
@@ -16,6 +17,8 @@ from analysis.tree.importance import importance
 from analysis.tree.nodes import Tree
 from analysis.tree.objectives import Objective
 from analysis.tree.pruning import Sequence, pruning_sequence
+
+_FEW_LEAVES = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,15 @@ class GrownTree:
     cross_validation: CrossValidation | None
     by_hand: bool = False
     correction: np.ndarray | None = None  # undoes resampling in the probabilities
+    # Per class, what a held-out row's loss is multiplied by, if the rows were resampled.
+    sampled_scale: np.ndarray | None = None
+
+    @property
+    def held_out_scale(self) -> np.ndarray:
+        """It gives held-out rows the classes' shares that the tree was grown and pruned for."""
+        if self.sampled_scale is not None:
+            return self.sampled_scale
+        return self.objective.class_scale if self.correction is None else 1 / self.correction
 
     @cached_property
     def sequence(self) -> Sequence:
@@ -40,9 +52,32 @@ class GrownTree:
             return len(self.sequence) - 1
         return validation.minimum if prune == "cv_min" else validation.one_standard_error
 
+    @property
+    def too_few_rows(self) -> bool:
+        rows = self.tree.nodes["rows"][0]
+        return bool(rows < max(self.limits.minsplit, 2 * self.limits.minbucket))
+
+    @property
+    def cramped(self) -> str:
+        """A sentence on the limits, if the rows are so few that those may be what stops a split."""
+        rows, limits = int(self.tree.nodes["rows"][0]), self.limits
+        if not limits.maxdepth or not (self.too_few_rows or rows < _FEW_LEAVES * limits.minbucket):
+            return ""
+        return (
+            f"With {counted(rows, 'training row')}, the limits leave "
+            f"{'no' if self.too_few_rows else 'little'} room: a split needs "
+            f"{counted(limits.minsplit, 'row')} (minsplit), "
+            f"and a leaf {limits.minbucket:,} (minbucket)."
+        )
+
     @cached_property
     def estimates(self) -> np.ndarray:
         return correct(self.objective.estimates(self.tree.totals), self.correction)
+
+    def observed(self, totals: np.ndarray) -> np.ndarray:
+        """What held-out rows with these totals show, on the scale of `estimates`."""
+        held_out = replace(self.objective, class_scale=self.held_out_scale)
+        return correct(held_out.observed(totals), self.correction)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +118,8 @@ class FittedTree(Fitted):
         return self.grown.objective.decisions(probabilities)
 
     def corrected(self, correction: np.ndarray) -> "FittedTree":
-        return replace(self, grown=replace(self.grown, correction=correction))
+        own = 1 if self.grown.correction is None else self.grown.correction
+        return replace(self, grown=replace(self.grown, correction=own * correction))
 
     def settled(self) -> dict[str, Value]:
         if self.grown.by_hand:
@@ -113,6 +149,7 @@ class FittedTree(Fitted):
             grown.tree.totals.shape[1] == max(classes, 2)
             and grown.objective.aim.class_count == classes
             and grown.objective.class_scale.shape == (classes,)
+            and grown.held_out_scale.shape == (classes,)
             and grown.objective.loss.shape == (classes, classes)
             and 0 <= self.step < len(grown.sequence)
             and all(column.shape == (len(grown.sequence),) for column in columns)

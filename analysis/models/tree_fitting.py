@@ -1,5 +1,6 @@
 """Growing, cross-validating and pruning a single decision tree."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,13 +11,14 @@ from analysis.core.settings import Values
 from analysis.core.wording import counted, listed, quoted
 from analysis.models.admission import check_variation
 from analysis.models.decision_tree import FittedTree, GrownTree
+from analysis.models.originals import class_weights, distinct_rows, shares_kept
 from analysis.models.protocol import Family, Fit
 from analysis.models.training import Task, TrainingData
 from analysis.models.tree_settings import SETTINGS, aim_of, limits_of
 from analysis.prepare.encoding import Predictor
 from analysis.tree.cross_validation import Fold, FoldMaker, grow_and_validate, shared_folds
 from analysis.tree.kernels.records import Predictors
-from analysis.tree.objectives import Target
+from analysis.tree.objectives import Objective, Target
 from analysis.tree.ranking import MOST_LEVELS, rank_predictors
 
 
@@ -32,17 +34,18 @@ def rank(predictors: tuple[Predictor, ...], values: np.ndarray, progress: Progre
 
 
 def ranked_rows(data: TrainingData, progress: Progress) -> tuple[Predictors, Target, np.ndarray]:
-    """The training rows that have at least one predictor: ranked, their target, their numbers."""
-    values, informed = data.values(), np.zeros(len(data.rows), bool)
+    """Each training row that has a predictor, once: ranked, their target, their numbers."""
+    rows = distinct_rows(data)
+    values, target, informed = data.values(rows), data.target_at(rows), np.zeros(len(rows), bool)
     for column in values:
         informed |= ~np.isnan(column)
         if informed.all():
-            return rank(data.predictors, values, progress), data.target, data.rows
+            return rank(data.predictors, values, progress), target, rows
     if not informed.any():
         names = listed([quoted(each.name) for each in data.predictors])
         raise InputError(f"No training row has a value for any predictor ({names}).")
     ranked = rank(data.predictors, values.compress(informed, axis=1), progress)
-    return ranked, data.target.take(np.flatnonzero(informed)), data.rows[informed]
+    return ranked, target.take(np.flatnonzero(informed)), rows[informed]
 
 
 def tree_folds(
@@ -56,14 +59,11 @@ def tree_folds(
         return []
     if not data.relearns:
         return shared_folds(whole[0], whole[1], data.folds(count, seed, whole[2]))
-    folds = data.folds(count, seed)
+    folds, kept = data.folds(count, seed), shares_kept(data)
 
     def make(fold: int) -> Fold:
         train, held = (data.pool[positions] for positions in folds.split(fold))
-        own, held_target = data.on(train), data.target_at(held)
-        if data.correction is not None:  # held-out rows count as they would have been sampled
-            scale = 1 / data.correction[held_target.response.astype(int)]
-            held_target = held_target._replace(weight=held_target.weight * scale)
+        own = data.on(train)
         ranked, target, rows = ranked_rows(own, progress)
         return Fold(
             ranked,
@@ -71,7 +71,8 @@ def tree_folds(
             target,
             own.values(held),
             np.arange(len(held)),
-            held_target,
+            data.target_at(held),
+            kept,
         )
 
     return [partial(make, fold) for fold in range(len(folds))]
@@ -97,23 +98,56 @@ def _fold_notices(data: TrainingData, target: Target, settings: Values) -> list[
     ]
 
 
+def _objective(data: TrainingData, settings: Values, target: Target) -> Objective:
+    """Copies weigh as priors do, so that a leaf's size and every error count original rows."""
+    aim = aim_of(settings, data.outcome)
+    if len(distinct_rows(data)) < len(data.rows) and not aim.priors:
+        weights = class_weights(data, data.rows)
+        aim = replace(aim, priors=tuple((weights / weights.sum()).tolist()))
+    return aim.learn(target)
+
+
+def _rescaled(grown: GrownTree, data: TrainingData, priors: str) -> GrownTree:
+    """So that `TrainingData.correction` brings its probabilities to the shares that are meant.
+
+    Those are the true ones, unless priors state others. Equal priors after resampling only balance.
+    """
+    if not data.outcome.classes or (data.correction is None and priors != "balanced"):
+        return grown
+    scale = grown.objective.class_scale * shares_kept(data)
+    wanted = np.ones(len(scale))
+    if priors in ("data", "balanced", "equal"):
+        wanted = np.divide(1, scale, out=wanted, where=scale > 0)
+    to_come = 1 if data.correction is None else data.correction
+    return replace(grown, correction=wanted / to_come, sampled_scale=scale)
+
+
 def fit_tree(data: TrainingData, settings: Values, progress: Progress) -> Fit:
     if settings["folds"] == 1:
         raise InputError("The setting folds must be at least 2, or 0 to skip cross-validation.")
     progress.report(None, "sorting the predictors")
     ranked, target, rows = whole = ranked_rows(data, progress)
     notices = _fold_notices(data, target, settings)
-    if len(rows) < len(data.rows):
+    originals = len(distinct_rows(data))
+    if originals < len(data.rows):
+        notices.append(
+            "The tree counts each row once, and weighs the classes as the copies would have."
+        )
+    if len(rows) < originals:
         check_variation(data.table, data.roles, target, rows)
-        count = counted(len(data.rows) - len(rows), "training row")
+        count = counted(originals - len(rows), "training row")
         notices.append(f"The tree was grown without {count} in which every predictor is missing.")
-    objective, limits = aim_of(settings, data.outcome, target).learn(target), limits_of(settings)
+    objective, limits = _objective(data, settings, target), limits_of(settings)
     folds = tree_folds(data, whole, settings["folds"], data.seed, progress)
     tree, first_cp, validation = grow_and_validate(
         ranked, target, objective, limits, folds, progress
     )
     grown = GrownTree(tree, objective, limits, first_cp, validation)
-    return Fit(FittedTree(grown, grown.step_chosen_by(settings["prune"])), rows, tuple(notices))
+    grown = _rescaled(grown, data, settings["priors"])
+    fitted = FittedTree(grown, grown.step_chosen_by(settings["prune"]))
+    if fitted.step == 0 and grown.cramped:
+        notices.append(f"The tree is a bare root. {grown.cramped} Try lower ones.")
+    return Fit(fitted, rows, tuple(notices))
 
 
 TREE = Family(

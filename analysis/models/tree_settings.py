@@ -1,6 +1,6 @@
 """The settings of a decision tree, and the objective and limits that they describe."""
 
-import numpy as np
+from dataclasses import replace
 
 from analysis.core.errors import InputError
 from analysis.core.settings import (
@@ -10,15 +10,13 @@ from analysis.core.settings import (
     Integer,
     Real,
     Values,
-    number_rows,
 )
+from analysis.core.typed_numbers import number_rows
 from analysis.core.wording import listed, quoted
+from analysis.models.many_levels import MANY_LEVELS
 from analysis.models.training import Outcome
 from analysis.tree.growing import Limits
-from analysis.tree.objectives import Aim, Method, Target
-
-# With a class rarer than this, few splits change a leaf's verdict, so errors cannot rank them.
-RARE_CLASS = 0.2
+from analysis.tree.objectives import Aim, Method
 
 SETTINGS = (
     Choice(
@@ -72,7 +70,8 @@ SETTINGS = (
         "objective",
         "Objective",
         "auto",
-        "Poisson models a count or a rate. With an exposure it is always used.",
+        "Poisson models a count or a rate. With an exposure its deviance is always used, and "
+        "choosing it here takes even large numbers as counts of events, not as amounts.",
         {"auto": "From the target", "poisson": "Poisson (counts)"},
         advanced=True,
     ),
@@ -89,9 +88,9 @@ SETTINGS = (
         "prune_on",
         "Error for pruning (prune_on)",
         "auto",
-        "Automatic takes the Brier score when a class is under 20% of the rows and no priors "
-        "or losses are set, and misclassification otherwise.",
-        {"auto": "Automatic", "errors": "Misclassification", "brier": "Brier score"},
+        "Automatic takes the Brier score, the squared error of the probabilities, unless priors "
+        "or losses are set. rpart always takes misclassification.",
+        {"auto": "Automatic", "errors": "Misclassification, as in rpart", "brier": "Brier score"},
         advanced=True,
         for_classes=True,
     ),
@@ -99,8 +98,9 @@ SETTINGS = (
         "priors",
         "Class priors",
         "data",
-        "The share of each class that the tree should assume.",
-        {"data": "As in the data", "equal": "Equal"},
+        "The share of each class that the tree should assume, in its probabilities too. Balanced "
+        "grows the tree that Equal does, but gives probabilities at the classes' true shares.",
+        {"data": "As in the data", "balanced": "Balanced", "equal": "Equal"},
         advanced=True,
         for_classes=True,
     ),
@@ -131,6 +131,7 @@ SETTINGS = (
         100,
         advanced=True,
     ),
+    replace(MANY_LEVELS, default="strict"),
 )
 
 
@@ -139,12 +140,13 @@ def limits_of(settings: Values) -> Limits:
     return Limits(*(settings[name] for name in names))
 
 
-def aim_of(settings: Values, outcome: Outcome, target: Target) -> Aim:
+def aim_of(settings: Values, outcome: Outcome) -> Aim:
     classes = outcome.classes
     if not classes:
-        return Aim(Method.RATE if outcome.counts else Method.MEAN)
+        amounts = outcome.amounts and settings["objective"] != "poisson"
+        return Aim(Method.RATE if outcome.counts else Method.MEAN, amounts=amounts)
     loss = number_rows(settings["loss"])
-    named = {"data": (), "equal": (1.0,) * len(classes)}
+    named = {"data": (), **dict.fromkeys(("equal", "balanced"), (1.0,) * len(classes))}
     priors = (
         named[settings["priors"]]
         if settings["priors"] in named
@@ -156,10 +158,8 @@ def aim_of(settings: Values, outcome: Outcome, target: Target) -> Aim:
                 f"The setting {name} is for {len(given)} classes, but the target has "
                 f"{len(classes)}: {listed([quoted(label) for label in classes])}."
             )
-    counts = np.bincount(target.response.astype(int))
-    rare = counts[counts > 0].min() < RARE_CLASS * counts.sum()
-    automatic = settings["prune_on"] == "auto" and rare and not priors and not loss
-    brier = bool(automatic) or settings["prune_on"] == "brier"
+    automatic = settings["prune_on"] == "auto" and not priors and not loss
+    brier = automatic or settings["prune_on"] == "brier"
     return Aim(
         Method.CLASSES, len(classes), settings["criterion"] == "entropy", brier, priors, loss
     )

@@ -11,7 +11,7 @@ from analysis.core.progress import Progress
 from analysis.core.threads import map_on_threads
 from analysis.prepare.folds import Folds
 from analysis.tree.growing import Limits, grow_tree, working_bytes
-from analysis.tree.held_out import node_losses, subtree_losses
+from analysis.tree.held_out import node_losses, root_loss, subtree_losses
 from analysis.tree.kernels.records import Predictors
 from analysis.tree.nodes import Tree
 from analysis.tree.objectives import Objective, Target
@@ -46,6 +46,8 @@ class Fold(NamedTuple):
     held_values: np.ndarray
     held_rows: np.ndarray
     held_target: Target
+    # Per class, the share of the rows that under-sampling left in training, but not in held-out.
+    shares_kept: np.ndarray | float = 1.0
 
 
 # Made on the thread that grows it, so that only a few folds are in memory at once.
@@ -67,6 +69,7 @@ class _Scored:
     tree: Tree
     losses: np.ndarray
     weight: float
+    root_loss: float  # of the whole tree's root, on the held-out rows
 
     def at(self, sequence: Sequence) -> np.ndarray:
         entry_step = np.searchsorted(-sequence.typical_cp, TIE - complexities(self.tree), "right")
@@ -74,11 +77,22 @@ class _Scored:
 
 
 def _score_fold(
-    make: FoldMaker, objective: Objective, limits: Limits, progress: Progress, rows_done: np.ndarray
+    make: FoldMaker,
+    objective: Objective,
+    root_totals: np.ndarray,
+    limits: Limits,
+    progress: Progress,
+    rows_done: np.ndarray,
 ) -> _Scored:
-    predictors, rows, target, held_values, held_rows, held_target = make()
+    predictors, rows, target, held_values, held_rows, held_target, shares_kept = make()
     own = objective.aim.learn(target)
-    kernel_target, limits = own.kernel_target(target), replace(limits, rivals=0)
+    # A table that is just large enough to split must be so in its folds too, or they tell nothing.
+    minsplit, minbucket = (
+        min(limits.minsplit, len(rows)),
+        min(limits.minbucket, len(rows) // 2 or 1),
+    )
+    limits = replace(limits, rivals=0, minsplit=minsplit, minbucket=minbucket)
+    kernel_target = own.kernel_target(target)
     del target
     tree = grow_tree(
         predictors,
@@ -92,8 +106,13 @@ def _score_fold(
     )
     tree = prune(tree, limits.cp)
     leaves = tree.leaves_of(held_values, held_rows)
-    losses = node_losses(tree, own, leaves, held_target, objective.class_scale)
-    return _Scored(tree, losses, float(held_target.weight.sum()))
+    scale = objective.class_scale * shares_kept
+    return _Scored(
+        tree,
+        node_losses(tree, own, leaves, held_target, scale),
+        float(held_target.weight.sum()),
+        root_loss(objective, root_totals, held_target, scale),
+    )
 
 
 def grow_and_validate(
@@ -105,12 +124,12 @@ def grow_and_validate(
     progress: Progress,
 ) -> tuple[Tree, float, CrossValidation | None]:
     """The tree pruned at cp, the cp that its first split needs, and its cross-validation."""
-    count = len(target.response)
+    count, totals = len(target.response), objective.totals(target)
     rows_done = np.zeros((len(folds) + 1, 1), np.int64)
 
     def grow_one(fold: int) -> Tree | _Scored:
         if fold >= 0:
-            return _score_fold(folds[fold], objective, limits, progress, rows_done[fold])
+            return _score_fold(folds[fold], objective, totals, limits, progress, rows_done[fold])
         rows, kernel_target = np.arange(count), objective.kernel_target(target)
         return grow_tree(
             predictors, rows, kernel_target, objective, limits, progress, rows_done=rows_done[-1]
@@ -130,6 +149,7 @@ def grow_and_validate(
     sequence, weight = pruning_sequence(tree, limits.cp), sum(each.weight for each in scored)
     total, squares = np.sum([each.at(sequence) for each in scored], axis=0).T
     spread = np.sqrt(np.maximum(squares - total**2 / weight, 0))
-    # Folds in time order never hold out the first period, so the root's risk is taken pro rata.
-    root_risk = (tree.nodes["risk"][0] or 1.0) * weight / target.weight.sum()
+    # The root's risk is taken on the rows that were held out. Those are the training rows, unless
+    # the recipe has dropped some from training, or folds in time order skip the first period.
+    root_risk = sum(each.root_loss for each in scored) or 1.0
     return tree, first_cp, CrossValidation(total / root_risk, spread / root_risk)

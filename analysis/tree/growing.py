@@ -68,6 +68,7 @@ def _rules(objective: Objective, limits: Limits, every_surrogate: bool) -> Rules
         np.array(objective.class_scale),
         objective.loss,
         objective.prior_exposure,
+        objective.prior_events,
     )
 
 

@@ -18,6 +18,23 @@ def _class_losses(objective: Objective, probabilities: np.ndarray) -> np.ndarray
     return objective.loss.T[objective.decisions(probabilities)]
 
 
+def _number_losses(objective: Objective, estimates: np.ndarray, target: Target) -> np.ndarray:
+    if objective.aim.method is Method.RATE:
+        return poisson_deviances(target.response, estimates * target.exposure)
+    return (target.response - estimates) ** 2
+
+
+def root_loss(
+    objective: Objective, totals: np.ndarray, target: Target, class_scale: np.ndarray
+) -> float:
+    """On these rows, of a root that has those totals."""
+    estimates = objective.estimates(totals)
+    if objective.aim.method is Method.CLASSES:
+        losses = _class_losses(objective, estimates) * class_scale
+        return float(np.sum(objective.totals(target) * losses))
+    return float(np.sum(target.weight * _number_losses(objective, estimates, target)))
+
+
 def node_losses(
     tree: Tree, objective: Objective, leaves: np.ndarray, target: Target, class_scale: np.ndarray
 ) -> np.ndarray:
@@ -32,10 +49,7 @@ def node_losses(
     sums = np.zeros((len(tree), 2))
     nodes = leaves
     while len(nodes):
-        if objective.aim.method is Method.RATE:
-            losses = poisson_deviances(target.response, estimates[nodes] * target.exposure)
-        else:
-            losses = (target.response - estimates[nodes]) ** 2
+        losses = _number_losses(objective, estimates[nodes], target)
         sums[:, 0] += np.bincount(nodes, target.weight * losses, len(tree))
         sums[:, 1] += np.bincount(nodes, target.weight * losses**2, len(tree))
         if not nodes.all():

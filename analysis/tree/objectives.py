@@ -34,13 +34,18 @@ class Aim:
     brier: bool = False
     priors: tuple[float, ...] = ()  # empty: the classes' shares of the weight
     loss: tuple[tuple[float, ...], ...] = ()  # [actual][predicted]; empty: every error costs 1
+    amounts: bool = False  # a rate of money or the like, in which 1 is no event
 
     def learn(self, target: Target) -> "Objective":
         if self.method is Method.RATE:
             events = np.sum(target.weight * target.response)
             exposure = np.sum(target.weight * target.exposure)
+            one = 1.0
+            if self.amounts and events:
+                one = float(events / np.sum(target.weight[target.response > 0]))
             # A fold with no event gets the rate of one event, so its deviance stays finite.
-            return Objective(self, prior_exposure=float(exposure / (events or 1)))
+            prior_exposure = float(one * exposure / (events or one))
+            return Objective(self, prior_exposure=prior_exposure, prior_events=one)
         if not self.priors:
             return Objective(self, np.ones(self.class_count))
         totals = np.bincount(target.response.astype(int), target.weight, self.class_count)
@@ -54,6 +59,7 @@ class Objective:
     aim: Aim
     class_scale: np.ndarray = field(default_factory=lambda: np.ones(0))  # prior ÷ share
     prior_exposure: float = 0.0
+    prior_events: float = 1.0  # what a node's rate is shrunk by: one event, or one average amount
 
     @property
     def loss(self) -> np.ndarray:
@@ -95,12 +101,19 @@ class Objective:
             mass = mass * self.split_scale(root_totals)[codes]
         return np.column_stack([target.weight, mass, response])
 
+    def totals(self, target: Target) -> np.ndarray:
+        """[1, ...]: those of a node that holds these rows."""
+        response, weight, exposure = target
+        if self.aim.method is Method.CLASSES:
+            return np.bincount(response.astype(int), weight, self.aim.class_count)[None]
+        return np.array([[np.sum(weight * exposure), np.sum(weight * response)]])
+
     def estimates(self, totals: np.ndarray) -> np.ndarray:
         """Per node: the class probabilities, the mean, or the rate shrunk towards the root's."""
         if self.aim.method is Method.MEAN:
             return totals[:, 1] / totals[:, 0]
         if self.aim.method is Method.RATE:
-            return (totals[:, 1] + 1) / (totals[:, 0] + self.prior_exposure)
+            return (totals[:, 1] + self.prior_events) / (totals[:, 0] + self.prior_exposure)
         scaled = totals * self.class_scale
         return scaled / scaled.sum(axis=1, keepdims=True)
 

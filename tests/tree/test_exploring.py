@@ -172,7 +172,7 @@ def test_only_a_noisy_many_levelled_split_is_flagged():
         table = table_of(
             code=[f"c{at}" for at in code], y=effect * (code % 2) + rng.normal(size=900)
         )
-        assert (0 in studied(table, "y")[1].overfitted_levels) == flagged
+        assert (0 in studied(table, "y", many_levels="keep")[1].overfitted_levels) == flagged
 
 
 def test_validation_error_is_that_of_each_pruned_model():

@@ -82,12 +82,15 @@ def _number_workings(grown: GrownTree, node: int, is_split: bool) -> list[Workin
             gain = risk[node] - risk[left] - risk[right]
             lines.append(Working("Gain: what the two sides no longer miss", formula, gain))
         return lines
+    objective = grown.objective
     shrunk = (
-        f"({rounded(total)} + 1) / ({rounded(mass)} + {rounded(grown.objective.prior_exposure)})"
+        f"({rounded(total)} + {rounded(objective.prior_events)}) / "
+        f"({rounded(mass)} + {rounded(objective.prior_exposure)})"
     )
+    sum_, one = ("amount", "average amount") if objective.aim.amounts else ("events", "event")
     lines = [
         Working(
-            "Rate: events over exposure, shrunk by one event at the root's rate", shrunk, estimate
+            f"Rate: {sum_} over exposure, shrunk by one {one} at the root's rate", shrunk, estimate
         ),
         Working(
             "Poisson deviance",
@@ -100,7 +103,7 @@ def _number_workings(grown: GrownTree, node: int, is_split: bool) -> list[Workin
         terms = " + ".join(f"{rounded(y)} ln({rounded(y)}/{rounded(due)})" for y, due in sides)
         gain = 2 * sum(y * math.log(y / due) for y, due in sides)
         lines.append(
-            Working("Gain: each side's events against those expected", f"2 × [{terms}]", gain)
+            Working(f"Gain: each side's {sum_} against what is expected", f"2 × [{terms}]", gain)
         )
     return lines
 
@@ -117,7 +120,7 @@ def caveats(fitted: FittedTree, node: int) -> list[str]:
     """Why the figures above are not simply the row counts, or not the search's own gain."""
     grown, notes = fitted.grown, []
     if grown.objective.aim.priors or grown.objective.aim.loss:
-        notes.append("The counts are reweighted by the priors and losses.")
+        notes.append("The counts are reweighted by the priors, losses or over-sampling.")
     if not fitted.is_leaf[node]:
         searched = float(grown.tree.split(node)["score"])
         if not math.isclose(searched, workings(fitted, node)[-1].value, rel_tol=1e-6, abs_tol=1e-9):

@@ -58,7 +58,12 @@ class Narrator:
             return "Adds"
         if outcome.binary:
             return f"P({outcome.classes[self.model.event]})"
-        return "Probability" if outcome.classes else "Rate" if outcome.counts else "Mean"
+        return "P(predicted class)" if outcome.classes else "Rate" if outcome.counts else "Mean"
+
+    def measure_at(self, node: int) -> str:
+        """As `measure`, naming the node's own class."""
+        classes = self.model.outcome.classes
+        return f"P({classes[self.focus[node]]})" if classes else self.measure
 
     def scalars(self, estimates: np.ndarray) -> np.ndarray:
         """One number per node."""
@@ -130,14 +135,27 @@ class Narrator:
             most_levels
         )
 
+    def other_risk(self) -> Remedy | None:
+        """For classes, the way to prune on the other error."""
+        grown = self.fitted.grown
+        if grown.objective.aim.method is not Method.CLASSES or grown.by_hand:
+            return None
+        if grown.objective.aim.brier:
+            return Remedy("Prune as rpart does", {"prune_on": "errors"})
+        return Remedy("Prune on the Brier score", {"prune_on": "brier"})
+
     def why_only_a_root(self) -> tuple[str, list[Remedy]]:
         grown = self.fitted.grown
-        aim, limits, rows = grown.objective.aim, grown.limits, int(grown.tree.nodes["rows"][0])
+        aim, limits = grown.objective.aim, grown.limits
         on_errors = aim.method is Method.CLASSES and not aim.brier and not aim.priors
         for_rare = [
             Remedy("Prune on the Brier score", {"prune_on": "brier", "cp": min(limits.cp, 0.001)}),
             Remedy("Use equal priors", {"priors": "equal"}),
         ][: 2 * on_errors]
+        small = Remedy("Allow small leaves", {"minsplit": 2, "minbucket": 1})
+        if grown.cramped and not grown.by_hand and grown.step_chosen_by("cv_min") == 0:
+            first = [Remedy("Show the first split", {})] if len(grown.tree) > 1 else []
+            return f"Only the root is left. {grown.cramped}", [small, *first]
         if len(grown.tree) > 1:
             best = grown.cross_validation and grown.cross_validation.minimum == 0
             why = "No split lowers the cross-validated error" if best else "The tree is pruned back"
@@ -151,17 +169,9 @@ class Narrator:
             return "The greatest depth is 0, which allows no split.", [
                 Remedy("Allow depth", {"maxdepth": 30})
             ]
-        if rows < max(limits.minsplit, 2 * limits.minbucket):
-            why = (
-                f"There are {counted(rows, 'training row')}, and a split needs "
-                f"{max(limits.minsplit, 2 * limits.minbucket):,} (minsplit, and twice minbucket)."
-            )
-            return why, [Remedy("Allow small leaves", {"minsplit": 2, "minbucket": 1})]
         risk = RISK_NAMES[grown.objective.risk_name]
         why = f"No split reduces {risk}."
-        remedies = (
-            [] if on_errors else [Remedy("Allow small leaves", {"minsplit": 2, "minbucket": 1})]
-        )
+        remedies = [] if on_errors else [small]
         if grown.first_cp > 1e-9:
             why = (
                 f"The best splits reduce {risk} by {percent(grown.first_cp, 2)} each, "

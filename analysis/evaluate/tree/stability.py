@@ -8,11 +8,13 @@ import numpy as np
 from analysis.core.progress import Progress
 from analysis.core.threads import map_on_threads
 from analysis.data.table import Table
+from analysis.evaluate.refitting import request_for
 from analysis.evaluate.tree.by_hand import one_split
 from analysis.evaluate.tree.study import TreeStudy
 from analysis.models.decision_tree import FittedTree
+from analysis.models.fitting import training_data
 from analysis.models.protocol import Model
-from analysis.models.training import prepare_training
+from analysis.models.training import TrainingData
 from analysis.models.tree_fitting import ranked_rows, tree_folds
 from analysis.tree.cross_validation import CrossValidation, grow_and_validate
 from analysis.tree.growing import grow_tree
@@ -42,15 +44,20 @@ def _levels_kept(tree: Tree, node: int, stump: Tree, at: int) -> float:
     return float(max(same, 1 - same))  # which side is called left is arbitrary
 
 
-def _resample_node(study: TreeStudy, node: int, seed: int, progress: Progress) -> SplitStability:
+def _resample_node(
+    study: TreeStudy, node: int, groups: np.ndarray | None, seed: int, progress: Progress
+) -> SplitStability:
     rows, grown = study.training_rows(node), study.grown
+    # Rows that belong together are drawn together. A copy of a row belongs with it.
+    unit = np.unique(rows.rows if groups is None else groups[rows.rows], return_inverse=True)[1]
+    units = int(unit.max()) + 1
     ranked, count = study.ranked(rows, progress), len(rows.target)
     minbucket = max(1, round(grown.limits.minbucket * DISTINCT_SHARE))
     limits = replace(one_split(grown.limits, len(study.predictors)), minbucket=minbucket)
 
     def refit(index: int) -> Tree:
         rng = np.random.default_rng([seed, study.tree.number(node), index])
-        draws = np.bincount(rng.integers(0, count, count), minlength=count)
+        draws = np.bincount(rng.integers(0, units, units), minlength=units)[unit]
         chosen = np.flatnonzero(draws)
         target = rows.target[chosen]
         target[:, [WEIGHT, MASS]] *= draws[chosen, None]
@@ -76,16 +83,21 @@ def _resample_node(study: TreeStudy, node: int, seed: int, progress: Progress) -
     return SplitStability(shares, cut_range, levels_kept)
 
 
+def _training_data(model: Model, source: Table) -> TrainingData:
+    return training_data(source, model.recipe, model.partition, request_for(model))
+
+
 def resample_splits(
     study: TreeStudy, fitted: FittedTree, seed: int, progress: Progress
 ) -> dict[int, SplitStability]:
     """For each split in use, search again on bootstrap resamples of the rows that reach it."""
     nodes = fitted.nodes[~fitted.is_leaf[fitted.nodes]]
     work = study.tree.nodes["rows"][nodes] + 1000.0
+    groups = _training_data(study.model, study.source).groups
     found: dict[int, SplitStability] = {}
     for node, done in zip(nodes.tolist(), np.cumsum(work) - work, strict=True):
         progress.report(done / work.sum(), f"split {len(found) + 1:,} of {len(nodes):,}")
-        found[node] = _resample_node(study, node, seed, progress)
+        found[node] = _resample_node(study, node, groups, seed, progress)
     return found
 
 
@@ -94,7 +106,7 @@ def repeat_cross_validation(
 ) -> list[CrossValidation]:
     """The same tree and rows, with the folds dealt from each of the seeds after the model's."""
     assert isinstance(model.fitted, FittedTree)
-    data = prepare_training(source, model.recipe, model.roles, model.partition, model.outcome.task)
+    data = _training_data(model, source)
     grown, whole, repeats = model.fitted.grown, ranked_rows(data, progress), []
     for index in range(SEEDS):
         stage = progress.stage(index, SEEDS, f"seed {index + 1} of {SEEDS}")

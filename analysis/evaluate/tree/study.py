@@ -45,10 +45,13 @@ class NodeRows:
 
     values: np.ndarray
     target: np.ndarray  # the kernel target
+    rows: np.ndarray  # of the table
 
 
 @dataclass(frozen=True, eq=False)
 class TreeStudy:
+    model: Model  # at whatever pruning it then had
+    source: Table
     grown: GrownTree
     predictors: tuple[Predictor, ...]
     values: np.ndarray  # [predictor, row] for the whole table
@@ -74,14 +77,15 @@ class TreeStudy:
         train = self.scored[Part.TRAIN]
         under = self._under(train, node)
         target = self.grown.objective.kernel_target(train.target.take(under), self.tree.totals[0])
-        return NodeRows(self.values.take(train.rows[under], axis=1), target)
+        return NodeRows(self.values.take(train.rows[under], axis=1), target, train.rows[under])
 
     def ranked(self, rows: NodeRows, progress: Progress) -> Predictors:
         return rank(self.predictors, rows.values, progress)
 
     def _losses(self, part: Part, objective: Objective) -> np.ndarray:
         rows = self.scored[part]
-        return node_losses(self.tree, objective, rows.scores, rows.target, objective.class_scale)
+        scale = objective.class_scale if part is Part.TRAIN else self.grown.held_out_scale
+        return node_losses(self.tree, objective, rows.scores, rows.target, scale)
 
     @cached_property
     def validation_error(self) -> np.ndarray | None:
@@ -105,8 +109,12 @@ class TreeStudy:
             return np.full(len(self.tree), np.nan)
         parts = (self.scored[Part.TRAIN], self.scored[self.held_out.part])
         totals = (self.train.totals, self.held_out.totals)
-        if self.grown.correction is not None:
-            totals = (totals[0] * self.grown.correction, totals[1])
+        if self.grown.correction is not None:  # training rows may be a sample of each class
+            scale = self.grown.held_out_scale
+            totals = (
+                totals[0] * self.grown.objective.class_scale / (scale + (scale == 0)),
+                totals[1],
+            )
         return chance_of_difference(self.tree, self.grown.objective.aim.method, parts, totals)
 
     @cached_property
@@ -161,7 +169,7 @@ def _figures(grown: GrownTree, part: Part, rows: ScoredPart, edges: np.ndarray) 
     if len(edges):
         cell = np.searchsorted(edges[1:-1], response, "right")
         distribution = per_node(weight, cell, DISTRIBUTION_BINS)
-    estimates = grown.estimates if part is Part.TRAIN else objective.observed(totals)
+    estimates = grown.estimates if part is Part.TRAIN else grown.observed(totals)
     return NodeFigures(part, per_node(None)[:, 0], totals, estimates, distribution)
 
 
@@ -185,6 +193,8 @@ def study_tree(
     edges = _bin_edges(train.target, grown.objective.aim.method)
     held = next((part for part in (Part.VALIDATION, Part.TEST) if part in scored), None)
     study = TreeStudy(
+        model,
+        source,
         grown,
         model.predictors,
         values,

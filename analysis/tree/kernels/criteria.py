@@ -135,7 +135,7 @@ def summarise(
         return weight, squares, mean, 1e-11 * squares
     if rules.risk == RISK_DEVIANCE:
         totals[0], totals[1] = mass, total
-        rate = (total + 1) / (mass + rules.prior_exposure)
+        rate = (total + rules.prior_events) / (mass + rules.prior_exposure)
         half = rate * mass - total
         for row in range(len(target)):
             half += target[row, MASS] * log_ratio(target[row, RESPONSE], rate)

@@ -127,4 +127,5 @@ class Rules(NamedTuple):
     every_surrogate: bool  # False: only where some row could need one
     class_scale: np.ndarray  # prior ÷ share of the weight, per class
     loss: np.ndarray  # [actual, predicted]
-    prior_exposure: float  # what a Poisson rate is shrunk with: 1 ÷ the root's rate
+    prior_exposure: float  # what a Poisson rate is shrunk with: prior_events ÷ the root's rate
+    prior_events: float  # one event, or one average amount

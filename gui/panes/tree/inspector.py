@@ -90,8 +90,9 @@ class Inspector(TreeView):
         if outcome.classes:
             titles, totals = [outcome.classes[code] for code in listed], listed.tolist()
         else:
-            titles, totals = (["Exposure", "Events"], [0, 1]) if outcome.counts else ([], [])
-        titles = ["Rows", *titles, narrator.measure]
+            total = "Amount" if grown.objective.aim.amounts else "Events"
+            titles, totals = (["Exposure", total], [0, 1]) if outcome.counts else ([], [])
+        titles = ["Rows", *titles, narrator.measure_at(node)]
         fields = [texts("", titles)]
         for part in parts:
             amounts = [whole(x) if x % 1 == 0 else rounded(x) for x in part.totals[node, totals]]

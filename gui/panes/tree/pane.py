@@ -19,7 +19,7 @@ from gui.panes.tree.partition import Partition
 from gui.panes.tree.pruning import CpTable, Pruning
 from gui.panes.tree.split_editor import SplitEditor
 from gui.panes.tree.tables import Importance, Leaves, NodeRows
-from gui.widgets.basic import column, label, panel, splitter, tool
+from gui.widgets.basic import column, label, panel, row, splitter, tool
 from gui.widgets.notices import Banner, Placeholder
 from gui.widgets.tabs import LazyTabs, Pages
 from gui.widgets.view import View
@@ -53,7 +53,13 @@ class TreePane(View):
         self.beside = LazyTabs("The selected node", beside)
         self.beside.setMinimumWidth(300)
         self.only_root, self.risk = Banner(), label(look="muted")
-        self.below.setCornerWidget(self.risk)
+        self.other_risk = tool(
+            "Prune as rpart does",
+            self._prune_on_other_risk,
+            "Refit with the other error. rpart prunes on misclassification, which overlooks splits "
+            "that change only the probabilities.",
+        )
+        self.below.setCornerWidget(panel(row(self.risk, self.other_risk)))
         self._to_glm = tool("To GLM", self._fit_glm, "Fit a GLM with terms from this tree's splits")
         self.views.setCornerWidget(self._to_glm)
         stacked = splitter(Qt.Orientation.Vertical, {self.views: 420, self.below: 190})
@@ -86,6 +92,10 @@ class TreePane(View):
             self.bench.refit(self.explorer.model, remedy.settings)
         else:
             self.explorer.prune_to(1)
+
+    def _prune_on_other_risk(self) -> None:
+        if remedy := self.explorer.narrator.other_risk():
+            self._take(remedy)
 
     def _fit_glm(self) -> None:
         try:
@@ -121,10 +131,16 @@ class TreePane(View):
         self._offer_what_applies()
         if explorer.ensemble:
             self.risk.clear()
+            self.other_risk.hide()
             self.only_root.say("")
             return
         risk = RISK_NAMES[explorer.fitted.grown.objective.risk_name]
-        self.risk.setText(f"The error is {risk}. Drag along the plot to prune. ")
+        other = explorer.narrator.other_risk()
+        self.risk.setText(
+            f"The error is {risk}. {'' if other else 'Drag along the plot to prune. '}"
+        )
+        self.other_risk.setVisible(other is not None)
+        self.other_risk.setText(other.label if other else "")
         if explorer.fitted.step > 0:
             self.only_root.say("")
         else:

@@ -7,6 +7,7 @@ import numpy as np
 from analysis.core.errors import InputError
 from analysis.core.wording import percent, rounded
 from analysis.evaluate.tree.by_hand import Candidate, candidates, division_of, node_profile
+from analysis.models.protocol import correct
 from analysis.tree.profile import Division, Profile
 from analysis.tree.rules import Condition, cut_text
 from gui import theme
@@ -147,13 +148,12 @@ class SplitEditor(TreeView):
     def _show_levels(self, profile: Profile, draft: Division) -> None:
         narrator, left = self.explorer.narrator, profile.goes_left(draft)
         levels = narrator.model.predictors[draft.column].levels
-        observed = profile.objective.observed(profile.totals)
-        title, code = (
-            narrator.measure,
-            narrator.focus[self.explorer.node] if observed.ndim == 2 else 0,
+        observed = correct(
+            profile.objective.observed(profile.totals), narrator.fitted.grown.correction
         )
+        title = narrator.measure_at(self.explorer.node)
         if observed.ndim == 2:
-            title, observed = f"P({narrator.model.outcome.classes[code]})", observed[:, code]
+            observed = observed[:, narrator.focus[self.explorer.node]]
         accent = theme.colors().accent
         sides = ["left" if each else "right" for each in left]
         fields = [

@@ -1,0 +1,29 @@
+"""Resampled training rows without their copies, for the families that weigh evidence."""
+
+import numpy as np
+
+from analysis.models.training import TrainingData
+
+
+def distinct_rows(data: TrainingData) -> np.ndarray:
+    """Each training row once."""
+    return data.rows if data.correction is None else np.unique(data.rows)
+
+
+def unsampled_rows(data: TrainingData) -> np.ndarray:
+    """The training rows as they were before any under- or over-sampling."""
+    before = data.prepared.unbalanced_rows
+    return data.rows if before is None else before
+
+
+def class_weights(data: TrainingData, rows: np.ndarray) -> np.ndarray:
+    response, weight, _ = data.target_at(rows)
+    return np.bincount(response.astype(int), weight, len(data.outcome.classes))
+
+
+def shares_kept(data: TrainingData) -> np.ndarray:
+    """Per class, the share of its weight that under-sampling has left; else 1."""
+    if data.correction is None:
+        return np.ones(len(data.outcome.classes))
+    before, after = (class_weights(data, of(data)) for of in (unsampled_rows, distinct_rows))
+    return np.divide(after, before, out=np.ones(len(after)), where=after > 0)
