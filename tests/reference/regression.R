@@ -42,10 +42,18 @@ case <- function(target, family, link, ..., predictors = usual, weights = NULL, 
   list(target = target, predictors = I(predictors), weights = weights, exposure = exposure, r = r,
        same_basis = same_basis, settings = list(family = family, link = link, ...))
 
+# A count takes its exposure as an offset. An amount is divided by it, and weighted by it.
+per_unit <- function(case) !is.null(case$exposure) && !grepl("poisson|negative", case$settings$family)
+
 run <- function(case, right = case$r) {
   s <- case$settings
-  formula <- reformulate(c(right, if (!is.null(case$exposure)) "offset(log(exposure))"), case$target)
+  counts <- !is.null(case$exposure) && !per_unit(case)
+  formula <- reformulate(c(right, if (counts) "offset(log(exposure))"), case$target)
   d$w <- if (is.null(case$weights)) 1 else d[[case$weights]]
+  if (per_unit(case)) {
+    d[[case$target]] <- d[[case$target]] / d$exposure
+    d$w <- d$w * d$exposure
+  }
   control <- glm.control(if (any(c("twice", "coast") %in% case$predictors)) 1e-9 else 1e-14, 500)
   if (s$family == "negative_binomial")
     return(do.call(glm.nb, list(formula, d, weights = quote(w), control = glm.control(1e-11, 100))))
@@ -80,7 +88,8 @@ describe <- function(case) {
     aic = if (is.finite(fit$aic)) AIC(fit), bic = if (is.finite(fit$aic)) BIC(fit),
     drop_one = rows(cbind(tests[c("Df", "Deviance")], aic = if (is.finite(fit$aic)) tests$AIC else NA,
                           tests[ncol(tests) - 1:0])),
-    inflation = inflation(fit), fitted = unname(fitted(fit)[first]),
+    inflation = inflation(fit),
+    fitted = unname(fitted(fit)[first]) * if (per_unit(case)) d$exposure[first] else 1,
     leverage = unname(hatvalues(fit)[first]), standardised = unname(rstandard(fit)[first]),
     cooks = unname(cooks.distance(fit)[first])))
 }
@@ -111,6 +120,8 @@ glms <- lapply(list(
   inverse_gaussian = case("cost", "inverse_gaussian", "log", weights = "weight"),
   inverse_square = case("cost", "inverse_gaussian", "inverse_square", predictors = c("small", "plan")),
   tweedie = case("loss", "tweedie", "log", power = 1.4, exposure = "exposure"),
+  gamma_exposure = case("cost", "gamma", "log", exposure = "exposure", weights = "trials"),
+  gaussian_exposure = case("cost", "gaussian", "identity", exposure = "exposure"),
   interactions = case("claims", "poisson", "log", exposure = "exposure",
                       terms = ". + x:plan + x:small + plan:region",
                       r = "x + z + small + plan + region + x:plan + x:small + plan:region"),
@@ -152,6 +163,10 @@ steps <- lapply(list(
   gaussian = case("amount", "gaussian", "identity", stepwise = "both", weights = "weight",
                   predictors = wide),
   gamma = case("cost", "gamma", "log", stepwise = "backward", predictors = wide),
+  theta = case("visits", "negative_binomial", "log", stepwise = "both", exposure = "exposure",
+               predictors = wide),
+  theta_forward = case("visits", "negative_binomial", "log", stepwise = "forward", penalty = "bic",
+                       exposure = "exposure", predictors = wide),
   hierarchy = case("claims", "poisson", "log", stepwise = "both", exposure = "exposure",
                    predictors = wide, terms = crossed, r = crossed),
   hierarchy_forward = case("amount", "gaussian", "identity", stepwise = "forward",
@@ -162,9 +177,11 @@ steps <- lapply(list(
 
 penalised <- function(case, family = case$settings$family) {
   x <- model.matrix(reformulate(case$predictors), as_read)[, -1]
-  shared <- list(x, d[[case$target]], family = family, alpha = case$settings$alpha, thresh = 1e-16,
-                 maxit = 1e7, weights = if (!is.null(case$weights)) d[[case$weights]],
-                 offset = if (!is.null(case$exposure)) log(d$exposure))
+  unit <- if (per_unit(case)) d$exposure else rep(1, n)
+  shared <- list(x, if (per_unit(case)) d[[case$target]] / unit else d[[case$target]],
+                 family = family, alpha = case$settings$alpha, thresh = 1e-16, maxit = 1e7,
+                 weights = if (!is.null(case$weights)) d[[case$weights]] else unit,
+                 offset = if (!is.null(case$exposure) && !per_unit(case)) log(d$exposure))
   glmnet.control(epsnr = 1e-14, mxitnr = 1000)
   fit <- do.call(glmnet, c(shared, list(lambda = case$settings$lambda * c(4, 2, 1))))
   cv <- if (is.character(family)) do.call(cv.glmnet, c(shared, list(foldid = d$fold + 1,
@@ -181,6 +198,7 @@ nets <- list(
   mixed_weighted = penalised(net("amount", "gaussian", 0.4, 0.1, weights = "weight")),
   binomial = penalised(net("yes", "binomial", 1, 0.02)),
   poisson = penalised(net("claims", "poisson", 0.5, 0.1, exposure = "exposure")),
+  tweedie = penalised(net("loss", "tweedie", 1, 0.05, exposure = "exposure"), tweedie(1.5, 0)),
   gamma = penalised(net("cost", "gamma", 0.7, 0.02), Gamma("log")))
 
 multinomial <- multinom(grade ~ x + z + small + plan + region, d, weights = weight, Hess = TRUE,

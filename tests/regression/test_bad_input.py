@@ -25,7 +25,7 @@ def test_separation_stops_or_gives_a_ridge_fit_without_p_values():
         fit(table, "y", "logistic", separation="stop")
     model = fit(table, "y", "logistic")
     assert "told apart by “x”" in said(model) and np.isnan(model.fitted.p_values).all()
-    assert np.abs(model.fitted.form.coefficients).max() < 10
+    assert np.abs(model.fitted.form.coefficients).max() < 20
 
 
 @pytest.mark.parametrize("family", ["binomial", "poisson", "tweedie"])
@@ -70,7 +70,7 @@ def test_more_than_5000_coefficients_is_refused():
     at = np.arange(6400)
     table = table_of(a=[f"a{i % 80}" for i in at], b=[f"b{i // 80}" for i in at], y=np.sin(at))
     with pytest.raises(InputError, match=r"6,400 coefficients.*limit is 5,000.*“a × b”"):
-        fit(table, "y", "glm", terms="a*b")
+        fit(table, "y", "glm", terms="a*b", many_levels="keep")
 
 
 def test_zero_exposures_are_counted_with_their_events():

@@ -9,6 +9,7 @@ from analysis.core.wording import counted, listed
 from analysis.data.table import Column
 from analysis.explore.scope import numbers_of
 from analysis.models.regression.distributions import TRAITS, Distribution, is_whole, objection
+from analysis.models.training import looks_like_counts
 from analysis.prepare.partition import Part
 
 _SKEWED = 0.75
@@ -39,12 +40,15 @@ def _suggestions(y: np.ndarray, exposed: bool, weighted: bool) -> tuple[str, tup
     skewed = np.mean(centred**3) > _SKEWED * np.mean(centred**2) ** 1.5
     if y.min() < 0:
         return "numbers, some of them negative", ("gaussian",)
-    if is_whole(y) and np.median(y[y > 0] if y.any() else y) < _MOSTLY_SMALL and (zeros or exposed):
+    small = is_whole(y) and np.median(y[y > 0] if y.any() else y) < _MOSTLY_SMALL
+    if looks_like_counts(y) if exposed else small and zeros:
         return "counts", ("poisson", "quasi_poisson", "negative_binomial")
     if y.max() <= 1 and weighted and not exposed:
         return "shares", ("binomial",)
     counts = ("quasi_poisson",) if is_whole(y) else ()
-    if zeros and (skewed or exposed):
+    if exposed:
+        return "amounts, modelled per unit of exposure", ("tweedie", "gamma", *counts)
+    if zeros and skewed:
         return f"skewed amounts with {counted(zeros, 'zero')}", ("tweedie", *counts)
     if skewed:
         return "positive, skewed amounts", ("gamma", "inverse_gaussian")

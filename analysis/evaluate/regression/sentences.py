@@ -21,7 +21,15 @@ from analysis.models.regression.coding import knot_text, middle_knot
 from analysis.models.regression.fitted import FittedGlm, Status
 from analysis.models.regression.links import LINKS
 from analysis.models.regression.terms import FactorKind, Term
+from analysis.prepare.encoding import Predictor
+from analysis.prepare.recipe import trace_back
+from analysis.prepare.steps.columns import Rename
+from analysis.prepare.steps.missing import FillWith, Impute
+from analysis.prepare.steps.outliers import CapOutliers
+from analysis.prepare.steps.scales import Smooth, Standardise
 
+_POWER = FactorKind.POWER
+_KEEP_SCALE = (Rename, Impute, FillWith, CapOutliers, Smooth)
 _AT_ZERO = {
     FactorKind.POWER: "every number at 0",
     FactorKind.SPLINE: "every spline at its middle knot",
@@ -85,9 +93,36 @@ def _multiplier(ratio: float) -> str:
     return rounded(ratio, 2 - math.floor(math.log10(gap)) if 1e-12 < gap < 0.01 else 4)
 
 
+def _standardised(model: Model, name: str) -> Standardise | None:
+    """The step that gave the column its scale, if that is in standard deviations."""
+    steps = (
+        s for s in reversed(trace_back(model.recipe, [name])[0]) if not isinstance(s, _KEEP_SCALE)
+    )
+    last = next(steps, None)
+    return last if isinstance(last, Standardise) else None
+
+
+def _unit(model: Model, predictor: Predictor) -> str:
+    if step := _standardised(model, predictor.name):
+        return f"standard deviation ({rounded(step.deviation)})"
+    return "day" if predictor.kind is Kind.DATE else "unit"
+
+
 def _intercept(model: Model, row: Coefficient) -> str:
-    kinds = {each.factors[0].kind for term in linear(model).form.terms for each in term.bases}
+    form = linear(model).form
+    bases = [basis for term in form.terms for basis in term.bases]
+    if any(f.centre for basis in bases for f in basis.factors):
+        return (
+            "The powers are centred, so the intercept only sets the height of the curve, and is "
+            "the prediction for no particular row. The Effects tab draws the curve."
+        )
+    kinds = {basis.factors[0].kind for basis in bases}
     held = [text for kind, text in _AT_ZERO.items() if kind in kinds]
+    numbers = {model.predictors[b.predictor].name for b in bases if b.factors[0].kind is _POWER}
+    if scaled := [quoted(name) for name in sorted(numbers) if _standardised(model, name)]:
+        others = ["every other number at 0"] if len(scaled) < len(numbers) else []
+        held[:1] = [f"{listed(scaled, 3)} at the training mean", *others]
+    held += ["the offset at 0"] if form.offset is not None else []
     start = f"With {listed(held) or 'no predictor'},"
     if len(model.outcome.classes) > 2:
         return f"{start} {_subject(model, row)} are {rounded(row.exponentiated().estimate)}."
@@ -97,8 +132,7 @@ def _intercept(model: Model, row: Coefficient) -> str:
 
 def _slope(model: Model, row: Coefficient, term: Term) -> str:
     predictor = model.predictors[term.bases[0].predictor]
-    unit = "day" if predictor.kind is Kind.DATE else "unit"
-    text = f"Each extra {unit} of {quoted(predictor.name)} {_change(model, row)}"
+    text = f"Each extra {_unit(model, predictor)} of {quoted(predictor.name)} {_change(model, row)}"
     low, high = predictor.span or (0, 0)
     step = 10 ** math.floor(math.log10(max(high - low, 4) / 4))
     if step > 1 and ratio_name(model) and abs(row.estimate * step) < 100:
@@ -106,16 +140,35 @@ def _slope(model: Model, row: Coefficient, term: Term) -> str:
     return text
 
 
+def _interaction(model: Model, row: Coefficient, term: Term) -> str:
+    mains = {each.bases[0].predictor for each in linear(model).form.terms if len(each.bases) == 1}
+    alone = [model.predictors[b.predictor].name for b in term.bases if b.predictor in mains]
+    parts = list(zip(row.factors, term.bases, strict=True))
+    flags, numbers = (
+        [f.label for f, b in parts if b.is_flags],
+        [x for x in parts if not x[1].is_flags],
+    )
+    if not numbers:
+        change = f"{listed(flags)} together {_change(model, row)}."
+        if len(alone) == len(parts):
+            return f"Beyond their separate effects, {change}"
+        if alone:
+            return f"Beyond the effect of {listed([quoted(name) for name in alone])}, {change}"
+        return f"Compared with rows that have no coefficient in this term, {change}"
+    (factor, basis), *more = numbers
+    plain = not more and factor.kind is _POWER and factor.power == 1
+    unit = _unit(model, model.predictors[basis.predictor]) if plain else "unit"
+    where = f"Where {listed(flags)}, each" if flags else "Each"
+    also = "also " if any(b.predictor in mains for _, b in numbers) else ""
+    product = " × ".join(f.label for f, _ in numbers)
+    return f"{where} extra {unit} of {product} {also}{_change(model, row)}."
+
+
 def _effect(model: Model, row: Coefficient, term: Term) -> str:
     basis, factor = term.bases[0], row.factors[0]
     predictor = model.predictors[basis.predictor]
     if len(term.bases) > 1:
-        flags = [f.label for f, b in zip(row.factors, term.bases, strict=True) if b.is_flags]
-        numbers = " × ".join(f.label for f in row.factors if f.label not in flags)
-        if not numbers:
-            return f"Beyond their separate effects, {listed(flags)} together {_change(model, row)}."
-        where = f"Where {listed(flags)}, each" if flags else "Each"
-        return f"{where} extra unit of {numbers} also {_change(model, row)}."
+        return _interaction(model, row, term)
     if basis.is_flags:
         text = f"Compared with {basis.base or 'other rows'}, {factor.label} {_change(model, row)}"
     elif factor.kind is FactorKind.SPLINE:
@@ -157,4 +210,6 @@ def sentence(model: Model, row: Coefficient) -> str:
     if row.note:
         return f"{row.label} {_WHY_NO_ESTIMATE[row.note]}"
     meaning = _intercept(model, row) if row.term is None else _effect(model, row, row.term)
+    if model.correction is not None and (row.term is None or linear(model).form.link != "logit"):
+        meaning += " That is among the resampled rows. Refit the model for the true shares."
     return meaning + _certainty(model, row)

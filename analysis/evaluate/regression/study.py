@@ -30,7 +30,8 @@ def study_of(model: Model, source: Table, progress: Progress) -> Study:
     rows = model.rows[data.target_at(model.rows).weight > 0]
     progress.check()
     values, form = encode(model.predictors, data.table, rows), fitted.form
-    likelihood = likelihood_of(form, fitted.distribution, values, data.target_at(rows), progress)
+    target = data.target_at(rows)
+    likelihood = likelihood_of(form, fitted.distribution, fitted.basis, values, target, progress)
     point = likelihood.at(likelihood.design.centred(form.coefficients).ravel())
     used = fitted.in_model if isinstance(fitted, FittedGlm) else form.coefficients != 0
     return Study(likelihood, point, np.union1d([0], np.flatnonzero(used[0])), rows)

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -115,7 +115,17 @@ class Coder:
     predictors: Sequence[Predictor]
     values: np.ndarray  # filled
     fills: np.ndarray
-    first_is_base: bool = False  # rather than the most frequent level
+    # A predictor's values in the rows that all the project's models share. The most frequent level
+    # is counted there, so that a frequency model and a severity model have the same base.
+    shared_values: Callable[[int], np.ndarray]
+    first_is_base: bool = False  # as in glmnet's model.matrix, where the base changes the fit
+
+    def _commonest(self, at: int, counts: np.ndarray, cuts: np.ndarray | None = None) -> int:
+        """Its place among the levels or bands that have rows here."""
+        x = self.shared_values(at)
+        x = x[~np.isnan(x)]
+        codes = x.astype(np.intp) if cuts is None else np.searchsorted(cuts, x, "right")
+        return int(np.bincount(codes, minlength=len(counts))[counts > 0].argmax())
 
     def _category(self, at: int, use: Use) -> tuple[list[Factor], int | None]:
         predictor = self.predictors[at]
@@ -127,7 +137,8 @@ class Coder:
             base = len(groups) - 1
         else:
             chosen = use.arguments[0][0] if use.shape is Shape.BASE else predictor.base
-            usual = 0 if self.first_is_base else int(counts[counts > 0].argmax())
+            first = self.first_is_base and not predictor.pooled
+            usual = 0 if first else self._commonest(at, counts)
             base = list(code_of).index(chosen) if chosen in code_of else usual
             groups = [[code] for code in code_of.values()]
         # A level with no row here is scored like a missing one.
@@ -148,7 +159,7 @@ class Coder:
             counts = np.bincount(np.searchsorted(cuts, x, "right"), minlength=len(cuts) + 1)
             edges = [-math.inf, *cuts[np.flatnonzero(counts)[:-1]].tolist(), math.inf]
             bands = [_band(predictor, *ends) for ends in itertools.pairwise(edges)]
-            return bands, int(counts[counts > 0].argmax())
+            return bands, self._commonest(at, counts, cuts)
         size = int(use.numbers[0]) if use.arguments else 1
         if use.shape is Shape.SPLINE:
             return _splines(predictor, x, size), None

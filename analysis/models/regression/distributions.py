@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.core.wording import counted
+from analysis.models.training import Outcome
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,8 @@ class Distribution:
         return self.parameter if self.name == "tweedie" else self.traits.power
 
     def variance(self, mean: np.ndarray) -> np.ndarray:
+        if self.name == "tweedie":  # at the usual 1.5 this is a square root, which is far quicker
+            return mean * mean ** (self.parameter - 1)
         if self.power is not None:
             return mean**self.power
         return mean * (1 - mean) if self.name == "binomial" else mean + mean**2 / self.parameter
@@ -93,7 +96,7 @@ class Distribution:
         if power == 3:
             return (y / mean - 1) ** 2 / y
         one, two = 1 - power, 2 - power
-        return 2 * (y**two / (one * two) - mean**one * (y / one - mean / two))
+        return 2 * (y**two / (one * two) - mean**two * (y / mean / one - 1 / two))
 
     def log_likelihood(
         self, y: np.ndarray, mean: np.ndarray, weight: np.ndarray, deviance: float
@@ -152,7 +155,7 @@ def objection(distribution: Distribution, y: np.ndarray, classes: int) -> str:
     return f"{' and '.join(faults)}: {title} needs {needs}" if faults else ""
 
 
-def usual_family(y: np.ndarray, classes: int, counts: bool) -> str:
-    if classes:
-        return "binomial" if classes == 2 else "multinomial"
-    return "gaussian" if not counts else "poisson" if is_whole(y) else "tweedie"
+def usual_family(outcome: Outcome) -> str:
+    if outcome.classes:
+        return "binomial" if outcome.binary else "multinomial"
+    return "tweedie" if outcome.amounts else "poisson" if outcome.counts else "gaussian"

@@ -1,6 +1,7 @@
 """Fitting ridge, lasso and the elastic net: the path, its cross-validation, and one lambda."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -66,17 +67,15 @@ def _held_out(
     if not scored.any():
         return np.zeros(len(lambdas)), 0.0
     values, target = values[:, scored], target.take(np.flatnonzero(scored))
-    judge = likelihood_of(problem.outline, likelihood.distribution, values, target, progress)
-    if own.correction is not None:
-        modelled = problem.outline.modelled[0]
-        judge.offset += math.log(own.correction[modelled] / own.correction[1 - modelled])
+    basis = replace(problem.basis, shares_kept=())  # held-out rows are never resampled
+    judge = likelihood_of(problem.outline, likelihood.distribution, basis, values, target, progress)
     solver, errors = PathSolver(likelihood, settings["alpha"], _ROUGH), np.zeros(len(lambdas))
     for at, penalty in enumerate(lambdas.tolist()):
         if (solved := solver.solve(penalty)) is None:
             errors[at:] = errors[at - 1] if at else math.inf
             break
         errors[at] = judge.at(judge.design.centred(likelihood.design.uncentred(solved[0]))).deviance
-    weight = float(target.weight.sum())
+    weight = float(judge.weight.sum())
     return np.minimum(errors / weight, 1e150), weight
 
 
@@ -107,8 +106,6 @@ def fit_elastic_net(data: TrainingData, settings: Values, progress: Progress) ->
     wanted = None if isinstance(choice, str) else float(choice)
     if wanted is None and not validates:
         raise InputError("Choosing lambda needs 2 folds or more. Or give lambda as a number.")
-    if settings["family"] == "auto" and data.outcome.counts:
-        settings = {**settings, "family": "poisson"}
     problem = set_up(data, settings, progress, penalised=True)
     likelihood = problem.likelihood
     solver = PathSolver(likelihood, settings["alpha"], _EXACT)
@@ -130,4 +127,5 @@ def fit_elastic_net(data: TrainingData, settings: Values, progress: Progress) ->
     )
     step = path.choices[choice] if wanted is None else int(np.argmax(lambdas == wanted))
     fitted = FittedNet(form, likelihood.distribution, data.outcome.classes, path, step).at(step)
+    fitted = replace(fitted, basis=problem.basis, correction=data.correction)
     return Fit(fitted, problem.rows, problem.notices)

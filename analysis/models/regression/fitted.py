@@ -1,6 +1,6 @@
 """Fitted regressions: a linear form, with its inference or with its path of penalties."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
 from typing import Any, Self
@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from analysis.core.settings import Value, Values
-from analysis.models.protocol import Fitted
+from analysis.models.protocol import Fitted, correct
 from analysis.models.regression.distributions import TRAITS, Distribution
 from analysis.models.regression.form import LinearForm
 from analysis.models.regression.stepwise import TraceStep
@@ -24,14 +24,30 @@ class Status(IntEnum):
     UNBOUNDED = 3  # separation: its value is only where the iterations stopped
 
 
+@dataclass(frozen=True)
+class RowBasis:
+    """How the training rows enter the likelihood."""
+
+    per_unit: bool = False  # as target ÷ exposure, weighted by the exposure; else with an offset
+    shares_kept: tuple[float, ...] = ()  # of each class, after under-sampling
+
+
 @dataclass(frozen=True, eq=False)
 class FittedLinear(Fitted):
     form: LinearForm
     distribution: Distribution
     classes: tuple[str, ...]
+    basis: RowBasis = field(default=RowBasis(), kw_only=True)
+    # The form is on the true scale. Until `corrected`, predictions take on the resampled shares,
+    # as those of any family do, so that an ensemble can treat its members alike.
+    correction: np.ndarray | None = field(default=None, kw_only=True)
 
     def predict(self, values: np.ndarray) -> np.ndarray:
-        return self.form.predict(values)
+        resampling = None if self.correction is None else 1 / self.correction
+        return correct(self.form.predict(values), resampling)
+
+    def corrected(self, correction: np.ndarray) -> Self:
+        return replace(self, correction=None)
 
     def for_event(self, event: int) -> Self:
         form = self.form.for_event(event)
@@ -51,7 +67,12 @@ class FittedLinear(Fitted):
 
     def check(self, predictors: tuple[Predictor, ...], outcome: Outcome) -> None:
         self.form.check(predictors, outcome)
-        if self.distribution.name not in TRAITS or self.classes != outcome.classes:
+        per_class = (self.basis.shares_kept, () if self.correction is None else self.correction)
+        if (
+            self.distribution.name not in TRAITS
+            or self.classes != outcome.classes
+            or any(len(each) not in (0, len(self.classes)) for each in per_class)
+        ):
             raise ValueError("the family does not fit the target")
 
     def _report(self, shown: np.ndarray, **more: np.ndarray) -> dict[str, Any]:

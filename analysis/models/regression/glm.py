@@ -1,6 +1,7 @@
 """Fitting a GLM, and naming what went wrong if it has no answer."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,7 +24,8 @@ from analysis.models.training import TrainingData
 
 OVERDISPERSION, SEPARATION = "Overdispersion:", "Separation:"  # how those notices begin
 INTERCEPT = np.array([0])
-_LIGHT_RIDGE = 1.0  # a standard normal prior on each standardised coefficient
+_RIDGES = 10.0 ** -np.arange(13)  # the first is a standard normal prior on standardised columns
+_MISPLACED_SHARE = 0.005
 _SEPARATED_SHARE = 0.9
 
 
@@ -60,6 +62,28 @@ def _separates(likelihood: Likelihood, solution: Solution) -> bool:
         return True
     escaping = likelihood.escaping(solution.point, solution.step)
     return bool(escaping.mean() > _SEPARATED_SHARE)
+
+
+def _lightly_ridged(likelihood: Likelihood, separated: Solution) -> Solution:
+    """With the heaviest of the ridges that leaves the classes apart.
+
+    No one ridge is light for all: a long tail stretches a column's standard deviation far beyond
+    the gap in which the classes part.
+    """
+    weight, classes = likelihood.weight, np.rint(likelihood.y).astype(int)
+    unit = np.tile(likelihood.design.spreads(weight) ** 2 * weight.mean(), likelihood.equations)
+
+    def misplaced(solution: Solution) -> np.ndarray:
+        return np.bincount(classes, weight * likelihood.misplaced(solution.point))
+
+    allowed = misplaced(separated) + _MISPLACED_SHARE * np.bincount(classes, weight)
+    solution = maximise(likelihood, separated.columns, ridge=_RIDGES[0] * unit)
+    for ridge in _RIDGES[1:]:
+        if np.all(misplaced(solution) <= allowed):
+            break
+        lighter = maximise(likelihood, solution.columns, solution.point.beta, ridge * unit)
+        solution = lighter if lighter.converged else solution
+    return solution
 
 
 def _require_convergence(likelihood: Likelihood, solution: Solution) -> None:
@@ -147,15 +171,16 @@ def _remarks(fitted: FittedGlm) -> list[str]:
         notices.append("The target is not all whole numbers, so Poisson has no AIC.")
     if fitted.trace and not fitted.ridged:
         notices.append(
-            "The p-values are optimistic, since stepwise chose the terms on these same rows."
+            "The p-values are optimistic, since they come from the training rows, on which "
+            "stepwise chose the terms. Held-out rows played no part."
         )
     return notices
 
 
 def _select(
     likelihood: Likelihood, start: Solution, kept: np.ndarray, settings: Values
-) -> tuple[Solution, np.ndarray, tuple[TraceStep, ...]]:
-    """The chosen fit, the columns of its units, and the steps to it."""
+) -> tuple[Likelihood, Solution, np.ndarray, tuple[TraceStep, ...]]:
+    """The chosen fit at its own theta, the columns of its units, and the steps to it."""
     design = likelihood.design
     units = (whole_terms if settings["moves"] == "terms" else single_columns)(design.terms)
     dispersion = 1.0
@@ -166,7 +191,8 @@ def _select(
     price = 2.0 if settings["penalty"] == "aic" else math.log(design.rows)
     search = Search(likelihood, units, design.progress)
     solution, members, trace = search.run(start, settings["stepwise"], price, dispersion)
-    return solution, np.concatenate([INTERCEPT, *(units[at].columns for at in members)]), trace
+    offered = np.concatenate([INTERCEPT, *(units[at].columns for at in members)])
+    return search.likelihood, solution, offered, trace
 
 
 def _standard_errors(likelihood: Likelihood, solution: Solution, dispersion: float) -> np.ndarray:
@@ -192,7 +218,7 @@ def fit_glm(data: TrainingData, settings: Values, progress: Progress) -> Fit:
     )
     if not forward:
         _refuse_too_few_rows(likelihood, kept)
-    solution = maximise(likelihood, INTERCEPT if forward and not estimates_theta else kept)
+    solution = maximise(likelihood, INTERCEPT if forward else kept)
     if estimates_theta:
         likelihood, solution = with_best_theta(likelihood, solution)
     trace: tuple[TraceStep, ...] = ()
@@ -201,10 +227,7 @@ def fit_glm(data: TrainingData, settings: Values, progress: Progress) -> Fit:
         and solution.converged
         and not _separates(likelihood, solution)
     ):
-        start = maximise(likelihood, INTERCEPT) if forward else solution
-        solution, offered, trace = _select(likelihood, start, kept, settings)
-        if estimates_theta:
-            likelihood, solution = with_best_theta(likelihood, solution)
+        likelihood, solution, offered, trace = _select(likelihood, solution, kept, settings)
     if ridged := _separates(likelihood, solution):
         why = (
             f"{SEPARATION} the classes of {quoted(data.roles.target)} can be told apart by "
@@ -221,8 +244,7 @@ def fit_glm(data: TrainingData, settings: Values, progress: Progress) -> Fit:
             f"{why} This is a fit with a light ridge penalty instead, and it has no p-values"
             f"{skipped}. Check that no column gives the answer away, or use fewer terms."
         )
-        ridge = np.tile(_LIGHT_RIDGE * design.spreads(likelihood.weight) ** 2, likelihood.equations)
-        solution = maximise(likelihood, solution.columns, ridge=ridge * likelihood.weight.mean())
+        solution = _lightly_ridged(likelihood, solution)
     _require_convergence(likelihood, solution)
     status = np.full((likelihood.equations, design.width), Status.DROPPED, np.int8)
     status[:, offered], status[:, solution.columns] = Status.ALIASED, Status.ESTIMATED
@@ -245,4 +267,5 @@ def fit_glm(data: TrainingData, settings: Values, progress: Progress) -> Fit:
     fitted = FittedGlm(
         form, likelihood.distribution, data.outcome.classes, status, errors, figures, trace, ridged
     )
+    fitted = replace(fitted, basis=problem.basis, correction=data.correction)
     return Fit(fitted, problem.rows, (*notices, *_remarks(fitted)))

@@ -12,6 +12,8 @@ from analysis.models.regression.distributions import Distribution
 from analysis.models.regression.links import LINKS, TINY, class_shares
 from analysis.tree.objectives import Target
 
+_MOST_WORSENING = 6.0
+
 
 @dataclass(frozen=True, eq=False)
 class Point:
@@ -19,6 +21,15 @@ class Point:
     eta: np.ndarray
     rate: np.ndarray  # the mean per unit of exposure
     deviance: float  # infinite where some mean is impossible
+    worst: float = 0.0  # for classes, the greatest deviance of one row
+
+    def overshoots(self, start: "Point") -> bool:
+        """Whether a step from there has thrown some row far to the wrong side.
+
+        A rare level can go there while the deviance as a whole falls. The likelihood is then so
+        flat that no later step finds the way back.
+        """
+        return self.worst > start.worst + _MOST_WORSENING
 
 
 class Likelihood:
@@ -74,7 +85,8 @@ class Likelihood:
                 possible = possible and rate.min() > 0
             each = self.distribution.deviances(self.y, rate * self.exposure)
             deviance = float(np.einsum("i,i", self.weight, each))
-        return Point(beta, eta, rate, deviance if possible and deviance < math.inf else math.inf)
+        deviance = deviance if possible and deviance < math.inf else math.inf
+        return Point(beta, eta, rate, deviance, float(each.max()) if name == "binomial" else 0.0)
 
     def _slope_over_variance(self, point: Point) -> np.ndarray:
         slope = LINKS[self.link].slope(point.eta, point.rate) * self.exposure
@@ -138,6 +150,10 @@ class Likelihood:
             return 0
         return int(np.sum(point.eta < margin * point.eta.mean()))
 
+    def misplaced(self, point: Point) -> np.ndarray:
+        """For classes, the rows whose own is not the likeliest."""
+        return np.abs(self.y - point.rate) > 0.5
+
     def escaping(self, point: Point, step: np.ndarray) -> np.ndarray:
         """The rows whose mean is all but 0 or 1, and which this step would push further."""
         if (self.distribution.power or 0) >= 2 or self.distribution.name == "gaussian":
@@ -152,25 +168,26 @@ class Likelihood:
 class Multinomial(Likelihood):
     """The response is 0 for the base class and k for the class of equation k − 1."""
 
-    def __init__(self, design: Design, target: Target, equations: int) -> None:
-        super().__init__(design, target, 0.0, Distribution("multinomial"), "logit")
-        self.equations = equations
+    def __init__(self, design: Design, target: Target, offsets: np.ndarray) -> None:
+        super().__init__(design, target, offsets[:, None], Distribution("multinomial"), "logit")
+        self.equations = len(offsets)
         self._own = (self.y.astype(np.intp), np.arange(design.rows))
 
     def _odds(self, beta: np.ndarray) -> np.ndarray:
         each = [self.design.times(own) for own in beta.reshape(self.equations, -1)]
-        return np.vstack([np.zeros(self.design.rows), *each])
+        return np.vstack([np.zeros(self.design.rows), np.add(each, self.offset)])
 
     def start(self) -> Point:
         sums = np.bincount(self._own[0], self.weight, self.equations + 1) + 1e-9
         beta = np.zeros((self.equations, self.design.width))
-        beta[:, 0] = np.log(sums[1:] / sums[0])
+        beta[:, 0] = np.log(sums[1:] / sums[0]) - np.ravel(self.offset)
         return self.at(beta.ravel())
 
     def at(self, beta: np.ndarray) -> Point:
         eta = self._odds(beta)
         shares = np.maximum(class_shares(eta), TINY**2)
-        return Point(beta, eta, shares, -2 * float(np.sum(self.weight * np.log(shares[self._own]))))
+        each = -2 * np.log(shares[self._own])
+        return Point(beta, eta, shares, float(np.sum(self.weight * each)), float(each.max()))
 
     def score(self, point: Point) -> np.ndarray:
         residuals = -point.rate
@@ -185,6 +202,9 @@ class Multinomial(Likelihood):
             matrix[a, :, b] = matrix[b, :, a] = self.design.cross_products(weight)
         return matrix.reshape(count * width, -1)
 
+    def misplaced(self, point: Point) -> np.ndarray:
+        return point.rate[self._own] < point.rate.max(axis=0)
+
     def escaping(self, point: Point, step: np.ndarray) -> np.ndarray:
-        move = self._odds(step)
+        move = self._odds(step) - self._odds(0 * step)
         return np.any((move - move[self._own] < -1e-3) & (point.rate < 1e-6), axis=0)

@@ -11,7 +11,8 @@ from analysis.models.regression.likelihood import Likelihood, Point
 MOST_ITERATIONS = 200
 _TOLERANCE = 1e-11  # the gain that the next step promises, as a share of the deviance
 _STALL_TOLERANCE = 1e-8
-_MOST_HALVINGS = 40
+_MOST_HALVINGS = 60
+_WORST_START = 40.0  # see Point.overshoots
 LARGEST_THETA = 1e6
 
 
@@ -40,7 +41,8 @@ def maximise(
     penalty = np.zeros(len(step)) if ridge is None else ridge
     if start is not None:
         step[free] = start[free]
-        point = min(point, likelihood.at(step.copy()), key=lambda each: each.deviance)
+        given = likelihood.at(step.copy())
+        point = given if given.deviance < point.deviance and given.worst < _WORST_START else point
 
     def cost(at: Point) -> float:
         return at.deviance + float(penalty @ at.beta**2)
@@ -63,7 +65,7 @@ def maximise(
             likelihood.design.progress.check()
             trial = likelihood.at(point.beta + length * step)
             # Asking for a fair part of the promise also ends the zigzag of a heavy-tailed fit.
-            if cost(point) - cost(trial) >= 0.4 * length * promised:
+            if cost(point) - cost(trial) >= 0.4 * length * promised and not trial.overshoots(point):
                 point = trial
                 break
         else:

@@ -122,7 +122,7 @@ class PathSolver:
             for length in 0.5 ** np.arange(30):
                 trial = self._likelihood.at(point.beta + length * (beta - point.beta))
                 gained = cost - trial.deviance / self._total - price(trial.beta)
-                if gained >= 0.2 * length * promised - 1e-14 * cost:
+                if gained >= 0.2 * length * promised - 1e-14 * cost and not trial.overshoots(point):
                     break
             else:
                 return None

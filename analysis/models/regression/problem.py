@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -11,18 +12,23 @@ from analysis.core.settings import Values
 from analysis.core.wording import listed, quoted
 from analysis.data.table import Kind
 from analysis.models.admission import check_variation, left_out
+from analysis.models.originals import distinct_rows, shares_kept, unsampled_rows
 from analysis.models.regression.coding import Coder, expand, learn_fills, refuse_too_many
 from analysis.models.regression.design import Design
 from analysis.models.regression.distributions import Distribution, objection, usual_family
+from analysis.models.regression.fitted import RowBasis
 from analysis.models.regression.form import LinearForm
-from analysis.models.regression.formula import Formula, Shape, parse_formula
+from analysis.models.regression.formula import Formula, Shape
 from analysis.models.regression.likelihood import Likelihood, Multinomial
 from analysis.models.regression.links import LINKS
 from analysis.models.regression.newton import LARGEST_THETA
 from analysis.models.regression.settings import AUTO
 from analysis.models.regression.terms import filled
+from analysis.models.regression.tree_terms import formula_for, origin_of
 from analysis.models.training import TrainingData, rarer_class
+from analysis.prepare.encoding import Predictor
 from analysis.prepare.partition import Part
+from analysis.prepare.steps.multivariate import KeepComponents
 from analysis.tree.objectives import Target
 
 
@@ -33,6 +39,7 @@ def named(names: Sequence[str], most: int = 6) -> str:
 def likelihood_of(
     form: LinearForm,
     distribution: Distribution,
+    basis: RowBasis,
     values: np.ndarray,
     target: Target,
     progress: Progress,
@@ -40,13 +47,20 @@ def likelihood_of(
     """Of the form's terms on these rows. Its coefficients play no part."""
     values = filled(values, form.fills)
     design = Design(form.terms, values, progress)
+    if basis.per_unit:
+        response, weight, exposure = target
+        target = Target(response / exposure, weight * exposure, np.ones(len(weight)))
+    shifts = np.zeros(max(len(form.modelled), 1))
+    if basis.shares_kept:  # sampling by class moves the log odds by a known amount
+        logs = np.log(basis.shares_kept)
+        shifts = logs[list(form.modelled)] - np.delete(logs, form.modelled)
     if form.modelled:
         equation_of = np.zeros(len(form.modelled) + 1)
         equation_of[list(form.modelled)] = np.arange(1, len(equation_of))
         target = target._replace(response=equation_of[target.response.astype(np.intp)])
     if len(form.modelled) > 1:
-        return Multinomial(design, target, len(form.modelled))
-    offset = 0.0 if form.offset is None else values[form.offset].copy()
+        return Multinomial(design, target, shifts)
+    offset = float(shifts[0]) + (0.0 if form.offset is None else values[form.offset])
     return Likelihood(design, target, offset, distribution, form.link)
 
 
@@ -54,22 +68,21 @@ def likelihood_of(
 class Problem:
     outline: LinearForm  # with no coefficients yet
     likelihood: Likelihood
+    basis: RowBasis
     rows: np.ndarray
     notices: tuple[str, ...]
     event: int | None  # the class to write the result for, if the outline may be for the other
 
     def form(self, coefficients: np.ndarray) -> LinearForm:
-        means, offset = self.likelihood.design.means, float(np.mean(self.likelihood.offset))
-        form = replace(
-            self.outline, coefficients=coefficients, column_means=means, offset_mean=offset
-        )
+        means = self.likelihood.design.means
+        form = replace(self.outline, coefficients=coefficients, column_means=means)
         return form if self.event is None else form.for_event(self.event)
 
 
 def _distribution(data: TrainingData, settings: Values, y: np.ndarray) -> tuple[Distribution, str]:
     name, classes = settings["family"], len(data.outcome.classes)
     if name == AUTO or (name, classes) == ("multinomial", 2):
-        name = usual_family(y, classes, data.outcome.counts)
+        name = usual_family(data.outcome)
     parameters = {"tweedie": float(settings.get("power", 1.5)), "negative_binomial": LARGEST_THETA}
     distribution = Distribution(name, parameters.get(name, 0.0))
     title, links = distribution.traits.title, distribution.traits.links
@@ -126,18 +139,67 @@ def _strangers(data: TrainingData, formula: Formula) -> list[str]:
     return notices
 
 
+def _fitted_rows(data: TrainingData, link: str) -> tuple[np.ndarray, tuple[float, ...], list[str]]:
+    """The rows, the share of each class that they hold if not all, and notices.
+
+    Copies would pass for evidence. Under-sampling can be undone under the logit link alone.
+    """
+    rows, kept = distinct_rows(data), shares_kept(data)
+    notices = []
+    if len(rows) < len(data.rows):
+        notices.append(
+            "Copies are no evidence, so the regression takes each row once, and over-sampling "
+            "does not change it. To flag more rows, lower the cutoff."
+        )
+    if np.all(kept == 1):
+        return rows, (), notices
+    if link in (AUTO, "logit"):
+        return rows, tuple(kept.tolist()), notices
+    notices.append(
+        f"Under-sampling cannot be undone under the {LINKS[link].title.lower()} link, so the "
+        "regression takes all the training rows."
+    )
+    return unsampled_rows(data), (), notices
+
+
+def _summarised(data: TrainingData, formula: Formula, free: list[Predictor]) -> list[str]:
+    """The columns that would alias a kept score, unless the terms ask for them by name."""
+    offered = {each.name for each in free if formula.main_effect(each.name).shape is not Shape.OMIT}
+    asked = {use.column for product in formula.products for use in product}
+    steps = (step for step in data.prepared.steps if isinstance(step, KeepComponents))
+    aliased = (s for s in steps if offered & set(s.names) and offered >= set(s.columns))
+    return list(dict.fromkeys(name for s in aliased for name in s.columns if name not in asked))
+
+
+def _shared_rows(data: TrainingData) -> np.ndarray:
+    """The split's training rows before any target, filter or fold narrows them."""
+    by = None if data.partition.column is None else data.table[data.partition.column]
+    every = np.ones(data.table.row_count, bool)
+    held_out = np.isin(data.parts, (Part.VALIDATION, Part.TEST))
+    return np.flatnonzero((data.partition.assign(None, by, every) == Part.TRAIN) & ~held_out)
+
+
 def set_up(
     data: TrainingData, settings: Values, progress: Progress, penalised: bool = False
 ) -> Problem:
     progress.check()
-    predictors, formula = data.predictors, parse_formula(settings["terms"])
-    offset, notices = _offset(data, settings["offset"]), _strangers(data, formula)
+    predictors, (formula, regrown) = data.predictors, formula_for(data, settings, progress)
+    rows, kept, notices = _fitted_rows(data, settings.get("link", AUTO))
+    offset = _offset(data, settings["offset"])
+    notices += [regrown] if regrown else _strangers(data, formula)
     free = [predictor for at, predictor in enumerate(predictors) if at != offset]
+    if not penalised and (replaced := _summarised(data, formula, free)):
+        free = [each for each in free if each.name not in replaced]
+        notices.append(
+            f"The principal components stand in for {named(replaced)}, which they are made from "
+            "and which would leave them nothing to explain. Untick the components to use those."
+        )
     products = expand(formula, free, settings.get("degree", 1))
     used = {settings["offset"], *(use.column for product in products for use in product)}
-    if idle := [each.name for each in predictors if each.name not in used and not formula.every]:
+    idle = [each.name for each in predictors if each.name not in used]
+    if idle and not (formula.every or origin_of(settings)):
         notices.append(f"The terms make no use of {named(idle)}.")
-    values, target, rows = data.values(), data.target, data.rows
+    values, target = data.values(rows), data.target_at(rows)
     gaps = np.isnan(values)
     gaps[[predictor.name not in used for predictor in predictors]] = False
     counts, incomplete, usable = gaps.sum(axis=1), gaps.any(axis=0), target.weight > 0
@@ -159,8 +221,14 @@ def set_up(
     distribution, link = _distribution(data, settings, target.response)
     fills = learn_fills(predictors, values)
     values = filled(values, fills)
-    terms, constant = Coder(predictors, values, fills, penalised).terms(products)
-    if constant:
+    shared = cache(lambda: _shared_rows(data))
+
+    def shared_values(at: int) -> np.ndarray:
+        return predictors[at].encode(data.table[predictors[at].name].take(shared()))
+
+    terms, constant = Coder(predictors, values, fills, shared_values, penalised).terms(products)
+    pooled = {each.name for each in predictors if each.pooled}  # they have their own notice
+    if constant := [name for name in constant if name not in pooled]:
         notices.append(
             f"Left out, with only one level or value in the training rows: {named(constant)}. "
             "Check the filters and the split, or untick them."
@@ -171,10 +239,14 @@ def set_up(
     mirrors = len(modelled) == 1 and LINKS[link].symmetric and offset is None
     empty = np.zeros(0)
     outline = LinearForm(link, terms, empty, fills, empty, (1,) if mirrors else modelled, offset)
-    likelihood = likelihood_of(outline, distribution, values, target, progress)
+    if offset is not None:
+        outline = replace(outline, offset_mean=float(values[offset].mean()))
+    basis = RowBasis(data.roles.exposure is not None and not distribution.traits.for_counts, kept)
+    likelihood = likelihood_of(outline, distribution, basis, values, target, progress)
     if not np.isfinite(likelihood.origin.deviance):
         raise InputError(
             f"The {link} link cannot give the mean of {quoted(data.roles.target)}"
             f"{'' if offset is None else ' with this offset'}. Choose another link."
         )
-    return Problem(outline, likelihood, rows, tuple(notices), modelled[0] if mirrors else None)
+    event = modelled[0] if mirrors else None
+    return Problem(outline, likelihood, basis, rows, tuple(notices), event)

@@ -7,10 +7,11 @@ from analysis.core.settings import Choice, Integer, Real, RealOrChoice, Structur
 from analysis.models.regression.distributions import TRAITS
 from analysis.models.regression.formula import EVERY, MOST_DEGREE, parse_formula
 from analysis.models.regression.links import LINKS
+from analysis.models.regression.tree_terms import ORIGIN, Origin
 from analysis.models.training import Task
 
 AUTO = "auto"
-NET_FAMILIES = ("gaussian", "binomial", "poisson", "gamma")
+NET_FAMILIES = ("gaussian", "binomial", "poisson", "gamma", "tweedie")
 
 
 @dataclass(frozen=True)
@@ -20,13 +21,23 @@ class Terms(Structured):
         return str(value)
 
 
+@dataclass(frozen=True)
+class FromTree(Structured):
+    def parse(self, value: Value) -> Value:
+        return Origin.read(str(value)).text if value else ""
+
+    def shown(self, value: Value) -> Value:
+        return Origin.read(str(value)).name if value else ""
+
+
 def _family(names: Iterable[str]) -> Choice:
     return Choice(
         "family",
         "Family",
         AUTO,
         "How the target varies around its mean. By default binomial or multinomial for classes, "
-        "Poisson for counts with an exposure, and otherwise Gaussian.",
+        "Poisson for counts with an exposure, Tweedie for amounts with one, and otherwise "
+        "Gaussian.",
         {AUTO: "From the target"} | {name: TRAITS[name].title for name in names},
     )
 
@@ -51,6 +62,9 @@ TERMS = Terms(
     EVERY,
     "Such as “. + a:b + poly(x, 2) + spline(x, 4) + bands(x, 30, 50) + levels(c, A|B, C) + "
     "base(c, A) + omit(x)”. The dot is a main effect for every other predictor.",
+)
+FROM_TREE = FromTree(
+    ORIGIN, "Made from", "", "The tree that gave the terms, which each fold grows again."
 )
 OFFSET = Structured("offset", "Offset", "", "A predictor whose coefficient is fixed at 1.")
 EVENT = Structured(
@@ -113,6 +127,7 @@ LINEAR = (
     ),
     MISSING,
     TERMS,
+    FROM_TREE,
     OFFSET,
 )
 LOGISTIC = (*LINEAR, SEPARATION, EVENT)
@@ -132,6 +147,7 @@ GLM = (
 )
 NET = (
     _family(NET_FAMILIES),
+    POWER,
     Real(
         "alpha",
         "Lasso share (alpha)",
@@ -151,5 +167,6 @@ NET = (
     Integer("folds", "Folds", 10, "For cross-validation. 0 skips it.", 0, 1000, advanced=True),
     MISSING,
     TERMS,
+    FROM_TREE,
     OFFSET,
 )

@@ -10,7 +10,7 @@ import numpy as np
 from analysis.core.progress import Progress
 from analysis.models.regression.algebra import block, explained_by, independent, inverse, solve
 from analysis.models.regression.likelihood import Likelihood
-from analysis.models.regression.newton import Solution, maximise
+from analysis.models.regression.newton import Solution, maximise, with_best_theta
 from analysis.models.regression.terms import FactorKind, Term, column_labels, spans
 
 # Under a canonical link, Wald's and the score statistic are trusted to within this factor of the
@@ -127,9 +127,16 @@ class Search:
     def rank(self, columns: np.ndarray) -> int:
         return len(columns) * self.likelihood.equations
 
+    def _refitted(self, columns: np.ndarray, start: np.ndarray) -> tuple[Likelihood, Solution]:
+        """Each negative binomial model has its own theta."""
+        solution = maximise(self.likelihood, columns, start)
+        if self.likelihood.distribution.name == "negative_binomial":
+            return with_best_theta(self.likelihood, solution)
+        return self.likelihood, solution
+
     def _best_move(
         self, near: Neighbours, moves: list[int], price: float, dispersion: float
-    ) -> tuple[int, Solution] | None:
+    ) -> tuple[int, Likelihood, Solution] | None:
         likelihood, current, rows = self.likelihood, near.current, self.likelihood.design.rows
 
         def criterion(deviance: float, columns: np.ndarray) -> float:
@@ -137,13 +144,18 @@ class Search:
                 return rows * math.log(max(deviance, 1e-300)) + price * self.rank(columns)
             return deviance / dispersion + price * self.rank(columns)
 
+        def judged(own: Likelihood, fit: Solution) -> float:
+            if own.distribution.name == "negative_binomial":  # deviances differ in their theta
+                return criterion(-2 * (own.log_likelihood(fit.point) or 0.0), fit.columns)
+            return criterion(fit.deviance, fit.columns)
+
         hopes = []
         for unit in reversed(moves):
             self.progress.check()
             columns = near.columns(unit)
             if len(columns) == len(current.columns):
                 if unit in near.members:  # the others explain it, so it goes first
-                    return unit, maximise(likelihood, columns, current.point.beta)
+                    return unit, *self._refitted(columns, current.point.beta)
             elif len(columns) < rows:
                 change, hope = near.guess(columns)[0], -math.inf
                 if change is not None and likelihood.is_canonical:
@@ -151,13 +163,13 @@ class Search:
                     least = current.deviance + min(change / trust, change * trust)
                     hope = criterion(least, columns)
                 hopes.append((hope, unit, columns))
-        best, bar = None, criterion(current.deviance, current.columns)
+        best, bar = None, judged(likelihood, current)
         for hope, unit, columns in sorted(hopes, key=lambda each: each[:2]):
             if hope >= bar:
                 break
-            fit = maximise(likelihood, columns, near.guess(columns)[1])
-            if fit.converged and criterion(fit.deviance, columns) < bar - 1e-7:
-                best, bar = (unit, fit), criterion(fit.deviance, columns)
+            own, fit = self._refitted(columns, near.guess(columns)[1])
+            if fit.converged and (value := judged(own, fit)) < bar - 1e-7:
+                best, bar = (unit, own, fit), value
         return best
 
     def run(
@@ -186,7 +198,8 @@ class Search:
             best = self._best_move(Neighbours(self, members, current), moves, price, dispersion)
             if best is None:
                 break
-            unit, current = best
+            unit, likelihood, current = best
+            self.likelihood = likelihood
             trace.append(record("drop" if unit in members else "add", self.units[unit].label))
             members ^= {unit}
             # Moves are ranked at the current dispersion, so one may fail to lower the criterion.

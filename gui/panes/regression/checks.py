@@ -103,14 +103,20 @@ class ActualExpected(RegressionView):
         roles, classes = model.roles, model.outcome.classes
         unit = f"Share of {classes[code]}" if classes else f"Mean {roles.target}"
         unit = f"{roles.target} per {roles.exposure}" if roles.exposure else unit
+        counted = classes[code] if classes else ""
         volume = " × ".join(name for name in (roles.weights, roles.exposure) if name)
         self.plot.show_experience(found, unit, volume or "Rows")
         fields = [
             texts(found.name, found.labels),
             numbers("Rows", found.rows, whole),
             *([numbers(volume, found.volume)] if volume else []),
-            numbers("Actual", found.actual, help="The band's total."),
-            numbers("Expected", found.expected, help="The total of the model's predictions."),
+            numbers("Actual", found.actual, subtitle=counted, help="The band's total."),
+            numbers(
+                "Expected",
+                found.expected,
+                subtitle=counted,
+                help="The total of the model's predictions.",
+            ),
             numbers("A / E", found.ratio, "{:.3f}".format, help="Above 1, the model is too low."),
         ]
         self.grid.fill(fields, len(found.labels))
