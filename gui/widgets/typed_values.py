@@ -50,11 +50,8 @@ def read_values(text: str, predictor: Predictor) -> list[float]:
 
 
 def show_reading(note: QLabel, read: Callable[[], list[str]], noun: str) -> None:
-    """Under a field for a list: how it is understood so far, or why it is not."""
+    """Under a field for a list: how it is understood so far. Its form gives any refusal."""
     try:
-        text, look = understood(read(), noun), "muted"
-    except InputError as error:
-        text, look = str(error), "warning"
-    show_text(note, text)
-    note.setProperty("look", look)
-    note.style().polish(note)
+        show_text(note, understood(read(), noun))
+    except InputError:
+        show_text(note, "")

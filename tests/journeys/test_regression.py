@@ -4,11 +4,12 @@ import threading
 
 import numpy as np
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QLabel
 from pytest import approx
 
 from analysis.evaluate.regression import term_tests
 from analysis.models.scoring import score
-from tests.prepare.mouse import select, start
+from tests.prepare.mouse import select, start, write_in
 from tests.reference.test_regression import ANSWERS, HERE, TABLE, USUAL
 from tests.tables import fit, table_of, write
 
@@ -263,3 +264,19 @@ def test_term_tests_can_be_stopped_and_started_again(app, monkeypatch):
     assert not pane.tests.grid.isVisible()
     app.press("Start again")
     assert [line[0] for line in app.cells(pane.tests.grid)] == list(app.model.roles.predictors)
+
+
+def test_typed_cuts_are_read_as_a_list_in_the_recipe_and_in_the_terms(app):
+    app.open(HERE / "regression.csv")
+    app.pick(app.workspace.target_bar.target, "amount")
+    choose_model(app, "Linear")
+    enter_as(app, "small", "Bands")
+    app.type(app.field("Cut points"), "1,2")
+    assert "could be the one number 1.2, or 1 and 2" in app.message
+    app.type(app.field("Cut points"), "1, 2")
+    assert app.field("Cut points").text() == "1; 2"
+    editor = start(app, "Numbers", "Cut at my own edges", "small")
+    write_in(app, "Edges", "1 2 3")
+    assert "Read as 3 values: 1; 2; 3" in [each.text() for each in editor.findChildren(QLabel)]
+    app.press("Add step")
+    assert app.project.recipe[-1].edges == (1, 2, 3)

@@ -298,3 +298,11 @@ def test_pictures_and_rules_keep_the_users_text(app, tmp_path):
     drawn = words((tmp_path / "branch.svg").read_bytes())
     assert "나이 ≥ 19.5" in drawn and "< 19.5" not in drawn
     clipboard.clear()
+
+
+def test_rparts_error_is_one_click_away(app, tmp_path):
+    pane = grown(app, tmp_path, "yes")
+    assert "Brier" in pane.risk.text()
+    app.press("Prune as rpart does")
+    assert app.model.fitted.grown.objective.risk_name == "errors"
+    assert "misclassification" in pane.risk.text()

@@ -92,7 +92,7 @@ class SearchForm(QWidget):
             entry.text, entry.ticked = field.text(), box.isChecked()
             field.setVisible(entry.ticked)
             show_reading(reading, read, "value")
-            reading.setVisible(entry.ticked)
+            reading.setVisible(entry.ticked and bool(reading.text()))
             self.edited.emit()
 
         box.toggled.connect(store)
