@@ -11,6 +11,7 @@ from analysis.core.settings import Values, complete
 from analysis.core.wording import quoted
 from analysis.data.roles import Roles
 from analysis.data.table import Table
+from analysis.models.many_levels import pooling_for, pooling_notices
 from analysis.models.protocol import Model
 from analysis.models.registry import family_of
 from analysis.models.regression.fitted import FittedLinear
@@ -50,11 +51,13 @@ def training_data(
     source: Table, recipe: Recipe, partition: Partition, request: Request
 ) -> TrainingData:
     family = family_of(request.kind)
-    asked = family.task(complete(family.settings, request.settings))
+    settings = complete(family.settings, request.settings)
+    asked = family.task(settings)
     roles = request.roles if family.uses_predictors else replace(request.roles, predictors=())
     data = prepare_training(
         source, recipe, roles, partition, request.task if asked is Task.AUTO else asked
     )
+    data = replace(data, pooling=pooling_for(settings, data.roles.predictors))
     if not family.suits(data.outcome):
         count, counts = len(data.outcome.classes), data.outcome.counts
         holds = f"{count} classes" if count else "counts or rates" if counts else "numbers"
@@ -83,7 +86,7 @@ def fit_on(data: TrainingData, kind: str, given: Values, progress: Progress) -> 
         predictors=data.predictors,
         fitted=corrected or fit.fitted,
         rows=fit.rows.astype(np.int32),
-        notices=data.notices + fit.notices,
+        notices=data.notices + pooling_notices(data.predictors) + fit.notices,
         fit_seconds=time.perf_counter() - started,
         correction=None if corrected else data.correction,
         source=data.source,

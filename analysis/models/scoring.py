@@ -43,9 +43,7 @@ def score(model: Model, raw: Table) -> tuple[Table, list[str]]:
     predicted = model.predict(values)
     flags = unseen_levels(trace_back(model.recipe, model.scoring_columns)[0], raw)
     for predictor, encoded in zip(model.predictors, values, strict=True):
-        fault = "unseen level" if predictor.kind is Kind.CATEGORY else "infinite value"
-        unusable = np.isnan(encoded) & ~table[predictor.name].missing
-        flags[f"{fault} of {predictor.name}, taken as missing"] = unusable
+        flags |= predictor.unusable(table[predictor.name], encoded)
         if predictor.span is not None:
             outside = (encoded < predictor.span[0]) | (encoded > predictor.span[1])
             flags[f"{predictor.name} outside the training range"] = outside

@@ -1,6 +1,6 @@
 """The rows that a family trains on, and their folds."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property
 
@@ -11,8 +11,9 @@ from analysis.core.wording import counted, listed, quoted
 from analysis.data.roles import Roles
 from analysis.data.table import Column, Kind, Table
 from analysis.models.admission import check_variation, classes_of, left_out, usable_rows
+from analysis.models.many_levels import Pooling
 from analysis.prepare.conversion import recoded
-from analysis.prepare.encoding import Predictor, encode, learn_predictor
+from analysis.prepare.encoding import Predictor, encode
 from analysis.prepare.folds import Folds, grouped_folds, strata, stratified_folds, time_folds
 from analysis.prepare.partition import Part, Partition, SplitBy, comparable_values
 from analysis.prepare.preparing import Memo, Prepared, run_recipe, run_unlearned
@@ -92,6 +93,7 @@ class TrainingData:
     prepared: Prepared
     memo: Memo
     notices: tuple[str, ...] = ()
+    pooling: Pooling = field(default_factory=Pooling)
 
     @property
     def table(self) -> Table:
@@ -113,12 +115,12 @@ class TrainingData:
     @property
     def relearns(self) -> bool:
         """If not, a fold's data is just a subset of these rows, and may share their encoding."""
-        return any(step.learns for step in self.prepared.steps)
+        pools = any(each.pooled for each in self.predictors)
+        return pools or any(step.learns for step in self.prepared.steps)
 
     @cached_property
     def predictors(self) -> tuple[Predictor, ...]:
-        names = (name for name in self.roles.predictors if name not in self.prepared.passed_over)
-        return tuple(learn_predictor(self.table[name], self.rows) for name in names)
+        return self.pooling.predictors(self)
 
     @cached_property
     def target(self) -> Target:

@@ -30,7 +30,7 @@ from tests.tables import fit, predict, table_of
 PROJECT = project_with_every_step()
 PREDICTORS = PROJECT.roles().predictors
 SIMPLE = tuple(step for step in RECIPE if not isinstance(step, MultivariateStep))
-QUICK = {"trees": 5, "rounds": 5, "folds": 3}
+QUICK = {"trees": 5, "rounds": 5, "folds": 3, "prune": "none"}
 
 
 def fitted(table=TABLE, kind="tree", partition=PROJECT.partition, **settings):

@@ -71,7 +71,7 @@ def _add_flag(program: Program, model: Model, values: list[Ref]) -> None:
     flags = [
         Lookup(
             value,
-            tuple((level, None) for level in each.levels),
+            tuple((level, None) for level in each.seen_levels),
             Constant(f"unseen level of {each.name}"),
         )
         for each, value in zip(model.predictors, values, strict=True)
@@ -91,11 +91,15 @@ def scoring(model: Model, deepest: int = ANY_DEPTH, as_relativities: bool = Fals
         )
     program = Program()
     columns, effects, chosen = _prepared(program, model), list[Ref](), None
-    values = [
+    given = [
         program.assign(
             each.name, call("label" if each.kind is Kind.CATEGORY else "number", columns[each.name])
         )
         for each in model.predictors
+    ]
+    values = [
+        program.assign(f"{each.name}, pooled", each.level_of(value)) if each.pooled else value
+        for each, value in zip(model.predictors, given, strict=True)
     ]
     if isinstance(model.fitted, FittedTree):
         predictions, chosen = tree_predictions(program, model, values, deepest)
@@ -114,5 +118,5 @@ def scoring(model: Model, deepest: int = ANY_DEPTH, as_relativities: bool = Fals
             "prediction": IfElse(call(">=", exposure, 0.0), call("*", rate, exposure), MISSING)
         }
     program.outputs = {name: program.assign(name, each) for name, each in outputs.items()}
-    _add_flag(program, model, values)
+    _add_flag(program, model, given)
     return Scoring(program.needed(), effects)

@@ -113,7 +113,7 @@ def settings(_project: Project, model: Model) -> Iterator[Block]:
     family, classes = family_of(model.kind), bool(model.outcome.classes)
     lines = [("Model", family.title), ("Seed", str(model.partition.seed))]
     lines += [
-        (each.label, _setting_text(each, model.settings[each.name]))
+        (each.label, _setting_text(each, each.shown(model.settings[each.name])))
         for each in family.settings
         if each.for_classes in (None, classes) and each.applies(model.settings)
         if model.settings[each.name] or not isinstance(each, Structured)

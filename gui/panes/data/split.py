@@ -117,7 +117,9 @@ class SplitControls(View):
         fields = [texts("Part", [x.label for x in found.parts]), numbers("Rows", found.rows, whole)]
         if found.event is not None:
             help_ = f"The rows of class {found.event}."
-            fields.append(numbers("Events", found.events, whole, help=help_))
+            fields.append(
+                numbers("Of class", found.events, whole, subtitle=found.event, help=help_)
+            )
         if found.title:
             help_ = "Of the target, with the weights, and per unit of exposure if there is one."
             text = rounded if found.event is None else partial(percent, decimals=2)

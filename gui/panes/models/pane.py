@@ -144,7 +144,7 @@ class ModelsPane(View):
             return
         family = FAMILIES[model.kind]
         changed = [
-            f"{s.name} = {model.settings[s.name]}"
+            f"{s.name} = {s.shown(model.settings[s.name])}"
             for s in family.settings
             if model.settings[s.name] != s.default and s is not MEMBERS
         ]
