@@ -38,8 +38,8 @@ class Change:
     then: Callable[[Job], Any] = lambda _: None  # called however it ends
 
     @property
-    def is_undo_step(self) -> bool:
-        return self.effect in (Effect.EDIT, Effect.STEP)
+    def heeds_undo(self) -> bool:
+        return self.asked_for or self.effect is Effect.STEP
 
     @property
     def holds_up(self) -> bool:

@@ -160,6 +160,11 @@ class Files:
         file: SavedFile | None = None,
     ) -> None:
         def show() -> None:
+            from analysis.project.storage import fingerprint
+
+            if file and fingerprint(file.path) != file.fingerprint:  # leaving has just saved it
+                self.open_path(file.path)
+                return
             if path is not None:
                 remember(path)
             self._state.open(project, file)

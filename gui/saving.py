@@ -42,24 +42,22 @@ class Saving(QObject):
         super().__init__(window)
         self._window, self._state = window, state
         self._job: Job | None = None
-        self._waiting: list[tuple[Callable[[], bool], Then]] = []
-        state.opened.connect(lambda: self._waiting.clear())
-        state.jobs.ended.connect(self._go_on)
+        self._next: Then | None = None
+        state.opened.connect(self._forget_next)
+        state.jobs.ended.connect(self._start_next)
 
-    def _once(self, condition: Callable[[], bool], then: Then) -> None:
-        self._waiting.append((condition, then))
-        self._go_on()
+    def _forget_next(self) -> None:
+        self._next = None
 
-    def _go_on(self) -> None:
-        while due := next((each for each in self._waiting if each[0]()), None):
-            self._waiting.remove(due)
-            due[1]()
+    def _start_next(self) -> None:
+        if self._next and not (self._job and self._job.pending):
+            start, self._next = self._next, None
+            start()
 
     def save(self, then: Then = lambda: None, choose_path: bool = False) -> None:
         """After any earlier save, or the older state could reach the disk last."""
-        self._once(
-            lambda: not (self._job and self._job.pending), partial(self._save, then, choose_path)
-        )
+        self._next = partial(self._save, then, choose_path)
+        self._start_next()
 
     def _choose_path(self) -> Path | None:
         name = Path(self._state.title).stem
@@ -87,7 +85,7 @@ class Saving(QObject):
                     "it. Another window or person may have saved their work there."
                 )
             elif state.project.source is not file.source and not choose_path:
-                danger = f"{quoted(path.name)} was saved with another table than this one."
+                danger = f"{quoted(path.name)} holds the table that you have replaced."
         if danger:
             other = free_path(path)
             answer = _ask(
@@ -125,15 +123,35 @@ class Saving(QObject):
 
         self._job = state.run(f"Saving {path.name}", work, done, Lane.WRITING, is_work=True)
 
+    def _wait_for(self, matters: Callable[[Job], bool], then: Then) -> None:
+        """If one of those jobs fails, the project stays open, so that the reason can be read."""
+        state, history = self._state, self._state.history
+        if not (jobs := list(filter(matters, state.unfinished))):
+            then()
+            return
+        box = QMessageBox(QMessageBox.Icon.Information, "Finishing", "", parent=self._window)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setText(f"Waiting for {listed([quoted(job.title) for job in jobs], 3)}…")
+        box.setStandardButtons(Button.Cancel)
+        box.button(Button.Cancel).setText("Keep the project open")
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+
+        def ended(job: Job) -> None:
+            has_failed = job.is_work and bool(job.fault)
+            if has_failed or not any(map(matters, state.unfinished)):
+                box.reject()
+                if not has_failed and state.history is history:
+                    then()
+
+        state.jobs.ended.connect(ended)
+        box.finished.connect(lambda: state.jobs.ended.disconnect(ended))
+        box.open()
+
     def leave(self, then: Then) -> None:
         """Go on once nothing would be lost, or the user has said to drop it."""
         state = self._state
-        if writing := [job for job in state.unfinished if job.lane is Lane.WRITING]:
-            # If a file cannot be written, the project stays, and with it the message.
-            self._once(
-                lambda: not any(job.pending for job in writing),
-                lambda: None if any(job.fault for job in writing) else self.leave(then),
-            )
+        if any(job.lane is Lane.WRITING for job in state.unfinished):
+            self._wait_for(lambda job: job.lane is Lane.WRITING, partial(self.leave, then))
             return
         if not state.unsaved:
             then()
@@ -149,6 +167,6 @@ class Saving(QObject):
         if answer == Button.Save:
             # There may be new work by the time it is saved.
             save = partial(self.save, partial(self.leave, then))
-            self._once(lambda: not state.unfinished, save)
+            self._wait_for(lambda _: True, save)
         elif answer == Button.Discard:
             then()

@@ -104,7 +104,7 @@ class State(QObject):
 
     @property
     def _undoable(self) -> list[_Pending]:
-        return [each for each in self._pending if each.change.is_undo_step]
+        return [each for each in self._pending if each.change.heeds_undo]
 
     @property
     def undo_label(self) -> str:
@@ -159,10 +159,18 @@ class State(QObject):
         return self.jobs.start(Job(title, work, then, lane, is_work))
 
     def write(self, path: Path, work: Callable[[Progress], Any]) -> Job:
+        """Anything but a project."""
+
+        def guarded(progress: Progress) -> None:
+            from analysis.project.overwriting import refuse_to_replace_project
+
+            refuse_to_replace_project(path)
+            work(progress)
+
         def done(_: object) -> None:
             self.message.emit(f"Saved {path.name}.", False)
 
-        return self.run(f"Saving {path.name}", work, done, Lane.WRITING, is_work=True)
+        return self.run(f"Saving {path.name}", guarded, done, Lane.WRITING, is_work=True)
 
     def edit(self, label: str, change: Edit, gesture: Hashable = None) -> None:
         """`change` must be quick. If its result needs the recipe run again, a job does that."""
@@ -262,9 +270,7 @@ class State(QObject):
     def _report(self, pending: _Pending, behind: list[_Pending]) -> None:
         job, sentences = pending.job, [pending.job.fault] if pending.job.fault else []
         if not job.ready and pending.change.asked_for and not self._applies(pending, self.project):
-            sentences.append(
-                f"{quoted(pending.change.label)} was stopped: what it worked on has changed."
-            )
+            sentences.append(f"{quoted(pending.change.label)} was stopped by your latest change.")
         if labels := [quoted(each.change.label) for each in behind if each.change.asked_for]:
             sentences.append(
                 f"{listed(labels)} waited for {quoted(pending.change.label)}, and so did not start."
@@ -307,7 +313,8 @@ class State(QObject):
         """What is still under way is the latest step, so that goes first."""
         if pending := self._undoable:
             self.jobs.cancel(pending[-1].job)
-            self.message.emit(f"{quoted(pending[-1].change.label)} was cancelled.", False)
+            more = self.undo_label and f" Undo again to take back {quoted(self.undo_label)}."
+            self.message.emit(f"{quoted(pending[-1].change.label)} was cancelled.{more}", False)
         else:
             self._move(back=True)
 

@@ -306,9 +306,13 @@ class Workbench(QObject):
 
         def work(project: Project, progress: Progress) -> list[Model]:
             partition = model.partition if model.final else project.partition
-            again = refitting.refit(
-                model, project.source, project.recipe, partition, model.settings, progress
-            )
+            setup = (project.source, project.recipe, partition)
+            try:
+                again = refitting.refit(model, *setup, model.settings, progress)
+            except InputError as error:
+                raise InputError(
+                    f"{model.name} cannot be refitted to {project.title}, and stays as it is. {error}"
+                ) from error
             return edits.with_baseline(project, replace(again, final=model.final), progress)
 
         self.fitting = self.state.submit(

@@ -12,7 +12,7 @@ from analysis.core.progress import Progress
 from analysis.core.wording import quoted
 from analysis.export.tables import beside, table_rows, write_rows
 from analysis.models.scoring import score
-from analysis.project.overwriting import refuse_table_over_project
+from analysis.project.overwriting import refuse_to_replace_project
 from analysis.project.storage import load_project
 
 
@@ -31,7 +31,7 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
 def run(arguments: argparse.Namespace) -> None:
     refuse_to_overwrite(arguments.out, arguments.project, arguments.file)
     if not arguments.overwrite:
-        refuse_table_over_project(arguments.out, ", or add --overwrite")
+        refuse_to_replace_project(arguments.out, ", or add --overwrite")
     project = load_project(arguments.project)
     model = project.model(arguments.model) if arguments.model else project.selected_model
     if model is None:

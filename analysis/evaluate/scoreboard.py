@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from analysis.core.wording import exact, rounded
+from analysis.data.table import Column
 from analysis.evaluate.assessment import (
     AT_A_CUTOFF,
     Assessment,
@@ -105,16 +106,35 @@ def _subject(model: Model) -> object:
     return target, trace_back(model.recipe, [target])[0], model.outcome.classes
 
 
-_held_out: WeakKeyDictionary[object, bytes] = WeakKeyDictionary()
+def _digest(array: np.ndarray) -> bytes:
+    return hashlib.blake2b(np.ascontiguousarray(array).view(np.uint8).data, digest_size=16).digest()
 
 
-def _rows_judged(model: Model) -> bytes:
-    """A digest of which rows it holds out or, if there are none, of which it trains on."""
+_held_out: WeakKeyDictionary[object, tuple[Part, bytes]] = WeakKeyDictionary()
+_contents: WeakKeyDictionary[Column, bytes] = WeakKeyDictionary()
+
+
+def _parts_of(model: Model) -> tuple[Part, bytes]:
+    """Its last part, and a digest of the rows that it holds out or else of those it trains on."""
     if (key := scoring_key(model)) not in _held_out:
-        held = np.where(model.parts == Part.UNUSED, Part.TRAIN, model.parts)
-        marks = (held if held.any() else model.parts).astype(np.int8)
-        _held_out[key] = hashlib.blake2b(marks.data, digest_size=16).digest()
+        held = np.where(model.parts == Part.UNUSED, Part.TRAIN, model.parts).astype(np.int8)
+        _held_out[key] = Part(held.max()), _digest(held if held.any() else model.parts)
     return _held_out[key]
+
+
+def judged_on(model: Model) -> Part:
+    """The part that is furthest from training."""
+    return _parts_of(model)[0]
+
+
+def _rows_judged(model: Model) -> object:
+    """A table that is read again, perhaps with more columns, may still have the same rows."""
+    names = sorted(trace_back(model.recipe, [model.roles.target])[1])
+    columns = [model.source[name] for name in names] if model.source else []
+    for column in columns:
+        if column not in _contents:
+            _contents[column] = _digest(column.values)
+    return _parts_of(model), [_contents[column] for column in columns]
 
 
 def _weighing(model: Model) -> object:
@@ -128,7 +148,7 @@ def incomparability(model: Model, other: Model) -> str:
         if bool(model.outcome.classes) != bool(other.outcome.classes):
             return f"to the target as {'classes' if model.outcome.classes else 'a number'}"
         return "to other values of the target"
-    if model.source is not other.source or _rows_judged(model) != _rows_judged(other):
+    if _rows_judged(model) != _rows_judged(other):
         return "to all rows" if model.final else "on other rows"
     if _weighing(model) != _weighing(other):
         uses = {"weights": model.roles.weights, "exposure": model.roles.exposure}
@@ -164,11 +184,6 @@ class Line:
 
     def figure(self, column: str) -> float:
         return self.figures.get(column, math.nan)
-
-    @property
-    def furthest(self) -> str:
-        """The column of the rows that are furthest from training."""
-        return next((each for each in (TEST, VALIDATION) if each in self.results), TRAIN)
 
 
 @dataclass(frozen=True, eq=False)

@@ -87,7 +87,8 @@ def _with_decisions(project: Project, model: Model) -> tuple[Project, Model]:
     if not model.outcome.binary:
         return project, model
     target = model.roles.target
-    events = {target: model.outcome.classes[model.event], **project.events}
+    event, classes = project.events.get(target), model.outcome.classes
+    events = {**project.events, target: event if event in classes else classes[model.event]}
     model = with_event(model, events[target])
     peers = (each.costs for each in project.models if each.roles.target == target)
     return replace(project, events=events), replace(model, costs=next(peers, model.costs))
@@ -200,9 +201,7 @@ def set_measure(project: Project, target: str, ranking: Ranking) -> Project:
 
 
 def keep_run(project: Project, run: Run) -> Project:
-    """In place of the last on the same subject."""
-    others = (each for each in project.tuning if each.subject != run.subject)
-    return replace(project, tuning=(*others, run))
+    return replace(project, tuning=(*project.tuning, run))
 
 
 def set_event(project: Project, target: str, label: str) -> Project:

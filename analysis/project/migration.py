@@ -8,7 +8,8 @@ import numpy as np
 from analysis.data.table import Kind, Table
 from analysis.models.protocol import Model
 from analysis.models.registry import FAMILIES
-from analysis.prepare.partition import SplitBy
+from analysis.prepare.partition import Part, SplitBy
+from analysis.prepare.preparing import Memo, run_unlearned
 from analysis.prepare.recipe import trace_back
 from analysis.prepare.steps.selection import KeepBest
 from analysis.prepare.ties import ties_in
@@ -32,6 +33,10 @@ def _from_format_1(document: Document) -> None:
     for model in project.get("models", ()):
         model["source"] = 0
         _withhold_leaky_figures(model)
+        if model["kind"] == "tree" and model["settings"]["prune_on"] == "auto":
+            aim = model["fitted"]["grown"]["objective"]["aim"]
+            if aim["class_count"] and not aim["brier"]:  # which "auto" no longer means
+                model["settings"]["prune_on"] = "errors"
 
 
 def migrate(document: Document) -> None:
@@ -46,7 +51,8 @@ def migrate(document: Document) -> None:
 
 
 def _could_be_fitted_to(model: Model, table: Table) -> bool:
-    needed = trace_back(model.recipe, model.roles.columns)[1]
+    columns = [*model.roles.columns, *filter(None, [model.partition.column])]
+    needed = trace_back(model.recipe, columns, model_steps=True)[1]
     if len(model.parts) != table.row_count or not all(name in table for name in needed):
         return False
     for name, was in model.inputs.items():
@@ -58,7 +64,17 @@ def _could_be_fitted_to(model: Model, table: Table) -> bool:
             values = each.encode(table[each.name].take(model.rows))
             if np.any((values < each.span[0]) | (values > each.span[1])):
                 return False
-    return True
+    return _was_dealt_from(model, table)
+
+
+def _was_dealt_from(model: Model, table: Table) -> bool:
+    """Format 1 dealt the rows that had a target, so other rows give another split."""
+    fixed = run_unlearned(table, model.recipe, model.roles.target, Memo())
+    target, split = fixed.table[model.roles.target], model.partition
+    by = None if split.column is None else fixed.table[split.column]
+    parts, used = split.assign(target, by, fixed.kept & ~target.missing), model.parts != Part.UNUSED
+    # A class of a row or two is moved into training, and may move another row now.
+    return np.count_nonzero(parts[used] != model.parts[used]) <= 2 * len(model.outcome.classes)
 
 
 def with_rows_accounted_for(project: Project) -> Project:

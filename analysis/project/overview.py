@@ -28,9 +28,9 @@ class TargetOverview:
     shares: tuple[float, ...]
     part_rows: dict[Part, int]
 
-    @property
-    def default_event(self) -> str:
-        return self.classes[rarer_class(self.shares[1])]
+    def event(self, chosen: str | None) -> str:
+        """Of two classes. A new table may lack the one that was chosen."""
+        return chosen if chosen in self.classes else self.classes[rarer_class(self.shares[1])]
 
     @property
     def score_to_beat(self) -> str:
@@ -100,7 +100,8 @@ def _part_means(project: Project) -> PartMeans:
     overview = target_overview(target, assigned, bool(choices.exposure))
     if overview.classes:
         rarest = min(reversed(range(len(overview.shares))), key=overview.shares.__getitem__)
-        event = project.events.get(target.name, overview.classes[rarest])
+        event = project.events.get(target.name)
+        event = event if event in overview.classes else overview.classes[rarest]
         values = (recoded(target, (event,)) == 0).astype(float)
     elif target.kind is Kind.NUMBER:
         values = target.values
@@ -136,7 +137,7 @@ def scope_of(project: Project, overview: TargetOverview | None, which: Rows) -> 
     choices, event = project.choices, None
     classes = overview.classes if overview else ()
     if overview and len(classes) == 2:
-        event = int(project.events.get(str(choices.target), overview.default_event) == classes[1])
+        event = int(overview.event(project.events.get(str(choices.target))) == classes[1])
     setup = (project.prepared, project.parts, which, project.partition.seed)
     return Scope(*setup, choices.target, classes, event, choices.weights, choices.exposure)
 

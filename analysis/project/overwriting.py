@@ -6,7 +6,7 @@ from pathlib import Path
 from analysis.core.errors import InputError
 from analysis.core.wording import quoted
 from analysis.models.baseline import BASELINE
-from analysis.project.storage import DAMAGE, DOCUMENT, read_document
+from analysis.project.storage import DAMAGE, DOCUMENT, document_at
 
 FIT_COMMAND = "fit"
 
@@ -27,28 +27,27 @@ def is_project(path: Path) -> bool:
 
 def _is_from_fit(path: Path) -> bool:
     """Format 1 does not say. There, a project of one model and its baseline is taken to be."""
+    document = document_at(path)
     try:
-        with zipfile.ZipFile(path) as archive:
-            document = read_document(archive, path.name)
         if document["format"] > 1:
             return bool(document["saved_from"] == FIT_COMMAND)
         kinds = [model["kind"] for model in document["project"]["models"]]
         return len(kinds) <= 2 and kinds.count(BASELINE.kind) == 1
-    except (InputError, *DAMAGE):
+    except DAMAGE:
         return False
 
 
-def refuse_table_over_project(path: Path, remedy: str = "") -> None:
+def refuse_to_replace_project(path: Path, remedy: str = "") -> None:
     if is_project(path):
         raise InputError(
-            f"{quoted(str(path))} is a Leafwise project, and a table would replace it. "
+            f"{quoted(str(path))} is a Leafwise project, and would be lost. "
             f"Choose another name{remedy}."
         )
 
 
 def refuse_fit_over_other_work(path: Path, remedy: str) -> None:
     if path.is_file() and path.stat().st_size and not _is_from_fit(path):
-        what = "a project with work that `fit` did not make" if is_project(path) else "no project"
+        what = "a project with other work in it" if is_project(path) else "not a Leafwise project"
         raise InputError(
             f"{quoted(str(path))} is {what}, and would be lost. Choose another name{remedy}."
         )

@@ -65,7 +65,7 @@ class Project:
     earlier: tuple[EarlierTable, ...] = ()
     measures: Mapping[str, Ranking] = field(default_factory=dict)  # per target, if one was chosen
     earlier_choices: tuple[RoleChoices, ...] = ()  # those of other targets, for a return to them
-    tuning: tuple[Run, ...] = ()  # searches and learning curves, all on the present table
+    tuning: tuple[Run, ...] = ()  # searches and learning curves
 
     @property
     def reserved(self) -> dict[str, str]:
@@ -222,28 +222,45 @@ class Project:
         """How it differs from a fit made now, as words to follow "fitted". Empty if it does not."""
         if model.source is None:
             return "to other data"
-        if model.source is not self.source:
-            title, rows = self.title_of(model), counted(model.source.row_count, "row")
-            return f"to {'an earlier reading of ' if title == self.title else ''}{title} ({rows})"
-        return self._differences(model.roles, model.partition, model.recipe, model.final)
+        setup = (model.roles, model.partition, model.recipe, model.final)
+        if model.source is self.source:
+            return self._differences(*setup)
+        title, rows = self.title_of(model), counted(model.source.row_count, "row")
+        namesakes = [each.source for each in self.earlier if each.title == title]
+        if len(namesakes) > 1 and model.source in namesakes:
+            title = f"reading {namesakes.index(model.source) + 1} of {title}"
+        elif title == self.title:
+            title = f"an earlier reading of {title}"
+        return ", ".join(filter(None, [f"to {title} ({rows})", self._differences(*setup, False)]))
 
     def run_staleness(self, run: Run) -> str:
         roles = run.request.roles
+        if run.earlier_table:
+            return f"to another table, {run.earlier_table}"
         if self.choices.target is None or self.roles() != roles:
-            return "with other predictors, weights or exposure"
+            return "with another target, predictors, weights or exposure"
         return self._differences(roles, run.partition, run.recipe)
 
     def _differences(
-        self, roles: Roles, split: Partition, steps: Recipe, final: bool = False
+        self,
+        roles: Roles,
+        split: Partition,
+        steps: Recipe,
+        final: bool = False,
+        same_table: bool = True,
     ) -> str:
         """Of that split and those steps from the project's own."""
         if followed(roles, self.recipe) != roles:
             return "before a column that it uses was renamed, recoded or dropped"
-        then = split.settled_on(roles.target, steps)
-        found = []
-        if not final and then != self.partition.settled_on(roles.target, self.recipe):
-            is_alike = split.describe() == self.partition.describe()
-            found.append("on another deal of the rows" if is_alike else f"on {split.describe()}")
+        found, then = [], split.settled_on(roles.target, steps)
+        if not final and split.describe() != self.partition.describe():
+            found.append(f"on {split.describe()}")
+        elif (
+            not final
+            and same_table
+            and then != self.partition.settled_on(roles.target, self.recipe)
+        ):
+            found.append("on another deal of the rows")
         now = own_recipe(self.recipe, roles, split)
         for word, these, others in (("with", steps, now), ("without", now, steps)):
             if named := [quoted(step.describe()) for step in these if step not in others]:

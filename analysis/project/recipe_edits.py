@@ -7,7 +7,7 @@ import numpy as np
 
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
-from analysis.core.wording import quoted
+from analysis.core.wording import quoted, suggestion
 from analysis.data.roles import Role, RoleChoices, unsuitability
 from analysis.data.table import Table
 from analysis.prepare.partition import Part, Partition
@@ -243,7 +243,10 @@ def with_source(project: Project, new: Project, progress: Progress) -> tuple[Pro
             choices=RoleChoices(),
             partition=Partition(),
             earlier=earlier,
-            tuning=(),
+            tuning=tuple(
+                replace(run, earlier_table=run.earlier_table or project.title)
+                for run in project.tuning
+            ),
         ),
         [],
     )
@@ -259,12 +262,12 @@ def with_source(project: Project, new: Project, progress: Progress) -> tuple[Pro
     if split.column is not None and split.column not in table:
         lost.append(f"The rows are no longer split by {quoted(split.column)}.")
         split = Partition(split.test_share, split.validation_share, split.seed)
+    for use, name in (("target", old.target), ("weights", old.weights), ("exposure", old.exposure)):
+        if name is not None and name not in table:
+            hint = suggestion(name, table.names)
+            lost.insert(0, f"This table lacks the {use} {quoted(name)}, so none is set.{hint}")
     if project.models:
-        lost.append("The models keep the table that they were fitted to. Refit moves one to this.")
-    if project.tuning:
-        lost.append(
-            "Searches and learning curves were of the earlier table. Undo brings them back."
-        )
+        lost.append("Your models are kept as they were. Refit one to fit it to this table.")
     choices = RoleChoices(roles[0], roles[1], roles[2], predicts)
     new = replace(new, choices=choices, partition=split)
     try:

@@ -154,6 +154,15 @@ def fingerprint(path: Path) -> Hashable:
         return "not a project" if path.exists() else None
 
 
+def document_at(path: Path) -> Document:
+    """Unchecked, and empty if there is none."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return dict(_read_document(archive, path.name))
+    except (InputError, *DAMAGE):
+        return {}
+
+
 def save_project(
     project: Project,
     path: Path,
@@ -163,6 +172,11 @@ def save_project(
 ) -> Hashable:
     """Gives the file's fingerprint. `last_check` may raise, just before it is put in place."""
     progress = progress or Progress()
+    if saved_from == "script" and document_at(path).get("saved_from") in ("window", "autosave"):
+        raise InputError(
+            f"{quoted(str(path))} was saved from the window, and would be lost. Choose another "
+            "name, or delete it first."
+        )
     text, arrays = _checked_document(project, saved_from, progress)
     total, done = sum(array.nbytes for array in arrays.values()), 0
     with (
@@ -190,7 +204,7 @@ def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
         return np.ascontiguousarray(np.lib.format.read_array(member, allow_pickle=False))
 
 
-def read_document(archive: zipfile.ZipFile, name: str) -> Document:
+def _read_document(archive: zipfile.ZipFile, name: str) -> Document:
     total = sum(member.file_size for member in archive.infolist())
     if total > MOST_UNPACKED_BYTES or archive.getinfo(DOCUMENT).file_size > MOST_DOCUMENT_BYTES:
         raise InputError(f"{name} would unpack to more than a project may hold.")
@@ -201,7 +215,7 @@ def read_document(archive: zipfile.ZipFile, name: str) -> Document:
 
 
 def _read_project(archive: zipfile.ZipFile, name: str, progress: Progress) -> Project:
-    document = read_document(archive, name)
+    document = _read_document(archive, name)
     if document["format"] > FORMAT:
         raise InputError(
             f"{name} was saved by a newer Leafwise ({document.get('written_by')}). "

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QWidget
 from analysis.core.files import refuse_to_overwrite
 from analysis.core.progress import Progress
 from analysis.export.tables import Cell, write_rows
-from analysis.project.overwriting import refuse_table_over_project
 from gui.state import State
 from gui.widgets import file_dialogs
 
@@ -24,7 +23,6 @@ def save_table(
 
         def work(progress: Progress) -> None:
             refuse_to_overwrite(path, *inputs)
-            refuse_table_over_project(path)
             write_rows(lines(progress), path)
 
         state.write(path, work)

@@ -1,31 +1,39 @@
 """The list of models, always in view. Choosing one updates every pane."""
 
 from PySide6.QtCore import QPoint, QRect, QSignalBlocker, QSize, Qt, QTimer
-from PySide6.QtGui import QColor, QKeySequence, QShortcut
-from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem, QWidget
 
 from analysis.core.wording import shortened
-from analysis.evaluate.scoreboard import TRAIN, Scoreboard
+from analysis.evaluate.scoreboard import Scoreboard, incomparability, judged_on
 from analysis.models.protocol import Model
-from analysis.prepare.partition import Part
 from analysis.project import edits
 from analysis.project.project import Project
 from gui import theme
-from gui.widgets.basic import column, label, tip
+from gui.widgets.basic import STRETCH, column, label, panel, row, tip
 from gui.widgets.view import View
 from gui.workbench import Workbench
 
 NAME = Qt.ItemDataRole.UserRole
-NOTE_WIDTH = 160
-Listing = dict[str, dict[str, list[str]]]
+NOTE_WIDTH = 150  # beside a scroll bar
+Listing = dict[tuple[str, str], dict[str, list[str]]]
 
 
-def _listing(project: Project, boards: dict[str, Scoreboard]) -> Listing:
-    """Names by target, then by what they were fitted on, with the present setup first."""
-    listing: Listing = {target: {"": []} for target in boards}
+def _figure_title(project: Project, model: Model) -> str:
+    return f"{judged_on(model).label} {project.measure(model).title}"
+
+
+def _listing(project: Project, leaders: dict[str, Model]) -> Listing:
+    """By heading, then by the note that sets them apart from the present setup, which is first."""
+    headings = {target: (target, _figure_title(project, each)) for target, each in leaders.items()}
+    listing: Listing = {heading: {"": []} for heading in headings.values()}
     for model in project.models:
-        how = project.staleness(model) or boards[model.roles.target].line(model).apart
-        listing[model.roles.target].setdefault(how, []).append(model.name)
+        heading, title = headings[model.roles.target], _figure_title(project, model)
+        apart, how = incomparability(model, leaders[heading[0]]), project.staleness(model)
+        ways = ", ".join(filter(None, [how, apart if not how or apart.startswith("with") else ""]))
+        notes = [f"Fitted {shortened(ways, 140)}"] if ways else []
+        notes += [title] if title != heading[1] and model.source else []
+        listing[heading].setdefault(". ".join(notes), []).append(model.name)
     return listing
 
 
@@ -38,6 +46,8 @@ class ModelList(View):
         self.list.setColumnCount(2)
         self.list.setHeaderHidden(True)
         self.list.setRootIsDecorated(False)
+        self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.list.setVerticalScrollMode(QTreeWidget.ScrollMode.ScrollPerPixel)
         self.list.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
         self.list.header().setStretchLastSection(False)
         self.list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
@@ -51,7 +61,6 @@ class ModelList(View):
         delete.setContext(Qt.ShortcutContext.WidgetShortcut)
         self.setLayout(column(self.list))
         self._items: dict[str, QTreeWidgetItem] = {}
-        self._headings: dict[str, QTreeWidgetItem] = {}
 
     def _selected(self) -> None:
         for item in self.list.selectedItems():
@@ -92,33 +101,46 @@ class ModelList(View):
                 menu.addAction(name, action)
             menu.popup(self.list.viewport().mapToGlobal(position))
 
+    def _add_line(self, widget: QWidget, height: int) -> None:
+        """Across both columns, so that it takes no room from the models' names."""
+        item = QTreeWidgetItem(self.list)
+        item.setFlags(Qt.ItemFlag.ItemIsEnabled)
+        item.setFirstColumnSpanned(True)
+        widget.setFixedHeight(height)
+        item.setSizeHint(0, QSize(0, height))
+        self.list.setItemWidget(item, 0, widget)
+
+    def _add_heading(self, target: str, title: str) -> None:
+        measure = label(title, "muted")
+        measure.setFont(theme.font(11))
+        name = label(look="heading")
+        name.setFont(theme.font(bold=True))
+        room = NOTE_WIDTH - measure.fontMetrics().horizontalAdvance(title)
+        name.setText(name.fontMetrics().elidedText(target, Qt.TextElideMode.ElideMiddle, room))
+        heading = panel(row(name, STRETCH, measure))
+        heading.setContentsMargins(4, 4, 4, 0)
+        heading.layout().setSpacing(0)  # type: ignore[union-attr]
+        heading.setToolTip(tip(f"Models of {target}"))
+        self._add_line(heading, name.fontMetrics().height() + 12)
+
     def _add_note(self, text: str) -> None:
         """It is about the models below it."""
-        item, note = QTreeWidgetItem(self.list), label(text, "muted", wrap=True)
+        note = label(text, "muted", wrap=True)
         note.setFont(theme.font(11))
         note.setToolTip(tip(text))
         note.setContentsMargins(4, 4, 0, 0)
-        item.setFlags(Qt.ItemFlag.ItemIsEnabled)
-        item.setFirstColumnSpanned(True)
         room = QRect(0, 0, NOTE_WIDTH, 0)
-        height = note.fontMetrics().boundingRect(room, Qt.TextFlag.TextWordWrap, text).height()
-        note.setFixedHeight(height + 10)
-        item.setSizeHint(0, QSize(0, note.height()))
-        self.list.setItemWidget(item, 0, note)
+        lines = note.fontMetrics().boundingRect(room, Qt.TextFlag.TextWordWrap, text)
+        self._add_line(note, lines.height() + 8)
 
     def _rebuild(self, listing: Listing) -> None:
         self.list.clear()
-        self._items, self._headings = {}, {}
-        for target, groups in listing.items():
-            heading = self._headings[target] = QTreeWidgetItem(self.list, [target])
-            heading.setFlags(Qt.ItemFlag.ItemIsEnabled)
-            heading.setFont(0, theme.font(bold=True))
-            heading.setToolTip(0, tip(f"Models of {target}"))
-            heading.setFont(1, theme.font(11))
-            heading.setForeground(1, QColor(theme.colors().muted))
-            for how, names in groups.items():
-                if how:
-                    self._add_note(f"Fitted {shortened(how, 120)}:")
+        self._items = {}
+        for heading, groups in listing.items():
+            self._add_heading(*heading)
+            for note, names in groups.items():
+                if note:
+                    self._add_note(f"{note}:")
                 for name in names:
                     item = self._items[name] = QTreeWidgetItem(self.list)
                     item.setData(0, NAME, name)
@@ -128,34 +150,25 @@ class ModelList(View):
                         1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
                     )
 
-    def _show_figure(self, model: Model, board: Scoreboard, column: str) -> None:
-        """A figure says what it is, unless the heading does."""
+    def _show_figure(self, model: Model, board: Scoreboard) -> None:
         own = board if board.line(model).figures else self.bench.scoreboard(model)
-        line, measure, item = own.line(model), own.measure, self._items[model.name]
-        at = line.furthest
-        rows = model.part_label(Part.TRAIN) if at == TRAIN else at
-        words = [
-            *([measure.title] if measure.name != board.measure.name else []),
-            *([rows.replace("Out-of-bag", "OOB")] if rows != column else []),
-            measure.text(line.figure(at)),
-        ]
-        item.setText(1, " ".join(words) if line.results else "…" if model.source else "–")
-        item.setToolTip(1, tip(f"{rows} {measure.title}. {measure.terms(model)}"))
+        line, measure, part = own.line(model), own.measure, judged_on(model)
+        text, item = measure.text(line.figure(part.label)), self._items[model.name]
+        if model.part_label(part) != part.label:
+            text = f"OOB {text}"
+        item.setText(0, model.name)
+        item.setText(1, text if line.results else "…" if model.source else "–")
+        item.setToolTip(1, tip(f"{model.part_label(part)} {measure.title}. {measure.terms(model)}"))
 
     def refresh(self) -> None:
         project = self.bench.project
         targets = dict.fromkeys(model.roles.target for model in project.models)
         leaders = {target: model for target in targets if (model := project.leading_model(target))}
-        boards = {target: self.bench.scoreboard(model) for target, model in leaders.items()}
         with QSignalBlocker(self.list):
-            if self.is_new("names", listing := _listing(project, boards)):
+            if self.is_new("names", listing := _listing(project, leaders)):
                 self._rebuild(listing)
-            for target, board in boards.items():
-                leading = board.line(leaders[target])
-                title = f"{leading.furthest} {board.measure.title}" if leading.results else ""
-                self._headings[target].setText(1, title)
+            for board in map(self.bench.scoreboard, leaders.values()):
                 for line in board.lines:
-                    self._items[line.model.name].setText(0, line.model.name)
-                    self._show_figure(line.model, board, leading.furthest)
+                    self._show_figure(line.model, board)
             if project.selected:
                 self.list.setCurrentItem(self._items[project.selected])

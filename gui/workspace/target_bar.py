@@ -88,7 +88,7 @@ class TargetBar(View):
         if binary:
             pairs = zip(overview.classes, overview.shares, strict=True)
             options = [(name, f"{name} ({percent(share)})") for name, share in pairs]
-            self.event_class.offer(options, project.events.get(target, overview.default_event))
+            self.event_class.offer(options, overview.event(project.events.get(target)))
         names = {part: part.label for part in Part} | {Part.UNUSED: "Left out"}
         parts = [f"{names[part]} {count:,}" for part, count in overview.part_rows.items()]
         kinds = [f"{len(overview.classes):,} classes"] if len(overview.classes) > 2 else []

@@ -110,6 +110,6 @@ class Workspace(QWidget):
         how = self.bench.project.staleness(model) if model else ""
         text = ""
         if model and how:
-            holds = "Its figures are from then." if model.source else NO_ROWS
+            holds = "Refit brings it up to date." if model.source else NO_ROWS
             text = f"{model.name} was fitted {how}. {holds}"
         self.stale.say(text, [("Refit", self.models.refit)])

@@ -28,6 +28,7 @@ from shiboken6 import isValid
 from analysis.core.progress import Progress
 from analysis.evaluate.assessment import assess, figures, score_parts
 from analysis.evaluate.glossary import METRICS
+from analysis.evaluate.scoreboard import judged_on
 from analysis.evaluate.tuning import search
 from analysis.models.registry import FAMILIES
 from analysis.prepare.partition import Partition
@@ -312,7 +313,7 @@ class Monkey:
 
     def save_and_reopen(self):
         project, path = self.state.project, self.files[-1].with_stem("checkpoint")
-        save_project(project, path)
+        save_project(project, path, saved_from="window")
         again = load_project(path)
         assert _contents(again) == _contents(project)
         self.tally["checkpoints"] += 1
@@ -335,7 +336,7 @@ class Monkey:
                 assert workspace.stale.isVisible() == bool(project.staleness(model))
             board = project.scoreboard(model)
             line = board.line(model)
-            assert shown.endswith(board.measure.text(line.figure(line.furthest)))
+            assert shown.endswith(board.measure.text(line.figure(judged_on(model).label)))
             assessment = assess(model, score_parts(model, model.data), board.measure.power)
             grid = workspace.pane("Evaluate").results.figures
             if model is project.selected_model and grid.isVisible():

@@ -1,9 +1,13 @@
 """What happens to a job's result when the project has moved on."""
 
 import threading
+from dataclasses import replace
 
 import pytest
+from PySide6.QtWidgets import QLabel
 
+from analysis.data.roles import Role
+from analysis.data.table import Table
 from analysis.prepare.steps.columns import AddLog
 from analysis.prepare.steps.rows import FilterRows, Resample
 from analysis.project import edits
@@ -33,15 +37,21 @@ def add(app, label, step):
 
 
 def listed(app):
-    """The sidebar's lines: a name and a figure, or a note."""
-    tree = app.workspace.models.list
-    items = [tree.topLevelItem(at) for at in range(tree.topLevelItemCount())]
-    notes = [tree.itemWidget(item, 0) for item in items]
-    return [n.text() if n else (i.text(0), i.text(1)) for i, n in zip(items, notes, strict=True)]
+    """The sidebar's lines: a heading or a model, each with two cells, or a note."""
+    tree, lines = app.workspace.models.list, []
+    for item in map(tree.topLevelItem, range(tree.topLevelItemCount())):
+        if isinstance(widget := tree.itemWidget(item, 0), QLabel):
+            lines.append(widget.text())
+        elif widget:
+            lines.append(tuple(each.text() for each in widget.findChildren(QLabel)))
+        else:
+            lines.append((item.text(0), item.text(1)))
+    return lines
 
 
 def import_rows(app, path, rows):
-    write(mixed_table(rows, seed=5), path)
+    if rows:
+        write(mixed_table(rows, seed=5), path)
     app.window.files._sources.clear()  # as in a project that was saved and opened
     app.answering(choosing(path))
     app.menu("File", "Import settings")
@@ -201,7 +211,7 @@ def test_findings_are_unsaved_work_and_outlast_undo_and_reopening(fitted, tmp_pa
     assert app.cells(pane.learning.grid) == curve != []
 
 
-def test_a_search_goes_with_its_table_and_comes_back_with_it(fitted, hold, tmp_path):
+def test_a_search_of_a_replaced_table_is_kept_but_shown_only_on_request(fitted, hold, tmp_path):
     app = fitted
     pane = app.go("Tune")
     app.click(pane.start)
@@ -209,9 +219,34 @@ def test_a_search_goes_with_its_table_and_comes_back_with_it(fitted, hold, tmp_p
     app.click(pane.start)
     import_rows(app, tmp_path / "february.csv", 200)
     release()
-    assert not app.project.tuning and not pane.search.grid.isVisible()
-    app.menu("Edit", "Undo: Import")
-    assert pane.search.grid.isVisible()
+    assert len(app.project.tuning) == 1 and not pane.search.grid.isVisible()
+    app.pick(pane.kept, "1. Decision tree for yes in january.csv")
+    assert pane.search.grid.isVisible() and "another table" in pane.outdated.text.text()
+
+
+def test_undo_stops_a_search_and_that_spares_the_one_before(fitted, hold):
+    app = fitted
+    pane = app.go("Tune")
+    app.click(pane.start)
+    (first,), release = app.project.tuning, hold("Tuning")
+    app.click(pane.start)
+    stopped = replace(first, trials=replace(first.trials, done=first.trials.done[:1]))
+    next(iter(app.held)).progress.partial = stopped
+    app.menu("Edit", "Undo: Tuning")
+    release()
+    assert app.project.tuning == (first, stopped) and names(app) == ["Baseline", "Tree 1"]
+
+
+def test_a_new_table_names_the_roles_that_it_lacks_and_gets_its_own_event(fitted, tmp_path):
+    app, table = fitted, mixed_table(200)
+    app.state.edit("Weights", lambda project: edits.assign_role(project, ["weight"], Role.WEIGHTS))
+    renamed = {"weight": replace(table["weight"], name="Weight")}
+    renamed["yes"] = replace(table["yes"], levels=("stay", "left"))
+    path = write(Table(tuple(renamed.get(c.name, c) for c in table.columns)), tmp_path / "new.csv")
+    import_rows(app, path, None)
+    assert "lacks the weights “weight”, so none is set. Did you mean “Weight”?" in app.message
+    app.fit()
+    assert app.workspace.target_bar.event_class.value == app.project.events["yes"] == "left"
 
 
 def test_no_more_jobs_of_a_kind_run_than_there_are_cores(app, monkeypatch):

@@ -3,11 +3,13 @@
 import os
 
 import pytest
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QApplication, QMessageBox
 
-from analysis.project.storage import load_project
+from analysis.core.errors import InputError
+from analysis.prepare.steps.rows import FilterRows
+from analysis.project.storage import load_project, save_project
 from tests.gui.driver import choosing, clicking
-from tests.gui.test_jobs_landing import import_rows, names
+from tests.gui.test_jobs_landing import add, import_rows, names
 from tests.gui.test_nothing_lost import autosave
 from tests.tables import mixed_table, write
 
@@ -118,3 +120,34 @@ def test_quitting_while_a_save_fails_keeps_the_window_open(app, path, hold):
     path.mkdir()
     release()
     assert app.window.isVisible() and "could not be written" in app.message
+
+
+@pytest.mark.parametrize("how", ["withdrawn", "failed"])
+def test_a_quit_that_waits_for_a_job_can_be_withdrawn_and_stops_at_a_fault(app, path, hold, how):
+    release, before = hold("Step"), path.read_bytes()
+    add(app, "Step", FilterRows("z > 0" if how == "withdrawn" else "absent > 0"))
+    app.answering(pressing("Finish and save"))
+    app.menu("File", "Quit")
+    if how == "withdrawn":
+        pressing("Keep the project open")(QApplication.activeModalWidget())
+    release()
+    assert app.window.isVisible() and path.read_bytes() == before
+    assert QApplication.activeModalWidget() is None and ("absent" in app.message) == (
+        how == "failed"
+    )
+
+
+def test_opening_the_open_project_again_shows_what_has_just_been_saved(app, path):
+    app.fit()
+    app.answering(clicking(Button.Save))
+    app.open(path)
+    assert names(app)[1:] == saved_names(path) == ["Tree 1", "Tree 2"] and not app.state.unsaved
+
+
+def test_neither_a_script_nor_an_export_replaces_a_project(app, path):
+    before = path.read_bytes()
+    with pytest.raises(InputError, match="saved from the window"):
+        save_project(app.project, path)
+    app.state.write(path, lambda _: path.write_text("SELECT 1"))
+    app.settle()
+    assert path.read_bytes() == before and "is a Leafwise project" in app.message

@@ -7,7 +7,6 @@ import zipfile
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from analysis import cli
@@ -16,6 +15,7 @@ from analysis.core.files import refuse_to_overwrite
 from analysis.core.progress import Progress
 from analysis.data.table import number_column
 from analysis.export.tables import EXCEL_COLUMNS, write_rows
+from analysis.prepare.partition import Partition
 from analysis.project import edits, storage
 from analysis.project.migration import without_strays
 from analysis.project.project import Project
@@ -181,9 +181,13 @@ def test_a_damaged_project_of_format_1_opens_and_its_models_still_score(damaged)
         assert found == {name: expected[name] for name in found}
 
 
-def test_a_model_of_other_rows_is_found_out_though_their_number_is_the_same():
-    project = project_of(fit(TABLE, "yes", "baseline"), fit(TABLE, "yes"))
-    other = TABLE.with_column(number_column("z", np.roll(TABLE["z"].values, 1) * 1.5))
+@pytest.mark.parametrize("change", ["values", "order"])
+def test_a_model_of_other_rows_is_found_out_though_their_number_is_the_same(change):
+    models = (fit(TABLE, "yes", kind, partition=Partition()) for kind in ("baseline", "tree"))
+    project = project_of(*models)
+    other = TABLE.with_column(number_column("z", TABLE["z"].values * 1.5))
+    if change == "order":
+        other = TABLE.with_column(replace(TABLE["yes"], values=TABLE["yes"].values[::-1].copy()))
     assert all(each.source for each in without_strays(project).models)
     assert not any(each.source for each in without_strays(replace(project, source=other)).models)
 
@@ -191,8 +195,7 @@ def test_a_model_of_other_rows_is_found_out_though_their_number_is_the_same():
 def test_an_earlier_table_is_saved_only_while_a_model_needs_it():
     def tables(project):
         save_project(project, Path("p.leafwise"))
-        with zipfile.ZipFile("p.leafwise") as archive:
-            return len(storage.read_document(archive, "")["tables"])
+        return len(storage.document_at(Path("p.leafwise"))["tables"])
 
     new = Project("new", mixed_table(60))
     project, _ = with_source(project_of(fit(TABLE, "yes")), new, Progress())

@@ -24,18 +24,25 @@ class Method(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """It was made on the project's table, with this split and these steps."""
-
     method: Method
     request: Request
     partition: Partition
     recipe: Recipe
     trials: Trials  # fewer than were planned, if it was stopped
+    earlier_table: str = ""  # the title of its table, once that has been replaced
 
     @property
-    def subject(self) -> tuple[bool, str, str]:
-        """A project keeps the latest run on each."""
-        return self.method is Method.LEARNING_CURVE, self.request.kind, self.request.roles.target
+    def is_curve(self) -> bool:
+        return self.method is Method.LEARNING_CURVE
+
+    def describe(self) -> str:
+        done, planned = len(self.trials.done), self.trials.planned
+        size = f"{done:,} of {planned:,}" if done < planned else f"{done:,}"
+        return (
+            f"{family_of(self.request.kind).title} for {self.request.roles.target}"
+            f"{self.earlier_table and f' in {self.earlier_table}'}, "
+            f"{size} {'sizes' if self.is_curve else 'candidates'}"
+        )
 
     def request_for(self, trial: int) -> Request:
         return replace(self.request, settings=self.trials.settings_of(trial))
@@ -44,7 +51,7 @@ class Run:
         """Raises an error of any kind if one from a file could not be shown."""
         declared, trials = family_of(self.request.kind).settings, self.trials
         for trial in trials.done:
-            if self.method is Method.LEARNING_CURVE:
+            if self.is_curve:
                 int(trial.settings[ROWS])
             elif not trial.fault:
                 complete(declared, {**trials.fixed, **trial.settings})

@@ -38,7 +38,7 @@ def _sql(dialect: Dialect, _project: Project, model: Model) -> str:
 
 SCRIPT = Language(
     "Python script of the analysis",
-    "Fits every model of the project again, where Leafwise is installed.",
+    "Fits every model of the present table again, where Leafwise is installed.",
     ".py",
     lambda project, _: as_script(project),
 )

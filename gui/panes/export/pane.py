@@ -24,7 +24,7 @@ class ExportPane(View):
         self.sections = {title: check_box(title, True) for title in SECTIONS}
         self.pictures, self.code = check_box("With pictures", True), CodeView(bench)
         self._title = label(look="heading", wrap=True)
-        reports = [
+        self._reports = reports = [
             button(f"{name}…", partial(self._report, name), f"Save the report as {name}")
             for name in FORMATS
         ]
@@ -81,6 +81,8 @@ class ExportPane(View):
         self._pages.setCurrentIndex(model is not None)
         if model:
             self._title.setText(f"Report on {model.name}")
+            for each in self._reports:
+                each.setEnabled(model.source is not None)
             self._rating.setEnabled(has_rating_table(model))
             self._rating_note.setText(
                 "A workbook with a table for each term, and live formulas that price any case."

@@ -113,7 +113,7 @@ class TreePane(View):
         self.views.offer("Partition", is_own, instead="Tree")
         self.below.offer("cp table", is_own, instead="Rows")
         self.below.offer("Pruning", is_own, instead="Rows")
-        self.beside.offer("Split by hand", is_own, instead="Node")
+        self.beside.offer("Split by hand", is_own and self.explorer.has_rows, instead="Node")
         if is_own:
             self.below.turn_to("Pruning")
 

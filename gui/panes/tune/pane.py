@@ -31,7 +31,10 @@ WATCH_MILLISECONDS = 150
 class TunePane(View):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self._jobs: dict[tuple[bool, str], Job] = {}  # the latest, by `Run.subject` less its target
+        self._jobs: dict[tuple[bool, str], Job] = {}  # by whether it is a curve, and by kind
+        self._chosen: Run | None = None
+        self.kept = Picker("Kept results", self._choose_run, 30, "The project keeps every one.")
+        self.kept.setPlaceholderText("Earlier results")
         self.family, self.form = (
             Picker(
                 "Model to tune", self._choose_family, help_="The same choice as in the Models pane."
@@ -46,6 +49,7 @@ class TunePane(View):
             "Tuning results",
             {"Search": lambda: self.search, "Learning curve": lambda: self.learning},
         )
+        self._tabs.setCornerWidget(self.kept)
         self.outdated = Banner()
         self._tabs.currentChanged.connect(self.redraw)
         top = row(label("Model", "heading"), (self.family, 1))
@@ -69,7 +73,11 @@ class TunePane(View):
         return [job for job in self._jobs.values() if job.pending]
 
     def _choose_family(self, kind: str) -> None:
-        self.bench.kind = kind
+        self.bench.kind, self._chosen = kind, None
+        self.bench.changed.emit()
+
+    def _choose_run(self, run: Run) -> None:
+        self.bench.kind, self._chosen = run.request.kind, run
         self.bench.changed.emit()
 
     def _watch(self) -> None:
@@ -86,6 +94,7 @@ class TunePane(View):
         if (request := self.bench.request(kind)) is None:
             return
         self.state.jobs.cancel(self._jobs.get((is_curve, kind)))
+        self._chosen = None
 
         def work(project: Project, progress: Progress) -> Run:
             setup = (project.source, project.recipe, project.partition)
@@ -122,15 +131,30 @@ class TunePane(View):
 
     def _show_run(self, is_curve: bool, kind: str) -> None:
         project, job = self.bench.project, self._jobs.get((is_curve, kind))
-        kept = {each.subject: each for each in project.tuning}
-        run = kept.get((is_curve, kind, str(project.choices.target)))
+        kept = [each for each in project.tuning if each.is_curve == is_curve]
+        alike = [each for each in reversed(kept) if each.request.kind == kind]
+        present = (
+            each
+            for each in alike
+            if each.request.roles.target == project.choices.target and not each.earlier_table
+        )
+        run = self._chosen if self._chosen in alike else next(present, None)
+        self.kept.offer(
+            [(each, f"{at}. {each.describe()}") for at, each in enumerate(kept, 1)], run
+        )
+        self.kept.setVisible(bool(kept))
         job = job if job and job.pending else None
         if job:
             run = job.progress.partial if isinstance(job.progress.partial, Run) else None
         how = project.run_staleness(run) if run else ""
         self.outdated.say(
-            how and f"These results are from before. The models were fitted {how}.",
-            [("Run again", self._learn if is_curve else self._search)],
+            how and f"These candidates were fitted {how}.",
+            [
+                (
+                    "Draw again" if is_curve else "New search",
+                    self._learn if is_curve else self._search,
+                )
+            ],
         )
         (self.learning if is_curve else self.search).show_run(run, job)
 
