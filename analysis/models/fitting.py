@@ -11,7 +11,7 @@ from analysis.core.settings import Values, complete
 from analysis.core.wording import quoted
 from analysis.data.roles import Roles
 from analysis.data.table import Table
-from analysis.models.protocol import Model
+from analysis.models.protocol import Model, on_true_scale
 from analysis.models.registry import family_of
 from analysis.models.regression.fitted import FittedLinear
 from analysis.models.regression.settings import EVENT
@@ -70,7 +70,7 @@ def fit_on(data: TrainingData, kind: str, given: Values, progress: Progress) -> 
     started, family = time.perf_counter(), family_of(kind)
     settings = complete(family.settings, given)
     fit = family.fit(data, settings, progress)
-    corrected = None if data.correction is None else fit.fitted.corrected(data.correction)
+    fitted, correction = on_true_scale(fit.fitted, data)
     model = Model(
         name=family.short_title,
         kind=family.kind,
@@ -81,11 +81,11 @@ def fit_on(data: TrainingData, kind: str, given: Values, progress: Progress) -> 
         parts=data.parts,
         outcome=data.outcome,
         predictors=data.predictors,
-        fitted=corrected or fit.fitted,
+        fitted=fitted,
         rows=fit.rows.astype(np.int32),
         notices=data.notices + fit.notices,
         fit_seconds=time.perf_counter() - started,
-        correction=None if corrected else data.correction,
+        correction=correction,
         source=data.source,
     )
     needed = trace_back(model.recipe, model.scoring_columns)[1]

@@ -4,7 +4,7 @@ import numpy as np
 
 from analysis.core.progress import Progress
 from analysis.core.settings import Values
-from analysis.models.protocol import Family, correct
+from analysis.models.protocol import Family, correct, on_true_scale
 from analysis.models.training import TrainingData
 from analysis.prepare.folds import Folds
 
@@ -21,6 +21,6 @@ def out_of_fold(
         stage = progress.stage(fold, len(folds), f"fold {fold + 1} of {len(folds)}")
         train, held = folds.split(fold)
         own = data.on(data.pool[train])
-        fitted = family.fit(own, settings, stage).fitted
-        predicted[held] = correct(fitted.predict(own.values(data.pool[held])), own.correction)
+        fitted, correction = on_true_scale(family.fit(own, settings, stage).fitted, own)
+        predicted[held] = correct(fitted.predict(own.values(data.pool[held])), correction)
     return predicted

@@ -36,7 +36,11 @@ class Fitted:
         return 0.5
 
     def corrected(self, correction: np.ndarray) -> "Fitted | None":
-        """Itself with resampling undone in its own figures. By default Model.predict does it."""
+        """Itself with resampling undone in its own figures. By default Model.predict does it.
+
+        That default is the prior-odds formula, which is right only for a model that took on the
+        resampled shares. A family that calibrates its own probabilities returns itself.
+        """
         return None
 
     @property
@@ -93,6 +97,12 @@ def correct(probabilities: np.ndarray, correction: np.ndarray | None) -> np.ndar
         return probabilities
     scaled = probabilities * correction
     return scaled / scaled.sum(axis=-1, keepdims=True)
+
+
+def on_true_scale(fitted: Fitted, data: TrainingData) -> tuple[Fitted, np.ndarray | None]:
+    """What to predict with, and the correction that its probabilities still need."""
+    corrected = None if data.correction is None else fitted.corrected(data.correction)
+    return (fitted, data.correction) if corrected is None else (corrected, None)
 
 
 @dataclass(frozen=True, eq=False)

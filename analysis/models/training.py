@@ -103,6 +103,12 @@ class TrainingData:
         return self.prepared.rows
 
     @property
+    def original_rows(self) -> np.ndarray:
+        """Those to train on as they were before any under- or over-sampling."""
+        unbalanced = self.prepared.unbalanced_rows
+        return self.rows if unbalanced is None else unbalanced
+
+    @property
     def validation_rows(self) -> np.ndarray:
         return np.flatnonzero(self.parts == Part.VALIDATION)
 
@@ -114,6 +120,13 @@ class TrainingData:
     def relearns(self) -> bool:
         """If not, a fold's data is just a subset of these rows, and may share their encoding."""
         return any(step.learns for step in self.prepared.steps)
+
+    @property
+    def learns_from_target(self) -> bool:
+        """Whether the recipe has looked at the target to choose predictors, values or rows."""
+        return bool(self.prepared.passed_over) or any(
+            step.learns and self.roles.target in step.reads for step in self.prepared.steps
+        )
 
     @cached_property
     def predictors(self) -> tuple[Predictor, ...]:
@@ -136,9 +149,13 @@ class TrainingData:
         """Per class, the factor that undoes under- or over-sampling in a probability."""
         if self.prepared.unbalanced_rows is None or not self.outcome.classes:
             return None
+        return self.correction_of(self.target)
+
+    def correction_of(self, sample: Target) -> np.ndarray:
+        """Per class, the factor that brings its weight in a sample to that in the original rows."""
         before, after = (
             np.bincount(target.response.astype(int), target.weight, len(self.outcome.classes))
-            for target in (self.target_at(self.prepared.unbalanced_rows), self.target)
+            for target in (self.target_at(self.original_rows), sample)
         )
         return np.divide(before, after, out=np.ones(len(after)), where=after > 0)
 
@@ -157,23 +174,27 @@ class TrainingData:
         """Of the pool, or of `rows`: stratified, grouped or in time order, as the partition is."""
         rows, seed = self.pool if rows is None else rows, self.seed if seed is None else seed
         by, name = self.partition.by, str(self.partition.column)
-        ordered = by in (SplitBy.TIME, SplitBy.GROUP)
-        marks = comparable_values(self.table[name].take(rows)) if ordered else rows[:0]
+        times = comparable_values(self.table[name].take(rows)) if by is SplitBy.TIME else rows[:0]
         # Within a single period, as in the first fold's own folds, no row is later than another.
-        if not ordered or (by is SplitBy.TIME and len(np.unique(marks)) == 1):
-            response, weight, _ = self.target_at(rows)
-            # Rows without weight are a stratum too, so that every fold has some that weigh.
-            groups = np.where(weight > 0, strata(response, bool(self.outcome.classes)) + 1, 0)
-            return stratified_folds(groups, min(count, int(np.sum(weight > 0))), seed)
-        folds = (
-            time_folds(marks, count) if by is SplitBy.TIME else grouped_folds(marks, count, seed)
-        )
+        if len(np.unique(times)) > 1:
+            folds = time_folds(times, count)
+        elif self.groups is not None:
+            folds = grouped_folds(self.groups[rows], count, seed)
+        else:
+            return self.stratified_folds(count, seed, rows)
         if len(folds) < 2 - folds.forward:
             raise InputError(
                 f"The training rows have too few values of {quoted(name)} to cross-validate by "
                 f"{by}."
             )
         return folds
+
+    def stratified_folds(self, count: int, seed: int, rows: np.ndarray) -> Folds:
+        """With no regard for groups or time."""
+        response, weight, _ = self.target_at(rows)
+        # Rows without weight are a stratum too, so that every fold has some that weigh.
+        groups = np.where(weight > 0, strata(response, bool(self.outcome.classes)) + 1, 0)
+        return stratified_folds(groups, min(count, int(np.sum(weight > 0))), seed)
 
     def on(self, rows: np.ndarray) -> "TrainingData":
         """With just these rows to train on, and the recipe learned again from them."""

@@ -11,6 +11,7 @@ from analysis.core.wording import counted
 from analysis.evaluate.explain import linear, shapley
 from analysis.evaluate.explain.sampling import Focus, Sample, value_label
 from analysis.models.decision_tree import FittedTree
+from analysis.models.ensembles.forest import FittedForest
 from analysis.models.ensembles.tree_ensemble import TreeEnsemble
 from analysis.models.protocol import Model, correct
 from analysis.models.regression.fitted import FittedLinear
@@ -91,6 +92,8 @@ def _decompose(model: Model, rows: np.ndarray, case: np.ndarray, progress: Progr
         return _Additive(predict(alone)[0], parts)
     if isinstance(fitted, TreeEnsemble) and fitted.scale:
         as_sampled = "Probability as resampled" if model.correction is not None else ""
+        if isinstance(fitted, FittedForest) and fitted.rescaling:
+            as_sampled = "Probability before calibration"
         return _Additive(
             fitted.scores(alone)[0],
             shapley.of_trees(fitted.grove.trees, fitted.outputs, rows, case, progress),

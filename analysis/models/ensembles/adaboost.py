@@ -1,14 +1,22 @@
 """AdaBoost: SAMME for classes (Zhu and others 2009), AdaBoost.R2 for numbers (Drucker 1997)."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from analysis.core.progress import Progress
 from analysis.core.settings import Integer, Real, RealOrChoice, Values
+from analysis.core.threads import map_on_threads
 from analysis.core.wording import counted, rounded
+from analysis.models.ensembles.calibration import (
+    CALIBRATE,
+    Calibration,
+    calibrate_classes,
+    calibrate_numbers,
+    calibration_folds,
+)
 from analysis.models.ensembles.forest_settings import AUTOMATIC
 from analysis.models.ensembles.rows import distinct_rows
 from analysis.models.ensembles.tree_ensemble import (
@@ -30,6 +38,7 @@ from analysis.tree.ranking import bin_predictors
 # A tree without error would get an infinite vote, and a row long since right a weight of zero.
 _LEAST_ERROR, _LEAST_WEIGHT = 1e-10, 1e-30
 _CURVE_ROWS = 5000
+CALIBRATION_FOLDS = 3
 
 SETTINGS = (
     Integer("rounds", "Rounds", 100, "The number of trees.", 1, 2000, search=(30, 100, 300)),
@@ -61,6 +70,7 @@ SETTINGS = (
         1,
         advanced=True,
     ),
+    CALIBRATE,
 )
 
 
@@ -114,24 +124,34 @@ class _TrainingError:
 class FittedAdaBoost(TreeEnsemble):
     tag = "adaboost"
     votes: np.ndarray  # per tree
+    calibration: Calibration | None = None  # of the summed votes, or of the median
+
+    @property
+    def _line(self) -> Calibration:
+        return self.calibration or Calibration(1.0, np.zeros(1))
 
     @cached_property
     def outputs(self) -> list[np.ndarray]:
         count = self.objective.aim.class_count
         places = np.array([[-1.0], [1.0]]) if count == 2 else np.eye(count)
-        pairs = zip(self.grove.trees, self.votes, strict=True)
+        pairs = zip(self.grove.trees, self._line.slope * self.votes, strict=True)
         return [vote * places[_verdicts(self.objective, tree)] for tree, vote in pairs]
 
     @property
     def scale(self) -> str | None:
         return {0: None, 2: "logit"}.get(self.objective.aim.class_count, "softmax")
 
+    def scores(self, values: np.ndarray) -> np.ndarray:
+        if self.scale:
+            return self._line.shift + super().scores(values)
+        return self._line.apply(by_blocks(self._median, values)[:, None])
+
     def from_scores(self, scores: np.ndarray) -> np.ndarray:
         """The exponential loss is least where the votes are the log-probabilities."""
-        return class_shares(scores)
+        return class_shares(scores) if self.scale else scores[:, 0]
 
-    def predict(self, values: np.ndarray) -> np.ndarray:
-        return super().predict(values) if self.scale else by_blocks(self._median, values)
+    def corrected(self, correction: np.ndarray) -> "FittedAdaBoost | None":
+        return self if self.calibration else None
 
     def _median(self, values: np.ndarray) -> np.ndarray:
         trees = self.grove.trees
@@ -160,10 +180,13 @@ class FittedAdaBoost(TreeEnsemble):
             len(outcome.classes),
         ):
             raise ValueError("AdaBoost's votes do not fit its trees")
+        if self.calibration:
+            self.calibration.check(len(outcome.classes) if len(outcome.classes) > 2 else 1)
 
 
-def fit_adaboost(data: TrainingData, settings: Values, progress: Progress) -> Fit:
-    progress.report(None, "sorting the predictors")
+def _boost(
+    data: TrainingData, settings: Values, progress: Progress, is_watched: bool
+) -> tuple[FittedAdaBoost, list[str]]:
     (rows, target), classes = distinct_rows(data), len(data.outcome.classes)
     values, rate, rounds = data.values(rows), settings["learning_rate"], settings["rounds"]
     binned = bin_predictors(values, level_counts(data.predictors), progress)
@@ -176,7 +199,8 @@ def fit_adaboost(data: TrainingData, settings: Values, progress: Progress) -> Fi
     trees: list[Tree] = []
     votes, notices = [], []
     for done in range(rounds):
-        progress.report(done / rounds, f"{done:,} of {counted(rounds, 'round')}")
+        if is_watched:
+            progress.report(done / rounds, f"{done:,} of {counted(rounds, 'round')}")
         weight = np.maximum(weight / weight.mean(), _LEAST_WEIGHT)
         own = objective.kernel_target(target._replace(weight=weight))
         tree = grow_member(
@@ -197,8 +221,10 @@ def fit_adaboost(data: TrainingData, settings: Values, progress: Progress) -> Fi
         if worth > 0 or not trees:
             trees.append(tree)
             votes.append(rate * max(worth, _LEAST_ERROR))
-            overall.add(said, votes, done + 1 == rounds)
-            progress.partial = overall.history(0)
+            if is_watched or not done:
+                overall.add(said, votes, done + 1 == rounds)
+            if is_watched:
+                progress.partial = overall.history(0)
         if worth <= 0 or error == 0:
             why = "a tree made no mistake" if error == 0 else "a tree did no better than chance"
             notices.append(f"It stopped after {counted(len(trees), 'round')}, because {why}.")
@@ -207,7 +233,28 @@ def fit_adaboost(data: TrainingData, settings: Values, progress: Progress) -> Fi
     fitted = FittedAdaBoost(
         Grove.of(trees), objective, overall.history(len(trees)), np.array(votes)
     )
-    return Fit(fitted, rows, tuple(notices))
+    return fitted, notices
+
+
+def fit_adaboost(data: TrainingData, settings: Values, progress: Progress) -> Fit:
+    """Its votes grow ever surer, and its median chases outliers, so both are calibrated."""
+    progress.report(None, "sorting the predictors")
+    folds = calibration_folds(data, CALIBRATION_FOLDS) if settings["calibrate"] else []
+    (fitted, notices), *others = map_on_threads(
+        lambda own: _boost(own, settings, progress, own is data),
+        [data, *(fold.data for fold in folds)],
+        progress,
+    )
+    if folds:
+        scores = [each.scores(fold.values) for (each, _), fold in zip(others, folds, strict=True)]
+        targets = [fold.target for fold in folds]
+        if data.outcome.classes:
+            calibration = calibrate_classes(data, scores, targets)
+        else:
+            calibration = calibrate_numbers(data, scores, targets, fitted.scores(data.values()))
+        fitted = replace(fitted, calibration=calibration)
+        notices.append("Predictions are calibrated on held-out folds of the training rows.")
+    return Fit(fitted, distinct_rows(data)[0], tuple(notices))
 
 
 ADABOOST = Family(

@@ -30,26 +30,33 @@ class Blend:
             raise ValueError("a blend does not fit its sources")
 
 
-def _least_squares(scores: np.ndarray, response: np.ndarray, shares: np.ndarray) -> Blend:
+def _least_squares(
+    scores: np.ndarray, response: np.ndarray, shares: np.ndarray, least: float
+) -> Blend:
     from scipy.optimize import nnls
 
     centres, mean = (np.average(each, axis=0, weights=shares) for each in (scores, response))
     root = np.sqrt(shares) / (np.std(response) or 1)
     weights, _ = nnls((scores - centres) * root[:, None], (response - mean) * root)
+    weights = np.maximum(weights, least)
     return Blend(weights, np.array([mean - centres @ weights]))
 
 
-def fit_blend(scores: np.ndarray, target: Target, outcome: Outcome) -> Blend:
+def fit_blend(scores: np.ndarray, target: Target, outcome: Outcome, least: float = 0.0) -> Blend:
+    """Every row must have weight. No source's weight is below `least`."""
     from scipy.optimize import minimize
     from scipy.special import log_softmax
 
     (_, width, sources), shares = scores.shape, target.weight / target.weight.sum()
     if not (outcome.classes or outcome.counts):
-        return _least_squares(scores[:, 0], target.response, shares)
+        return _least_squares(scores[:, 0], target.response, shares, least)
     if outcome.classes:
         # Platt's targets, a little short of 0 and 1, keep the weights finite if classes separate.
+        # Classes are counted in one unit of weight, so that the doubt leaves their shares alone.
         codes = target.response.astype(int)
-        doubt = 1 / (np.bincount(codes)[codes, None] + width)
+        totals = np.bincount(codes, shares)[codes]
+        counts = totals / np.min(totals / np.bincount(codes)[codes])
+        doubt = 1 / (counts[:, None] + width)
         actual = doubt + np.eye(width)[codes] * (1 - width * doubt)
     else:
         actual = target.response[:, None]
@@ -68,7 +75,7 @@ def fit_blend(scores: np.ndarray, target: Target, outcome: Outcome) -> Blend:
         return float(np.sum(weight * (expected - actual * logs))), slopes
 
     start = np.append(np.full(sources, 1 / sources), np.zeros(width))
-    bounds = [(0, None)] * sources + [(None, None)] * width
+    bounds = [(least, None)] * sources + [(None, None)] * width
     tight = {"ftol": 1e-13, "gtol": 1e-8}
     found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=tight).x
     weights, level = found[:sources], np.log(size) * outcome.counts

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -17,7 +17,14 @@ from analysis.core.wording import counted, quoted, suggestion
 from analysis.models.ensembles.boosted_trees import TreeConverter
 from analysis.models.ensembles.boosting_loss import Loss, loss_of
 from analysis.models.ensembles.boosting_settings import SETTINGS, read_constraints
-from analysis.models.ensembles.rows import HeldOut, distinct_rows, held_out, held_out_folds
+from analysis.models.ensembles.calibration import Calibration, calibrate_classes, calibration_folds
+from analysis.models.ensembles.rows import (
+    HeldOut,
+    distinct_rows,
+    held_out,
+    held_out_folds,
+    reweighted,
+)
 from analysis.models.ensembles.tree_ensemble import (
     Curve,
     History,
@@ -74,6 +81,10 @@ class FittedBoosting(TreeEnsemble):
         if self.classes:
             return class_shares(scores)
         return np.exp(scores[:, 0]) if self.link == "log" else scores[:, 0]
+
+    def corrected(self, correction: np.ndarray) -> "FittedBoosting":
+        """Its start and its leaves are calibrated to the true shares."""
+        return self
 
     def settled(self) -> dict[str, Value]:
         return {"rounds": self.history.kept, "early_stopping": False}
@@ -133,6 +144,7 @@ class _Run:
 
         self.rows, target = distinct_rows(data)
         self.values, self.level_counts = data.values(self.rows), level_counts(data.predictors)
+        self.target = target = loss.view(target)
         self.start, self.unit = loss.start(target)
         few = max(len(self.rows) // 10, 1)
         parameters: dict[str, Any] = loss.parameters | {
@@ -153,6 +165,9 @@ class _Run:
             "feature_pre_filter": False,
             "verbosity": -1,
         }
+        if loss.scale != "identity":
+            # A Newton step divides by the hessian, which is next to nothing for a rare event.
+            parameters["max_delta_step"] = settings["max_step"] / settings["learning_rate"]
         if any(directions := _directions(data, settings["monotone"])):
             parameters["monotone_constraints"] = directions
         train = lightgbm.Dataset(
@@ -164,12 +179,16 @@ class _Run:
         self.booster = lightgbm.Booster(parameters, train)
         self._quiet = {name: parameters[name] for name in ("verbosity", "num_threads")}
         self._readings = [loss.reading(target, self.unit)]
-        self.held_weight = 0.0 if held is None else float(held.target.weight.sum())
-        if held is not None and self.held_weight:
-            labels = loss.labels(held.target, self.start, self.unit)
+        self.held, self.held_weight = held, 0.0
+        if held is not None:
+            judged = loss.view(held.target)
+            if data.correction is not None:
+                judged = reweighted(judged, 1 / data.correction)
+            self.held_weight = float(judged.weight.sum())
+            labels = loss.labels(judged, self.start, self.unit)
             valid = train.create_valid(held.values.T, params=parameters, **labels)
             self.booster.add_valid(valid, "held out")
-            self._readings.append(loss.reading(held.target, self.unit))
+            self._readings.append(loss.reading(judged, self.unit))
         self.losses: list[list[float]] = []  # [round, (training, held out)]
 
     def measure(self) -> None:
@@ -177,9 +196,14 @@ class _Run:
         pairs = zip(found, self._readings, strict=True)
         self.losses.append([(each[2] - offset) * factor for each, (offset, factor) in pairs])
 
-    def trees(self, rounds: int, loss: Loss, progress: Progress) -> list[Tree]:
+    def scores(self, values: np.ndarray, rounds: int) -> np.ndarray:
+        """[row, score] after that many rounds, for classes."""
+        added = self.booster.predict(values.T, num_iteration=rounds, raw_score=True, **self._quiet)
+        return self.start + np.reshape(added, (values.shape[1], -1))
+
+    def trees(self, rounds: int, unit: float, progress: Progress) -> list[Tree]:
         """A few rounds at a time, since reading a long dump would stall the window."""
-        converter = TreeConverter(self.values, self.level_counts, 1.0 if loss.power else self.unit)
+        converter = TreeConverter(self.values, self.level_counts, unit)
         trees, rounds = [], min(rounds, self.booster.current_iteration())
         for start in range(0, max(rounds, 1), _ROUNDS_PER_DUMP):
             progress.check()
@@ -252,35 +276,56 @@ def _taking_turns(progress: Progress) -> Iterator[None]:
         _TURN.release()
 
 
+def _calibration(data: TrainingData, runs: list[_Run], rounds: int) -> Calibration:
+    """Trees learn the repeated or remaining rows by heart, and not just their shares."""
+    pairs = [(run.scores(run.held.values, rounds), run.held.target) for run in runs if run.held]
+    return calibrate_classes(data, [each for each, _ in pairs], [each for _, each in pairs])
+
+
 def _boost(
     data: TrainingData, loss: Loss, settings: Values, progress: Progress
-) -> tuple[_Run, History, str]:
+) -> tuple[_Run, History, str, Calibration | None]:
+    """The final run, its curves, what it was stopped on, and the line that undoes resampling."""
     threads = thread_count() if len(data.rows) * len(data.predictors) > _CELLS_FOR_THREADS else 1
 
     def begin(own: TrainingData, held: HeldOut | None) -> _Run:
         progress.report(None, "sorting the predictors")
         return _Run(own, held, loss, settings, threads)
 
-    validation = held_out(data, data.validation_rows) if len(data.validation_rows) else None
+    weighs = data.target_at(data.validation_rows).weight.any()
+    validation, run, basis = held_out(data, data.validation_rows) if weighs else None, None, ""
     if not settings["early_stopping"]:
         run = begin(data, validation)
-        return run, _run_through(run, settings["rounds"], loss, progress), ""
-    if validation and validation.target.weight.any():
-        run = begin(data, validation)
-        history = _stop_early([run], "Validation", loss, settings, threads, progress)
-        return run, history, "on the validation rows"
-    folds = held_out_folds(data, settings["folds"], ENOUGH_HELD_OUT)
-    runs = [
-        begin(f.data, f) for f in folds if f.target.weight.any() and loss.can_learn(f.data.target)
-    ]
-    if not runs:
-        raise InputError("There are too few training rows to stop early. Turn that setting off.")
-    history = _stop_early(runs, "Cross-validated", loss, settings, threads, progress)
-    basis = f"on {counted(len(runs), 'held-out fold')} of the training rows"
+        history, runs = _run_through(run, settings["rounds"], loss, progress), [run]
+        if loss.resampled and not validation:
+            runs = [begin(fold.data, fold) for fold in calibration_folds(data, settings["folds"])]
+            for each in runs:
+                each.advance(history.kept, progress, measured=False)
+    elif validation:
+        run, basis = begin(data, validation), "on the validation rows"
+        history, runs = _stop_early([run], "Validation", loss, settings, threads, progress), [run]
+    else:
+        folds = held_out_folds(data, data.folds(settings["folds"]), ENOUGH_HELD_OUT)
+        runs = [begin(fold.data, fold) for fold in folds if loss.can_learn(fold.data.target)]
+        if not runs:
+            raise InputError(
+                "There are too few training rows to stop early. Turn that setting off."
+            )
+        history = _stop_early(runs, "Cross-validated", loss, settings, threads, progress)
+        basis = f"on {counted(len(runs), 'held-out fold')} of the training rows"
+    calibration = _calibration(data, runs, history.kept) if loss.resampled else None
     runs.clear()
-    run = begin(data, None)
-    _run_through(run, history.kept, loss, progress)
-    return run, history, basis
+    if run is None:
+        run = begin(data, None)
+        _run_through(run, history.kept, loss, progress)
+    return run, history, basis, calibration
+
+
+def _balanced(fitted: FittedBoosting, run: _Run) -> FittedBoosting:
+    """Only the Poisson loss keeps the total under the log link. Tweedie's and Gamma's run low."""
+    rates, weight, _ = run.target
+    ratio = np.sum(weight * rates) / np.sum(weight * fitted.predict(run.values))
+    return replace(fitted, start=fitted.start + np.log(ratio))
 
 
 def fit_boosting(data: TrainingData, settings: Values, progress: Progress) -> Fit:
@@ -298,8 +343,11 @@ def fit_boosting(data: TrainingData, settings: Values, progress: Progress) -> Fi
             "Linux, or libomp on macOS."
         ) from error
     with _taking_turns(progress):
-        run, history, basis = _boost(data, loss, settings, progress)
-        trees = run.trees(history.kept, loss, progress)
+        run, history, basis, calibration = _boost(data, loss, settings, progress)
+        start, unit = run.start, 1.0 if loss.power else run.unit
+        if calibration:
+            start, unit = calibration.apply(start), calibration.slope
+        trees = run.trees(history.kept, unit, progress)
     kept = len(trees) // len(run.start)
     notices = []
     if basis:
@@ -313,10 +361,16 @@ def fit_boosting(data: TrainingData, settings: Values, progress: Progress) -> Fi
         Objective(Aim(Method.MEAN)),
         History(history.member_name, history.loss_name, history.curves, kept),
         loss.scale,
-        run.start,
+        start,
         loss.power,
         data.outcome.classes,
     )
+    if loss.of_rates and loss.power:
+        fitted = _balanced(fitted, run)
+        notices.append(
+            f"It models {quoted(data.roles.target)} per {quoted(str(data.roles.exposure))}, "
+            "and is scaled so that the training rows' predictions add up to their total."
+        )
     return Fit(fitted, run.rows, tuple(notices))
 
 

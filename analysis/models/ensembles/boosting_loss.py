@@ -9,6 +9,7 @@ import numpy as np
 from analysis.core.errors import InputError
 from analysis.core.settings import Values
 from analysis.core.wording import counted, quoted
+from analysis.models.ensembles.rows import as_rates
 from analysis.models.training import TrainingData
 from analysis.tree.objectives import Target
 
@@ -22,6 +23,7 @@ class Loss:
     class_count: int
     power: float | None  # Tweedie's, under the log link
     resampled: bool = False
+    of_rates: bool = False  # it is of amounts per unit of exposure, and weighted by the exposure
 
     @property
     def title(self) -> str:
@@ -44,6 +46,10 @@ class Loss:
         power = {"tweedie_variance_power": self.power} if self.name == "tweedie" else {}
         return {"objective": self.name} | power
 
+    def view(self, target: Target) -> Target:
+        """The target as the other methods take it."""
+        return as_rates(target) if self.of_rates else target
+
     def can_learn(self, target: Target) -> bool:
         """Under the log link it takes some row above zero, which a fold may lack."""
         return bool(
@@ -62,20 +68,20 @@ class Loss:
             return np.diff(logs) if self.class_count == 2 else logs, 1.0
         mean = float(np.sum(weight * response) / np.sum(weight * exposure))
         if self.power is None:
-            spread = math.sqrt(np.average((response / exposure - mean) ** 2, weights=weight))
+            spread = math.sqrt(np.average((response - mean) ** 2, weights=weight))
             return np.array([mean]), spread or 1.0
-        unit = 1.0 if self.name == "poisson" else float(np.average(response, weights=weight))
+        counts = self.name == "poisson" and not self.of_rates
+        unit = 1.0 if counts else float(np.average(response, weights=weight))
         return np.log([mean or _LEAST_SHARE]), unit or 1.0
 
     def labels(self, target: Target, start: np.ndarray, unit: float) -> dict[str, Any]:
-        """The fields of a Dataset. Under the log link an exposure is an offset."""
+        """The fields of a Dataset. Under the log link a count's exposure is an offset."""
         response, weight, exposure = target
         scores = np.repeat(start, len(response))
         if self.power is not None:
             response, scores = response / unit, scores + np.log(exposure / unit)
         elif not self.class_count:
-            response, scores = (response / exposure - start) / unit, np.zeros(len(response))
-            weight = weight * exposure
+            response, scores = (response - start) / unit, np.zeros(len(response))
         weights = weight / weight.mean() if np.ptp(weight) else None
         return {"label": response, "weight": weights, "init_score": scores}
 
@@ -100,12 +106,13 @@ def loss_of(data: TrainingData, settings: Values) -> Loss:
             raise InputError(f"{name} holds classes, so the setting loss must be auto.")
         objective = "binary" if len(classes) == 2 else "multiclass"
         return Loss(objective, len(classes), None, data.correction is not None)
+    amounts = data.outcome.amounts
     if asked == "auto":
-        asked = "poisson" if data.outcome.counts else "squared"
+        asked = "tweedie" if amounts else "poisson" if data.outcome.counts else "squared"
     if asked == "squared":
-        if data.outcome.counts:
+        if data.outcome.counts and not amounts:
             raise InputError("With an exposure the loss must be Poisson, Gamma or Tweedie.")
-        return Loss("regression", 0, None)
+        return Loss("regression", 0, None, of_rates=amounts)
     response = data.target_at(np.append(data.pool, data.validation_rows)).response
     if count := int(np.sum(response <= 0 if asked == "gamma" else response < 0)):
         advice = "Tweedie allows zeros." if response.min() == 0 else "Use squared error."
@@ -113,4 +120,5 @@ def loss_of(data: TrainingData, settings: Values) -> Loss:
             f"{name} has {counted(count, 'value')} {'at or ' * (asked == 'gamma')}below zero, "
             f"which the {asked.capitalize()} loss cannot model. {advice}"
         )
-    return Loss(asked, 0, {"poisson": 1.0, "gamma": 2.0}.get(asked, settings["power"]))
+    power = {"poisson": 1.0, "gamma": 2.0}.get(asked, settings["power"])
+    return Loss(asked, 0, power, of_rates=amounts)

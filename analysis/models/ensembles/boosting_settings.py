@@ -13,8 +13,9 @@ SETTINGS = (
         "loss",
         "Loss",
         "auto",
-        "Automatic is log loss for classes, Poisson with an exposure, and squared error "
-        "otherwise. Poisson, Gamma and Tweedie use the log link.",
+        "Automatic is log loss for classes, Poisson for counts with an exposure, Tweedie for "
+        "amounts with one, and squared error otherwise. Poisson, Gamma and Tweedie use the "
+        "log link.",
         {
             "auto": "From the target",
             "squared": "Squared error",
@@ -120,11 +121,22 @@ SETTINGS = (
     Real(
         "l2",
         "Leaf penalty (L2)",
-        0.0,
+        1.0,
         "Shrinks the values of small leaves.",
         0,
         advanced=True,
         search=(0.0, 1.0, 10.0),
+    ),
+    Real(
+        "max_step",
+        "Largest step",
+        0.5,
+        "The most that one tree may add to a log-odds or a log. Without a limit, a leaf of rare "
+        "events overshoots by far. 0 sets none.",
+        0,
+        advanced=True,
+        applies=lambda values: values["loss"] != "squared",
+        formerly=0.0,
     ),
     Structured(
         "monotone",

@@ -11,7 +11,7 @@ from analysis.core.wording import listed, quoted
 from analysis.models.ensembles.blending import Blend, fit_blend
 from analysis.models.ensembles.members import MEMBERS, FittedMember, Member, members_of, task_of
 from analysis.models.out_of_fold import FOLDS, out_of_fold
-from analysis.models.protocol import Family, Fit, Fitted, correct
+from analysis.models.protocol import Family, Fit, Fitted, correct, on_true_scale
 from analysis.models.training import Outcome, TrainingData
 from analysis.prepare.encoding import Predictor
 
@@ -26,6 +26,10 @@ class Combined(Fitted):
     @property
     def member_weights(self) -> np.ndarray:
         raise NotImplementedError
+
+    def corrected(self, correction: np.ndarray) -> "Combined":
+        """Each member is on the true scale already."""
+        return self
 
     def check(self, predictors: tuple[Predictor, ...], outcome: Outcome) -> None:
         if not self.members or self.member_weights.shape != (len(self.members),):
@@ -68,7 +72,8 @@ class FittedStacking(Combined):
     tag = "stacking"
     blend: Blend
     floor: float | None  # predictions are blended as logs, from this value up
-    correction: np.ndarray | None  # the blend was fitted to the classes' true shares
+    # In a project of format 1, the members and the whole are on the resampled scale.
+    correction: np.ndarray | None = None
 
     @property
     def member_weights(self) -> np.ndarray:
@@ -91,7 +96,7 @@ def _fit_member(member: Member, data: TrainingData, progress: Progress) -> Fitte
     except InputError as error:
         raise InputError(f"The member {member.name} could not be fitted. {error}") from error
     columns = tuple(place[each.name] for each in own.predictors)
-    return FittedMember(member.name, columns, own.outcome, fitted)
+    return FittedMember(member.name, columns, own.outcome, *on_true_scale(fitted, own))
 
 
 def _notices(members: list[Member], data: TrainingData) -> tuple[str, ...]:
@@ -130,7 +135,7 @@ def fit_stacking(data: TrainingData, settings: Values, progress: Progress) -> Fi
     scores = _scores(held, floor)
     known = np.flatnonzero(np.isfinite(scores).all(axis=(1, 2)) & (target.weight > 0))
     blend = fit_blend(scores[known], target.take(known), outcome)
-    stacking = FittedStacking(tuple(fitted), blend, floor, data.correction)
+    stacking = FittedStacking(tuple(fitted), blend, floor)
     return Fit(stacking, data.rows, _notices(members, data))
 
 

@@ -1,6 +1,7 @@
 """Random forests, bagging and pasting: the average of trees grown on samples of the rows."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,36 +9,60 @@ import numpy as np
 
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
-from analysis.core.settings import Values, number_rows
+from analysis.core.settings import Values
 from analysis.core.threads import map_on_threads, thread_count
-from analysis.core.wording import counted, listed, quoted
+from analysis.core.wording import counted
+from analysis.metrics.errors import probability_errors
+from analysis.models.decision_tree import FittedTree
+from analysis.models.ensembles.calibration import Calibration, calibrate_classes
+from analysis.models.ensembles.forest_growing import Grower, leaf_estimates
 from analysis.models.ensembles.forest_settings import BAGGING_SETTINGS, FOREST_SETTINGS
-from analysis.models.ensembles.rows import distinct_rows
-from analysis.models.ensembles.tree_ensemble import Curve, History, TreeEnsemble, level_counts
-from analysis.models.protocol import Family, Fit, correct
+from analysis.models.ensembles.forest_trials import Trials, best_leaf
+from analysis.models.ensembles.rows import reweighted
+from analysis.models.ensembles.tree_ensemble import Curve, History, TreeEnsemble, class_shares
+from analysis.models.protocol import Family, Fit
 from analysis.models.training import Outcome, Task, TrainingData
 from analysis.prepare.encoding import Predictor
 from analysis.tree.grove import Grove, add_outputs
-from analysis.tree.growing import Limits, best_first, grow_member
 from analysis.tree.held_out import poisson_deviances
 from analysis.tree.nodes import Tree
-from analysis.tree.objectives import Aim, Method, Objective, Target
-from analysis.tree.ranking import bin_predictors
+from analysis.tree.objectives import Method
 
 MOST_BYTES = 4 << 30
 CURVE_POINTS = 40
-# An automatic leaf of a Poisson forest expects this many events.
-LEAF_EVENTS = 5
-
-
-def _estimates(objective: Objective, totals: np.ndarray) -> np.ndarray:
-    return objective.estimates(totals).reshape(len(totals), -1)
+# Out-of-bag figures are given if no more than this share of the rows is in every tree's sample.
+MOST_NEVER_LEFT_OUT = 0.05
+# Where a calibration has no out-of-bag rows to go by, this many trees vote on each held-out row.
+CALIBRATION_VOTES = 50
+# Before their logs are taken, probabilities are raised by this part of their class's share.
+_CUSHION = 0.02
 
 
 def _mean(sums: np.ndarray, votes: np.ndarray) -> np.ndarray:
     """NaN where there is no vote."""
-    means = sums / np.where(votes > 0, votes, np.nan)[:, None]
-    return means if sums.shape[1] > 1 else means[:, 0]
+    return sums / np.where(votes > 0, votes, np.nan)[:, None]
+
+
+def _log_scores(shares: np.ndarray, cushion: np.ndarray) -> np.ndarray:
+    logs = np.log(np.maximum(shares, 0) + cushion)
+    return np.diff(logs) if len(cushion) == 2 else logs
+
+
+@dataclass(frozen=True, eq=False)
+class Rescaling:
+    """From the mean of the leaves' shares to probabilities, after resampling or class weights."""
+
+    cushion: np.ndarray  # per class
+    calibration: Calibration
+    correction: np.ndarray  # what a tree needs by itself; see TrainingData.correction
+
+    def apply(self, shares: np.ndarray) -> np.ndarray:
+        return class_shares(self.calibration.apply(_log_scores(shares, self.cushion)))
+
+    def check(self, classes: int) -> None:
+        self.calibration.check(1 if classes == 2 else classes)
+        if not classes or not self.cushion.shape == self.correction.shape == (classes,):
+            raise ValueError("the forest's calibration does not fit its classes")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,17 +70,29 @@ class FittedForest(TreeEnsemble):
     tag = "forest"
     in_bag: np.ndarray  # [tree, row of Fit.rows], in packed bits
     out_of_bag_predictions: np.ndarray | None
+    rescaling: Rescaling | None = None
 
     @cached_property
     def outputs(self) -> list[np.ndarray]:
-        return self.grove.per_tree(_estimates(self.objective, self.grove.totals) / len(self.grove))
+        estimates = leaf_estimates(self.objective, self.grove.totals)
+        return self.grove.per_tree(estimates / len(self.grove))
 
     @property
     def scale(self) -> str:
         return "identity"
 
     def from_scores(self, scores: np.ndarray) -> np.ndarray:
+        if self.rescaling:
+            return self.rescaling.apply(scores)
         return np.minimum(scores, 1) if scores.shape[1] > 1 else scores[:, 0]
+
+    def corrected(self, correction: np.ndarray) -> "FittedForest":
+        """It is calibrated to the true shares."""
+        return self
+
+    def member(self, index: int) -> FittedTree:
+        tree = super().member(index)
+        return tree.corrected(self.rescaling.correction) if self.rescaling else tree
 
     @property
     def out_of_bag(self) -> np.ndarray | None:
@@ -70,7 +107,7 @@ class FittedForest(TreeEnsemble):
         sums = np.zeros((values.shape[1], self.outputs[0].shape[1]))
         for tree, outputs, votes in zip(self.grove.trees, self.outputs, voters, strict=True):
             add_outputs(tree, outputs, values, np.flatnonzero(votes), sums)
-        return _mean(sums * len(self.grove), voters.sum(axis=0))
+        return self.from_scores(_mean(sums * len(self.grove), voters.sum(axis=0)))
 
     def member_caption(self, index: int) -> str:
         return (
@@ -93,166 +130,174 @@ class FittedForest(TreeEnsemble):
             )
         ):
             raise ValueError("the forest does not fit its rows")
+        if self.rescaling:
+            self.rescaling.check(classes)
 
 
-def _objective(settings: Values, outcome: Outcome, target: Target) -> Objective:
-    classes, asked = outcome.classes, settings["class_weights"]
-    if not classes:
-        return Aim(Method.RATE if outcome.counts else Method.MEAN).learn(target)
-    priors: tuple[float, ...] = (1.0,) * len(classes) if asked == "balanced" else ()
-    for weights in number_rows(asked):
-        if len(weights) != len(classes):
-            raise InputError(
-                f"The setting class_weights is for {len(weights)} classes, but the target has "
-                f"{len(classes)}: {listed([quoted(label) for label in classes])}."
-            )
-        totals = np.bincount(target.response.astype(int), target.weight, len(classes))
-        priors = tuple((totals * weights).tolist())
-    entropy = settings["criterion"] == "entropy"
-    return Aim(Method.CLASSES, len(classes), entropy, True, priors).learn(target)
-
-
-def _smallest_leaf(settings: Values, outcome: Outcome, target: Target) -> int:
-    """Automatic leaves grow with the table: they stay less noisy, and the forest fits in memory."""
-    if settings["minbucket"] != "auto":
-        return settings["minbucket"]
-    rows = len(target.response)
-    leaf = math.sqrt(rows) / (10 if outcome.classes else 25)
-    if outcome.counts:
-        leaf = max(leaf, min(LEAF_EVENTS * rows / max(target.response.sum(), 1), rows / 20))
-    return max(round(leaf), 1)
-
-
-def _columns_per_split(settings: Values, outcome: Outcome, count: int) -> int:
-    asked = settings.get("mtry", count)
-    if asked == "auto":
-        return max(1, math.isqrt(count), 0 if outcome.classes else count // 3)
-    return min(asked, count)
-
-
-def _refuse_if_too_large(settings: Values, limits: Limits, rows: int, width: int) -> None:
-    leaves = min(0.7 * rows / limits.minbucket, 2.0**limits.maxdepth, settings["leaves"] or np.inf)
-    needed = settings["trees"] * (leaves * (115 + 32 * width) + rows / 8 + 1000)
+def _refuse_if_too_large(first: Tree, trees: int, leaf: int, rows: int) -> None:
+    """By its first tree, since a tree stops where its rows are pure, however small its leaves."""
+    needed = trees * (first.leaf_count * (115 + 32 * first.totals.shape[1]) + rows / 8 + 1000)
     if needed > MOST_BYTES:
         raise InputError(
-            f"{counted(settings['trees'], 'tree')} with leaves of "
-            f"{counted(limits.minbucket, 'row')} would take about {needed / 2**30:,.0f} GB, and "
+            f"{counted(trees, 'tree')} with leaves of "
+            f"{counted(leaf, 'row')} would take about {needed / 2**30:,.0f} GB, and "
             f"the limit is {MOST_BYTES >> 30} GB. Use fewer trees or a larger smallest leaf."
         )
 
 
 class _OutOfBag:
-    """Running sums of the predictions for the rows that each tree left out."""
+    """Running sums of the predictions for the rows that each tree left out, and their loss."""
 
-    def __init__(self, data: TrainingData, target: Target) -> None:
-        self._outcome, self._correction = data.outcome, data.correction
-        if data.correction is not None:
-            scale = data.correction[target.response.astype(int)]
-            target = target._replace(weight=target.weight * scale)
-        self._target = target
-        self._sums = np.zeros((len(target.response), max(len(data.outcome.classes), 1)))
-        self._votes = np.zeros(len(target.response))
+    def __init__(self, grower: Grower, rescaling: Rescaling | None) -> None:
+        self._grower, self._rescaling, self._target = grower, rescaling, grower.target
+        self._outcome, count = grower.data.outcome, grower.settings["trees"]
+        if rescaling:
+            self._target = reweighted(grower.target, rescaling.correction)
+        self.sums = np.zeros((len(grower.rows), max(len(self._outcome.classes), 1)))
+        self.votes = np.zeros(len(grower.rows))
+        self._marks = set(np.ceil(count * np.linspace(0, 1, CURVE_POINTS) ** 2).tolist())
+        self._trees = 0
         self._points: list[tuple[int, float]] = []
 
     def add(self, outputs: np.ndarray, left_out: np.ndarray) -> None:
-        self._sums += outputs
-        self._votes += left_out
+        self.sums += outputs
+        self.votes += left_out
+        self._trees += 1
+        if self._trees in self._marks and len(known := np.flatnonzero(self.votes)):
+            self._points.append((self._trees, self._loss(known)))
 
-    @property
-    def predictions(self) -> np.ndarray | None:
-        return _mean(self._sums, self._votes) if self._votes.any() else None
+    def _predictions(self, rows: np.ndarray) -> np.ndarray:
+        means = _mean(self.sums[rows], self.votes[rows])
+        if self._rescaling:
+            return self._rescaling.apply(means)
+        return means if self._outcome.classes else means[:, 0]
 
-    def measure(self, trees: int) -> None:
-        if not len(known := np.flatnonzero(self._votes)):
-            return
-        predicted = _mean(self._sums[known], self._votes[known])
-        actual, weight, exposure = self._target.take(known)
+    def _loss(self, rows: np.ndarray) -> float:
+        predicted, (actual, weight, exposure) = self._predictions(rows), self._target.take(rows)
         if self._outcome.classes:
-            predicted = correct(predicted, self._correction)
-            own = predicted[np.arange(len(known)), actual.astype(int)]
-            losses = (np.einsum("ij,ij->i", predicted, predicted) - 2 * own + 1) / 2
-        elif self._outcome.counts:
+            return probability_errors(actual.astype(int), predicted, weight).brier
+        if self._grower.objective.aim.method is Method.RATE:
             losses = poisson_deviances(actual, predicted * exposure)
         else:
             losses = (actual - predicted) ** 2
-        self._points.append((trees, float(np.average(losses, weights=weight))))
+        return float(np.average(losses, weights=weight))
+
+    @property
+    def predictions(self) -> np.ndarray:
+        """A row that every tree saw gets the others' mean, which knows nothing of it."""
+        predicted, known = self._predictions(np.arange(len(self.votes))), self.votes > 0
+        predicted[~known] = np.average(predicted[known], 0, self._target.weight[known])
+        return predicted
 
     def history(self, kept: int) -> History:
-        outcome = self._outcome
-        name = "Mean Poisson deviance" if outcome.counts else "Mean squared error"
+        outcome, name = self._outcome, "Mean squared error"
+        if outcome.classes:
+            name = "Brier score"
+        elif outcome.counts:
+            name = "Mean squared error of the rate" if outcome.amounts else "Mean Poisson deviance"
         curves = (Curve("Out-of-bag", *np.array(self._points).T),) if self._points else ()
-        return History("Trees", "Brier score" if outcome.classes else name, curves, kept)
+        return History("Trees", name, curves, kept)
+
+
+def _grow_all(
+    grower: Grower, grow: Callable[[int], tuple[Tree, np.ndarray]], out_of_bag: _OutOfBag | None
+) -> tuple[list[Tree], np.ndarray]:
+    """The trees, and which rows each one saw, in packed bits."""
+    count, progress, width = grower.settings["trees"], grower.progress, grower.width
+
+    def judged(index: int) -> tuple[Tree, np.ndarray, np.ndarray | None]:
+        tree, left_out = grow(index)
+        return tree, left_out, out_of_bag and grower.outputs(tree, grower.values, left_out)
+
+    trees, in_bag = [], []
+    # Trees are added up in order, whichever thread grew them. Batches bound what waits in memory.
+    batch = thread_count() * min(max(2_000_000 // (len(grower.rows) * width), 1), 10)
+    for start in range(0, count, batch):
+        progress.report(start / count, f"{start:,} of {counted(count, 'tree')}")
+        for tree, left_out, outputs in map_on_threads(
+            judged, range(start, min(start + batch, count)), progress
+        ):
+            trees.append(tree)
+            in_bag.append(np.packbits(~left_out))
+            if out_of_bag and outputs is not None:
+                out_of_bag.add(outputs, left_out)
+        if out_of_bag and not grower.hidden_leak:
+            progress.partial = out_of_bag.history(0)
+    return trees, np.array(in_bag)
+
+
+def _prior_odds(grower: Grower) -> Rescaling:
+    """What the leaves' shares need if they can be taken at their word."""
+    target, classes = grower.target, len(grower.data.outcome.classes)
+    totals = np.bincount(target.response.astype(int), target.weight, classes)
+    correction = grower.data.correction_of(target)
+    shift = _log_scores(correction[None], np.zeros(classes))[0]
+    cushion = _CUSHION * np.maximum(totals, target.weight.min()) / totals.sum()
+    return Rescaling(cushion, Calibration(1.0, shift), correction)
+
+
+def _calibrated(
+    rough: Rescaling, grower: Grower, leaf: int, out_of_bag: _OutOfBag | None
+) -> Rescaling:
+    """Deep trees do not take on the shares of their rows, so no formula undoes those."""
+    if out_of_bag:
+        said, targets = [(out_of_bag.sums, out_of_bag.votes)], [grower.target]
+    else:
+        trials = Trials(grower)
+        verdicts = trials.verdicts(leaf, min(CALIBRATION_VOTES, grower.settings["trees"]))
+        said, targets = [(each.sums, each.votes) for each in verdicts], trials.targets
+    scores = [_log_scores(_mean(sums, votes), rough.cushion) for sums, votes in said]
+    return replace(rough, calibration=calibrate_classes(grower.data, scores, targets))
 
 
 def fit_forest(data: TrainingData, settings: Values, progress: Progress) -> Fit:
     progress.report(None, "sorting the predictors")
-    (rows, target), outcome, count = distinct_rows(data), data.outcome, settings["trees"]
-    objective, most_leaves = _objective(settings, outcome, target), settings["leaves"]
-    depth = min(settings["maxdepth"], most_leaves - 1) if most_leaves else settings["maxdepth"]
-    limits = Limits(settings["minsplit"], _smallest_leaf(settings, outcome, target), depth, 0)
-    width = max(len(outcome.classes), 1)
-    _refuse_if_too_large(settings, limits, len(rows), width)
-    values = data.values(rows)
-    binned = bin_predictors(values, level_counts(data.predictors), progress)
-    mtry = _columns_per_split(settings, outcome, len(values))
-    share = settings["sample"]
-    share = (1.0 if settings["replace"] else 0.632) if share == "auto" else share
-    draws, kernel_target = max(round(share * len(rows)), 1), objective.kernel_target(target)
-
-    def grow(index: int) -> tuple[Tree, np.ndarray, np.ndarray]:
-        rng = np.random.default_rng([6, data.seed, index])
-        drawn = rng.choice(len(rows), draws, replace=settings["replace"], shuffle=False)
-        copies = np.bincount(drawn, minlength=len(rows))
-        left_out = copies == 0
-        bag = np.flatnonzero(~left_out).astype(np.int32)
-        own = kernel_target.take(bag, axis=0)
-        for weighted in range(2):
-            own[:, weighted] *= copies[bag]
-        tree = grow_member(binned, bag, own, objective, limits, mtry, rng, progress)
-        tree = best_first(tree, most_leaves) if most_leaves else tree
-        outputs = np.zeros((len(rows), width))
-        estimates = _estimates(objective, tree.totals)
-        add_outputs(tree, estimates, values, np.flatnonzero(left_out), outputs)
-        return tree, outputs, left_out
-
-    trees: list[Tree] = []
-    in_bag, out_of_bag = [], _OutOfBag(data, target)
-    marks = set(np.ceil(count * np.linspace(0, 1, CURVE_POINTS) ** 2).astype(int).tolist())
-    # Trees are added up in order, whichever thread grew them. Batches bound what waits in memory.
-    batch = thread_count() * min(max(2_000_000 // (len(rows) * width), 1), 10)
-    for start in range(0, count, batch):
-        progress.report(start / count, f"{start:,} of {counted(count, 'tree')}")
-        for tree, outputs, left_out in map_on_threads(
-            grow, range(start, min(start + batch, count)), progress
-        ):
-            trees.append(tree)
-            in_bag.append(np.packbits(~left_out))
-            out_of_bag.add(outputs, left_out)
-            if len(trees) in marks:
-                out_of_bag.measure(len(trees))
-        progress.partial = out_of_bag.history(0)
+    grower, count, leaf = Grower(data, settings, progress), settings["trees"], settings["minbucket"]
+    if leaf == "auto":
+        leaf, grown = best_leaf(grower)
+    else:
+        grown = {}
+    grown[0] = grown.get(0) or grower.grow(0, leaf)
+    _refuse_if_too_large(grown[0][0], count, leaf, len(grower.rows))
+    rescaling = _prior_odds(grower) if grower.is_steered else None
+    out_of_bag = None if grower.leak else _OutOfBag(grower, rescaling)
+    trees, in_bag = _grow_all(
+        grower, lambda index: grown.get(index) or grower.grow(index, leaf), out_of_bag
+    )
+    withheld = grower.leak or grower.hidden_leak
+    if out_of_bag and np.mean(out_of_bag.votes == 0) > MOST_NEVER_LEFT_OUT:
+        out_of_bag, withheld = None, "too many rows are in every tree's sample"
+    if rescaling:
+        rescaling = _calibrated(rescaling, grower, leaf, out_of_bag)
+    if withheld:
+        out_of_bag = None
+    elif rescaling:  # the curve is drawn again, of the probabilities as they now are
+        out_of_bag, rows = _OutOfBag(grower, rescaling), len(grower.rows)
+        _grow_all(
+            grower, lambda at: (trees[at], np.unpackbits(in_bag[at], count=rows) == 0), out_of_bag
+        )
     fitted = FittedForest(
         Grove.of(trees),
-        objective,
-        out_of_bag.history(count),
-        np.array(in_bag),
-        out_of_bag.predictions,
+        grower.objective,
+        out_of_bag.history(count) if out_of_bag else History("Trees", "", (), count),
+        in_bag,
+        out_of_bag.predictions if out_of_bag else None,
+        rescaling,
     )
-    return Fit(fitted, rows, _notices(fitted, mtry, len(values), limits))
+    return Fit(fitted, grower.rows, _notices(grower, leaf, withheld))
 
 
-def _notices(fitted: FittedForest, mtry: int, columns: int, limits: Limits) -> tuple[str, ...]:
+def _notices(grower: Grower, leaf: int, withheld: str) -> tuple[str, ...]:
     notices = [
-        f"Each split chose among {mtry:,} of {counted(columns, 'predictor')}, and each leaf "
-        f"holds at least {counted(limits.minbucket, 'row')}."
+        f"Each split chose among {grower.mtry:,} of {counted(len(grower.values), 'predictor')}, "
+        f"and each leaf holds at least {counted(leaf, 'row')}."
     ]
-    if fitted.out_of_bag is None:
-        notices.append("Every tree saw every row, so there are no out-of-bag figures.")
-    elif seen := int(np.isnan(fitted.out_of_bag).reshape(len(fitted.out_of_bag), -1)[:, 0].sum()):
-        notices.append(
-            f"No tree left out {seen:,} of the training rows, which flatters the out-of-bag "
-            "figures. Grow more trees."
-        )
+    if grower.unit_count < len(grower.rows):
+        notices.append("Rows that belong together are drawn together.")
+    if grower.is_steered:
+        notices.append("Probabilities are calibrated on rows that the trees did not see.")
+    if withheld:
+        notices.append(f"There are no out-of-bag figures, because {withheld}.")
     else:
         notices.append("Training figures are out-of-bag: each row by the trees that never saw it.")
     return tuple(notices)

@@ -12,7 +12,7 @@ from cattrs.preconf.json import make_converter
 from analysis.core.errors import InputError
 from analysis.core.settings import Structured, Value, Values, complete
 from analysis.core.wording import quoted
-from analysis.models.protocol import Family, Fitted, Model
+from analysis.models.protocol import Family, Fitted, Model, correct
 from analysis.models.training import Outcome, Task, TrainingData
 from analysis.prepare.encoding import Predictor
 
@@ -63,7 +63,7 @@ class Member:
         own = replace(
             data,
             roles=replace(data.roles, predictors=names if family.uses_predictors else ()),
-            outcome=Outcome(data.outcome.classes, counts),
+            outcome=replace(data.outcome, counts=counts),
         )
         if not family.suits(own.outcome):
             raise InputError(f"The member {self.name} cannot model {quoted(data.roles.target)}.")
@@ -117,11 +117,14 @@ class FittedMember:
     columns: tuple[int, ...]  # of the ensemble's predictors
     outcome: Outcome
     fitted: Fitted
+    correction: np.ndarray | None = None  # as Model.correction
 
     def predict(self, values: np.ndarray) -> np.ndarray:
-        return self.fitted.predict(values[list(self.columns)])
+        return correct(self.fitted.predict(values[list(self.columns)]), self.correction)
 
     def check(self, predictors: tuple[Predictor, ...], outcome: Outcome) -> None:
         if self.outcome.classes != outcome.classes:
             raise ValueError("a member has other classes than its ensemble")
+        if self.correction is not None and self.correction.shape != (len(outcome.classes),):
+            raise ValueError("a member's correction does not fit its classes")
         self.fitted.check(tuple(predictors[at] for at in self.columns), self.outcome)

@@ -1,6 +1,6 @@
 """The baseline for a time-ordered split: each period will be like the one before it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,6 +26,10 @@ class FittedPrevious(FittedBaseline):
     tag = "previous_value"
     overall: np.ndarray  # the plain baseline, for the first period
 
+    def corrected(self, correction: np.ndarray) -> "FittedPrevious":
+        """It reads the rows as they were before resampling."""
+        return self
+
 
 def _running_values(
     times: np.ndarray, target: Target, outcome: Outcome, overall: np.ndarray
@@ -44,6 +48,7 @@ def _running_values(
 
 
 def fit_previous(data: TrainingData, settings: Values, progress: Progress) -> Fit:
+    data = replace(data, prepared=replace(data.prepared, rows=data.original_rows))
     plain = fit_baseline(data, settings, progress).fitted
     assert isinstance(plain, FittedBaseline)
     latest, name = plain.estimate, str(data.partition.column)

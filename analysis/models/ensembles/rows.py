@@ -1,11 +1,12 @@
 """Training rows as ensembles need them: each once, and in folds that share none."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from analysis.models.training import TrainingData
+from analysis.prepare.folds import Folds
 from analysis.tree.objectives import Target
 
 
@@ -17,8 +18,23 @@ def distinct_rows(data: TrainingData) -> tuple[np.ndarray, Target]:
     return rows, target._replace(weight=target.weight * copies[rows])
 
 
+def as_rates(target: Target) -> Target:
+    """Per unit of exposure, and weighted by the exposure."""
+    response, weight, exposure = target
+    return Target(response / exposure, weight * exposure, np.ones(len(exposure)))
+
+
+def reweighted(target: Target, factors: np.ndarray) -> Target:
+    """With each class's weight multiplied by its factor."""
+    return target._replace(weight=target.weight * factors[target.response.astype(int)])
+
+
+def joined(targets: Iterable[Target]) -> Target:
+    return Target(*np.concatenate(list(targets), axis=1))
+
+
 class HeldOut(NamedTuple):
-    """Rows that `data` does not train on, weighted as its resampling would have left them."""
+    """Rows that `data` does not train on."""
 
     data: TrainingData
     values: np.ndarray
@@ -26,20 +42,20 @@ class HeldOut(NamedTuple):
 
 
 def held_out(data: TrainingData, rows: np.ndarray) -> HeldOut:
-    target = data.target_at(rows)
-    if data.correction is not None:
-        scale = 1 / data.correction[target.response.astype(int)]
-        target = target._replace(weight=target.weight * scale)
-    return HeldOut(data, data.values(rows), target)
+    return HeldOut(data, data.values(rows), data.target_at(rows))
 
 
-def held_out_folds(data: TrainingData, count: int, enough_rows: int) -> Iterator[HeldOut]:
-    """From the last fold back, until `enough_rows` have been held out."""
-    folds = data.folds(count)
+def held_out_folds(data: TrainingData, folds: Folds, enough_rows: int) -> Iterator[HeldOut]:
+    """From the last fold back, until `enough_rows` have been held out.
+
+    The folds are of the pool, and each is resampled by itself, so no row's copies are parted.
+    One that has no weight on either side is passed over.
+    """
+    weight = data.target_at(data.pool).weight
     for fold in reversed(range(len(folds))):
         train, held = folds.split(fold)
-        if len(train):
+        if weight[train].any() and weight[held].any():
             yield held_out(data.on(data.pool[train]), data.pool[held])
-        enough_rows -= len(held)
+            enough_rows -= len(held)
         if enough_rows <= 0:
             return

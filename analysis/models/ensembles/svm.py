@@ -14,9 +14,15 @@ from analysis.core.settings import Choice, Flag, Real, RealOrChoice, Values
 from analysis.core.threads import map_on_threads
 from analysis.core.wording import counted, rounded
 from analysis.data.reading.waiting import wait_for
-from analysis.models.ensembles.blending import Blend, fit_blend
+from analysis.models.ensembles.blending import Blend
+from analysis.models.ensembles.calibration import (
+    CALIBRATE,
+    calibrate_classes,
+    calibrate_numbers,
+    calibration_folds,
+)
 from analysis.models.ensembles.forest_settings import AUTOMATIC
-from analysis.models.ensembles.rows import HeldOut, distinct_rows, held_out_folds
+from analysis.models.ensembles.rows import distinct_rows
 from analysis.models.ensembles.scaling import Scaling, learn_scaling
 from analysis.models.protocol import Family, Fit, Fitted
 from analysis.models.training import Outcome, TrainingData
@@ -25,8 +31,6 @@ from analysis.tree.objectives import Target
 
 # The radial kernel's time grows with the square of the rows, or faster.
 MOST_KERNEL_ROWS = 20_000
-CALIBRATION_FOLDS = 5
-CALIBRATION_ROWS = 4000
 _BLOCK_CELLS = 2_000_000
 
 SETTINGS = (
@@ -78,6 +82,7 @@ SETTINGS = (
         advanced=True,
         for_classes=True,
     ),
+    replace(CALIBRATE, for_classes=False),
 )
 
 
@@ -116,6 +121,10 @@ class FittedSvm(Fitted):
         if self.calibration is None:
             return self.margins(values)[:, 0]
         return self.calibration.predict(self.class_scores(values))
+
+    def corrected(self, correction: np.ndarray) -> "FittedSvm":
+        """It is calibrated to the true shares."""
+        return self
 
     def check(self, predictors: tuple[Predictor, ...], outcome: Outcome) -> None:
         self.scaling.check(len(predictors))
@@ -195,6 +204,19 @@ def _train(data: TrainingData, settings: Values, radial: bool, progress: Progres
     )
 
 
+def _calibrated(
+    fitted: FittedSvm, data: TrainingData, scores: list[np.ndarray], targets: list[Target]
+) -> FittedSvm:
+    """The loss for numbers aims near the median, which a long tail puts far below the mean."""
+    if not data.outcome.classes:
+        line = calibrate_numbers(data, scores, targets, fitted.margins(data.values()))
+        coefficients = line.slope * fitted.coefficients
+        return replace(fitted, coefficients=coefficients, intercepts=line.apply(fitted.intercepts))
+    line = calibrate_classes(data, scores, targets)
+    shift = np.pad(line.shift, (int(data.outcome.binary), 0))
+    return replace(fitted, calibration=Blend(np.array([line.slope]), shift))
+
+
 def too_many_rows(rows: int) -> str:
     """Why the radial kernel is refused; empty if it is not."""
     if rows <= MOST_KERNEL_ROWS:
@@ -213,9 +235,8 @@ def fit_svm(data: TrainingData, settings: Values, progress: Progress) -> Fit:
         raise InputError(f"{refusal} The linear kernel takes any number: set kernel to linear.")
     radial = kernel != "linear" and not refusal
     progress.report(None, "finding the support vectors")
-    folds: list[HeldOut] = []
-    if data.outcome.classes:
-        folds = list(held_out_folds(data, CALIBRATION_FOLDS, CALIBRATION_ROWS))
+    calibrated = bool(data.outcome.classes) or settings["calibrate"]
+    folds = calibration_folds(data, 5 if data.outcome.classes else 3) if calibrated else []
     fitted, *others = map_on_threads(
         lambda own: _train(own, settings, radial, progress),
         [data, *(fold.data for fold in folds)],
@@ -225,12 +246,15 @@ def fit_svm(data: TrainingData, settings: Values, progress: Progress) -> Fit:
     if fitted.gamma is not None:
         vectors = counted(len(fitted.support), "support vector")
         notices.append(f"The radial kernel, with gamma {rounded(fitted.gamma)}, has {vectors}.")
+    if calibrated:
+        scores = [machine.margins(fold.values) for machine, fold in zip(others, folds, strict=True)]
+        fitted = _calibrated(fitted, data, scores, [fold.target for fold in folds])
     if folds:
-        pairs = zip(others, folds, strict=True)
-        scores = np.concatenate([machine.class_scores(fold.values) for machine, fold in pairs])
-        target = Target(*np.concatenate([fold.target for fold in folds], axis=1))
-        fitted = replace(fitted, calibration=fit_blend(scores, target, data.outcome))
-        notices.append("Probabilities are calibrated on out-of-fold margins (Platt scaling).")
+        notices.append(
+            "Probabilities are calibrated on out-of-fold margins (Platt scaling)."
+            if data.outcome.classes
+            else "Predictions are calibrated on held-out folds, so that they estimate the mean."
+        )
     return Fit(fitted, rows, tuple(notices))
 
 
