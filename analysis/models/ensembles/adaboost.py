@@ -62,12 +62,16 @@ SETTINGS = (
         whole=True,
         search=(1, 2, 4),
     ),
-    Integer(
+    RealOrChoice(
         "minbucket",
         "Smallest leaf (minbucket)",
+        "auto",
+        "The fewest rows that a leaf may hold. Automatic is 1, and more for a number with a long "
+        "tail.",
         1,
-        "The fewest rows that a leaf may hold.",
-        1,
+        10**9,
+        AUTOMATIC,
+        whole=True,
         advanced=True,
     ),
     CALIBRATE,
@@ -184,6 +188,21 @@ class FittedAdaBoost(TreeEnsemble):
             self.calibration.check(len(outcome.classes) if len(outcome.classes) > 2 else 1)
 
 
+def _smallest_leaf(settings: Values, outcome: Outcome, target: Target) -> int:
+    """The reweighting seeks out outliers, which must not get leaves of their own.
+
+    The mean of as many rows as their excess kurtosis has a tail that is nearly normal.
+    """
+    if settings["minbucket"] != "auto":
+        return settings["minbucket"]
+    response, weight, _ = target
+    if outcome.classes or not np.ptp(response):
+        return 1
+    squares = ((response - np.average(response, weights=weight)) / np.ptp(response)) ** 2
+    kurtosis = np.average(squares**2, weights=weight) / np.average(squares, weights=weight) ** 2
+    return max(round(min(kurtosis - 3, len(response) / 10)), 1)
+
+
 def _boost(
     data: TrainingData, settings: Values, progress: Progress, is_watched: bool
 ) -> tuple[FittedAdaBoost, list[str]]:
@@ -193,7 +212,8 @@ def _boost(
     objective = Aim(Method.CLASSES if classes else Method.MEAN, classes, brier=True).learn(target)
     depth = settings["maxdepth"]
     depth = (classes.bit_length() or 5) if depth == "auto" else depth
-    limits, rng = Limits(2, settings["minbucket"], depth, 0), np.random.default_rng([7, data.seed])
+    limits = Limits(2, _smallest_leaf(settings, data.outcome, target), depth, 0)
+    rng = np.random.default_rng([7, data.seed])
     others, weight = max(classes - 1, 1), target.weight
     overall = _TrainingError(target, classes)
     trees: list[Tree] = []

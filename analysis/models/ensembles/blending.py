@@ -30,26 +30,23 @@ class Blend:
             raise ValueError("a blend does not fit its sources")
 
 
-def _least_squares(
-    scores: np.ndarray, response: np.ndarray, shares: np.ndarray, least: float
-) -> Blend:
+def _least_squares(scores: np.ndarray, response: np.ndarray, shares: np.ndarray) -> Blend:
     from scipy.optimize import nnls
 
     centres, mean = (np.average(each, axis=0, weights=shares) for each in (scores, response))
     root = np.sqrt(shares) / (np.std(response) or 1)
     weights, _ = nnls((scores - centres) * root[:, None], (response - mean) * root)
-    weights = np.maximum(weights, least)
     return Blend(weights, np.array([mean - centres @ weights]))
 
 
 def fit_blend(scores: np.ndarray, target: Target, outcome: Outcome, least: float = 0.0) -> Blend:
-    """Every row must have weight. No source's weight is below `least`."""
+    """Every row must have weight. `least` bounds the weights for classes and counts."""
     from scipy.optimize import minimize
     from scipy.special import log_softmax
 
     (_, width, sources), shares = scores.shape, target.weight / target.weight.sum()
     if not (outcome.classes or outcome.counts):
-        return _least_squares(scores[:, 0], target.response, shares, least)
+        return _least_squares(scores[:, 0], target.response, shares)
     if outcome.classes:
         # Platt's targets, a little short of 0 and 1, keep the weights finite if classes separate.
         # Classes are counted in one unit of weight, so that the doubt leaves their shares alone.

@@ -51,17 +51,10 @@ def calibration_folds(data: TrainingData, count: int) -> list[HeldOut]:
     return list(held_out_folds(data, folds, ENOUGH_ROWS))
 
 
-def _fit(data: TrainingData, scores: np.ndarray, target: Target, pad: int = 0) -> Calibration:
-    known = np.flatnonzero((target.weight > 0) & ~np.isnan(scores[:, 0]))
-    sources = np.pad(scores[known], ((0, 0), (pad, 0)))[:, :, None]
-    blend = fit_blend(sources, target.take(known), data.outcome, _LEAST_SLOPE)
-    return Calibration(float(blend.weights[0]), np.diff(blend.intercepts, pad))
-
-
 def calibrate_classes(
     data: TrainingData, scores: Sequence[np.ndarray], targets: Sequence[Target]
 ) -> Calibration:
-    """Platt scaling, of held-out scores as [row, score].
+    """Platt scaling, of held-out scores as [row, score]. NaN marks a row without any.
 
     The classes weigh as in the original training rows, however the held-out ones were drawn.
     """
@@ -69,7 +62,23 @@ def calibrate_classes(
         return Calibration(1.0, np.zeros(1 if data.outcome.binary else len(data.outcome.classes)))
     pooled, target = np.concatenate(scores), joined(targets)
     target = reweighted(target, data.correction_of(target))
-    return _fit(data, pooled, target, pad=int(data.outcome.binary))
+    known, pad = np.flatnonzero((target.weight > 0) & ~np.isnan(pooled[:, 0])), data.outcome.binary
+    sources = np.pad(pooled[known], ((0, 0), (int(pad), 0)))[:, :, None]
+    blend = fit_blend(sources, target.take(known), data.outcome, _LEAST_SLOPE)
+    shift = np.diff(blend.intercepts) if pad else blend.intercepts
+    return Calibration(float(blend.weights[0]), shift)
+
+
+def _trusted_slope(scores: np.ndarray, target: Target) -> float:
+    """Least squares on centred scores, shrunk by the slope's sandwich variance (James-Stein)."""
+    response, weight, _ = target
+    deviations = response - np.average(response, weights=weight)
+    spread, covariation = np.sum(weight * scores**2), np.sum(weight * scores * deviations)
+    if covariation <= 0:
+        return _LEAST_SLOPE
+    slope = covariation / spread
+    variance = np.sum((weight * scores * (deviations - slope * scores) / spread) ** 2)
+    return max(float(slope - variance / slope), _LEAST_SLOPE)
 
 
 def calibrate_numbers(
@@ -84,6 +93,6 @@ def calibrate_numbers(
     if scores:
         pairs = zip(scores, targets, strict=True)
         centred = [each - np.average(each, axis=0, weights=held.weight) for each, held in pairs]
-        slope = _fit(data, np.concatenate(centred), joined(targets)).slope
+        slope = _trusted_slope(np.concatenate(centred)[:, 0], joined(targets))
     response, weight, _ = data.target
     return Calibration(slope, np.average(response[:, None] - slope * own, axis=0, weights=weight))

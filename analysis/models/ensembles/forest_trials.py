@@ -122,7 +122,8 @@ def _least_leaf(grower: Grower) -> int:
 def best_leaf(grower: Grower) -> tuple[int, dict[int, tuple[Tree, np.ndarray]]]:
     """The smallest leaf, and those of the forest's trees that were grown to choose it.
 
-    It goes from the least leaf upwards, until a larger one does clearly worse than the best.
+    It goes from the least leaf upwards, until a larger one does clearly worse than the best,
+    and takes the largest that is within half a standard error of it.
     """
     best = leaf = _least_leaf(grower)
     most, trials = len(grower.rows) // 4, Trials(grower)
@@ -132,8 +133,11 @@ def best_leaf(grower: Grower) -> tuple[int, dict[int, tuple[Tree, np.ndarray]]]:
     while leaf < most and len(lowest):
         leaf = min(leaf * _STEP, most)
         excess = (losses := trials.losses(leaf)) - lowest
-        if excess.sum() < 0:
-            best, lowest, grown = leaf, losses, trials.grown
-        elif excess.mean() > 2 * excess.std() / math.sqrt(len(excess)):
+        error = excess.std() / math.sqrt(len(excess))
+        if excess.mean() > 2 * error:
             break
+        if excess.mean() <= error / 2:
+            best, grown = leaf, trials.grown
+        if excess.mean() < 0:
+            lowest = losses
     return best, grown
