@@ -51,7 +51,7 @@ def test_adaboost_is_samme():
         DecisionTreeClassifier(max_depth=1), n_estimators=25, learning_rate=0.5, random_state=0
     )
     data = (TWO[0].round(1), TWO[1])
-    _, ours, peer, x = contest(data, "adaboost", peer, rounds=25, maxdepth=1)
+    _, ours, peer, x = contest(data, "adaboost", peer, rounds=25, maxdepth=1, calibrate=False)
     votes = peer.decision_function(x) * peer.estimator_weights_.sum() / 2
     np.testing.assert_allclose(np.log(ours[:, 1] / ours[:, 0]), votes, atol=1e-8)
 
@@ -78,7 +78,7 @@ def test_svm_on_unscaled_columns_is_as_accurate_as_a_scaled_one(load):
 def test_svm_regression_is_scikit_learns_on_a_standardised_target():
     x, y = NUMBER[0][:800], (NUMBER[1][:800] - NUMBER[1][:800].mean()) / NUMBER[1][:800].std()
     peer = make_pipeline(StandardScaler(), svm.SVR(gamma=0.1))
-    _, ours, peer, x = contest((x, y), "svm", peer, gamma=0.1)
+    _, ours, peer, x = contest((x, y), "svm", peer, gamma=0.1, calibrate=False)
     np.testing.assert_allclose(ours, peer.predict(x), atol=0.03)
 
 
@@ -101,6 +101,7 @@ def test_boosting_predicts_as_lightgbm_with_categories_missing_values_and_weight
     model = fit(table, target, "boosting", weights="weight", loss=loss, **settings)
     x, weight = model.values(table).T, table["weight"].values
     parameters = {"num_leaves": 6, "learning_rate": 0.2, "verbosity": -1, "num_threads": 1} | own
+    parameters |= {"lambda_l2": 1, "max_delta_step": 0 if target == "amount" else 0.5 / 0.2}
     categories = [PREDICTORS.index("plan"), PREDICTORS.index("region")]
     y = table[target].values
     # Amounts reach LightGBM in units of their mean, which its smoothing of categories can tell.

@@ -80,12 +80,17 @@ def test_one_variable_per_split_varies_the_root_and_all_of_them_do_not():
     assert len(roots(1)) == 5 and roots(5) == {0}
 
 
-def test_class_weights_shift_the_probabilities():
-    shares = [
-        predict(fit(NOISE, "y", "forest", trees=20, minbucket=300, class_weights=w), NOISE)[0, 1]
-        for w in ("balanced", "1,3")
-    ]
-    assert shares == pytest.approx([0.5, 0.75], abs=0.04)
+def test_class_weights_steer_the_splits():
+    """By hand, Gini gains most from `a` on the plain rows and from `b` once "yes" weighs 9."""
+    cells = [(1, 1, "yes", 50), (0, 1, "yes", 50), (0, 1, "no", 200), (0, 0, "no", 700)]
+    a, b, y = (np.repeat([cell[at] for cell in cells], [c[3] for c in cells]) for at in range(3))
+
+    def root(weights):
+        settings = {"trees": 1, "minbucket": 1, "replace": False, "sample": 1}
+        model = fit(table_of(a=a, b=b, y=y), "y", "bagging", class_weights=weights, **settings)
+        return model.predictors[model.fitted.grove.trees[0].split(0)["column"]].name
+
+    assert [root(each) for each in ("none", "balanced", "1,9")] == ["a", "b", "b"]
 
 
 @pytest.mark.parametrize("kind", ["forest", "boosting", "adaboost"])

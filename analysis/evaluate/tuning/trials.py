@@ -14,7 +14,7 @@ from analysis.evaluate.measures import loss_sign, measures
 from analysis.evaluate.tuning.candidates import complexities
 from analysis.models.admission import check_variation
 from analysis.models.fitting import fit_on
-from analysis.models.protocol import Model, correct
+from analysis.models.protocol import Model
 from analysis.models.training import TrainingData
 from analysis.prepare.folds import Folds
 from analysis.prepare.partition import SplitBy
@@ -99,15 +99,19 @@ class Trials:
         return {**self.fixed, **self.done[trial].settings}
 
 
-def _on_training_rows(model: Model, data: TrainingData) -> dict[str, float]:
-    """On the rows as they were before any resampling, and out-of-bag where the model has that."""
+def _on_training_rows(
+    model: Model, data: TrainingData
+) -> tuple[dict[str, float], dict[str, float] | None]:
+    """On the rows as they were before any resampling; and out-of-bag, if the model has that."""
     rng, rows = np.random.default_rng([12, data.seed]), data.pool
     rows = rng.choice(rows, min(len(rows), MOST_TRAINING_ROWS_SCORED), replace=False)
-    predicted = model.predict(data.values(rows))
-    if (unseen := model.fitted.out_of_bag) is not None:
-        _, scored, grown = np.intersect1d(rows, model.rows, return_indices=True)
-        predicted[scored] = correct(unseen[grown], model.correction)
-    return measures(model, predicted, data.target_at(rows))
+    predicted, target = model.predict(data.values(rows)), data.target_at(rows)
+    seen = measures(model, predicted, target)
+    if (unseen := model.fitted.out_of_bag) is None:
+        return seen, None
+    _, scored, grown = np.intersect1d(rows, model.rows, return_indices=True)
+    predicted[scored] = unseen[grown]
+    return seen, measures(model, predicted, target)
 
 
 def run_trial(
@@ -123,7 +127,7 @@ def run_trial(
     if settings.get("prune") == "none":
         settings["folds"] = 0  # the tree's own cross-validation would choose nothing
     splits = [(folds, at) for folds in trials.plan.repeats for at in range(len(folds))]
-    train, held, seconds, bagged = [], [], 0.0, False
+    train, bagged, held, seconds = [], [], [], 0.0
     for done, (folds, at) in enumerate(splits):
         stage, (trains, tests) = progress.stage(done, len(splits), ""), folds.split(at)
         started, rows = time.perf_counter(), data.pool[tests]
@@ -134,11 +138,14 @@ def run_trial(
         except InputError as error:
             return Trial(varied, fault=str(error))
         seconds += time.perf_counter() - started
-        train.append(_on_training_rows(model, own))
+        seen, unseen = _on_training_rows(model, own)
+        train.append(seen)
+        bagged += [unseen] if unseen else []
         held.append(measures(model, model.predict(own.values(rows)), own.target_at(rows)))
-        bagged = model.fitted.out_of_bag is not None
 
     def by_measure(by_fold: list[dict[str, float]]) -> dict[str, np.ndarray]:
         return {name: np.array([each[name] for each in by_fold]) for name in by_fold[0]}
 
-    return Trial(varied, by_measure(train), by_measure(held), seconds / len(splits), bagged)
+    out_of_bag = len(bagged) == len(splits)  # the two kinds of figure are never averaged
+    training = by_measure(bagged if out_of_bag else train)
+    return Trial(varied, training, by_measure(held), seconds / len(splits), out_of_bag)

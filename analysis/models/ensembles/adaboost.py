@@ -272,7 +272,8 @@ def fit_adaboost(data: TrainingData, settings: Values, progress: Progress) -> Fi
             calibration = calibrate_classes(data, scores, targets)
         else:
             calibration = calibrate_numbers(data, scores, targets, fitted.scores(data.values()))
-        fitted = replace(fitted, calibration=calibration)
+        history = replace(fitted.history, loss_name=f"{fitted.history.loss_name}, uncalibrated")
+        fitted = replace(fitted, history=history, calibration=calibration)
         notices.append("Predictions are calibrated on held-out folds of the training rows.")
     return Fit(fitted, distinct_rows(data)[0], tuple(notices))
 

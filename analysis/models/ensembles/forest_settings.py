@@ -33,7 +33,8 @@ _OTHERS = (
         "minbucket",
         "Smallest leaf (minbucket)",
         "auto",
-        "The fewest different rows that a leaf may hold. Automatic grows with the table.",
+        "The fewest different rows that a leaf may hold. Automatic tries several sizes, and "
+        "takes the one that does best on rows that the trees have not seen.",
         1,
         10**9,
         AUTOMATIC,
@@ -82,8 +83,8 @@ _OTHERS = (
         "class_weights",
         "Class weights",
         "none",
-        "How much a row of each class counts. Weights shift the probabilities towards the "
-        "heavier class.",
+        "How much a row of each class counts in choosing the splits. Probabilities stay on the "
+        "true scale: to flag more rows, move the cutoff.",
         {"none": "None", "balanced": "Balanced"},
         advanced=True,
         for_classes=True,

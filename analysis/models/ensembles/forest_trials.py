@@ -47,21 +47,25 @@ class Trials:
 
     @staticmethod
     def _choose_grounds(grower: Grower) -> Iterator[_Ground]:
-        data, settings, count = grower.data, grower.settings, len(grower.rows)
+        data, settings = grower.data, grower.settings
         most = _MOST_JUDGED_CELLS // max(len(data.outcome.classes) - 1, 1)
+
+        def some(values: np.ndarray, target: Target) -> tuple[np.ndarray, Target, np.ndarray]:
+            if (count := len(target.response)) <= most:
+                return values, target, np.arange(count)
+            at = np.sort(np.random.default_rng([13, data.seed]).choice(count, most, replace=False))
+            return values.take(at, axis=1), target.take(at), at
+
         takes_most = not settings["replace"] and settings["sample"] != "auto"
         if not (grower.leak or (takes_most and settings["sample"] > 0.8)):
-            if count <= most:
-                yield _Ground(grower, grower.values, grower.target, np.arange(count))
-                return
-            at = np.sort(np.random.default_rng([13, data.seed]).choice(count, most, replace=False))
-            yield _Ground(grower, grower.values.take(at, axis=1), grower.target.take(at), at)
+            yield _Ground(grower, *some(grower.values, grower.target))
             return
         for fold in calibration_folds(data, FOLDS):
-            own, target = Grower(fold.data, settings, grower.progress), grower.view(fold.target)
+            own = Grower(fold.data, settings, grower.progress)
+            values, target, _ = some(fold.values, grower.view(fold.target))
             if data.correction is not None:  # the leaves hold the rows that under-sampling left
                 target = reweighted(target, 1 / fold.data.correction_of(own.target))
-            yield _Ground(own, fold.values, target, None)
+            yield _Ground(own, values, target, None)
 
     @property
     def targets(self) -> list[Target]:
@@ -95,7 +99,9 @@ class Trials:
         The mean of a few votes errs by their variance over their number besides, which is taken
         off. Otherwise small leaves, whose trees differ most, would look worse than they are.
         """
-        verdicts = self.verdicts(leaf, min(max(100_000 // len(self._grower.rows), 4), 12))
+        # Many rows need few votes each, and a small forest is not worth long trials.
+        affordable = min(60_000 // len(self._grower.rows), self._grower.settings["trees"] // 9)
+        verdicts = self.verdicts(leaf, min(max(affordable, 3), 33))
         votes, sums, squares = map(np.concatenate, zip(*verdicts, strict=True))
         response, weight, _ = as_rates(joined(self.targets))
         known = np.flatnonzero((votes > 1) & (weight > 0))

@@ -13,17 +13,23 @@ from gui import theme
 from gui.plots.ensemble.history import HistoryPlot
 from gui.widgets.basic import STRETCH, button, column, label, panel, row
 from gui.widgets.grid import Field, Grid, numbers, texts, whole
+from gui.widgets.notices import Placeholder
 from gui.widgets.view import Section
 from gui.workbench import Workbench
 
 SHOWN_FIGURES = ("auc", "accuracy", "log_loss", "brier", "deviance", "rmse", "mae", "r2")
+NO_CURVE = (
+    "This forest has no out-of-bag curve, and its training figures flatter it. Judge it by its "
+    "test or cross-validated figures."
+)
 
 
 class MemberTrees(Section):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.title, self.notes = label(look="heading", wrap=True), label(look="muted", wrap=True)
-        self.plot = HistoryPlot(self.state)
+        self.plot, self.no_curve = HistoryPlot(self.state), Placeholder()
+        self.no_curve.say(NO_CURVE)
         self.figures = Grid(self.state, "Figures of the ensemble", stretch=0)
         self.figures.setSelectionMode(Grid.SelectionMode.NoSelection)
         self.members = Grid(self.state, "Member trees", stretch=2)
@@ -32,7 +38,7 @@ class MemberTrees(Section):
         heading = row(label("Members", "heading"), STRETCH, opener)
         side = panel(column(self.figures, heading, (self.members, 1)))
         side.setFixedWidth(370)
-        main = column(self.title, (self.plot, 1), self.notes)
+        main = column(self.title, (self.plot, 1), (self.no_curve, 1), self.notes)
         self.setLayout(row((main, 1), side, margin=theme.GAP))
 
     def _open(self) -> None:
@@ -58,6 +64,8 @@ class MemberTrees(Section):
         if not self.is_new("ensemble", fitted):
             return
         self.notes.setText(" ".join(model.notices))
+        self.plot.setVisible(bool(fitted.history.curves))
+        self.no_curve.setVisible(not fitted.history.curves)
         self.plot.show_history(fitted.history)
 
         def first_split(at: int) -> str:
