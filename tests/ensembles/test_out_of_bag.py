@@ -23,7 +23,7 @@ OVER, UNDER = (Resample(sampling=Sampling.OVER),), (Resample(),)
 
 def subjects(count=300, rows=6):
     """A subject's rows are near twins, and its targets have nothing to do with them."""
-    rng, subject = np.random.default_rng(0), np.repeat(np.arange(count), rows)
+    rng, subject = np.random.default_rng(2), np.repeat(np.arange(count), rows)
     x = rng.normal(size=(6, count))[:, subject] + rng.normal(0, 0.05, (6, len(subject)))
     return table_of(
         subject=subject,

@@ -33,6 +33,7 @@ class _Ground(NamedTuple):
     """Where trees are grown, and the rows that they are judged on."""
 
     grower: Grower
+    rows: np.ndarray
     values: np.ndarray
     target: Target
     positions: np.ndarray | None  # among the grower's rows, if they are judged out of bag
@@ -50,29 +51,29 @@ class Trials:
         data, settings = grower.data, grower.settings
         most = _MOST_JUDGED_CELLS // max(len(data.outcome.classes) - 1, 1)
 
-        def some(values: np.ndarray, target: Target) -> tuple[np.ndarray, Target, np.ndarray]:
-            if (count := len(target.response)) <= most:
-                return values, target, np.arange(count)
-            at = np.sort(np.random.default_rng([13, data.seed]).choice(count, most, replace=False))
-            return values.take(at, axis=1), target.take(at), at
+        def ground(own: Grower, rows: np.ndarray, values: np.ndarray, target: Target) -> _Ground:
+            at = np.arange(len(rows))
+            if len(rows) > most:
+                at = np.sort(np.random.default_rng([13, data.seed]).choice(at, most, replace=False))
+                rows, values, target = rows[at], values.take(at, axis=1), target.take(at)
+            return _Ground(own, rows, values, target, at if own is grower else None)
 
         takes_most = not settings["replace"] and settings["sample"] != "auto"
         if not (grower.leak or (takes_most and settings["sample"] > 0.8)):
-            yield _Ground(grower, *some(grower.values, grower.target))
+            yield ground(grower, grower.rows, grower.values, grower.target)
             return
         for fold in calibration_folds(data, FOLDS):
-            own = Grower(fold.data, settings, grower.progress)
-            values, target, _ = some(fold.values, grower.view(fold.target))
+            own, target = Grower(fold.data, settings, grower.progress), grower.view(fold.target)
             if data.correction is not None:  # the leaves hold the rows that under-sampling left
                 target = reweighted(target, 1 / fold.data.correction_of(own.target))
-            yield _Ground(own, values, target, None)
+            yield ground(own, fold.rows, fold.values, target)
 
     @property
     def targets(self) -> list[Target]:
         return [ground.target for ground in self._grounds]
 
     def _judge(self, ground: _Ground, leaf: int, trees: int) -> Verdict:
-        grower, values, target, positions = ground
+        grower, _, values, target, positions = ground
 
         def judge(index: int) -> tuple[np.ndarray, np.ndarray]:
             tree, left_out = grower.grow(index, leaf)
@@ -94,7 +95,7 @@ class Trials:
         ]
 
     def losses(self, leaf: int) -> np.ndarray:
-        """Each judged row's weighted squared error in a forest of endless trees.
+        """The weighted squared error of each judged row or group, in a forest of endless trees.
 
         The mean of a few votes errs by their variance over their number besides, which is taken
         off. Otherwise small leaves, whose trees differ most, would look worse than they are.
@@ -112,7 +113,11 @@ class Trials:
             agreement = sums[:, 0] * response
         # The actual value's own square is the same for every leaf, and is left out.
         pairs = (np.einsum("ij,ij->i", sums, sums) - squares) / (votes * (votes - 1))
-        return weight[known] * (pairs - 2 * agreement / votes)
+        losses = weight[known] * (pairs - 2 * agreement / votes)
+        if (groups := self._grower.data.groups) is None:
+            return losses
+        rows = np.concatenate([ground.rows for ground in self._grounds])[known]
+        return np.bincount(np.unique(groups[rows], return_inverse=True)[1], losses)
 
 
 def _least_leaf(grower: Grower) -> int:

@@ -37,12 +37,13 @@ class HeldOut(NamedTuple):
     """Rows that `data` does not train on."""
 
     data: TrainingData
+    rows: np.ndarray
     values: np.ndarray
     target: Target
 
 
 def held_out(data: TrainingData, rows: np.ndarray) -> HeldOut:
-    return HeldOut(data, data.values(rows), data.target_at(rows))
+    return HeldOut(data, rows, data.values(rows), data.target_at(rows))
 
 
 def held_out_folds(data: TrainingData, folds: Folds, enough_rows: int) -> Iterator[HeldOut]:
