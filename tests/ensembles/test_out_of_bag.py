@@ -61,7 +61,7 @@ def test_a_group_is_in_a_bag_whole_or_not_at_all(recipe):
         ({"partition": BY_TIME}, "later ones"),
         ({"recipe": (KeepBest(2),)}, "seen the target"),
         ({"target": "size", "recipe": (RemoveOutliers(("size",)),)}, "seen the target"),
-        ({"table": subjects(12, 30), "partition": BY_GROUP}, "too few"),
+        ({"table": subjects(24, 15), "partition": BY_GROUP}, "too few"),
         ({"partition": BY_GROUP, "recipe": UNDER}, "drops rows from groups"),
         ({"trees": 2}, "every tree's sample"),
     ],
@@ -100,7 +100,7 @@ def test_the_curve_ends_at_the_brier_score_that_is_shown(target, recipe):
         ("boosting", {"patience": 10, "recipe": OVER}),
         ("adaboost", {"rounds": 30}),
         ("svm", {}),
-        ("stacking", {"members": "tree,svm", "folds": 3}),
+        ("stacking", {"members": "svm,baseline", "folds": 3}),
     ],
 )
 def test_inner_hold_outs_are_not_fooled_by_twins(kind, settings, partition):

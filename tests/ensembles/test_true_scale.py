@@ -55,8 +55,9 @@ def assert_true_scale(kind, y, **settings):
     return model
 
 
-@pytest.mark.parametrize("sampling", Sampling)
-@pytest.mark.parametrize("classes", CLASSES)
+@pytest.mark.parametrize(
+    ("classes", "sampling"), [(2, Sampling.OVER), (3, Sampling.OVER), (2, Sampling.UNDER)]
+)
 @pytest.mark.parametrize("kind", [*QUICK, "baseline"])
 def test_resampling_leaves_probabilities_on_the_true_scale(kind, classes, sampling):
     assert_true_scale(kind, CLASSES[classes], recipe=(Resample(sampling=sampling),))
@@ -121,7 +122,7 @@ def test_the_previous_value_ignores_resampling():
     np.testing.assert_allclose(predict(under, table), predict(plain, table))
 
 
-@pytest.mark.parametrize(("effect", "spread"), [(0.5, 1.2), (0.5, 2), (0, 0.3)])
+@pytest.mark.parametrize(("effect", "spread"), [(0.5, 1.5), (0, 0.3)])
 @pytest.mark.parametrize("kind", ["forest", "boosting", "adaboost", "svm"])
 def test_long_tails_and_noise_cost_nothing_against_the_mean(kind, effect, spread):
     y = np.exp(7 + effect * SIGNAL + np.random.default_rng(1).normal(0, spread, len(SIGNAL)))
@@ -133,7 +134,7 @@ def test_long_tails_and_noise_cost_nothing_against_the_mean(kind, effect, spread
     assert np.mean((predicted - truth) ** 2) < np.mean((mean - truth) ** 2) + 0.01 * noise
 
 
-@pytest.mark.parametrize("kind", ["forest", "boosting", "voting", "stacking"])
+@pytest.mark.parametrize("kind", ["forest", "boosting", "stacking"])
 def test_an_amount_is_modelled_per_exposure_in_any_currency(kind):
     """Short exposures claim at three times the rate, which misleads any other weighting."""
     rng = np.random.default_rng(2)

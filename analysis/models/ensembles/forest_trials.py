@@ -137,7 +137,10 @@ def best_leaf(grower: Grower) -> tuple[int, dict[int, tuple[Tree, np.ndarray]]]:
     and takes the largest that is within half a standard error of it.
     """
     best = leaf = _least_leaf(grower)
-    most, trials = len(grower.rows) // 4, Trials(grower)
+    # Still larger leaves say little but their bag's mean, which a row left out pulls the wrong
+    # way. Out-of-bag figures would then fall below chance.
+    rows, trials = len(grower.rows), Trials(grower)
+    most = max(rows // 8, min(rows // 4, 15))
     if leaf >= most or not trials.targets:
         return best, {}
     lowest, grown = trials.losses(leaf), trials.grown
