@@ -12,24 +12,24 @@ from analysis.core.progress import Progress
 from analysis.core.settings import Values
 from analysis.core.threads import map_on_threads, thread_count
 from analysis.core.wording import counted
-from analysis.metrics.errors import probability_errors
+from analysis.metrics.errors import probability_errors, tweedie_deviance
 from analysis.models.decision_tree import FittedTree
 from analysis.models.ensembles.calibration import Calibration, calibrate_classes
 from analysis.models.ensembles.forest_growing import Grower, leaf_estimates
 from analysis.models.ensembles.forest_settings import BAGGING_SETTINGS, FOREST_SETTINGS
 from analysis.models.ensembles.forest_trials import Trials, best_leaf
-from analysis.models.ensembles.rows import reweighted
+from analysis.models.ensembles.rows import as_rates, reweighted
 from analysis.models.ensembles.tree_ensemble import Curve, History, TreeEnsemble, class_shares
 from analysis.models.protocol import Family, Fit
 from analysis.models.training import Outcome, Task, TrainingData
 from analysis.prepare.encoding import Predictor
 from analysis.tree.grove import Grove, add_outputs
-from analysis.tree.held_out import poisson_deviances
 from analysis.tree.nodes import Tree
-from analysis.tree.objectives import Method
+from analysis.tree.objectives import Target
 
 MOST_BYTES = 4 << 30
 CURVE_POINTS = 40
+AMOUNT_POWER = 1.5  # of the Tweedie deviance on the curve
 # Out-of-bag figures are given if no more than this share of the rows is in every tree's sample.
 MOST_NEVER_LEFT_OUT = 0.05
 # Where a calibration has no out-of-bag rows to go by, this many trees vote on each held-out row.
@@ -149,7 +149,7 @@ class _OutOfBag:
     """Running sums of the predictions for the rows that each tree left out, and their loss."""
 
     def __init__(self, grower: Grower, rescaling: Rescaling | None) -> None:
-        self._grower, self._rescaling, self._target = grower, rescaling, grower.target
+        self._rescaling, self._target = rescaling, grower.target
         self._outcome, count = grower.data.outcome, grower.settings["trees"]
         if rescaling:
             self._target = reweighted(grower.target, rescaling.correction)
@@ -176,11 +176,12 @@ class _OutOfBag:
         predicted, (actual, weight, exposure) = self._predictions(rows), self._target.take(rows)
         if self._outcome.classes:
             return probability_errors(actual.astype(int), predicted, weight).brier
-        if self._grower.objective.aim.method is Method.RATE:
-            losses = poisson_deviances(actual, predicted * exposure)
-        else:
-            losses = (actual - predicted) ** 2
-        return float(np.average(losses, weights=weight))
+        if self._outcome.amounts:
+            rates, weight, _ = as_rates(Target(actual, weight, exposure))
+            return tweedie_deviance(rates, predicted, weight, AMOUNT_POWER) / float(weight.sum())
+        if self._outcome.counts:
+            return tweedie_deviance(actual, predicted * exposure, weight, 1) / float(weight.sum())
+        return float(np.average((actual - predicted) ** 2, weights=weight))
 
     @property
     def predictions(self) -> np.ndarray:
@@ -194,7 +195,7 @@ class _OutOfBag:
         if outcome.classes:
             name = "Brier score"
         elif outcome.counts:
-            name = "Mean squared error of the rate" if outcome.amounts else "Mean Poisson deviance"
+            name = "Mean Tweedie deviance" if outcome.amounts else "Mean Poisson deviance"
         curves = (Curve("Out-of-bag", *np.array(self._points).T),) if self._points else ()
         return History("Trees", name, curves, kept)
 

@@ -9,7 +9,7 @@ from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.settings import Values, number_rows
 from analysis.core.wording import listed, quoted
-from analysis.models.ensembles.rows import as_rates, distinct_rows, reweighted
+from analysis.models.ensembles.rows import distinct_rows, reweighted
 from analysis.models.ensembles.tree_ensemble import level_counts
 from analysis.models.training import Outcome, TrainingData
 from analysis.prepare.partition import SplitBy
@@ -29,10 +29,11 @@ def leaf_estimates(objective: Objective, totals: np.ndarray) -> np.ndarray:
 
 
 def _aim(settings: Values, outcome: Outcome) -> Aim:
-    """A rate's leaf is shrunk by one event, which an amount of money has no use for."""
     if outcome.classes:
         return Aim(Method.CLASSES, len(outcome.classes), settings["criterion"] == "entropy", True)
-    return Aim(Method.RATE if outcome.counts and not outcome.amounts else Method.MEAN)
+    if outcome.amounts and settings["objective"] != "poisson":
+        return Aim(Method.RATE, amounts=True)
+    return Aim(Method.RATE if outcome.counts else Method.MEAN)
 
 
 def _class_weights(asked: str, classes: tuple[str, ...], target: Target) -> np.ndarray:
@@ -61,7 +62,7 @@ class Grower:
     def __init__(self, data: TrainingData, settings: Values, progress: Progress) -> None:
         self.data, self.settings, self.progress = data, settings, progress
         (self.rows, steering), classes = distinct_rows(data), data.outcome.classes
-        self.target = self.view(data.target_at(self.rows))
+        self.target = data.target_at(self.rows)
         self.objective = _aim(settings, data.outcome).learn(self.target)
         self._kernel_target = self.objective.kernel_target(self.target)
         weighted = bool(classes) and settings["class_weights"] != "none"
@@ -82,10 +83,6 @@ class Grower:
             self._parts_groups = units.max() + 1 < min(FEWEST_GROUPS, len(self.rows))
             self._units = self._units if self._parts_groups else units
         self.unit_count = int(self._units.max()) + 1
-
-    def view(self, target: Target) -> Target:
-        """The target as the trees take it."""
-        return as_rates(target) if self.data.outcome.amounts else target
 
     @property
     def leak(self) -> str:

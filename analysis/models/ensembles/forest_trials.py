@@ -63,7 +63,7 @@ class Trials:
             yield ground(grower, grower.rows, grower.values, grower.target)
             return
         for fold in calibration_folds(data, FOLDS):
-            own, target = Grower(fold.data, settings, grower.progress), grower.view(fold.target)
+            own, target = Grower(fold.data, settings, grower.progress), fold.target
             if data.correction is not None:  # the leaves hold the rows that under-sampling left
                 target = reweighted(target, 1 / fold.data.correction_of(own.target))
             yield ground(own, fold.rows, fold.values, target)
