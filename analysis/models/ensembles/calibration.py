@@ -58,11 +58,14 @@ def calibrate_classes(
 
     The classes weigh as in the original training rows, however the held-out ones were drawn.
     """
+    pad = data.outcome.binary
+    unchanged = Calibration(1.0, np.zeros(1 if pad else len(data.outcome.classes)))
     if not scores:  # as in a fold of a tiny table
-        return Calibration(1.0, np.zeros(1 if data.outcome.binary else len(data.outcome.classes)))
+        return unchanged
     pooled, target = np.concatenate(scores), joined(targets)
     target = reweighted(target, data.correction_of(target))
-    known, pad = np.flatnonzero((target.weight > 0) & ~np.isnan(pooled[:, 0])), data.outcome.binary
+    if not len(known := np.flatnonzero((target.weight > 0) & ~np.isnan(pooled[:, 0]))):
+        return unchanged
     sources = np.pad(pooled[known], ((0, 0), (int(pad), 0)))[:, :, None]
     blend = fit_blend(sources, target.take(known), data.outcome, _LEAST_SLOPE)
     shift = np.diff(blend.intercepts) if pad else blend.intercepts

@@ -208,7 +208,7 @@ def _grow_all(
 
     def judged(index: int) -> tuple[Tree, np.ndarray, np.ndarray | None]:
         tree, left_out = grow(index)
-        return tree, left_out, out_of_bag and grower.outputs(tree, grower.values, left_out)
+        return tree, left_out, grower.outputs(tree, grower.values, left_out) if out_of_bag else None
 
     trees, in_bag = [], []
     # Trees are added up in order, whichever thread grew them. Batches bound what waits in memory.

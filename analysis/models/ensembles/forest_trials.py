@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -83,7 +84,8 @@ class Trials:
             return unseen, grower.outputs(tree, values, unseen)
 
         unseen, said = zip(*map_on_threads(judge, range(trees), grower.progress), strict=True)
-        return Verdict(sum(unseen), sum(said), sum(np.einsum("ij,ij->i", s, s) for s in said))
+        squares = [np.einsum("ij,ij->i", each, each) for each in said]
+        return Verdict(*(reduce(np.add, each, np.zeros(())) for each in (unseen, said, squares)))
 
     def verdicts(self, leaf: int, votes: int) -> list[Verdict]:
         """For each of `targets`, with about that many votes on a row."""

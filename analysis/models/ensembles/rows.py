@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from analysis.core.errors import InputError
 from analysis.models.training import TrainingData
 from analysis.prepare.folds import Folds
 from analysis.tree.objectives import Target
@@ -14,6 +15,8 @@ def distinct_rows(data: TrainingData) -> tuple[np.ndarray, Target]:
     """The rows that have weight. One that over-sampling repeats comes once, with more weight."""
     copies = np.bincount(data.rows[data.target.weight > 0])
     rows = np.flatnonzero(copies)
+    if not len(rows):
+        raise InputError("Too few training rows have weight: in one fold, none has any.")
     target = data.target_at(rows)
     return rows, target._replace(weight=target.weight * copies[rows])
 
