@@ -173,6 +173,7 @@ def _style_sheet(c: Colors) -> str:
     QTableView:focus, QListWidget:focus, QPlainTextEdit:focus {{ border-color: {c.accent}; }}
     QAbstractItemView[look="flat"]:focus {{ border-color: transparent; }}
     QTableView[wordWrap="false"], QListWidget {{ qproperty-textElideMode: ElideMiddle; }}
+    QAbstractItemView[look="flat"] QScrollBar {{ background: {c.window}; }}
     QAbstractItemView[look="flat"]::item {{ padding: 5px 4px; }}
     QAbstractItemView[look="flat"]::item:selected {{ background: {c.selection}; color: {c.text}; }}
     QTableView::item {{ padding: 0 4px; }}

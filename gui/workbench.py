@@ -311,7 +311,7 @@ class Workbench(QObject):
                 again = refitting.refit(model, *setup, model.settings, progress)
             except InputError as error:
                 raise InputError(
-                    f"{model.name} cannot be refitted to {project.title}, and stays as it is. {error}"
+                    f"{model.name} cannot be refitted to {project.title}, and is unchanged. {error}"
                 ) from error
             return edits.with_baseline(project, replace(again, final=model.final), progress)
 

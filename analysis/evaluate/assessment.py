@@ -22,7 +22,7 @@ from analysis.models.ensembles.previous_value import FittedPrevious, one_period_
 from analysis.models.folding import folds_of
 from analysis.models.out_of_fold import FOLDS
 from analysis.models.protocol import Model, correct
-from analysis.models.training import target_of
+from analysis.models.training import AMOUNTS_POWER, target_of
 from analysis.prepare.folds import Folds
 from analysis.prepare.partition import Part, SplitBy
 from analysis.prepare.recipe import apply_recipe
@@ -30,7 +30,6 @@ from analysis.tree.objectives import Target
 
 REPORTED_PARTS = (Part.TRAIN, Part.VALIDATION, Part.TEST)
 AT_A_CUTOFF = ("accuracy", "sensitivity", "specificity", "precision", "f1", "cost")
-AMOUNTS_POWER = 1.5  # midway between Poisson and Gamma, as is usual for claim costs
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,7 +184,8 @@ def result_of(
     predicted, power = scores * exposure, power or deviance_power(model)
     deviance = math.nan
     if power is not None:  # of the rates, weighted by exposure; for Poisson that is the counts' own
-        deviance = tweedie_deviance(actual / exposure, scores, weight * exposure, power)
+        rates = target.as_rates()
+        deviance = tweedie_deviance(rates.response, scores, rates.weight, power)
     found = errors(actual, predicted, weight)
     return NumberResult(actual, predicted, found, power, deviance, bool(model.roles.exposure))
 

@@ -16,6 +16,8 @@ from analysis.models.fitting import Request, fit_model, for_event, training_data
 from analysis.models.out_of_fold import FOLDS, out_of_fold
 from analysis.models.protocol import Model
 from analysis.models.registry import family_of
+from analysis.models.regression.tree_terms import repeats_in_folds
+from analysis.models.training import TrainingData
 from analysis.prepare.encoding import Predictor
 from analysis.prepare.partition import Partition
 from analysis.prepare.recipe import Recipe
@@ -24,6 +26,11 @@ from analysis.tree.profile import Division
 
 def is_hand_made(model: Model) -> bool:
     return isinstance(model.fitted, FittedTree) and model.fitted.grown.by_hand
+
+
+def has_folds(model: Model) -> bool:
+    """Not if its splits or terms were chosen by hand from the target, which no fold can repeat."""
+    return not is_hand_made(model) and repeats_in_folds(model.settings)
 
 
 def settled_settings(model: Model) -> Values:
@@ -35,15 +42,20 @@ def request_for(model: Model, settings: Values | None = None) -> Request:
     return Request(model.kind, model.roles, settings or model.settings, model.outcome.task)
 
 
+def data_of(model: Model, source: Table) -> TrainingData:
+    """What it was fitted to."""
+    return training_data(source, model.recipe, model.partition, request_for(model), model.parts)
+
+
 def cross_validate(model: Model, source: Table, progress: Progress) -> np.ndarray:
     """Each fold chooses its own size, lambda or rounds, unless the user has chosen them."""
-    data = training_data(source, model.recipe, model.partition, request_for(model))
+    data = data_of(model, source)
     settings = model.settings if model.fitted.follows(model.settings) else settled_settings(model)
     return out_of_fold(data, family_of(model.kind), settings, data.folds(FOLDS), progress)
 
 
 def with_out_of_fold(model: Model, progress: Progress) -> Model:
-    if model.out_of_fold is not None:
+    if model.out_of_fold is not None or not has_folds(model):
         return model
     return replace(model, out_of_fold=cross_validate(model, model.data, progress))
 

@@ -48,14 +48,18 @@ def for_event(request: Request, label: str | None) -> Request:
 
 
 def training_data(
-    source: Table, recipe: Recipe, partition: Partition, request: Request
+    source: Table,
+    recipe: Recipe,
+    partition: Partition,
+    request: Request,
+    parts: np.ndarray | None = None,
 ) -> TrainingData:
     family = family_of(request.kind)
     settings = complete(family.settings, request.settings)
     asked = family.task(settings)
     roles = request.roles if family.uses_predictors else replace(request.roles, predictors=())
     data = prepare_training(
-        source, recipe, roles, partition, request.task if asked is Task.AUTO else asked
+        source, recipe, roles, partition, request.task if asked is Task.AUTO else asked, parts
     )
     data = replace(data, pooling=pooling_for(settings, data.roles.predictors))
     if not family.suits(data.outcome):

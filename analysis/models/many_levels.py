@@ -44,7 +44,7 @@ class Pooling:
 
     def predictors(self, data: "TrainingData") -> tuple[Predictor, ...]:
         """Learned from the rows as they were before resampling, since copies are no evidence."""
-        rows = data.rows if data.prepared.unbalanced_rows is None else data.prepared.unbalanced_rows
+        rows = data.original_rows
         found = {
             name: learn_predictor(data.table[name], rows)
             for name in dict.fromkeys((*self.among, *data.roles.predictors))

@@ -10,12 +10,6 @@ def distinct_rows(data: TrainingData) -> np.ndarray:
     return data.rows if data.correction is None else np.unique(data.rows)
 
 
-def unsampled_rows(data: TrainingData) -> np.ndarray:
-    """The training rows as they were before any under- or over-sampling."""
-    before = data.prepared.unbalanced_rows
-    return data.rows if before is None else before
-
-
 def class_weights(data: TrainingData, rows: np.ndarray) -> np.ndarray:
     response, weight, _ = data.target_at(rows)
     return np.bincount(response.astype(int), weight, len(data.outcome.classes))
@@ -25,5 +19,5 @@ def shares_kept(data: TrainingData) -> np.ndarray:
     """Per class, the share of its weight that under-sampling has left; else 1."""
     if data.correction is None:
         return np.ones(len(data.outcome.classes))
-    before, after = (class_weights(data, of(data)) for of in (unsampled_rows, distinct_rows))
+    before, after = (class_weights(data, x) for x in (data.original_rows, distinct_rows(data)))
     return np.divide(after, before, out=np.ones(len(after)), where=after > 0)

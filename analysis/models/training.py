@@ -10,16 +10,25 @@ from analysis.core.errors import InputError
 from analysis.core.wording import counted, listed, quoted
 from analysis.data.roles import Roles
 from analysis.data.table import Column, Kind, Table
-from analysis.models.admission import check_variation, classes_of, left_out, usable_rows
+from analysis.models.admission import (
+    check_variation,
+    classes_of,
+    left_out,
+    refuse_stray_codes,
+    usable_rows,
+)
+from analysis.models.folding import folds_of
 from analysis.models.many_levels import Pooling
 from analysis.prepare.conversion import recoded
 from analysis.prepare.encoding import Predictor, encode
-from analysis.prepare.folds import Folds, grouped_folds, strata, stratified_folds, time_folds
-from analysis.prepare.partition import Part, Partition, SplitBy, comparable_values
+from analysis.prepare.folds import Folds
+from analysis.prepare.partition import Part, Partition
 from analysis.prepare.preparing import Memo, Prepared, run_recipe, run_unlearned
 from analysis.prepare.recipe import Recipe, followed, for_model, trace_back
+from analysis.prepare.ties import ties_in
 from analysis.tree.objectives import Target
 
+AMOUNTS_POWER = 1.5  # Tweedie's: midway between Poisson and Gamma, as is usual for claim costs
 _SMALL_COUNT = 30
 
 
@@ -92,6 +101,7 @@ class TrainingData:
     pool: np.ndarray  # the training rows before the recipe drops or repeats any
     prepared: Prepared
     memo: Memo
+    shared_rows: np.ndarray  # those dealt to training, before any target narrows them
     notices: tuple[str, ...] = ()
     pooling: Pooling = field(default_factory=Pooling)
 
@@ -167,36 +177,13 @@ class TrainingData:
 
         None if every row stands alone. No held-out figure may have a group on both sides.
         """
-        if self.partition.by is not SplitBy.GROUP:
-            return None
-        marks = comparable_values(self.table[str(self.partition.column)])
-        return np.unique(marks, return_inverse=True, equal_nan=False)[1]
+        return self.partition.groups(self.source, self.table)
 
     def folds(self, count: int, seed: int | None = None, rows: np.ndarray | None = None) -> Folds:
         """Of the pool, or of `rows`: stratified, grouped or in time order, as the partition is."""
         rows, seed = self.pool if rows is None else rows, self.seed if seed is None else seed
-        by, name = self.partition.by, str(self.partition.column)
-        times = comparable_values(self.table[name].take(rows)) if by is SplitBy.TIME else rows[:0]
-        # Within a single period, as in the first fold's own folds, no row is later than another.
-        if len(np.unique(times)) > 1:
-            folds = time_folds(times, count)
-        elif self.groups is not None:
-            folds = grouped_folds(self.groups[rows], count, seed)
-        else:
-            return self.stratified_folds(count, seed, rows)
-        if len(folds) < 2 - folds.forward:
-            raise InputError(
-                f"The training rows have too few values of {quoted(name)} to cross-validate by "
-                f"{by}."
-            )
-        return folds
-
-    def stratified_folds(self, count: int, seed: int, rows: np.ndarray) -> Folds:
-        """With no regard for groups or time."""
-        response, weight, _ = self.target_at(rows)
-        # Rows without weight are a stratum too, so that every fold has some that weigh.
-        groups = np.where(weight > 0, strata(response, bool(self.outcome.classes)) + 1, 0)
-        return stratified_folds(groups, min(count, int(np.sum(weight > 0))), seed)
+        setup = (self.partition, self.table, self.groups, rows, self.target_at(rows))
+        return folds_of(*setup, bool(self.outcome.classes), count, seed)
 
     def on(self, rows: np.ndarray) -> "TrainingData":
         """With just these rows to train on, and the recipe learned again from them."""
@@ -225,14 +212,25 @@ def _recipe_notices(data: TrainingData) -> list[str]:
 
 
 def prepare_training(
-    source: Table, recipe: Recipe, roles: Roles, partition: Partition, task: Task = Task.AUTO
+    source: Table,
+    recipe: Recipe,
+    roles: Roles,
+    partition: Partition,
+    task: Task = Task.AUTO,
+    parts: np.ndarray | None = None,
 ) -> TrainingData:
+    """`parts` are those of a model that has been fitted, if the rows are to be its own."""
     roles = followed(roles, recipe)
     recipe, memo = own_recipe(recipe, roles, partition), Memo()
     fixed = run_unlearned(source, recipe, roles.target, memo)
     counts = task is Task.COUNT or roles.exposure is not None
     used, notices = usable_rows(fixed, roles, counts)
-    parts = fixed.parts(partition, roles.target)
+    if parts is None and task is Task.AUTO and not counts:
+        refuse_stray_codes(fixed.table[roles.target], used)
+    dealt = fixed.deal(partition, roles.target)
+    parts = (dealt if parts is None else parts).copy()
+    if partition.is_random and partition.keeps_ties and (ties := ties_in(source)):
+        notices.append(f"In the split and the folds, {ties.describe()} stay together.")
     if unmarked := int(np.sum(used & (parts == Part.UNUSED))):
         notices.append(
             left_out(
@@ -257,7 +255,15 @@ def prepare_training(
     amounts = roles.exposure is not None and not looks_like_counts(target.values[pool])
     outcome = Outcome(classes_of(target, used) if is_classes else (), counts, amounts)
     data = TrainingData(
-        source, roles, outcome, partition, parts, pool[prepared.kept[pool]], prepared, memo
+        source,
+        roles,
+        outcome,
+        partition,
+        parts,
+        pool[prepared.kept[pool]],
+        prepared,
+        memo,
+        np.flatnonzero(dealt == Part.TRAIN),
     )
     check_variation(data.table, roles, data.target, data.rows)
     return replace(data, notices=(*notices, *_recipe_notices(data)))

@@ -59,15 +59,13 @@ class Unlearned:
             )
         return self.table[name]
 
-    def parts(self, partition: Partition, target: str | None) -> np.ndarray:
-        """A row is UNUSED if it lacks the target, or a filter takes it out."""
+    def deal(self, partition: Partition, target: str | None) -> np.ndarray:
+        """Each row's Part, which is the same for every target once the partition is settled."""
         by = None if partition.column is None else self.column(partition.column, "split column")
-        own = None if target is None else self.column(target, "target")
-        first = partition.dealt_for.column(self.source) if partition.dealt_for else own
+        first = None if target is None else self.column(target, "target")
+        first = partition.dealt_for.column(self.source) if partition.dealt_for else first
         ties = partition.groups(self.source, self.table) if partition.is_random else None
-        parts = partition.assign(first, by, self.dealt, ties)
-        parts[~self.kept if own is None else ~self.kept | own.missing] = Part.UNUSED
-        return parts
+        return partition.assign(first, by, self.dealt, ties)
 
 
 def run_unlearned(source: Table, recipe: Recipe, target: str | None, memo: Memo) -> Unlearned:
@@ -182,9 +180,10 @@ def preview(
     """The table as a model of that target would see it, and each row's Part."""
     roles = None if target is None else Roles(target, (), weights, exposure)
     fixed = run_unlearned(source, recipe, target, memo)
-    parts = fixed.parts(partition, target)
+    parts = fixed.deal(partition, target)
+    parts[~fixed.kept] = Part.UNUSED
     if roles:
-        parts[~_measured(fixed, roles)] = Part.UNUSED
+        parts[fixed.table[roles.target].missing | ~_measured(fixed, roles)] = Part.UNUSED
     prepared = run_recipe(
         source, recipe, np.flatnonzero(parts == Part.TRAIN), roles, partition.seed, memo
     )

@@ -11,6 +11,7 @@ from analysis.models.registry import FAMILIES
 from analysis.prepare.partition import Part, SplitBy
 from analysis.prepare.preparing import Memo, run_unlearned
 from analysis.prepare.recipe import trace_back
+from analysis.prepare.steps.outliers import RemoveOutliers
 from analysis.prepare.steps.selection import KeepBest
 from analysis.prepare.ties import ties_in
 from analysis.project.project import Project
@@ -20,10 +21,18 @@ Document = dict[str, Any]
 
 def _withhold_leaky_figures(model: Document) -> None:
     """Its forests drew single rows, whatever groups, periods or chosen predictors tied them."""
-    fitted, steps = model["fitted"], {step["type"] for step in model["recipe"]}
-    is_tied = model["partition"].get("by") in (SplitBy.GROUP, SplitBy.TIME)
-    if fitted["type"] == "forest" and (is_tied or KeepBest.tag in steps):
+    fitted, target = model["fitted"], model["roles"]["target"]
+    if fitted["type"] != "forest":
+        return
+    has_seen_target = any(
+        step["type"] == KeepBest.tag
+        or (step["type"] == RemoveOutliers.tag and target in step["columns"])
+        for step in model["recipe"]
+    )
+    if has_seen_target or model["partition"].get("by") in (SplitBy.GROUP, SplitBy.TIME):
         fitted["out_of_bag_predictions"], fitted["history"]["curves"] = None, []
+    elif len(model["outcome"]["classes"]) > 2:
+        fitted["history"]["loss_name"] = "Half the Brier score"
 
 
 def _from_format_1(document: Document) -> None:
@@ -74,7 +83,7 @@ def _was_dealt_from(model: Model, table: Table) -> bool:
     by = None if split.column is None else fixed.table[split.column]
     parts, used = split.assign(target, by, fixed.kept & ~target.missing), model.parts != Part.UNUSED
     # A class of a row or two is moved into training, and may move another row now.
-    return np.count_nonzero(parts[used] != model.parts[used]) <= 2 * len(model.outcome.classes)
+    return int(np.sum(parts[used] != model.parts[used])) <= 2 * len(model.outcome.classes)
 
 
 def with_rows_accounted_for(project: Project) -> Project:

@@ -20,6 +20,11 @@ class Target(NamedTuple):
     weight: np.ndarray
     exposure: np.ndarray
 
+    def as_rates(self) -> "Target":
+        """Per unit of exposure, and weighted by the exposure."""
+        response, weight, exposure = self
+        return Target(response / exposure, weight * exposure, np.ones(len(exposure)))
+
     def take(self, rows: np.ndarray) -> "Target":
         return Target(self.response[rows], self.weight[rows], self.exposure[rows])
 

@@ -155,7 +155,7 @@ def test_a_forest_that_falls_on_later_rows_is_not_called_overfitted(app, tmp_pat
     app.type(app.field("Trees"), "20")
     app.fit()
     warning = app.go("Evaluate").results.warning.text()
-    assert "out-of-bag to" in warning and "overfitted" not in warning
+    assert app.model.fitted.out_of_bag is None and "overfitted" not in warning
 
 
 def test_the_leaderboard_gives_five_digits_of_the_auc(app, tmp_path):

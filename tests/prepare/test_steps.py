@@ -9,9 +9,9 @@ import pytest
 from analysis.core.errors import InputError
 from analysis.data.roles import Roles
 from analysis.data.table import DATE_TYPE, Column, Kind, category_column
-from analysis.prepare.partition import comparable_values
 from analysis.prepare.preparing import Memo, run_recipe
 from analysis.prepare.steps import columns, levels, missing, outliers, rows, scales, selection
+from analysis.prepare.ties import comparable_values
 from tests.tables import table_of
 
 R = json.loads(Path(__file__).with_name("reference.json").read_text())

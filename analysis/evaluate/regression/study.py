@@ -6,9 +6,8 @@ import numpy as np
 
 from analysis.core.progress import Progress
 from analysis.data.table import Table
-from analysis.evaluate.refitting import request_for
+from analysis.evaluate.refitting import data_of
 from analysis.evaluate.regression.coefficients import linear
-from analysis.models.fitting import training_data
 from analysis.models.protocol import Model
 from analysis.models.regression.fitted import FittedGlm
 from analysis.models.regression.likelihood import Likelihood, Point
@@ -26,7 +25,7 @@ class Study:
 
 def study_of(model: Model, source: Table, progress: Progress) -> Study:
     fitted = linear(model)
-    data = training_data(source, model.recipe, model.partition, request_for(model))
+    data = data_of(model, source)
     rows = model.rows[data.target_at(model.rows).weight > 0]
     progress.check()
     values, form = encode(model.predictors, data.table, rows), fitted.form

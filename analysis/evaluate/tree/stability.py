@@ -8,13 +8,11 @@ import numpy as np
 from analysis.core.progress import Progress
 from analysis.core.threads import map_on_threads
 from analysis.data.table import Table
-from analysis.evaluate.refitting import request_for
+from analysis.evaluate.refitting import data_of
 from analysis.evaluate.tree.by_hand import one_split
 from analysis.evaluate.tree.study import TreeStudy
 from analysis.models.decision_tree import FittedTree
-from analysis.models.fitting import training_data
 from analysis.models.protocol import Model
-from analysis.models.training import TrainingData
 from analysis.models.tree_fitting import ranked_rows, tree_folds
 from analysis.tree.cross_validation import CrossValidation, grow_and_validate
 from analysis.tree.growing import grow_tree
@@ -83,17 +81,13 @@ def _resample_node(
     return SplitStability(shares, cut_range, levels_kept)
 
 
-def _training_data(model: Model, source: Table) -> TrainingData:
-    return training_data(source, model.recipe, model.partition, request_for(model))
-
-
 def resample_splits(
     study: TreeStudy, fitted: FittedTree, seed: int, progress: Progress
 ) -> dict[int, SplitStability]:
     """For each split in use, search again on bootstrap resamples of the rows that reach it."""
     nodes = fitted.nodes[~fitted.is_leaf[fitted.nodes]]
     work = study.tree.nodes["rows"][nodes] + 1000.0
-    groups = _training_data(study.model, study.source).groups
+    groups = data_of(study.model, study.source).groups
     found: dict[int, SplitStability] = {}
     for node, done in zip(nodes.tolist(), np.cumsum(work) - work, strict=True):
         progress.report(done / work.sum(), f"split {len(found) + 1:,} of {len(nodes):,}")
@@ -106,7 +100,7 @@ def repeat_cross_validation(
 ) -> list[CrossValidation]:
     """The same tree and rows, with the folds dealt from each of the seeds after the model's."""
     assert isinstance(model.fitted, FittedTree)
-    data = _training_data(model, source)
+    data = data_of(model, source)
     grown, whole, repeats = model.fitted.grown, ranked_rows(data, progress), []
     for index in range(SEEDS):
         stage = progress.stage(index, SEEDS, f"seed {index + 1} of {SEEDS}")

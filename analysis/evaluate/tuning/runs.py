@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.settings import complete
 from analysis.data.table import Table
@@ -11,6 +12,7 @@ from analysis.evaluate.tuning.search import ROWS
 from analysis.evaluate.tuning.trials import Trials
 from analysis.models.fitting import Request, training_data
 from analysis.models.registry import family_of
+from analysis.models.regression.tree_terms import repeats_in_folds
 from analysis.models.training import TrainingData, own_recipe
 from analysis.prepare.partition import Partition
 from analysis.prepare.recipe import Recipe
@@ -72,6 +74,11 @@ def make_run(
     progress: Progress,
 ) -> Run:
     """`progress.partial` is the run so far."""
+    if not repeats_in_folds(request.settings):
+        raise InputError(
+            "These terms were picked by hand from a tree. No fold can repeat that, so the folds "
+            "would flatter them. Judge the model on the test rows."
+        )
     data = training_data(source, recipe, partition, request)
     steps = own_recipe(recipe, request.roles, partition)
     for trials in trying(data, request, progress):

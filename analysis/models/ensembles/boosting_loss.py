@@ -9,7 +9,6 @@ import numpy as np
 from analysis.core.errors import InputError
 from analysis.core.settings import Values
 from analysis.core.wording import counted, quoted
-from analysis.models.ensembles.rows import as_rates
 from analysis.models.training import TrainingData
 from analysis.tree.objectives import Target
 
@@ -48,7 +47,7 @@ class Loss:
 
     def view(self, target: Target) -> Target:
         """The target as the other methods take it."""
-        return as_rates(target) if self.of_rates else target
+        return target.as_rates() if self.of_rates else target
 
     def can_learn(self, target: Target) -> bool:
         """Under the log link it takes some row above zero, which a fold may lack."""

@@ -1,7 +1,7 @@
 """Bringing a model's scores to the true scale, by how they fare on rows that it has not seen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from analysis.core.settings import Flag
 from analysis.models.ensembles.blending import fit_blend
 from analysis.models.ensembles.rows import HeldOut, held_out_folds, joined, reweighted
 from analysis.models.training import TrainingData
+from analysis.prepare.partition import Partition
 from analysis.tree.objectives import Target
 
 # Once the folds have held out this many rows, more of them would hardly move the line.
@@ -47,7 +48,7 @@ def calibration_folds(data: TrainingData, count: int) -> list[HeldOut]:
     several = data.groups is None or np.ptp(data.groups[data.pool]) > 0
     if several and (found := list(held_out_folds(data, data.folds(count), ENOUGH_ROWS))):
         return found
-    folds = data.stratified_folds(count, data.seed, data.pool)
+    folds = replace(data, partition=Partition(seed=data.seed, keeps_ties=False)).folds(count)
     return list(held_out_folds(data, folds, ENOUGH_ROWS))
 
 

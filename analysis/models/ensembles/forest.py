@@ -18,10 +18,10 @@ from analysis.models.ensembles.calibration import Calibration, calibrate_classes
 from analysis.models.ensembles.forest_growing import Grower, leaf_estimates
 from analysis.models.ensembles.forest_settings import BAGGING_SETTINGS, FOREST_SETTINGS
 from analysis.models.ensembles.forest_trials import Trials, best_leaf
-from analysis.models.ensembles.rows import as_rates, reweighted
+from analysis.models.ensembles.rows import reweighted
 from analysis.models.ensembles.tree_ensemble import Curve, History, TreeEnsemble, class_shares
 from analysis.models.protocol import Family, Fit
-from analysis.models.training import Outcome, Task, TrainingData
+from analysis.models.training import AMOUNTS_POWER, Outcome, Task, TrainingData
 from analysis.prepare.encoding import Predictor
 from analysis.tree.grove import Grove, add_outputs
 from analysis.tree.nodes import Tree
@@ -29,7 +29,6 @@ from analysis.tree.objectives import Target
 
 MOST_BYTES = 4 << 30
 CURVE_POINTS = 40
-AMOUNT_POWER = 1.5  # of the Tweedie deviance on the curve
 # Out-of-bag figures are given if no more than this share of the rows is in every tree's sample.
 MOST_NEVER_LEFT_OUT = 0.05
 # Where a calibration has no out-of-bag rows to go by, this many trees vote on each held-out row.
@@ -177,8 +176,8 @@ class _OutOfBag:
         if self._outcome.classes:
             return probability_errors(actual.astype(int), predicted, weight).brier
         if self._outcome.amounts:
-            rates, weight, _ = as_rates(Target(actual, weight, exposure))
-            return tweedie_deviance(rates, predicted, weight, AMOUNT_POWER) / float(weight.sum())
+            rates, weight, _ = Target(actual, weight, exposure).as_rates()
+            return tweedie_deviance(rates, predicted, weight, AMOUNTS_POWER) / float(weight.sum())
         if self._outcome.counts:
             return tweedie_deviance(actual, predicted * exposure, weight, 1) / float(weight.sum())
         return float(np.average((actual - predicted) ** 2, weights=weight))

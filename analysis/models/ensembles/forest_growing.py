@@ -7,7 +7,8 @@ import numpy as np
 
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
-from analysis.core.settings import Values, number_rows
+from analysis.core.settings import Values
+from analysis.core.typed_numbers import number_rows
 from analysis.core.wording import listed, quoted
 from analysis.models.ensembles.rows import distinct_rows, reweighted
 from analysis.models.ensembles.tree_ensemble import level_counts

@@ -11,7 +11,7 @@ from analysis.core.threads import map_on_threads
 from analysis.core.wording import counted
 from analysis.models.ensembles.calibration import calibration_folds
 from analysis.models.ensembles.forest_growing import Grower
-from analysis.models.ensembles.rows import as_rates, joined, reweighted
+from analysis.models.ensembles.rows import joined, reweighted
 from analysis.tree.nodes import Tree
 from analysis.tree.objectives import Target
 
@@ -106,7 +106,7 @@ class Trials:
         affordable = min(60_000 // len(self._grower.rows), self._grower.settings["trees"] // 9)
         verdicts = self.verdicts(leaf, min(max(affordable, 3), 33))
         votes, sums, squares = map(np.concatenate, zip(*verdicts, strict=True))
-        response, weight, _ = as_rates(joined(self.targets))
+        response, weight, _ = joined(self.targets).as_rates()
         known = np.flatnonzero((votes > 1) & (weight > 0))
         votes, sums, squares, response = (a[known] for a in (votes, sums, squares, response))
         if self._grower.data.outcome.classes:

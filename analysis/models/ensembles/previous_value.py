@@ -11,8 +11,9 @@ from analysis.data.table import Table
 from analysis.models.baseline import FittedBaseline, fit_baseline
 from analysis.models.protocol import Family, Fit, Model
 from analysis.models.training import Outcome, TrainingData, target_of
-from analysis.prepare.partition import Part, SplitBy, comparable_values
+from analysis.prepare.partition import Part, SplitBy
 from analysis.prepare.recipe import apply_recipe
+from analysis.prepare.ties import comparable_values
 from analysis.tree.objectives import Target
 
 # After a period without events the rate is this share of the mean, so deviances stay finite.

@@ -21,12 +21,6 @@ def distinct_rows(data: TrainingData) -> tuple[np.ndarray, Target]:
     return rows, target._replace(weight=target.weight * copies[rows])
 
 
-def as_rates(target: Target) -> Target:
-    """Per unit of exposure, and weighted by the exposure."""
-    response, weight, exposure = target
-    return Target(response / exposure, weight * exposure, np.ones(len(exposure)))
-
-
 def reweighted(target: Target, factors: np.ndarray) -> Target:
     """With each class's weight multiplied by its factor."""
     return target._replace(weight=target.weight * factors[target.response.astype(int)])

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from analysis.core.settings import Value, Values
-from analysis.models.protocol import Fitted, correct
+from analysis.models.protocol import Fitted
 from analysis.models.regression.distributions import TRAITS, Distribution
 from analysis.models.regression.form import LinearForm
 from analysis.models.regression.stepwise import TraceStep
@@ -38,16 +38,13 @@ class FittedLinear(Fitted):
     distribution: Distribution
     classes: tuple[str, ...]
     basis: RowBasis = field(default=RowBasis(), kw_only=True)
-    # The form is on the true scale. Until `corrected`, predictions take on the resampled shares,
-    # as those of any family do, so that an ensemble can treat its members alike.
-    correction: np.ndarray | None = field(default=None, kw_only=True)
 
     def predict(self, values: np.ndarray) -> np.ndarray:
-        resampling = None if self.correction is None else 1 / self.correction
-        return correct(self.form.predict(values), resampling)
+        return self.form.predict(values)
 
     def corrected(self, correction: np.ndarray) -> Self:
-        return replace(self, correction=None)
+        """Its likelihood has allowed for any under-sampling, so it is on the true scale."""
+        return self
 
     def for_event(self, event: int) -> Self:
         form = self.form.for_event(event)
@@ -67,11 +64,10 @@ class FittedLinear(Fitted):
 
     def check(self, predictors: tuple[Predictor, ...], outcome: Outcome) -> None:
         self.form.check(predictors, outcome)
-        per_class = (self.basis.shares_kept, () if self.correction is None else self.correction)
         if (
             self.distribution.name not in TRAITS
             or self.classes != outcome.classes
-            or any(len(each) not in (0, len(self.classes)) for each in per_class)
+            or len(self.basis.shares_kept) not in (0, len(self.classes))
         ):
             raise ValueError("the family does not fit the target")
 

@@ -267,5 +267,5 @@ def fit_glm(data: TrainingData, settings: Values, progress: Progress) -> Fit:
     fitted = FittedGlm(
         form, likelihood.distribution, data.outcome.classes, status, errors, figures, trace, ridged
     )
-    fitted = replace(fitted, basis=problem.basis, correction=data.correction)
+    fitted = replace(fitted, basis=problem.basis)
     return Fit(fitted, problem.rows, (*notices, *_remarks(fitted)))

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from analysis.core.settings import Values
 from analysis.core.wording import listed, quoted
 from analysis.data.table import Kind
 from analysis.models.admission import check_variation, left_out
-from analysis.models.originals import distinct_rows, shares_kept, unsampled_rows
+from analysis.models.originals import distinct_rows, shares_kept
 from analysis.models.regression.coding import Coder, expand, learn_fills, refuse_too_many
 from analysis.models.regression.design import Design
 from analysis.models.regression.distributions import Distribution, objection, usual_family
@@ -48,8 +47,7 @@ def likelihood_of(
     values = filled(values, form.fills)
     design = Design(form.terms, values, progress)
     if basis.per_unit:
-        response, weight, exposure = target
-        target = Target(response / exposure, weight * exposure, np.ones(len(weight)))
+        target = target.as_rates()
     shifts = np.zeros(max(len(form.modelled), 1))
     if basis.shares_kept:  # sampling by class moves the log odds by a known amount
         logs = np.log(basis.shares_kept)
@@ -159,7 +157,7 @@ def _fitted_rows(data: TrainingData, link: str) -> tuple[np.ndarray, tuple[float
         f"Under-sampling cannot be undone under the {LINKS[link].title.lower()} link, so the "
         "regression takes all the training rows."
     )
-    return unsampled_rows(data), (), notices
+    return data.original_rows, (), notices
 
 
 def _summarised(data: TrainingData, formula: Formula, free: list[Predictor]) -> list[str]:
@@ -169,14 +167,6 @@ def _summarised(data: TrainingData, formula: Formula, free: list[Predictor]) -> 
     steps = (step for step in data.prepared.steps if isinstance(step, KeepComponents))
     aliased = (s for s in steps if offered & set(s.names) and offered >= set(s.columns))
     return list(dict.fromkeys(name for s in aliased for name in s.columns if name not in asked))
-
-
-def _shared_rows(data: TrainingData) -> np.ndarray:
-    """The split's training rows before any target, filter or fold narrows them."""
-    by = None if data.partition.column is None else data.table[data.partition.column]
-    every = np.ones(data.table.row_count, bool)
-    held_out = np.isin(data.parts, (Part.VALIDATION, Part.TEST))
-    return np.flatnonzero((data.partition.assign(None, by, every) == Part.TRAIN) & ~held_out)
 
 
 def set_up(
@@ -221,10 +211,9 @@ def set_up(
     distribution, link = _distribution(data, settings, target.response)
     fills = learn_fills(predictors, values)
     values = filled(values, fills)
-    shared = cache(lambda: _shared_rows(data))
 
     def shared_values(at: int) -> np.ndarray:
-        return predictors[at].encode(data.table[predictors[at].name].take(shared()))
+        return predictors[at].encode(data.table[predictors[at].name].take(data.shared_rows))
 
     terms, constant = Coder(predictors, values, fills, shared_values, penalised).terms(products)
     pooled = {each.name for each in predictors if each.pooled}  # they have their own notice

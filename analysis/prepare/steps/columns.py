@@ -11,7 +11,7 @@ from analysis.core.wording import counted, exact, listed, quoted
 from analysis.data.table import Column, Kind, Table
 from analysis.prepare.conversion import as_category, as_number, numbers_or_missing, recoded
 from analysis.prepare.evaluation import evaluate
-from analysis.prepare.expression import Expression, Ref, call, columns_in
+from analysis.prepare.expression import Expression, Ref, call, columns_in, corrected_column
 from analysis.prepare.formula import bound, check_level, parse
 from analysis.prepare.step import Step
 from analysis.prepare.steps.computed import ComputedStep, OneColumnStep
@@ -264,6 +264,11 @@ class AddFormula(ComputedStep):
     @property
     def writes(self) -> tuple[str, ...]:
         return (self.name or " ".join(self.formula.split()),)
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        corrected = corrected_column(parse(self.formula))
+        return self.reads if corrected is None else (corrected,)
 
     def check(self, table: Table, kept: np.ndarray) -> None:
         if not self.reads:

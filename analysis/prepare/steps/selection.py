@@ -8,8 +8,8 @@ import numpy as np
 from analysis.core.errors import InputError
 from analysis.core.wording import counted
 from analysis.data.table import Table
-from analysis.prepare.partition import comparable_values
 from analysis.prepare.step import Lesson, PredictorStep, Step
+from analysis.prepare.ties import comparable_values
 
 
 def _centred(values: np.ndarray, shares: np.ndarray) -> np.ndarray:

@@ -111,7 +111,7 @@ class Compare(Section):
         """One model at a time. After Cancel, nothing starts until the user asks."""
         jobs: list[Job] = []
         for model in models:
-            if model.out_of_fold is None and model.source and not refitting.is_hand_made(model):
+            if model.out_of_fold is None and model.source and refitting.has_folds(model):
                 jobs.append(self.bench.cross_validation(model))
                 if jobs[-1].status in (Status.PENDING, Status.CANCELLED):
                     break
@@ -125,7 +125,7 @@ class Compare(Section):
         remarks = {
             f"fitted {line.apart}": bool(line.apart),
             "earlier setup": is_earlier and not line.apart,
-            "by hand: no folds": refitting.is_hand_made(model),
+            "by hand: no folds": not refitting.has_folds(model),
             "train is out-of-bag": bagged,
             "overfitted?": bool(assessment and overfitting(model, assessment)) and not bagged,
         }

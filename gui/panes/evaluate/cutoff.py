@@ -159,7 +159,7 @@ class CutoffControls(QWidget):
 
         def work(_: Project, progress: Progress) -> tuple[Model, str]:
             rows, folded = scored or score_parts(model, model.data), model
-            if not (Part.VALIDATION in rows or refitting.is_hand_made(model)):
+            if Part.VALIDATION not in rows:
                 folded = refitting.with_out_of_fold(model, progress)
             roc, name = choosing_curve(assess(folded, rows), cross_validated(folded, rows))
             cutoff = choose_cutoff(roc, rule, model.costs, share)

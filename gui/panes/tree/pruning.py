@@ -4,9 +4,8 @@ import numpy as np
 from PySide6.QtWidgets import QSpinBox
 
 from analysis.core.wording import counted, rounded
-from analysis.evaluate.assessment import figures
-from analysis.evaluate.glossary import METRICS
 from analysis.evaluate.tree.stability import SEEDS, chosen_sizes
+from analysis.prepare.partition import Part
 from gui.panes.tree.explorer import Explorer, TreeView
 from gui.plots.pruning import Errors, PruningPlot
 from gui.widgets.basic import STRETCH, column, label, row, show_text, tip, tool
@@ -111,16 +110,14 @@ class Pruning(TreeView):
         self.leaves.setRange(1, grown.tree.leaf_count)
         self.leaves.setValue(int(grown.sequence.splits[fitted.step]) + 1)
         self.leaves.blockSignals(False)
-        firsts = {
-            part: next(iter(figures(model, result).items()))
-            for part, result in (self.bench.assessment(model) or {}).items()
-        }
+        board = self.bench.scoreboard(model)
+        measure, found = board.measure, board.line(model).figures
         values = [
-            f"{part.label.lower()} {METRICS[name].text(value)}"
-            for part, (name, value) in firsts.items()
+            f"{part.label.lower()} {measure.text(found[part.label])}"
+            for part in Part
+            if part.label in found
         ]
-        titles = [METRICS[name].title for name, _ in firsts.values()]
-        self.metrics.setText(f"{titles[0]}: {', '.join(values)}" if values else "")
+        self.metrics.setText(f"{measure.title}: {', '.join(values)}" if values else "")
 
 
 class CpTable(TreeView):

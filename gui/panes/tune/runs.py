@@ -6,6 +6,7 @@ from typing import Any
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from analysis.evaluate.glossary import METRICS
+from analysis.evaluate.scoreboard import Ranking
 from analysis.evaluate.tuning.runs import Run
 from analysis.evaluate.tuning.trials import Trials
 from gui.jobs import Job
@@ -37,7 +38,8 @@ class RunPage(Section):
         self._pages.setCurrentWidget(self.content if trials and trials.measures else self._empty)
         if run and trials and trials.measures:
             names = trials.measures
-            measure = self.measure.value if self.measure.value in names else names[0]
+            usual = self.bench.project.measures.get(run.request.roles.target, Ranking()).metric
+            measure = next(each for each in (self.measure.value, usual, *names) if each in names)
             self.measure.offer([(name, METRICS[name].title) for name in names], measure)
             self.show_trials(run, trials, measure, job is not None)
         elif job:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox
 
 from analysis.core.wording import listed
-from analysis.evaluate.refitting import is_hand_made
+from analysis.evaluate.refitting import has_folds
 from analysis.models.ensembles.combined import STACKING, VOTING, Combined
 from analysis.models.ensembles.members import DEFAULT_KINDS, Member, read_members, write_members
 from analysis.models.registry import family_of
@@ -40,7 +40,8 @@ class StackedMembers(View):
             for model in project.models
             if model.roles.target == project.choices.target
             and model.predictors
-            and not (is_hand_made(model) or model.final or isinstance(model.fitted, Combined))
+            and has_folds(model)
+            and not (model.final or isinstance(model.fitted, Combined))
         ]
 
     def _store(self) -> None:

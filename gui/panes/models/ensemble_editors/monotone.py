@@ -28,7 +28,7 @@ class MonotoneEditor(View):
         project, overview = self.bench.project, self.bench.overview()
         if overview is None or len(overview.classes) != 2:
             return 1
-        event = project.events.get(str(project.choices.target), overview.default_event)
+        event = overview.event(project.events.get(str(project.choices.target)))
         return -1 if event == overview.classes[0] else 1
 
     @property
