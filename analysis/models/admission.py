@@ -65,7 +65,7 @@ def stray_codes(target: Column, used: np.ndarray) -> list[float]:
     for pair in ((0, 1), (1, 2), (-1, 1)):
         is_class = np.isin(values, pair)
         strays = values[~is_class]
-        are_codes = np.isfinite(strays) & ((strays < pair[0]) | (strays >= _LEAST_CODE))
+        are_codes = np.isfinite(strays) & ((strays < min(pair[0], 0)) | (strays >= _LEAST_CODE))
         most = 0.05 if -1 in strays else 0.5  # −1, 0 and 1 may well be a scale
         is_few = counts[~is_class].sum() < most * counts.sum()
         if is_class.sum() == 2 and are_codes.all() and is_few:

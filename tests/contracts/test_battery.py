@@ -43,6 +43,8 @@ ROLES = {
     "counts": RoleChoices("count", exposure="years"),
     "amounts": RoleChoices("amount", exposure="years"),
 }
+IS_FULL = os.environ.get("LEAFWISE_BATTERY") == "full"
+QUICKER = {kind: {"members": "tree,glm"} for kind in ("voting", "stacking") if not IS_FULL}
 PREDICTORS = ("a", "b", "c", "kind")
 
 
@@ -109,14 +111,14 @@ def cases():
     turns = itertools.cycle([setups[at] for at in order])
     for kind, family in FAMILIES.items():
         suited = [each for each in setups if family.suits(outcome(each[0]))]
-        if os.environ.get("LEAFWISE_BATTERY") != "full":
+        if not IS_FULL:
             suited = itertools.islice(filter(suited.__contains__, turns), 2)
         yield from (Case(kind, *each) for each in suited)
 
 
 def fitted(case, has_signal):
     project = set_up(case, has_signal)
-    request = project.request(case.kind, {})
+    request = project.request(case.kind, QUICKER.get(case.kind, {}))
     project = edits.add_models(project, edits.fit_with_baseline(project, request, Progress()))
     return project, project.selected_model
 

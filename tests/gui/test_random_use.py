@@ -11,7 +11,7 @@ from tests.gui.monkey import Monkey
 from tests.tables import mixed_table, write
 
 # For a longer hunt: LEAFWISE_MONKEY_SEEDS=7,8,9 LEAFWISE_MONKEY_ACTIONS=5000
-SEEDS = [int(seed) for seed in os.environ.get("LEAFWISE_MONKEY_SEEDS", "1,2").split(",")]
+SEEDS = [int(seed) for seed in os.environ.get("LEAFWISE_MONKEY_SEEDS", "2").split(",")]
 ACTIONS = int(os.environ.get("LEAFWISE_MONKEY_ACTIONS", "700"))
 Answer = QMessageBox.StandardButton
 

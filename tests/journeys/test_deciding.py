@@ -144,18 +144,20 @@ def test_an_overfitted_tree_is_told_what_to_change(app, tmp_path):
     assert "raise Complexity (cp)" in results.warning.text()
 
 
-def test_a_forest_that_falls_on_later_rows_is_not_called_overfitted(app, tmp_path):
+@pytest.mark.parametrize("method", ["by time", "by a column"])
+def test_a_forest_that_falls_on_later_rows_is_not_called_overfitted(app, tmp_path, method):
     at = np.arange(400)
     x = np.sin(7 * at)
     app.open(write(table_of(x=x, year=at // 140, y=(x > 0) == (at < 280)), tmp_path / "t.csv"))
     app.pick(app.workspace.target_bar.target, "y")
-    app.pick(app.field("Split method"), "by time")
+    app.pick(app.field("Split method"), method)
     app.pick(app.field("Split column"), "year")
     app.pick(app.go("Models").family, "Random forest")
     app.type(app.field("Trees"), "20")
     app.fit()
+    app.press("Keep it and fit")
     warning = app.go("Evaluate").results.warning.text()
-    assert app.model.fitted.out_of_bag is None and "overfitted" not in warning
+    assert ("out-of-bag to" in warning) == (method != "by time") and "overfitted" not in warning
 
 
 def test_the_leaderboard_gives_five_digits_of_the_auc(app, tmp_path):

@@ -124,7 +124,7 @@ def test_a_search_is_marked_when_its_rows_change_and_a_learning_curve_is_drawn(a
     assert len(app.cells(tune.search.grid)) == 5 and not tune.outdated.isVisible()
     undersample(app)
     app.go("Tune")
-    assert "from before" in tune.outdated.text.text()
+    assert "fitted without “Under-sample" in tune.outdated.text.text()
     page = app.tab("Learning curve")
     app.press("Draw the learning curve")
     assert app.cells(page.grid)[-1][0] == "168" and page.verdict.text().startswith("Doubling")
@@ -134,10 +134,10 @@ def test_a_first_set_is_ranked_by_cross_validation_and_undone_at_once(app, tmp_p
     begin(app, tmp_path, "amount")
     app.press("Fit a first set")
     lines = app.cells(app.field("Models compared"))
-    names, errors = [line[0] for line in lines], [float(line[1]) for line in lines]
+    names, errors = [line[0] for line in lines], [float(line[2]) for line in lines]
     assert set(names[:5]) == {"Tree 1", "GLM 1", "Lasso 1", "Forest 1", "Boosting 1"}
     assert errors == sorted(errors) and (names[0], names[5]) == (app.model.name, "Baseline")
-    assert lines[names.index("Forest 1")][2].startswith("OOB ")
+    assert lines[names.index("Forest 1")][1].startswith("OOB ")
     app.menu("Edit", "Undo")
     assert not app.project.models
 

@@ -80,8 +80,8 @@ def test_logit_probit_single_levels_and_a_refit_with_flags(app):
     app.fit()
     duplicate_as(app, "Probit")
     compared = app.cells(app.go("Models").comparison)
-    assert [line[0] for line in compared] == ["Baseline", "Logistic 1", "GLM 1"]
-    assert float(compared[1][2]) == approx(float(compared[2][2]), abs=0.01) != 0.5
+    assert [line[0] for line in compared] == ["Logistic 1", "GLM 1", "Baseline"]
+    assert float(compared[0][2]) == approx(float(compared[1][2]), abs=0.01) != 0.5
 
     hold_out(app, 0)
     app.press("Refit")
@@ -244,6 +244,7 @@ def test_separation_has_a_way_on_and_a_failed_fit_leaves_no_model(app, tmp_path)
     app.pick(app.workspace.target_bar.target, "y")
     app.pick(app.field("If the classes separate"), "Stop")
     app.fit()
+    app.press("Keep it and fit")
     assert "told apart by “<b>나이</b>”" in app.message and not app.project.models
     app.press("Defaults")
     app.fit()

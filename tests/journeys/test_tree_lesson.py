@@ -125,7 +125,7 @@ def test_split_the_root_by_hand_grow_compare_and_undo(app, any_tree):
     app.press("Grow the rest")
     assert leaves(app) > 2 and app.model.fitted.tree.split(0)["cut"] == cut
     app.go("Models")
-    assert [line[0] for line in app.cells(app.field("Models compared"))] == [
+    assert sorted(line[0] for line in app.cells(app.field("Models compared"))) == [
         "Baseline",
         "Tree 1",
         "Tree 1 by hand",

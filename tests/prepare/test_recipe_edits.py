@@ -164,5 +164,9 @@ def test_effects_count_rows_by_class():
 def test_a_new_reading_keeps_the_work_that_still_applies():
     project = replace(project_of(AddLog("weight"), Standardise("x")), models=(fit(TABLE, "yes"),))
     new, lost = with_source(project, Project("", Table(TABLE.columns[1:])), Progress())
-    assert (new.recipe, new.choices.target, new.models) == ((AddLog("weight"),), "yes", ())
+    assert (new.recipe, new.choices.target, new.models) == (
+        (AddLog("weight"),),
+        "yes",
+        project.models,
+    )
     assert "“Standardise x” no longer applies" in lost[0]

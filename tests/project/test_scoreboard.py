@@ -176,7 +176,9 @@ def test_a_code_for_missing_does_not_turn_classes_into_a_number(classes, strays)
     assert with_fit(mended, "tree").selected_model.outcome.binary
 
 
-@pytest.mark.parametrize("values", [[0, 0, 0, 0, 1, 1, 2], [-1, 0, 1], [0, 0, 1, 3, 9]])
+@pytest.mark.parametrize(
+    "values", [[0, 0, 0, 0, 1, 1, 2], [-1, 0, 1], [0, 1, 1, 2, 2], [0, 0, 1, 3, 9]]
+)
 def test_counts_and_scales_are_no_such_case(values):
     assert not fit(table_of(x=RNG.normal(size=99), y=np.resize(values, 99)), "y").outcome.classes
 
