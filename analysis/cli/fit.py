@@ -23,6 +23,7 @@ from analysis.data.reading import release_memory
 from analysis.data.roles import RoleChoices
 from analysis.data.table import Kind, Table
 from analysis.evaluate.assessment import assess, figures, score_parts
+from analysis.models.admission import StrayCodes
 from analysis.models.fitting import Request
 from analysis.models.protocol import Model
 from analysis.models.registry import FAMILIES, family_of
@@ -205,7 +206,11 @@ def run(arguments: argparse.Namespace) -> None:
     event = settings.get("event") or None if arguments.event is None else arguments.event
     if event is not None:
         project = edits.set_event(project, roles.target, event)
-    project = edits.add_models(project, edits.fit_with_baseline(project, request, Progress()))
+    try:
+        project = edits.add_models(project, edits.fit_with_baseline(project, request, Progress()))
+    except StrayCodes as error:
+        options = " ".join(f"--missing={code}" for code in error.codes)
+        raise InputError(f"{error} Add {options}.") from error
     if event is not None:
         classes = project.models[-1].outcome.classes
         if len(classes) != 2 or event not in classes:

@@ -44,10 +44,10 @@ def _refuse_two_readings(text: str, items: list[str]) -> None:
         )
 
 
-def _refuse_mixed(text: str, doubtful: list[str]) -> None:
+def _refuse_mixed(text: str, doubtful: list[str], mark: str = "comma") -> None:
     if doubtful:
         raise InputError(
-            f"In {quoted(text)}, a comma may be part of a number. Put semicolons between numbers."
+            f"In {quoted(text)}, a {mark} may be part of a number. Put semicolons between numbers."
         )
 
 
@@ -64,9 +64,13 @@ def list_items(text: str, whole: bool = False) -> list[str]:
             _refuse_mixed(text, [x for x in items if "," in x and not _WITH_COMMAS.fullmatch(x)])
         return [number_text(each) for each in items if each]
     if len(items := text.split()) > 1:
-        # No one means a hundred million by `100 200 300`, but `1 500` may be one number.
-        if len({len(each.lstrip("+-")) for each in items}) > 1 or "0" in (x[0] for x in items[1:]):
+        # `50 100 150` rises as a list does, but `1 500` may be one number.
+        numbers = [float(each) for each in items if _is_number(each)]
+        rises = len(numbers) > 2 and numbers == sorted(numbers)
+        padded = [each for each in items[1:] if re.match(r"0\d", each)]
+        if padded or not (rises or len({len(each.lstrip("+-")) for each in items}) == 1):
             _refuse_two_readings(text, items)
+        _refuse_mixed(text, padded, "space")
         return [number_text(each) for each in items]
     items = [each for each in text.split(",") if each]
     if _WITH_COMMAS.fullmatch(text) or not whole:

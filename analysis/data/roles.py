@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from weakref import WeakKeyDictionary
 
-from analysis.data.identifiers import LEAST_ROWS_TO_JUDGE, is_identifier, names_subjects
+from analysis.data.identifiers import LEAST_ROWS_TO_JUDGE, is_identifier, subject_rank
 from analysis.data.table import Column, Kind, Table
 
 
@@ -35,7 +35,7 @@ class Roles:
 def _judge(column: Column) -> str:
     if column.distinct_count < 2:
         return "constant" if column.distinct_count else "empty"
-    if is_identifier(column) or names_subjects(column):
+    if is_identifier(column) or subject_rank(column):
         return "identifier"
     if column.kind is Kind.TEXT:
         return "identifier" if column.distinct_count == len(column) else "free text"

@@ -29,8 +29,8 @@ def is_hand_made(model: Model) -> bool:
 
 
 def has_folds(model: Model) -> bool:
-    """Not if its splits or terms were chosen by hand from the target, which no fold can repeat."""
-    return not is_hand_made(model) and repeats_in_folds(model.settings)
+    """Not if no fold can repeat it, as when its splits or terms were chosen by hand."""
+    return not (is_hand_made(model) or model.outdated) and repeats_in_folds(model.settings)
 
 
 def settled_settings(model: Model) -> Values:

@@ -68,6 +68,15 @@ class Measure:
         by_costs = self.cutoffs is Cutoffs.BY_COSTS
         return replace(model, cutoff=model.costs.break_even) if by_costs else model
 
+    def full_title(self, model: Model) -> str:
+        """For the middle of a phrase, with the kind of deviance or the cutoff."""
+        title = self.title if self.title.isupper() or self.name == "brier" else self.title.lower()
+        if self.name == "deviance" and self.power:
+            return f"{_DEVIANCES.get(self.power, 'Tweedie')} {title}"
+        if self.cutoffs is Cutoffs.BY_COSTS and 0 < model.costs.break_even < 1:
+            return f"{title} at {rounded(model.costs.break_even, 3)}"
+        return title
+
     def terms(self, model: Model) -> str:
         """What a reader must know of it. Empty if its name says all."""
         if self.name == "deviance" and self.power:
@@ -205,8 +214,7 @@ class Scoreboard:
 
     def caption(self, model: Model) -> str:
         rows = self.ranked_by.lower().replace("train", "training")
-        title = self.measure.title
-        title = title if title.isupper() or title.startswith("Brier") else title.lower()
+        title = self.measure.full_title(model)
         ranking = f"Ranked by {rows} {title}." if self.ranked[1:] else ""
         return f"{ranking} {self.measure.terms(model)}".strip()
 

@@ -1,12 +1,13 @@
 """What a modeller should know about a table before fitting anything."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from analysis.core.progress import Progress
 from analysis.core.wording import counted, listed, percent, quoted
+from analysis.data.identifiers import could_name_subjects
 from analysis.data.roles import unsuitability
 from analysis.data.table import Column, Kind
 from analysis.explore.bands import bands_of
@@ -18,7 +19,7 @@ MANY_LEVELS = 20
 RARE = 0.4  # of an even share: under 20% of the rows for two classes
 SUSPICIOUS_FOR_CLASSES, SUSPICIOUS_FOR_NUMBERS = 0.8, 0.9
 _LEAST_ROWS_TO_JUDGE, _MOST_ROWS_TO_JUDGE, _MOST_CELLS_TO_JUDGE = 20, 20_000, 20_000_000
-_CLASSES_TO_JUDGE = 10
+_CLASSES_TO_JUDGE, _LEAST_EVEN_ROWS = 10, 100
 _MANY_ZEROS, _SUSPICIOUS_FOR_ZEROS = 0.3, 0.95
 _LEAST_ROWS_BESIDE_A_CUT = 5
 _MOST_SUSPECTS_NAMED = 3
@@ -109,19 +110,24 @@ def explained_share(column: Column, responses: np.ndarray) -> float:
     return float(max(gains) / total)
 
 
-def suspicion(shares: Mapping[str, float], scope: Scope) -> Notice:
-    target = scope.table[str(scope.target)]
-    has_zeros = not scope.classes and np.mean(target.values == 0) > _MANY_ZEROS
-    what = "the variance, or of whether it is zero" if has_zeros else "the variance"
-    names, share = tuple(shares), min(shares.values())
-    subject, amount = listed([quoted(name) for name in names]), percent(share)
-    if len(names) > 1:
-        subject, amount = f"Each of {subject}", f"at least {amount}"
-    return Notice(
-        f"{subject} predicts {quoted(target.name)} suspiciously well: alone it explains "
-        f"{amount} of {what}. Would it be known at the time of predicting?",
-        names,
+def suspicion(names: Sequence[str], scope: Scope) -> Notice:
+    subject, target = listed([quoted(name) for name in names]), quoted(str(scope.target))
+    text = (
+        f"{subject} each predict {target} suspiciously well, even alone. Would they"
+        if names[1:]
+        else f"{subject} predicts {target} suspiciously well, even alone. Would it"
     )
+    return Notice(f"{text} be known at the time of predicting?", tuple(names))
+
+
+def _memorised_share(column: Column, responses: np.ndarray) -> float:
+    """As `explained_share`, by the other rows with the very same value, as of one subject."""
+    codes = np.unique(column.values, return_inverse=True, equal_nan=False)[1]
+    others = np.bincount(codes)[codes] - 1
+    guesses = [
+        (np.bincount(codes, each)[codes] - each) / np.maximum(others, 1) for each in responses
+    ]
+    return float(1 - np.sum((responses - guesses) ** 2) / np.sum(responses**2))
 
 
 def _follows_closely(column: Column, responses: np.ndarray) -> bool:
@@ -130,16 +136,24 @@ def _follows_closely(column: Column, responses: np.ndarray) -> bool:
     return bool(np.sum(steps**2) < 1.2 * np.sum(responses**2))  # by chance, twice as much
 
 
-def suspects(scope: Scope, names: Sequence[str], progress: Progress) -> dict[str, float]:
-    """Those columns that alone explain nearly all of the target, with how much, most first.
+def suspects(scope: Scope, names: Sequence[str], progress: Progress) -> list[str]:
+    """Those columns that alone explain nearly all of the target, the likeliest first.
 
     They are judged on training rows, since leaving a column out is a choice about the model.
     """
     target, rows = scope.table[str(scope.target)], replace(scope, which=Rows.TRAINING).rows
     most = min(_MOST_ROWS_TO_JUDGE, _MOST_CELLS_TO_JUDGE // len(scope.table.columns))
-    rows = sample_of(rows[~np.isnan(numbers_of(target)[rows])], most, scope.seed)
+    rows = rows[~np.isnan(numbers_of(target)[rows])]
+    if len(scope.classes) == 2 and len(rows):
+        # Evened out, or the few other rows that look like a rare event would hide it.
+        sides = [
+            rows[(target.values[rows] == target.values[rows[0]]) == is_] for is_ in (True, False)
+        ]
+        each = max(min(map(len, sides)), _LEAST_EVEN_ROWS)
+        rows = np.sort(np.concatenate([sample_of(side, each, scope.seed) for side in sides]))
+    rows = sample_of(rows, most, scope.seed)
     if len(rows) < _LEAST_ROWS_TO_JUDGE or target.take(rows).distinct_count < 2:
-        return {}
+        return []
     if scope.classes:
         codes = recoded(target.take(rows), scope.classes)
         commonest = np.argsort(-np.bincount(codes), kind="stable")[:_CLASSES_TO_JUDGE]
@@ -151,7 +165,7 @@ def suspects(scope: Scope, names: Sequence[str], progress: Progress) -> dict[str
             # Claims say little of their cost, but all of whether there is any.
             aspects.append((1.0 * (values[None] == 0), _SUSPICIOUS_FOR_ZEROS))
     else:
-        return {}
+        return []
     shares: dict[str, float] = {}
     for responses, limit in aspects:
         responses -= responses.mean(axis=1, keepdims=True)
@@ -160,16 +174,18 @@ def suspects(scope: Scope, names: Sequence[str], progress: Progress) -> dict[str
             column = scope.table[name].take(rows)
             if name not in shares and _follows_closely(column, responses):
                 share = explained_share(column, responses)
+                if could_name_subjects(scope.table[name]):
+                    share = max(share, _memorised_share(column, responses))
                 shares |= {name: share} if share >= limit else {}
-    return dict(sorted(shares.items(), key=lambda pair: -pair[1]))
+    return sorted(shares, key=lambda name: -shares[name])
 
 
 def _suspicions(scope: Scope, progress: Progress) -> list[Notice]:
     used = (scope.target, scope.weights, scope.exposure)
-    shares = suspects(scope, [name for name in scope.table.names if name not in used], progress)
-    if len(shares) > _MOST_SUSPECTS_NAMED:
-        return [suspicion(shares, scope)]
-    return [suspicion({name: share}, scope) for name, share in shares.items()]
+    names = suspects(scope, [name for name in scope.table.names if name not in used], progress)
+    if len(names) > _MOST_SUSPECTS_NAMED:
+        return [suspicion(names, scope)]
+    return [suspicion([name], scope) for name in names]
 
 
 def notices(scope: Scope, progress: Progress) -> list[Notice]:

@@ -1,12 +1,14 @@
 """Whether a table's columns and rows can be modelled. Bad input is named here."""
 
+import re
+
 import numpy as np
 
 from analysis.core.errors import InputError
 from analysis.core.wording import counted, exact, listed, quoted
 from analysis.data.roles import Roles
 from analysis.data.table import Column, Kind, Table
-from analysis.prepare.conversion import as_category
+from analysis.prepare.conversion import as_category, recoded
 from analysis.prepare.preparing import Unlearned
 from analysis.tree.objectives import Target
 
@@ -15,6 +17,7 @@ MOST_PROBABILITIES = 200_000_000
 MOST_CLASSES = 2_000
 # Squares of the target, and the squares of those, must stay within a double.
 LARGEST_VALUE = 1e60
+_ALL_NINES = re.compile(r"-9+|9{3,}")
 _LEAST_CODE = 7  # surveys write 7, 8 and 9 for an answer that was not given
 
 
@@ -57,37 +60,36 @@ def _check_roles(roles: Roles, target: Column) -> None:
         )
 
 
-def stray_codes(target: Column, used: np.ndarray) -> list[float]:
+class StrayCodes(InputError):
+    def __init__(self, target: Column, codes: list[str]) -> None:
+        super().__init__(f"{stray_codes_text(target, codes)} Take it as missing to go on.")
+        self.codes = codes
+
+
+def stray_codes(target: Column, used: np.ndarray) -> list[str]:
     """Values such as −999 among what are otherwise two classes, such as 0 and 1."""
-    if target.kind is not Kind.NUMBER or not 3 <= target.distinct_count <= 5:
+    if target.kind not in (Kind.NUMBER, Kind.CATEGORY) or not 3 <= target.distinct_count <= 5:
         return []
     values, counts = np.unique(target.values[used & ~target.missing], return_counts=True)
-    for pair in ((0, 1), (1, 2), (-1, 1)):
-        is_class = np.isin(values, pair)
-        strays = values[~is_class]
-        are_codes = np.isfinite(strays) & ((strays < min(pair[0], 0)) | (strays >= _LEAST_CODE))
-        most = 0.05 if -1 in strays else 0.5  # −1, 0 and 1 may well be a scale
-        is_few = counts[~is_class].sum() < most * counts.sum()
-        if is_class.sum() == 2 and are_codes.all() and is_few:
-            return strays.tolist()
+    labels = np.array([target.levels[v] if target.coded else exact(v) for v in values], object)
+    guesses = [np.array([bool(_ALL_NINES.fullmatch(label)) for label in labels], bool)]
+    for pair in () if target.coded else ((0, 1), (1, 2), (-1, 1)):
+        are_codes = np.isfinite(values) & ((values < min(pair[0], 0)) | (values >= _LEAST_CODE))
+        if np.array_equal(values[~are_codes], pair):
+            guesses.append(are_codes)
+    for are_codes in guesses:
+        most = 0.05 if "-1" in labels[are_codes] else 0.5  # −1, 0 and 1 may well be a scale
+        if np.sum(~are_codes) == 2 and 0 < counts[are_codes].sum() < most * counts.sum():
+            return labels[are_codes].tolist()
     return []
 
 
-def stray_codes_text(target: Column, codes: list[float]) -> str:
-    rows = counted(int(np.isin(target.values, codes).sum()), "row")
-    named = listed([exact(code) for code in codes], last="or")
+def stray_codes_text(target: Column, codes: list[str]) -> str:
+    rows = counted(int(np.sum(recoded(target, tuple(codes)) >= 0)), "row")
     return (
-        f"The target {quoted(target.name)} has two classes but for {rows} with {named}, which "
-        "may stand for a missing value."
+        f"The target {quoted(target.name)} has two classes but for {rows} with "
+        f"{listed(codes, last='or')}, which may stand for a missing value."
     )
-
-
-def refuse_stray_codes(target: Column, used: np.ndarray) -> None:
-    if codes := stray_codes(target, used):
-        raise InputError(
-            f"{stray_codes_text(target, codes)} Declare it missing (on the command line, "
-            f"--missing={exact(codes[0])}), or make the column a category."
-        )
 
 
 def classes_of(target: Column, used: np.ndarray) -> tuple[str, ...]:

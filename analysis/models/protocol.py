@@ -129,6 +129,7 @@ class Model:
     inputs: Mapping[str, ColumnType] = field(default_factory=dict)  # the raw columns it reads
     correction: np.ndarray | None = None  # see TrainingData.correction
     out_of_fold: np.ndarray | None = None  # per training row, once cross-validated; NaN if none
+    outdated: bool = False  # by a method that has changed since, so no fold would repeat it
     # The table that `parts` and `rows` number. None if a damaged project has lost it.
     source: Table | None = None
 

@@ -11,10 +11,11 @@ from analysis.core.wording import counted, listed, quoted
 from analysis.data.roles import Roles
 from analysis.data.table import Column, Kind, Table
 from analysis.models.admission import (
+    StrayCodes,
     check_variation,
     classes_of,
     left_out,
-    refuse_stray_codes,
+    stray_codes,
     usable_rows,
 )
 from analysis.models.folding import folds_of
@@ -185,6 +186,15 @@ class TrainingData:
         setup = (self.partition, self.table, self.groups, rows, self.target_at(rows))
         return folds_of(*setup, bool(self.outcome.classes), count, seed)
 
+    def judges(self, held: np.ndarray) -> np.ndarray:
+        """Of a fold's held-out rows, those that may choose a size, a lambda or the rounds.
+
+        Outliers that the recipe takes out of training would otherwise make the choice.
+        """
+        if len(self.original_rows) == len(self.pool):
+            return held
+        return held[np.isin(held, self.original_rows)]
+
     def on(self, rows: np.ndarray) -> "TrainingData":
         """With just these rows to train on, and the recipe learned again from them."""
         memo = Memo(self.memo.used)
@@ -225,8 +235,9 @@ def prepare_training(
     fixed = run_unlearned(source, recipe, roles.target, memo)
     counts = task is Task.COUNT or roles.exposure is not None
     used, notices = usable_rows(fixed, roles, counts)
-    if parts is None and task is Task.AUTO and not counts:
-        refuse_stray_codes(fixed.table[roles.target], used)
+    is_open = parts is None and task is Task.AUTO and not counts  # to being taken as classes
+    if is_open and (codes := stray_codes(fixed.table[roles.target], used)):
+        raise StrayCodes(fixed.table[roles.target], codes)
     dealt = fixed.deal(partition, roles.target)
     parts = (dealt if parts is None else parts).copy()
     if partition.is_random and partition.keeps_ties and (ties := ties_in(source)):

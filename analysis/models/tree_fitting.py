@@ -63,7 +63,7 @@ def tree_folds(
 
     def make(fold: int) -> Fold:
         train, held = (data.pool[positions] for positions in folds.split(fold))
-        own = data.on(train)
+        own, held = data.on(train), data.judges(held)
         ranked, target, rows = ranked_rows(own, progress)
         return Fold(
             ranked,

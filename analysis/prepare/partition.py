@@ -20,7 +20,8 @@ from analysis.prepare.folds import (
     tied_folds,
     time_folds,
 )
-from analysis.prepare.recipe import Recipe, apply_recipe, for_model, trace_back
+from analysis.prepare.recipe import Recipe, for_every_target, for_model, trace_back
+from analysis.prepare.step import ColumnStep, RowFilter
 from analysis.prepare.ties import codes_of, comparable_values, ties_in
 
 
@@ -50,17 +51,16 @@ def _every_so_often(count: int, share: float) -> np.ndarray:
 
 @dataclass(frozen=True)
 class DealtFor:
-    """A target as it was defined then, so that no later step or target deals the rows anew."""
+    """A target with the steps that then made and filtered it, so that no later one deals anew."""
 
     target: str
     steps: Recipe = ()
 
     @classmethod
     def of(cls, target: str, recipe: Recipe) -> "DealtFor":
-        return cls(target, trace_back(for_model(recipe, target), [target])[0])
-
-    def column(self, source: Table) -> Column:
-        return apply_recipe(self.steps, source)[self.target]
+        steps = for_model(recipe, target)
+        steps = tuple(each for each in steps if isinstance(each, ColumnStep | RowFilter))
+        return cls(target, for_every_target(trace_back(steps, [target], model_steps=True)[0]))
 
 
 @dataclass(frozen=True)
@@ -128,9 +128,11 @@ class Partition:
         parts[order] = dealt
         return parts
 
-    def _at_random(self, count: int, target: Column | None, ties: np.ndarray | None) -> np.ndarray:
-        """`target` is what to stratify by. The rows without it are dealt among themselves."""
-        lacks = np.zeros(count, bool) if target is None else target.missing
+    def _at_random(
+        self, target: Column | None, lacks: np.ndarray, ties: np.ndarray | None
+    ) -> np.ndarray:
+        """`target` is what to stratify by. The rows that `lacks` marks are dealt apart."""
+        count = len(lacks)
         row_strata = np.zeros(count, np.int32)
         if target is not None and self.by is SplitBy.STRATIFIED:
             row_strata[~lacks] = strata(target.values[~lacks], target.coded)
@@ -172,8 +174,9 @@ class Partition:
         by: Column | None = None,
         kept: np.ndarray | None = None,
         ties: np.ndarray | None = None,
+        counted: np.ndarray | None = None,
     ) -> np.ndarray:
-        """Each row's Part. The shares hold among the rows that have the target.
+        """Each row's Part. The shares hold among the `counted` rows that have the target.
 
         A row is UNUSED if it is not kept, or lacks its time or its mark.
         """
@@ -182,12 +185,13 @@ class Partition:
             known &= ~by.missing
         parts, rows = np.full(len(known), Part.UNUSED, np.int8), np.flatnonzero(known)
         target = None if target is None else target.take(rows)
+        counts = np.ones(len(rows), bool) if counted is None else counted[rows]
+        counts = counts if target is None else counts & ~target.missing
         if by is None:
-            parts[rows] = self._at_random(len(rows), target, None if ties is None else ties[rows])
+            parts[rows] = self._at_random(target, ~counts, None if ties is None else ties[rows])
         elif self.by is SplitBy.COLUMN:
             parts[rows] = self._by_values(by.take(rows))
         else:
-            counts = np.ones(len(rows), bool) if target is None else ~target.missing
             parts[rows] = self._by_blocks(by.take(rows), counts)
         return parts
 

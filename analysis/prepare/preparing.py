@@ -12,7 +12,7 @@ from analysis.core.progress import Progress
 from analysis.core.wording import quoted
 from analysis.data.roles import Roles
 from analysis.data.table import Column, Kind, Table
-from analysis.prepare.partition import Part, Partition
+from analysis.prepare.partition import Part, Partition, SplitBy
 from analysis.prepare.recipe import Recipe, for_target, with_made
 from analysis.prepare.step import ColumnStep, Lesson, PredictorStep, RowFilter, Step, TrainingStep
 
@@ -62,10 +62,17 @@ class Unlearned:
     def deal(self, partition: Partition, target: str | None) -> np.ndarray:
         """Each row's Part, which is the same for every target once the partition is settled."""
         by = None if partition.column is None else self.column(partition.column, "split column")
-        first = None if target is None else self.column(target, "target")
-        first = partition.dealt_for.column(self.source) if partition.dealt_for else first
+        first, basis = partition.dealt_for, self
+        if first:
+            basis, target = (
+                run_unlearned(self.source, first.steps, first.target, Memo()),
+                first.target,
+            )
         ties = partition.groups(self.source, self.table) if partition.is_random else None
-        return partition.assign(first, by, self.dealt, ties)
+        column = None if target is None else basis.column(target, "target")
+        # Filtering out the newest periods must move the cut, or it would leave no test rows.
+        dealt = self.dealt if partition.by is SplitBy.TIME else np.ones(len(self.kept), bool)
+        return partition.assign(column, by, dealt, ties, basis.kept)
 
 
 def run_unlearned(source: Table, recipe: Recipe, target: str | None, memo: Memo) -> Unlearned:

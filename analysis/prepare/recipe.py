@@ -1,6 +1,7 @@
 """A recipe is a tuple of steps. These functions follow columns through one."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -63,6 +64,11 @@ def as_expressions(
 def for_target(recipe: Recipe, target: str | None) -> Recipe:
     """Without the steps that are meant for other targets' models."""
     return tuple(s for s in recipe if not isinstance(s, ModelStep) or s.only_for in (None, target))
+
+
+def for_every_target(recipe: Recipe) -> Recipe:
+    """The same steps, with none tied to a target."""
+    return tuple(replace(s, only_for=None) if isinstance(s, ModelStep) else s for s in recipe)
 
 
 def for_model(recipe: Recipe, target: str | None, *others: str | None) -> Recipe:

@@ -10,10 +10,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from analysis.core.wording import counted, quoted
-from analysis.data.identifiers import is_identifier, names_subjects, surely_names_subjects
-from analysis.data.table import Column, Table
+from analysis.data.identifiers import is_identifier, subject_rank
+from analysis.data.table import Column, Kind, Table
 
 _FIRST_LOOK = 3  # columns; in most tables they already tell all rows apart
+_MANY_VALUES, _MOST_NEAR_COPIES = 32, 12
 _CHANCE = 0.25  # repeats are copies if chance explains less than this share of them
 
 
@@ -86,22 +87,38 @@ def _counts_in(every: np.ndarray, wanted: np.ndarray) -> np.ndarray:
 def _originals(table: Table) -> np.ndarray | None:
     """Per row, the first that it is a copy of, or else itself. None if there are no copies."""
     count = table.row_count
-    # A copy may have got a new number or time stamp.
-    columns = [c for c in table.columns if 1 < c.distinct_count < count and not is_identifier(c)]
+
+    def is_stamp(column: Column) -> bool:
+        """A copy may have got a new number or time stamp."""
+        most = 0.9 * count if column.kind is Kind.DATE else count - 1
+        return column.distinct_count > most or is_identifier(column)
+
+    columns = [each for each in table.columns if each.distinct_count > 1 and not is_stamp(each)]
     columns.sort(key=lambda column: -column.distinct_count)
+    # Rows that agree in several measurements are one case, whatever batch or visit they are of.
+    measured = [c for c in columns if c.kind is Kind.NUMBER and c.distinct_count > _MANY_VALUES]
+    found = None
+    if len(measured) < len(columns):  # a few such rows may be chance, as the evidence is less
+        found = _copies_by(measured, _MOST_NEAR_COPIES, least_repeats=count // 5)
+    # A block of very many equal rows is a common case, such as all zeros, and not one row.
+    return _copies_by(columns, max(_MOST_NEAR_COPIES, count // 20)) if found is None else found
+
+
+def _copies_by(
+    columns: Sequence[Column], most_copies: int, least_repeats: int = 1
+) -> np.ndarray | None:
     if len(columns) < 2 or np.diff(np.sort(_row_hashes(columns[:_FIRST_LOOK]))).all():
         return None
     keys, firsts, distinct, sizes = np.unique(_row_hashes(columns), True, True, True)
-    # A block of very many equal rows is a common case, such as all zeros, and not one row.
-    repeated = np.flatnonzero((sizes > 1) & (sizes <= max(10, count // 20)))
-    if not len(repeated):
+    repeated = np.flatnonzero((sizes > 1) & (sizes <= most_copies))
+    if np.sum(sizes[repeated] - 1) < max(least_repeats, 1):
         return None
     is_copied = np.zeros(len(keys), bool)
     by_chance = _coincidences(columns, keys, firsts, repeated)
     is_copied[repeated] = by_chance < _CHANCE * len(repeated) / len(keys)
     if not is_copied.any():
         return None
-    return np.where(is_copied[distinct], firsts[distinct], np.arange(count))
+    return np.where(is_copied[distinct], firsts[distinct], np.arange(len(distinct)))
 
 
 def _joined(subjects: np.ndarray, originals: np.ndarray) -> np.ndarray:
@@ -115,11 +132,9 @@ def _joined(subjects: np.ndarray, originals: np.ndarray) -> np.ndarray:
 
 
 def _find(table: Table) -> Ties | None:
-    named = [column for column in table.columns if names_subjects(column)]
-    # The coarsest, so that a household's members stay together too.
-    subject = min(
-        named, key=lambda each: (not surely_names_subjects(each), each.distinct_count), default=None
-    )
+    named = [column for column in table.columns if subject_rank(column)]
+    # The surest and then the coarsest, so that a household's members stay together too.
+    subject = min(named, key=lambda each: (-subject_rank(each), each.distinct_count), default=None)
     originals = _originals(table)
     if originals is None:
         return None if subject is None else Ties(codes_of(subject), subject.name, 0)

@@ -8,15 +8,20 @@ import numpy as np
 from analysis.data.table import Kind, Table
 from analysis.models.protocol import Model
 from analysis.models.registry import FAMILIES
+from analysis.models.regression.formula import EVERY, Shape, parse_formula
+from analysis.models.regression.tree_terms import ORIGIN, Origin
+from analysis.models.training import looks_like_counts
 from analysis.prepare.partition import Part, SplitBy
 from analysis.prepare.preparing import Memo, run_unlearned
-from analysis.prepare.recipe import trace_back
+from analysis.prepare.recipe import apply_recipe, trace_back
 from analysis.prepare.steps.outliers import RemoveOutliers
+from analysis.prepare.steps.rows import Resample
 from analysis.prepare.steps.selection import KeepBest
 from analysis.prepare.ties import ties_in
 from analysis.project.project import Project
 
 Document = dict[str, Any]
+_SHAPES_OF_A_TREE = {Shape.BANDS, Shape.LEVELS, Shape.RANGE}
 
 
 def _withhold_leaky_figures(model: Document) -> None:
@@ -35,6 +40,17 @@ def _withhold_leaky_figures(model: Document) -> None:
         fitted["history"]["loss_name"] = "Half the Brier score"
 
 
+def _mark_terms_from_a_tree(model: Document) -> None:
+    """Such a GLM did not record its tree, but only it had nothing besides bands and groups."""
+    formula = parse_formula(terms := model["settings"].get("terms", EVERY))
+    shapes = {use.shape for product in formula.products for use in product}
+    if model["kind"] == "glm" and not formula.every and shapes <= _SHAPES_OF_A_TREE:
+        model["settings"][ORIGIN], model["out_of_fold"] = (
+            Origin("a tree", terms, "", None).text,
+            None,
+        )
+
+
 def _from_format_1(document: Document) -> None:
     """It had one table, which every model was taken to be fitted to."""
     project = document["project"]
@@ -42,6 +58,7 @@ def _from_format_1(document: Document) -> None:
     for model in project.get("models", ()):
         model["source"] = 0
         _withhold_leaky_figures(model)
+        _mark_terms_from_a_tree(model)
         if model["kind"] == "tree" and model["settings"]["prune_on"] == "auto":
             aim = model["fitted"]["grown"]["objective"]["aim"]
             if aim["class_count"] and not aim["brier"]:  # which "auto" no longer means
@@ -86,10 +103,22 @@ def _was_dealt_from(model: Model, table: Table) -> bool:
     return int(np.sum(parts[used] != model.parts[used])) <= 2 * len(model.outcome.classes)
 
 
+def _is_outdated(model: Model) -> bool:
+    """Amounts with an exposure, and resampled classes, are now fitted in other ways."""
+    if model.source is None or not model.predictors:
+        return False
+    if model.roles.exposure is None:
+        return any(isinstance(step, Resample) for step in model.recipe) and bool(
+            model.outcome.classes
+        )
+    target = apply_recipe(model.recipe, model.source)[model.roles.target]
+    return not looks_like_counts(target.values[model.rows])
+
+
 def with_rows_accounted_for(project: Project) -> Project:
     """What format 1 left unsaid, and only its table can tell."""
     project = without_strays(project)
-    models = project.models
+    models = tuple(replace(each, outdated=_is_outdated(each)) for each in project.models)
     if ties_in(project.source):  # its splits took no notice of them
         models = tuple(replace(m, partition=replace(m.partition, keeps_ties=False)) for m in models)
     split = project.partition

@@ -148,8 +148,8 @@ def give_aways(project: Project, progress: Progress) -> Notice | None:
     unasked = [name for name in roles.predictors if name not in project.choices.predicts]
     overview = target_overview(project.table[roles.target], project.parts, bool(roles.exposure))
     scope = scope_of(project, overview, Rows.TRAINING)
-    shares = suspects(scope, unasked, progress)
-    return suspicion(shares, scope) if shares else None
+    names = suspects(scope, unasked, progress)
+    return suspicion(names, scope) if names else None
 
 
 @dataclass(frozen=True)
@@ -165,7 +165,7 @@ def advice(project: Project) -> Advice:
     if name and not project.choices.exposure:
         target = project.table[name]
         if codes := stray_codes(target, project.prepared.kept):
-            mend = DeclareMissing(name, tuple(map(exact, codes)))
+            mend = DeclareMissing(name, tuple(codes))
             way = f"Take {listed(mend.codes)} as missing"
             return Advice(stray_codes_text(target, codes), ((way, mend),))
     return _zero_exposures(project)

@@ -32,7 +32,7 @@ from analysis.models.protocol import Model
 from analysis.models.training import own_recipe
 from analysis.prepare.partition import Partition, SplitBy
 from analysis.prepare.preparing import Memo, Prepared, preview
-from analysis.prepare.recipe import Recipe, followed, for_model, relatives
+from analysis.prepare.recipe import Recipe, followed, for_every_target, for_model, relatives
 
 # Per source, its latest previews, so that most edits and undos read no rows.
 _previews: WeakKeyDictionary[Table, OrderedDict[Hashable, tuple[Prepared, np.ndarray, Memo]]]
@@ -261,7 +261,10 @@ class Project:
             and then != self.partition.settled_on(roles.target, self.recipe)
         ):
             found.append("on another deal of the rows")
-        now = own_recipe(self.recipe, roles, split)
+        steps, now = (
+            for_every_target(steps),
+            for_every_target(own_recipe(self.recipe, roles, split)),
+        )
         for word, these, others in (("with", steps, now), ("without", now, steps)):
             if named := [quoted(step.describe()) for step in these if step not in others]:
                 found.append(f"{word} {listed(named, 2)}")

@@ -7,7 +7,7 @@ import numpy as np
 
 from analysis.core.errors import InputError
 from analysis.core.wording import quoted
-from analysis.data.identifiers import NAMES_A_TIME, names_subjects
+from analysis.data.identifiers import NAMES_A_TIME, subject_rank
 from analysis.data.table import Column, Kind
 from analysis.prepare.partition import Part, SplitBy
 from analysis.prepare.values import value_counts
@@ -25,8 +25,8 @@ def _can_split(column: Column, by: SplitBy) -> bool:
     )
 
 
-def likely_column(project: Project, by: SplitBy) -> str:
-    """A method takes effect as soon as it is chosen, so it starts with the likeliest column."""
+def likely_column(project: Project, by: SplitBy) -> str | None:
+    """The one that a method starts with. None if no column looks like a time."""
 
     def merit(column: Column) -> tuple[int, ...]:
         if by is SplitBy.TIME:
@@ -34,14 +34,15 @@ def likely_column(project: Project, by: SplitBy) -> str:
             return column.kind is Kind.DATE, is_named, column.distinct_count
         if by is SplitBy.GROUP:
             repeats = column.distinct_count < len(column) - column.missing_count
-            return names_subjects(column), repeats, column.coded, column.distinct_count
+            return subject_rank(column), repeats, column.coded, column.distinct_count
         is_marked = any(level.lower().startswith(_TEST_MARKS) for level in column.levels)
         return is_marked, -column.distinct_count
 
     suited = columns_to_split_by(project, by)
     if not suited:
         raise InputError(f"No column suits a split by {by}.")
-    return max(suited, key=merit).name
+    best = max(suited, key=merit)
+    return best.name if by is not SplitBy.TIME or any(merit(best)[:2]) else None
 
 
 def columns_to_split_by(project: Project, by: SplitBy) -> list[Column]:

@@ -20,7 +20,7 @@ Listing = dict[tuple[str, str], dict[str, list[str]]]
 
 
 def _figure_title(project: Project, model: Model) -> str:
-    return f"{judged_on(model).label} {project.measure(model).title}"
+    return f"{judged_on(model).label} {project.measure(model).full_title(model)}"
 
 
 def _listing(project: Project, leaders: dict[str, Model]) -> Listing:
@@ -111,17 +111,20 @@ class ModelList(View):
         self.list.setItemWidget(item, 0, widget)
 
     def _add_heading(self, target: str, title: str) -> None:
-        measure = label(title, "muted")
-        measure.setFont(theme.font(11))
-        name = label(look="heading")
+        name, measure = label(look="heading"), label(title, "muted")
         name.setFont(theme.font(bold=True))
-        room = NOTE_WIDTH - measure.fontMetrics().horizontalAdvance(title)
-        name.setText(name.fontMetrics().elidedText(target, Qt.TextElideMode.ElideMiddle, room))
-        heading = panel(row(name, STRETCH, measure))
+        name.setText(
+            name.fontMetrics().elidedText(target, Qt.TextElideMode.ElideMiddle, NOTE_WIDTH)
+        )
+        measure.setFont(theme.font(11))
+        texts = (name, measure)
+        fits = sum(x.fontMetrics().horizontalAdvance(x.text()) for x in texts) < NOTE_WIDTH
+        lines = row(name, STRETCH, measure) if fits else column(name, measure)
+        lines.setSpacing(0)
+        heading = panel(lines)
         heading.setContentsMargins(4, 4, 4, 0)
-        heading.layout().setSpacing(0)  # type: ignore[union-attr]
-        heading.setToolTip(tip(f"Models of {target}"))
-        self._add_line(heading, name.fontMetrics().height() + 12)
+        heading.setToolTip(tip(f"Models of {target}. {title}."))
+        self._add_line(heading, (1 if fits else 2) * name.fontMetrics().height() + 10)
 
     def _add_note(self, text: str) -> None:
         """It is about the models below it."""

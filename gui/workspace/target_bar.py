@@ -4,13 +4,15 @@ from collections.abc import Callable
 from functools import partial
 
 from analysis.core.wording import counted, percent, shortened
+from analysis.data.identifiers import could_name_subjects
 from analysis.data.roles import Role
 from analysis.explore.notices import Notice
-from analysis.prepare.partition import Part
+from analysis.prepare.partition import Part, SplitBy
 from analysis.prepare.step import Step
 from analysis.project import edits
 from analysis.project.overview import Advice, advice
 from analysis.project.recipe_edits import add_steps
+from analysis.project.split_edits import split_by
 from gui import theme
 from gui.widgets.basic import STRETCH, Picker, button, column, label, row, tip
 from gui.widgets.notices import Banner
@@ -72,7 +74,17 @@ class TargetBar(View):
 
         them = "them" if doubt.columns[1:] else "it"
         ways = {f"Leave {them} out and fit": Role.IGNORED, f"Keep {them} and fit": Role.PREDICTOR}
-        self.question.say(doubt.text, [(way, partial(answer, role)) for way, role in ways.items()])
+        actions = [(way, partial(answer, role)) for way, role in ways.items()]
+        name, table = doubt.columns[0], self.bench.project.table
+        if not doubt.columns[1:] and name in table and could_name_subjects(table[name]):
+            actions.insert(
+                0, ("It names subjects: split by it", partial(self._group_by, name, fit))
+            )
+        self.question.say(doubt.text, actions)
+
+    def _group_by(self, name: str, fit: Callable[[], None]) -> None:
+        self.state.edit_slowly("Change split", lambda p: split_by(p, SplitBy.GROUP, name))
+        fit()
 
     def refresh(self) -> None:
         self._advise()

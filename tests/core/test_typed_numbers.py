@@ -15,6 +15,7 @@ from analysis.core.typed_numbers import exact_list, list_items, number_rows, num
         ("1; 2;", "1 2"),
         ("25, 40 , 65,", "25 40 65"),
         ("100 200 300", "100 200 300"),
+        ("50 100 150", "50 100 150"),
         ("0.01,0.1", "0.01 0.1"),
         ("1,5; 2,5", "1.5 2.5"),
         ("1,5 2,5", "1.5 2.5"),
@@ -36,7 +37,19 @@ def test_a_list_with_two_readings_is_refused_with_both(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["1, 2; 3", "1 2; 3", "1,2, 3", "1,000,2,000", "1.2.3", "a", "1; nan", "inf"]
+    "text",
+    [
+        "1, 2; 3",
+        "1 2; 3",
+        "1,2, 3",
+        "1,000,2,000",
+        "10 000 20 000",
+        "500 1 000",
+        "1.2.3",
+        "a",
+        "1; nan",
+        "inf",
+    ],
 )
 def test_a_muddle_is_refused(text):
     with pytest.raises(InputError):

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QApplication
 
 from analysis.data.table import number_column
 from analysis.evaluate.scoreboard import CROSS_VALIDATED, TEST
@@ -41,7 +42,7 @@ def test_every_list_shows_the_same_figures_in_the_same_order(app, tmp_path, metr
     for grid in (compare.board, app.go("Models").comparison):
         assert [[line[0], *line[2:4]] for line in app.cells(grid)] == expected
     heading, *lines = listed(app)
-    assert heading[1] == f"Test {metric}"
+    assert heading[1] == {"Deviance": "Test Tweedie deviance", "Cost": "Test cost at 0.5"}[metric]
     assert sorted(lines) == sorted((name, test) for name, _, test in expected)
 
 
@@ -71,3 +72,22 @@ def test_subjects_stay_together_until_the_box_is_cleared(app, tmp_path):
     box = app.button("Keep each patient_id together")
     app.click(box, QPoint(8, box.height() // 2))
     assert np.ptp(app.project.parts.reshape(-1, 5), axis=1).max() > 0
+
+
+def test_a_split_by_time_asks_when_no_column_looks_like_one(app, tmp_path):
+    opened(app, tmp_path, "yes", yes=MIXED["yes"])
+    app.pick(app.field("Split method"), "by time")
+    assert app.field("Split method").currentText() == "stratified"
+    menu = QApplication.activePopupWidget()
+    next(each for each in menu.actions() if each.text() == "z").trigger()
+    menu.close()
+    app.settle()
+    assert (app.project.partition.by, app.project.partition.column) == (SplitBy.TIME, "z")
+
+
+def test_an_unnamed_subject_can_be_made_the_split(app, tmp_path):
+    who = np.arange(300) // 6
+    opened(app, tmp_path, "y", y=np.random.default_rng(0).integers(2, size=50)[who], who=who)
+    app.fit()
+    app.press("It names subjects: split by it")
+    assert app.model.partition.column == "who" and "who" not in app.model.roles.predictors

@@ -46,6 +46,16 @@ def repeated(columns, rows, **more):
         ("patient_id", COUNTER // 8, True),
         ("Subject", COUNTER // 50, True),
         ("PolicyNo", COUNTER // 2, True),
+        *(
+            (name, COUNTER // 5, True)
+            for name in ("patient_code", "Policy #", "MRN", "pid", "hhid")
+        ),
+        ("device_id", COUNTER // 30, True),
+        *((name, RNG.integers(300, size=1000), False) for name in ("TOTAL_PAID", "BID", "COVID")),
+        *((name, COUNTER % 12, False) for name in ("Policy", "household", "account")),
+        ("LOAN", COUNTER // 5 * 100, False),
+        ("price_index", RNG.integers(20_000, size=1000), False),
+        ("income", np.sort(RNG.choice(10**5, 1000, replace=False)), False),
         ("store_id", COUNTER % 30, False),
         ("zip_code", COUNTER % 300, False),
         ("week", COUNTER, False),
@@ -67,6 +77,12 @@ def test_copies_are_found_though_they_have_new_numbers(levels, copied):
     ties = ties_in(repeated(columns, rows, id=np.arange(len(rows)), stamp=RNG.random(len(rows))))
     assert ties.copies == 2 * copied
     assert len(set(zip(ties.groups, rows, strict=True))) == 300 == len(set(ties.groups))
+
+
+def test_copies_are_found_across_batches():
+    rows = np.tile(np.arange(300), 3)
+    table = repeated(noise(np.random.default_rng(1), 300), rows, batch=np.arange(900) // 300)
+    assert np.array_equal(ties_in(table).groups, rows)
 
 
 @pytest.mark.parametrize(("levels", "columns"), [(2, 3), (3, 4), (4, 5), (4, 7)])

@@ -108,6 +108,27 @@ def test_frequency_and_severity_share_their_test_rows(by, order):
     np.testing.assert_array_equal(parts["severity"][used], parts["claims"][used])
 
 
+@pytest.mark.parametrize("by", [SplitBy.STRATIFIED, SplitBy.GROUP])
+def test_no_later_filter_moves_a_row_to_another_part(by):
+    project = split_by(project_of("claims"), by, "period" if by is SplitBy.GROUP else None)
+    project = with_fit(add_steps(project, [FilterRows("z > 1")]), "baseline")
+    first = project.selected_model
+    for recipe in ((), (FilterRows("z < -1"),), (FilterRows("z > 1", only_for="claims"),)):
+        parts = replace(project, recipe=recipe).parts
+        both = (parts != Part.UNUSED) & (first.parts != Part.UNUSED)
+        assert both.any() and np.array_equal(parts[both], first.parts[both])
+    assert not replace(project, recipe=recipe).staleness(first)
+
+
+def test_a_flag_on_a_rare_event_and_an_unnamed_subject_are_asked_about():
+    y, at = RNG.random(20_000) < 0.005, np.arange(2000)
+    rare = table_of(x=RNG.normal(size=20_000), flag=y | (RNG.random(20_000) < 0.002), y=y)
+    visits = table_of(x=RNG.normal(size=2000), who=at // 8, y=RNG.integers(2, size=250)[at // 8])
+    for table, name in ((rare, "flag"), (visits, "who")):
+        project = Project("", table, choices=RoleChoices("y"))
+        assert give_aways(project, Progress()).columns == (name,)
+
+
 def test_under_a_drift_the_baselines_cross_validated_auc_is_a_half():
     time = np.arange(3000)
     table = table_of(t=time, y=RNG.random(3000) < 0.05 + time / 5000)
@@ -165,7 +186,7 @@ def test_a_correction_of_the_target_does_not_rule_out_the_column_that_finds_it(f
 
 @pytest.mark.parametrize(
     ("classes", "strays"),
-    [((0, 1), [-999]), ((0, 1), [9, 9, 99]), ((1, 2), [-1]), ((-1, 1), [999])],
+    [((0, 1), [-999]), ((0, 1), [9, 9, 99]), ((1, 2), [-1]), ((-1, 1), [999]), ((2, 4), [-999])],
 )
 def test_a_code_for_missing_does_not_turn_classes_into_a_number(classes, strays):
     table = table_of(x=RNG.normal(size=100), y=np.r_[strays, np.resize(classes, 100 - len(strays))])

@@ -101,6 +101,14 @@ def test_an_amount_is_priced_alike_in_any_currency(kind, more):
     assert large * 1e4 == approx(dollars, rel=1e-4) and small / 1e3 == approx(dollars, rel=1e-4)
 
 
+def test_a_level_without_a_claim_is_credited_with_one():
+    group = np.repeat(["usual", "other", "rare"], [600, 300, 20])
+    cost = np.where((np.arange(920) % 10 == 0) & (group != "rare"), 500.0, 0)
+    table = table_of(group=group, years=np.full(920, 0.5), cost=cost)
+    rates = predict(fit(table, "cost", "glm", exposure="years"), table)[[0, 600, 900]]
+    assert rates == approx([100, 100, 100 * 500 / (500 + 10 * 100)])
+
+
 @pytest.mark.parametrize("link", ["logit", "probit"])
 @pytest.mark.parametrize("events", [3, 30, 300])
 def test_a_tiny_level_with_a_high_rate_converges_to_its_own_rate(events, link):

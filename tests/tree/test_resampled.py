@@ -98,6 +98,16 @@ def test_the_root_has_a_cross_validated_error_of_one_without_its_outliers():
     assert errors[0] == approx(1, abs=0.02) and errors.min() < 0.9
 
 
+def test_outliers_that_are_removed_do_not_choose_the_size():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=1000)
+    y = np.where(np.arange(1000) < 6, 5000, x + rng.normal(size=1000) / 2)
+    model = fit(table_of(x=x, y=y), "y", recipe=(RemoveOutliers(("y",)),))
+    assert (
+        model.fitted.grown.cross_validation.error.min() < 0.3 and model.fitted.tree.leaf_count > 5
+    )
+
+
 def separable(rows):
     return table_of(x=np.arange(rows), y=np.arange(rows) < rows // 2)
 

@@ -49,11 +49,11 @@ def held_out_folds(data: TrainingData, folds: Folds, enough_rows: int) -> Iterat
     The folds are of the pool, and each is resampled by itself, so no row's copies are parted.
     One that has no weight on either side is passed over.
     """
-    weight = data.target_at(data.pool).weight
     for fold in reversed(range(len(folds))):
-        train, held = folds.split(fold)
-        if weight[train].any() and weight[held].any():
-            yield held_out(data.on(data.pool[train]), data.pool[held])
+        train, held = (data.pool[positions] for positions in folds.split(fold))
+        held = data.judges(held)
+        if data.target_at(train).weight.any() and data.target_at(held).weight.any():
+            yield held_out(data.on(train), held)
             enough_rows -= len(held)
         if enough_rows <= 0:
             return

@@ -60,7 +60,7 @@ def _held_out(
     progress: Progress,
 ) -> tuple[np.ndarray, float]:
     """The held-out rows' mean deviance at each lambda, and their weight."""
-    own = data.on(train)
+    own, held = data.on(train), data.judges(held)
     problem = set_up(own, settings, progress, penalised=True)
     likelihood, values, target = problem.likelihood, own.values(held), own.target_at(held)
     scored = target.weight > 0

@@ -19,7 +19,7 @@ from analysis.models.regression.links import LINKS
 from analysis.models.regression.newton import LARGEST_THETA, Solution, maximise, with_best_theta
 from analysis.models.regression.problem import named, set_up
 from analysis.models.regression.stepwise import Search, TraceStep, single_columns, whole_terms
-from analysis.models.regression.terms import column_labels
+from analysis.models.regression.terms import column_labels, spans
 from analysis.models.training import TrainingData
 
 OVERDISPERSION, SEPARATION = "Overdispersion:", "Separation:"  # how those notices begin
@@ -129,6 +129,22 @@ def _alias_notice(likelihood: Likelihood, kept: np.ndarray, aliased: np.ndarray)
         f"Aliased, and so dropped: {listed(texts + more, 9)}. This changes no training row's "
         "prediction. To keep one of them, leave out the terms that it follows from."
     )
+
+
+def _priced(likelihood: Likelihood, coefficients: np.ndarray, unbounded: np.ndarray) -> np.ndarray:
+    """With a finite relativity for each level that has no amount: a / (a + E).
+
+    E is what its rows would cost at the base level, and a the mean amount of rows that have one.
+    So it is credited with one such amount, as a tree's leaf is. Tweedie's deviance has no bound as
+    a mean nears zero, so a single later claim would otherwise outweigh all the other rows.
+    """
+    design, weight, priced = likelihood.design, likelihood.weight, coefficients.copy()
+    priced[unbounded] = 0
+    expected = weight * likelihood.at(design.centred(priced).ravel()).rate
+    amount = np.mean((weight * likelihood.y)[likelihood.y > 0])
+    totals = design.column_sums(expected)
+    priced[unbounded] = -np.log1p(np.maximum(totals, 0) / amount)[unbounded[0]]
+    return priced
 
 
 def _figures(likelihood: Likelihood, solution: Solution) -> Figures:
@@ -250,6 +266,7 @@ def fit_glm(data: TrainingData, settings: Values, progress: Progress) -> Fit:
     status[:, offered], status[:, solution.columns] = Status.ALIASED, Status.ESTIMATED
     if len(aliased := np.flatnonzero(status[0] == Status.ALIASED)):
         notices.append(_alias_notice(likelihood, solution.columns, aliased))
+    coefficients = design.uncentred(solution.point.beta.reshape(status.shape))
     if not ridged and (escaping := likelihood.escaping(solution.point, solution.step)).any():
         unbounded = _moving(likelihood, solution.step) > 1e-3
         status[unbounded] = Status.UNBOUNDED
@@ -260,10 +277,20 @@ def fit_glm(data: TrainingData, settings: Values, progress: Progress) -> Fit:
             f"finite estimate for {named(labels)}. The other coefficients hold. Pool rare "
             "levels, leave those terms out, or fit ridge or lasso."
         )
+        is_flag = np.ones(design.width, bool)
+        for term, span in zip(design.terms, spans(design.terms), strict=True):
+            is_flag[span] = all(basis.is_flags for basis in term.bases)
+        are_levels = is_flag[unbounded[0]].all() and not unbounded[0, 0]
+        if (likelihood.distribution.name, likelihood.link) == ("tweedie", "log") and are_levels:
+            coefficients = _priced(likelihood, coefficients, unbounded)
+            notices.append(
+                "So that nothing is priced at zero, each such level is credited with one average "
+                "amount."
+            )
     figures = _figures(likelihood, solution)
     errors = _standard_errors(likelihood, solution, figures.dispersion)
     errors[(status != Status.ESTIMATED) | ridged] = np.nan
-    form = problem.form(design.uncentred(solution.point.beta.reshape(status.shape)))
+    form = problem.form(coefficients)
     fitted = FittedGlm(
         form, likelihood.distribution, data.outcome.classes, status, errors, figures, trace, ridged
     )

@@ -10,7 +10,13 @@ from analysis.core.wording import listed, percent, rounded, shortened
 from analysis.prepare.partition import Part, Partition, SplitBy
 from analysis.prepare.ties import ties_in
 from analysis.project.overview import PartMeans, part_means
-from analysis.project.split_edits import columns_to_split_by, marks_of, set_marks, split_by
+from analysis.project.split_edits import (
+    columns_to_split_by,
+    likely_column,
+    marks_of,
+    set_marks,
+    split_by,
+)
 from gui.widgets.basic import (
     Picker,
     check_box,
@@ -93,11 +99,26 @@ class SplitControls(View):
         )
 
     def _choose_method(self, by: SplitBy) -> None:
-        if by is not self.bench.project.partition.by:
-            self._choose_column(None)
+        """It holds as soon as it is shown, so that no fit can go by the earlier split."""
+        project = self.bench.project
+        if by is project.partition.by:
+            return
+        names = [each.name for each in columns_to_split_by(project, by)]
+        if by is SplitBy.TIME and names and likely_column(project, by) is None:
+            self.refresh()
+            menu = QMenu(self)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            menu.addAction("Which column gives the order in time?").setEnabled(False)
+            for name in names:
+                menu.addAction(no_shortcut(name), partial(self._split, by, name))
+            menu.popup(self.method.mapToGlobal(self.method.rect().bottomLeft()))
+        else:
+            self._split(by, None)
 
-    def _choose_column(self, name: str | None) -> None:
-        by = self.method.value
+    def _choose_column(self, name: str) -> None:
+        self._split(self.method.value, name)
+
+    def _split(self, by: SplitBy, name: str | None) -> None:
         self.state.edit_slowly(
             "Change split", lambda project: split_by(project, by, name), gesture=("split", by)
         )
@@ -106,7 +127,7 @@ class SplitControls(View):
         project = self.bench.project
         source, split = project.source, project.partition
         ties = self.bench.derived("ties", None, source, lambda _: ties_in(source))
-        self.together.setVisible(ties is not None and split.by is not SplitBy.GROUP)
+        self.together.setVisible(ties is not None and split.is_random)
         if ties:
             what = f"each {shortened(ties.subject, 24)}" if ties.subject else "copies of a row"
             self.together.setText(no_shortcut(f"Keep {what} together"))

@@ -1,5 +1,6 @@
 """The selected model beside the others of its target."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -118,14 +119,17 @@ class Compare(Section):
         self._stopped = [] if any(job.pending for job in jobs) else jobs
         self.resume.setVisible(bool(self._stopped))
 
-    def _remark(self, line: Line) -> str:
+    def _remark(self, line: Line, is_deviance: bool) -> str:
         model, assessment = line.model, self.bench.assessment(line.model)
         bagged = model.fitted.out_of_bag is not None
         is_earlier = bool(self.bench.project.staleness(model))  # the sidebar says how
+        lacks_folds = model.out_of_fold is None and not refitting.has_folds(model)
+        lacks_deviance = is_deviance and any(map(math.isnan, line.figures.values()))
         remarks = {
             f"fitted {line.apart}": bool(line.apart),
             "earlier setup": is_earlier and not line.apart,
-            "by hand: no folds": not refitting.has_folds(model),
+            "refit it for folds" if model.outdated else "by hand: no folds": lacks_folds,
+            "predicts zero or less, so has no deviance": lacks_deviance,
             "train is out-of-bag": bagged,
             "overfitted?": bool(assessment and overfitting(model, assessment)) and not bagged,
         }
@@ -159,7 +163,7 @@ class Compare(Section):
         comparison = self._comparison(
             [model, *rivals], part, model.event if model.outcome.binary else code
         )
-        remarks = [self._remark(line) for line in board.lines]
+        remarks = [self._remark(line, measure.name == "deviance") for line in board.lines]
         self.board.show_board(board, remarks, part.label, comparison or Comparison())
         self.board.choose(self.board.names.index(model.name))
         show_text(self.warning, overfitting(model, assessment))
