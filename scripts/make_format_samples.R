@@ -24,3 +24,4 @@ for (suffix in c("xlsx", "xls", "ods")) system2("soffice", c("--headless", "--co
 python <- function(...) system2("../../.venv/bin/python", c(...))
 python("-m", "zipfile", "-c", "loans.zip", "loans.csv")
 python("-c", shQuote("import pandas; pandas.read_csv('loans.csv').to_parquet('loans.parquet')"))
+python("-c", shQuote("import pandas, pyreadstat; pyreadstat.write_por(pandas.read_csv('loans.csv').rename(columns=str.upper), 'loans.por')"))

@@ -33,6 +33,8 @@ _ORDERS = {str(order): order for order in DateOrder}
 _KINDS = {str(kind): kind for kind in Kind}
 _NA_IS_MISSING = {"missing": True, "level": False}
 _REMEDIES = {
+    Topic.SHEET: "--sheet NAME",
+    Topic.ODD_ROW: "--skip-row {row} or --keep-row {row}",
     Topic.ENCODING: "--encoding NAME",
     Topic.HEADER: "--header-row N and --header-rows N (0 for none)",
     Topic.DECIMAL: "--decimal point or --decimal comma",
@@ -63,6 +65,11 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
         # Prefixed, so that they cannot collide with a command's own options.
         name = "read_" + option[2:].replace("-", "_")
         add(option, dest=name, metavar=metavar, action="append", default=[], help=help_)
+    for option, help_ in (
+        ("--skip-row", "leave out that row of the file, counted from 1"),
+        ("--keep-row", "read that row as data, whatever it looks like"),
+    ):
+        add(option, metavar="N", type=int, action="append", default=[], help=help_)
     add("--keep-summary-rows", action="store_true", help="read totals and footnotes as data")
 
 
@@ -109,9 +116,8 @@ def run(arguments: argparse.Namespace) -> None:
 def _with_remedy(doubt: Doubt) -> str:
     if doubt.topic not in _REMEDIES:
         return doubt.message
-    return (
-        f"{doubt.message} To settle it, use {_REMEDIES[doubt.topic].format(column=doubt.column)}."
-    )
+    remedy = _REMEDIES[doubt.topic].format(column=doubt.column, row=doubt.row)
+    return f"{doubt.message} To settle it, use {remedy}."
 
 
 def _options(arguments: argparse.Namespace) -> ReadOptions:
@@ -123,6 +129,8 @@ def _options(arguments: argparse.Namespace) -> ReadOptions:
         header_rows=arguments.header_rows,
         missing_markers=(*MISSING_MARKERS, *arguments.read_missing),
         keep_summary_rows=arguments.keep_summary_rows,
+        skip_rows=tuple(arguments.skip_row),
+        keep_rows=tuple(arguments.keep_row),
     )
     for option, field, given, choices in (
         ("--decimal", "decimal", arguments.read_decimal, _DECIMALS),
@@ -159,6 +167,8 @@ def _summary(column: Column) -> dict[str, Any]:
         "kind": str(column.kind),
         "missing": column.missing_count,
     }
+    if column.description:
+        summary["description"] = column.description
     if column.kind is Kind.CATEGORY:
         return summary | {"levels": list(column.levels), "ordered": column.ordered}
     if column.kind is Kind.TEXT:

@@ -1,7 +1,7 @@
 """An immutable table of typed columns."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 
@@ -37,6 +37,9 @@ class Spelling:
     date_order: str | None = None
     separator: str | None = None
     markers: tuple[str, ...] = ()  # of missing values, beyond the usual ones
+    # Cells such as <5 that were no number or date and became missing, with 9 for any figures.
+    strays: tuple[str, ...] = field(default=(), compare=False)
+    codes: tuple[tuple[str, str], ...] = field(default=(), compare=False)  # a code and its label
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,8 @@ class ColumnType:
     kind: Kind
     levels: tuple[str, ...] = ()
     spelling: Spelling = Spelling()
+    span: tuple[float, float] | None = field(default=None, compare=False)  # of finite numbers
+    missing_share: float | None = field(default=None, compare=False)  # None if not known
 
     def empty(self, name: str) -> "Column":
         return Column(name, self.kind, np.empty(0, _STORAGE[self.kind]), self.levels)
@@ -65,6 +70,7 @@ class Column:
     ordered: bool = False
     base: str | None = None  # the level that a regression compares with, if the user chose one
     spelling: Spelling = Spelling()
+    description: str = ""  # the file's variable label, or a survey's question
 
     def __post_init__(self) -> None:
         if self.values.dtype != _STORAGE[self.kind] or self.values.ndim != 1:
@@ -79,9 +85,13 @@ class Column:
     def __len__(self) -> int:
         return len(self.values)
 
-    @property
+    @cached_property
     def type(self) -> ColumnType:
-        return ColumnType(self.kind, self.levels, self.spelling)
+        span = None
+        if self.kind is Kind.NUMBER and len(finite := self.values[np.isfinite(self.values)]):
+            span = (float(finite.min()), float(finite.max()))
+        share = self.missing_count / len(self) if len(self) else None
+        return ColumnType(self.kind, self.levels, self.spelling, span, share)
 
     @property
     def coded(self) -> bool:

@@ -11,18 +11,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from analysis.core.errors import InputError
-from analysis.core.progress import Progress
 from analysis.core.wording import counted, quoted
 from analysis.data.reading import limits
-from analysis.data.reading.column_reading import shown_cell
+from analysis.data.reading.dates import parse_dates
 from analysis.data.reading.grid import as_numpy, text_array
 from analysis.data.reading.numerals import read_numerals
-from analysis.data.reading.outcome import Remarks
+from analysis.data.reading.outcome import Decisions
 from analysis.data.reading.stored import Stored, labelled
+from analysis.data.reading.task import Task, shown_cell
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _TOKEN = re.compile(rf"{_QUOTED}|%.*|[{{}}]|[^\s,{{}}%]+")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+_JAVA_FIELDS = {
+    "yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d", "D": "%j",
+    "EEEE": "%A", "E": "%a", "H": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%f", "a": "%p",
+    "Z": "%z", "X": "%z", "z": "%Z",
+}  # fmt: skip
 _BATCH_CELLS = 50_000
 
 
@@ -31,6 +36,7 @@ class _Attribute:
     name: str
     type: str
     levels: list[str]
+    layout: str  # of a date, in Java's notation
 
     @property
     def zero(self) -> str | None:
@@ -42,15 +48,15 @@ class _Attribute:
         return self.type in ("numeric", "real", "integer")
 
 
-def read_arff(text: bytes, remarks: Remarks, progress: Progress) -> list[Stored]:
+def read_arff(text: bytes, encoding: str, task: Task) -> tuple[list[Stored], Decisions]:
     lines = _tokenised(text)
     attributes = _read_attributes(lines)
-    limits.check_columns(len(attributes))
+    limits.check_size(columns=len(attributes))
     chunks: list[list[pa.Array]] = [[text_array([])] for _ in attributes]
     count, weighted = 0, False
     while batch := list(islice(lines, _BATCH_CELLS // len(attributes))):
-        progress.report(None, "Reading rows")
-        limits.check_rows(count := count + len(batch))
+        task.progress.report(None, "Reading rows")
+        limits.check_size(count := count + len(batch))
         rows = []
         for number, tokens in batch:
             if len(tokens) > 3 and tokens[-3] == "{":
@@ -59,11 +65,9 @@ def read_arff(text: bytes, remarks: Remarks, progress: Progress) -> list[Stored]
         for column, cells in zip(chunks, zip(*rows, strict=True), strict=True):
             column.append(text_array(cells))
     if weighted:
-        remarks.notice("The weights that the file gives its rows were left out.")
-    return [
-        _column(attribute, pa.concat_arrays(column))
-        for attribute, column in zip(attributes, chunks, strict=True)
-    ]
+        task.notice("The weights that the file gives its rows were left out.")
+    columns = list(map(_column, attributes, map(pa.concat_arrays, chunks)))
+    return columns, Decisions(encoding=encoding)
 
 
 def _tokenised(text: bytes) -> Iterator[tuple[int, list[str]]]:
@@ -90,7 +94,8 @@ def _read_attributes(lines: Iterator[tuple[int, list[str]]]) -> list[_Attribute]
         while rest[1] == "{" and rest[-1] != "}" and (more := next(lines, None)):
             rest += more[1]
         levels = [_unquoted(token) for token in rest[2:-1]] if rest[1] == "{" else []
-        attributes.append(_Attribute(_unquoted(rest[0]), rest[1].lower(), levels))
+        layout = " ".join(map(_unquoted, rest[2:]))
+        attributes.append(_Attribute(_unquoted(rest[0]), rest[1].lower(), levels, layout))
     raise InputError("The ARFF file lacks its @attribute lines or its @data line.")
 
 
@@ -98,10 +103,8 @@ def _read_row(number: int, tokens: list[str], attributes: list[_Attribute]) -> l
     cells = [None if token == "?" else _unquoted(token) for token in tokens]
     if tokens[0] != "{":
         if len(cells) != len(attributes):
-            raise InputError(
-                f"Line {number:,} has {counted(len(cells), 'value')}, "
-                f"but the file declares {counted(len(attributes), 'column')}."
-            )
+            found, declared = counted(len(cells), "value"), counted(len(attributes), "column")
+            raise InputError(f"Line {number:,} has {found}, but the file declares {declared}.")
         return cells
     row = [attribute.zero for attribute in attributes]
     try:
@@ -112,6 +115,10 @@ def _read_row(number: int, tokens: list[str], attributes: list[_Attribute]) -> l
     return row
 
 
+def _date_field(found: re.Match[str]) -> str:
+    return found[1] or _JAVA_FIELDS.get(found[0]) or _JAVA_FIELDS.get(found[2], found[0])
+
+
 def _column(attribute: _Attribute, text: pa.Array) -> Stored:
     if attribute.numeric:
         numbers = read_numerals(text.fill_null("")).point
@@ -120,8 +127,12 @@ def _column(attribute: _Attribute, text: pa.Array) -> Stored:
     elif attribute.levels:
         codes = as_numpy(pc.index_in(text, text_array(attribute.levels)).fill_null(-1))
         array, unfit = labelled(codes, attribute.levels), (codes < 0) & as_numpy(text.is_valid())
+    elif attribute.type == "date":
+        layout = re.sub(r"'([^']*)'|([A-Za-z])\2*", _date_field, attribute.layout) or "ISO8601"
+        moments = parse_dates(text.to_pylist(), layout)
+        array, unfit = pa.array(moments), np.isnat(moments) & as_numpy(text.is_valid())
     else:
-        return Stored(attribute.name, text)
+        return Stored(attribute.name, text, is_words=True)
     if unfit.any():
         row = int(unfit.argmax())
         raise InputError(

@@ -3,30 +3,29 @@
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from analysis.core.errors import InputError
-from analysis.core.progress import Progress
 from analysis.core.wording import exact, listed, quoted, suggestion
 from analysis.data.reading import limits, names
-from analysis.data.reading.column_reading import ColumnReading, ColumnTask, Habits
 from analysis.data.reading.dates import dates_from_numbers
-from analysis.data.reading.delimited import SHARE_OF_WORK
 from analysis.data.reading.distinct import Distinct, among, matching
-from analysis.data.reading.grid import Cells, Grid
-from analysis.data.reading.kinds import read_cells
+from analysis.data.reading.grid import Cells, Grid, text_array
+from analysis.data.reading.kinds import read_cells, text_column
 from analysis.data.reading.layout import lay_out
-from analysis.data.reading.levels import text_column
+from analysis.data.reading.levels import folded
 from analysis.data.reading.missing import suspect_code
 from analysis.data.reading.numerals import numbers_in
-from analysis.data.reading.options import MISSING_MARKERS, DateOrder, ReadOptions
-from analysis.data.reading.outcome import PREVIEW_ROWS, Decisions, Reading, Remarks
-from analysis.data.reading.stored import Stored, as_text, original_of, read_stored
-from analysis.data.table import Column, Kind, Spelling, Table
+from analysis.data.reading.options import MISSING_MARKERS
+from analysis.data.reading.outcome import PREVIEW_ROWS, Decisions, Reading, Topic
+from analysis.data.reading.stored import Stored, as_text, read_stored, typed
+from analysis.data.reading.task import ColumnReading, ColumnTask, Task
+from analysis.data.table import Column, Kind, Table
 
 Source = Grid | Sequence[Stored]
 
@@ -37,158 +36,110 @@ _DATE_NAME = re.compile(
 )
 
 
-def assemble(
-    source: Source, decided: Decisions, options: ReadOptions, remarks: Remarks, progress: Progress
-) -> Reading:
+def assemble(source: Source, decided: Decisions, task: Task) -> Reading:
+    cells: Sequence[Cells | Stored]
     if isinstance(source, Grid):
-        return _from_grid(source, decided, options, remarks, progress)
-    return _from_stored(source, decided, options, remarks, progress)
-
-
-def _from_grid(
-    grid: Grid, decided: Decisions, options: ReadOptions, remarks: Remarks, progress: Progress
-) -> Reading:
-    layout = lay_out(grid, options, remarks, progress)
+        grid, (header, cells, rows) = source, lay_out(source, task)
+        decided = replace(decided, header_row=header.start + 1, header_rows=header.count)
+    else:
+        if not source or not len(source[0].array):
+            raise InputError("The table in the file has no rows of data.")
+        if task.options.skip_rows:
+            raise InputError("Only text files and workbooks have rows that can be left out.")
+        cells, rows = source, np.arange(len(source[0].array)) + 1
+        first = ([text_array([x.name]), as_text(x.name, x.array[:PREVIEW_ROWS])] for x in source)
+        grid = Grid([Cells(pa.chunked_array(each)) for each in first])
+    limits.check_size(len(rows), len(cells))
+    written = names.unique([names.tidy(each.name) for each in cells], task)
+    absent = {folded(name): name for name in task.options.expected if name not in written}
+    titles = [x if x in task.options.expected else absent.pop(folded(x), x) for x in written]
+    for name in task.options.columns.keys() - set(titles):
+        raise InputError(f"There is no column {quoted(name)}.{suggestion(name, titles)}")
     # Where commas part the cells, they are not the decimal mark unless a column shows it.
-    habits = Habits("." if decided.separator == "," else None, None, decided.separator == ";")
+    mark = "." if decided.separator == "," else None
     tasks = [
-        ColumnTask(name, options, layout.row_numbers, habits, progress) for name in layout.names
+        ColumnTask(task.options, task.progress, x, rows, decided.separator, mark) for x in titles
     ]
-    readings = _read_columns(
-        tasks, lambda task, at: read_cells(task, layout.columns[at]), decided.separator
-    )
-    table, decided = _combine(readings, decided, options, remarks)
+    readings = _read_columns(tasks, cells)
+    noticed = defaultdict(list)
+    for each in tasks:
+        for doubt in each.doubts:
+            if doubt.topic is Topic.DECIMAL and each.trained.span:
+                unsure = doubt.message.partition(" It was read")[0]
+                raise InputError(f"{unsure} Choose the decimal mark: a point or a comma.")
+        task.doubts += each.doubts
+        for notice in each.notices:
+            noticed[notice].append(quoted(each.name))
+    task.notices += [f"In {listed(columns)}, {notice}" for notice, columns in noticed.items()]
+    table, decided = _combine(readings, [x.description for x in cells], decided, task)
 
     def original() -> Table:
-        return Table(tuple(map(_original, table.columns, layout.columns)))
+        as_written = (replace(x, name=name) for x, name in zip(table.columns, written, strict=True))
+        return Table(tuple(map(_original, as_written, cells)))
 
-    header = layout.header
-    return Reading(
-        table,
-        tuple(remarks.notices),
-        tuple(remarks.doubts),
-        replace(decided, header_row=header.start + 1, header_rows=header.count),
-        tuple(map(tuple, grid.rows(0, PREVIEW_ROWS + min(header.start, 10 * PREVIEW_ROWS)))),
-        original,
-    )
+    return Reading(table, tuple(task.notices), tuple(task.doubts), decided, grid, rows, original)
 
 
-def _from_stored(
-    columns: Sequence[Stored],
-    decided: Decisions,
-    options: ReadOptions,
-    remarks: Remarks,
-    progress: Progress,
-) -> Reading:
-    if not columns or not len(columns[0].array):
-        raise InputError("The table in the file has no rows of data.")
-    limits.check_columns(len(columns))
-    limits.check_rows(len(columns[0].array))
-    titles = names.unique([names.tidy(stored.name) for stored in columns], remarks)
-    row_numbers = np.arange(1, len(columns[0].array) + 1)
-    tasks = [ColumnTask(name, options, row_numbers, Habits(), progress) for name in titles]
-    readings = _read_columns(tasks, lambda task, at: read_stored(task, columns[at]))
-    table, decided = _combine(readings, decided, options, remarks)
-    first = [as_text(x.name, x.array[: PREVIEW_ROWS - 1]).to_pylist() for x in columns]
-    return Reading(
-        table,
-        tuple(remarks.notices),
-        tuple(remarks.doubts),
-        decided,
-        (tuple(titles), *zip(*first, strict=True)),
-        lambda: Table(tuple(map(original_of, titles, columns))),
-    )
-
-
-def _trained_on(task: ColumnTask, separator: str | None) -> Habits:
-    """How the training file wrote the column. Another separator may bring another decimal mark."""
-    expected = task.options.expected.get(task.name)
-    was = expected.spelling if expected else Spelling()
-    same_style = separator == was.separator or separator not in (",", ";")
-    order = DateOrder(was.date_order) if was.date_order else None
-    return Habits(was.decimal if same_style else None, order)
-
-
-def _read_columns(
-    tasks: list[ColumnTask],
-    read: Callable[[ColumnTask, int], ColumnReading],
-    separator: str | None = None,
-) -> list[ColumnReading]:
+def _read_columns(tasks: list[ColumnTask], cells: Sequence[Cells | Stored]) -> list[ColumnReading]:
     """Each column by itself, and then the ambiguous ones again in the light of the others.
 
     A file to be scored is read as the training file was, unless it proves to be written otherwise.
     """
-    known = [task.name for task in tasks]
-    for name in tasks[0].options.columns.keys() - set(known):
-        raise InputError(f"There is no column {quoted(name)}.{suggestion(name, known)}")
+
+    def read(task: ColumnTask, own: Cells | Stored) -> ColumnReading:
+        task.progress.check()
+        return read_cells(task, own) if isinstance(own, Cells) else read_stored(task, own)
+
     readings: list[ColumnReading] = []
     # Arrow releases the GIL, so long columns gain from threads.
     long = len(tasks[0].row_numbers) > _ROWS_WORTH_THREADS
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS) if long else 1)
-    try:
-        for reading in pool.map(read, tasks, range(len(tasks))):
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS) if long else 1) as pool:
+        for reading in pool.map(read, tasks, cells):
             readings.append(reading)
-            share = SHARE_OF_WORK + (1 - SHARE_OF_WORK) * len(readings) / len(tasks)
+            share = 0.4 + 0.6 * len(readings) / len(tasks)
             tasks[0].progress.report(share, "Working out the columns")
-    finally:
-        pool.shutdown(cancel_futures=True)
-    decimals = {reading.shown.decimal for reading in readings} - {None}
-    orders = {reading.shown.date_order for reading in readings} - {None}
-    habits = before = tasks[0].habits
-    if decimals:
-        habits = replace(habits, decimal=decimals.pop() if len(decimals) == 1 else None)
-    if len(orders) == 1:
-        habits = replace(habits, date_order=orders.pop())
-    trained = [_trained_on(task, separator) for task in tasks]
-    own = [habits] * len(tasks)
+    again = [replace(task) for task in tasks]
     for habit in ("decimal", "date_order"):
-        known_habits = [getattr(each, habit) for each in trained]
-        proven = [getattr(reading.shown, habit) for reading in readings]
-        if not any(a and b and a != b for a, b in zip(known_habits, proven, strict=True)):
-            own = [
-                replace(each, **{habit: value}) if value else each
-                for each, value in zip(own, known_habits, strict=True)
-            ]
-    for position, task in enumerate(tasks):
-        if readings[position].ambiguous and own[position] != before:
-            task.progress.check()
-            readings[position] = read(replace(task, habits=own[position]), position)
+        proofs = [getattr(x.decision, habit) if x.proven else None for x in readings]
+        shown = set(filter(None, proofs))
+        usual = getattr(tasks[0], habit) if not shown else min(shown) if len(shown) == 1 else None
+        trained = [getattr(task.trained.spelling, habit) for task in tasks]
+        agrees = not any(a and b and a != b for a, b in zip(trained, proofs, strict=True))
+        for task, was in zip(again, trained, strict=True):
+            # Another separator may bring another decimal mark.
+            holds = habit == "date_order" or task.separator == task.trained.spelling.separator
+            setattr(task, habit, was if was and agrees and holds else usual)
+    for at, (task, reading) in enumerate(zip(again, readings, strict=True)):
+        matters = reading.decision.decimal or reading.decision.date_order or task.trained.levels
+        changed = (task.decimal, task.date_order) != (tasks[at].decimal, tasks[at].date_order)
+        if matters and changed and not reading.proven:
+            tasks[at], readings[at] = task, read(task, cells[at])
     return readings
 
 
 def _combine(
-    readings: list[ColumnReading], decided: Decisions, options: ReadOptions, remarks: Remarks
+    readings: list[ColumnReading], descriptions: list[str], decided: Decisions, task: Task
 ) -> tuple[Table, Decisions]:
-    codes = numbers_in(list(options.markers))
-    columns = [_without_codes(reading.column, codes[~np.isnan(codes)]) for reading in readings]
-    for reading in readings:
-        remarks.notices += reading.remarks.notices
-        remarks.doubts += reading.remarks.doubts
-    _notice_markers(readings, remarks)
-    _notice_disguises([x for x in columns if options.for_column(x.name).kind is None], remarks)
-    marks = Counter(reading.decision.decimal for reading in readings if reading.decision.decimal)
-    usual = options.decimal or max(marks, key=marks.__getitem__, default=None)
-    added = tuple(marker for marker in options.markers if marker not in MISSING_MARKERS)
-    for position, own in enumerate(reading.decision for reading in readings):
+    decisions, markers = tuple(reading.decision for reading in readings), task.options.markers
+    marks = Counter(each.decimal for each in decisions if each.decimal)
+    usual = task.options.decimal or max(marks, key=marks.__getitem__, default=None)
+    added = tuple(marker for marker in markers if marker not in MISSING_MARKERS)
+    codes, columns = [x for x in numbers_in(list(markers)) if not np.isnan(x)], []
+    for reading, own, description in zip(readings, decisions, descriptions, strict=True):
+        column, values = reading.column, reading.column.values
+        if own.kind is Kind.NUMBER and codes:  # a marker such as -200 also stands for -200.0
+            values = np.where(np.isin(values, codes), np.nan, values)
         decimal = (own.decimal or usual) if own.kind is Kind.NUMBER else None
-        spelling = Spelling(decimal, own.date_order, decided.separator, added)
-        columns[position] = replace(columns[position], spelling=spelling)
-    return Table(tuple(columns)), replace(
-        decided,
-        decimal=usual or ".",
-        missing_markers=options.markers,
-        columns=tuple(reading.decision for reading in readings),
-    )
+        spelling = replace(column.spelling, decimal=decimal, date_order=own.date_order)
+        spelling = replace(spelling, separator=decided.separator, markers=added)
+        columns.append(replace(column, values=values, spelling=spelling, description=description))
+    _notice_markers(readings, task)
+    _notice_disguises([x for x in columns if task.options.for_column(x.name).kind is None], task)
+    decided = replace(decided, decimal=usual or ".", missing_markers=markers, columns=decisions)
+    return Table(tuple(columns)), decided
 
 
-def _without_codes(column: Column, codes: np.ndarray) -> Column:
-    """A marker such as -200 also stands for -200.0."""
-    if column.kind is not Kind.NUMBER or not len(codes):
-        return column
-    return replace(column, values=np.where(np.isin(column.values, codes), np.nan, column.values))
-
-
-def _notice_markers(readings: list[ColumnReading], remarks: Remarks) -> None:
+def _notice_markers(readings: list[ColumnReading], task: Task) -> None:
     found = defaultdict(list)
     for reading in readings:
         for marker in reading.decision.markers:
@@ -196,42 +147,40 @@ def _notice_markers(readings: list[ColumnReading], remarks: Remarks) -> None:
             if reading.column.coded or marker not in ("NA", "NaN", "nan", "NaT"):
                 found[marker].append(quoted(reading.column.name))
     for marker, columns in found.items():
-        remarks.notice(f"{quoted(marker)} was read as missing in {listed(columns)}.")
+        task.notice(f"{quoted(marker)} was read as missing in {listed(columns)}.")
 
 
-def _notice_disguises(columns: list[Column], remarks: Remarks) -> None:
+def _notice_disguises(columns: list[Column], task: Task) -> None:
     """Numbers that probably stand for something else. Only the user can tell."""
     suspects = defaultdict(list)
-    for column in columns:
-        if column.kind is not Kind.NUMBER:
-            continue
+    for column in (each for each in columns if each.kind is Kind.NUMBER):
         if (code := suspect_code(column.values)) is not None:
             suspects[code].append(quoted(column.name))
         if _DATE_NAME.search(column.name):
             first = column.values[~column.missing][:1000]
             if len(first) and not np.isnat(dates_from_numbers(first)).any():
-                remarks.notice(
+                task.notice(
                     f"Column {quoted(column.name)} holds numbers such as {exact(first[0])}. "
                     "If they stand for dates, set its kind to date."
                 )
     for code, titles in suspects.items():
-        remarks.notice(
+        task.notice(
             f"{exact(code)} recurs far below the other values in {listed(titles)}. "
             "If it means “missing”, add it to the missing markers."
         )
 
 
-def _original(column: Column, cells: Cells) -> Column:
+def _original(column: Column, cells: Cells | Stored) -> Column:
+    if isinstance(cells, Stored):
+        if (own := typed(column.name, cells.array)) is not None:
+            return column if column.spelling.codes else own  # labels, as its own program shows
+        cells = Cells(pa.chunked_array([as_text(column.name, cells.array)]))
     distinct = Distinct.of(cells.text)
     filled = ~among(distinct.values, [""])
     if cells.numbers is not None:
         if np.count_nonzero(~np.isnan(cells.numbers)) == distinct.rows(filled) > 0:
             return Column(column.name, Kind.NUMBER, cells.numbers)
-        stored_dates = matching(distinct.values, r"\d{4}-\d\d-\d\d( [\d:.]+)?")[filled].all()
-        if (
-            column.kind is Kind.DATE
-            and stored_dates
-            and not column.missing[filled[distinct.codes]].any()
-        ):
+        stored = matching(distinct.values, r"\d{4}-\d\d-\d\d( [\d:.]+)?")[filled].all()
+        if column.kind is Kind.DATE and stored and not column.missing[filled[distinct.codes]].any():
             return column
     return text_column(column.name, distinct, filled)

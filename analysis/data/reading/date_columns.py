@@ -1,21 +1,19 @@
 """Decides whether a column holds dates, and whether the day or the month comes first."""
 
-import numpy as np
+from dataclasses import replace
 
-from analysis.core.wording import quoted
-from analysis.data.reading.column_reading import (
-    ColumnReading,
-    ColumnTask,
-    Habits,
-    report_strays,
-    shown_cell,
-)
+import numpy as np
+import pyarrow.compute as pc
+
 from analysis.data.reading.dates import FIRST_TWO_DIGIT_YEAR, Dates, dates_from_numbers, read_dates
 from analysis.data.reading.distinct import Distinct, matching
-from analysis.data.reading.missing import gaps
+from analysis.data.reading.grid import Cells
+from analysis.data.reading.missing import GAP
 from analysis.data.reading.numerals import numbers_in
 from analysis.data.reading.options import DateOrder
-from analysis.data.reading.outcome import ColumnDecision, Remarks, Topic
+from analysis.data.reading.outcome import ColumnDecision, Topic
+from analysis.data.reading.strays import with_strays
+from analysis.data.reading.task import ColumnReading, ColumnTask, shown_cell
 from analysis.data.table import Column, Kind, date_text
 
 _SAMPLE = 200
@@ -24,48 +22,39 @@ _NO_DATE = r"0000-00-00( 00:00:00)?|00[./]00[./]0000"
 
 
 def read_date_column(
-    task: ColumnTask, distinct: Distinct, missing: np.ndarray
+    task: ColumnTask, _: Cells, distinct: Distinct, missing: np.ndarray
 ) -> ColumnReading | None:
     """None if the column is better read as something else."""
     forced = task.wanted.kind is Kind.DATE
-    if not forced and not _may_be_dates(distinct, missing):
+    sample = distinct.spread(~missing, _SAMPLE)
+    if not forced and 5 * read_dates(sample).readable.sum() < len(sample):
         return None
-    missing = missing | gaps(distinct) | matching(distinct.values, _NO_DATE)
-    dates = read_dates(distinct.values, task.progress)
-    remarks = Remarks()
-    order, proven, ambiguous = _date_order(task, distinct, dates, ~missing, remarks)
+    missing = missing | matching(distinct.values, f"{GAP}|{_NO_DATE}")
+    values = distinct.values
+    if not matching(values, r"\d{4}\.(10|[2-9])").any():  # a spreadsheet made 2005.1 of 2005.10
+        values = pc.replace_substring_regex(values, r"^(\d{4}\.1)$", r"\10")
+    dates = read_dates(values, task.progress)
+    order, proven, ambiguous = _date_order(task, distinct, dates, ~missing)
     moments = dates.under[order].copy()
     stray = ~missing & np.isnat(moments)
     if not forced and not _are_dates(distinct, dates, ~missing, stray):
         return None
-    if stray.any():
-        moments[stray] = dates_from_numbers(numbers_in(distinct.texts(stray)))
-        counted = stray & ~np.isnat(moments)
-        _show_reading(task, distinct, moments, counted, "Numbers were taken as dates", remarks)
-        stray &= ~counted
+    moments[stray] = dates_from_numbers(numbers_in(distinct.texts(stray)))
     moments[missing] = np.datetime64("NaT")
-    read = ~np.isnat(moments)
-    century = f"Two-digit years were placed in {FIRST_TWO_DIGIT_YEAR}–{FIRST_TWO_DIGIT_YEAR + 99}"
-    _show_reading(task, distinct, moments, read & dates.short_year, century, remarks)
-    _show_reading(task, distinct, moments, read & dates.shifted, "Times were moved to UTC", remarks)
-    strays, stray_count = report_strays(task, Kind.DATE, distinct, stray, remarks)
-    decision = ColumnDecision(
-        task.name,
-        Kind.DATE,
-        date_order=order if proven or ambiguous else None,
-        markers=tuple(filter(None, distinct.texts(missing))),
-        strays=strays,
-        stray_count=stray_count,
-    )
+    read, last = ~np.isnat(moments), FIRST_TWO_DIGIT_YEAR + 99
+    for affected, what in (
+        (stray, "numbers were taken as dates"),
+        (matching(values, r"\d{4}\.\d\d?"), "numbers were taken as months"),
+        (dates.short_year, f"two-digit years were placed in {FIRST_TWO_DIGIT_YEAR}–{last}"),
+        (dates.shifted, "times were moved to UTC"),
+    ):
+        if (affected := affected & read).any():
+            moment = date_text(moments[affected.argmax()])
+            task.notice(f"{what}: {shown_cell(distinct.first(affected))} is {moment}.")
     column = Column(task.name, Kind.DATE, moments[distinct.codes])
-    shown = Habits(date_order=order if proven else None)
-    return ColumnReading(column, decision, remarks, shown, ambiguous)
-
-
-def _may_be_dates(distinct: Distinct, missing: np.ndarray) -> bool:
-    present = np.flatnonzero(~missing)
-    spread = distinct.values.take(present[:: len(present) // _SAMPLE + 1])
-    return bool(len(present) and read_dates(spread).readable.mean() >= 0.2)
+    decision = ColumnDecision.of(column, distinct.markers(missing))
+    decision = replace(decision, date_order=order if proven or ambiguous else None)
+    return replace(with_strays(task, column, decision, distinct, stray & ~read), proven=proven)
 
 
 def _are_dates(distinct: Distinct, dates: Dates, present: np.ndarray, stray: np.ndarray) -> bool:
@@ -85,7 +74,7 @@ def _are_dates(distinct: Distinct, dates: Dates, present: np.ndarray, stray: np.
 
 
 def _date_order(
-    task: ColumnTask, distinct: Distinct, dates: Dates, present: np.ndarray, remarks: Remarks
+    task: ColumnTask, distinct: Distinct, dates: Dates, present: np.ndarray
 ) -> tuple[DateOrder, bool, bool]:
     """The order, whether the column proves it, and whether it matters without being proven."""
     day_first, month_first, year_first = (dates.under[order].view(np.int64) for order in DateOrder)
@@ -94,39 +83,24 @@ def _date_order(
         return task.wanted.date_order or DateOrder.DAY_FIRST, False, bool(matters)
     fits = {order: distinct.rows(present & ~np.isnat(dates.under[order])) for order in DateOrder}
     best = [order for order in DateOrder if fits[order] == max(fits.values())]
-    if (
-        DateOrder.YEAR_FIRST in best
-        and len(best) == 2
-        and _year_first_is_closer(dates, best[0], present)
-    ):
-        example, taken = distinct.first(present), dates.under[best[0]][present]
-        remarks.doubt(
-            Topic.DATE_ORDER,
-            f"In column {quoted(task.name)}, dates such as {shown_cell(example)} may have the year "
-            f"first. They were read {best[0].replace('-', ' ')}, "
-            f"this one as {date_text(taken[0])}.",
-            task.name,
-        )
-        return best[0], False, True
-    # Nearly every 31/01/24 could be year first too, but that is rare enough to need proof.
-    best = [order for order in best if order is not DateOrder.YEAR_FIRST] or best
-    if len(best) == 1:
-        return best[0], True, False
-    differs = present & (day_first != month_first)
-    if task.habits.date_order in best:
-        return task.habits.date_order, False, True
-    if not differs.any():
-        return best[0], False, True
-    example = distinct.first(differs)
-    american = "/" in example and not task.habits.continental
-    order = DateOrder.MONTH_FIRST if american else DateOrder.DAY_FIRST
-    taken = dates.under[order][differs]
-    remarks.doubt(
+    order, differs, may = best[0], present, "may have the year first"
+    if best[1:] != [DateOrder.YEAR_FIRST] or not _year_first_is_closer(dates, order, present):
+        # Nearly every 31/01/24 could be year first too, but that is rare enough to need proof.
+        best = [each for each in best if each is not DateOrder.YEAR_FIRST] or best
+        differs, may = present & (day_first != month_first), "could have the day or the month first"
+        if len(best) == 1:
+            return order, True, False
+        if task.date_order in best:
+            return DateOrder(task.date_order), False, True
+        if not differs.any():
+            return order, False, True
+        if "/" in distinct.first(differs) and task.separator != ";":
+            order = DateOrder.MONTH_FIRST
+    taken = dates.under[order][differs][0]
+    task.doubt(
         Topic.DATE_ORDER,
-        f"In column {quoted(task.name)}, dates such as {shown_cell(example)} could have the day or "
-        f"the month first. They were read {order.replace('-', ' ')}, "
-        f"this one as {'missing' if np.isnat(taken[0]) else date_text(taken[0])}.",
-        task.name,
+        f"dates such as {shown_cell(distinct.first(differs))} {may}. They were read "
+        f"{order.replace('-', ' ')}, this one as {date_text(taken).replace('NaT', 'missing')}.",
     )
     return order, False, True
 
@@ -138,18 +112,3 @@ def _year_first_is_closer(dates: Dates, order: DateOrder, present: np.ndarray) -
         return False
     narrow, wide = (np.ptp(moments.view(np.int64)) for moments in readings)
     return bool(2 * narrow < wide)
-
-
-def _show_reading(
-    task: ColumnTask,
-    distinct: Distinct,
-    moments: np.ndarray,
-    affected: np.ndarray,
-    what: str,
-    remarks: Remarks,
-) -> None:
-    if affected.any():
-        remarks.notice(
-            f"{what} in column {quoted(task.name)}: {shown_cell(distinct.first(affected))} "
-            f"is {date_text(moments[affected.argmax()])}."
-        )

@@ -33,13 +33,25 @@ class Distinct:
 
     def rows(self, chosen: np.ndarray) -> int:
         """How many rows hold one of the chosen values."""
-        return int(self.counts[chosen].sum()) if chosen.any() else 0
+        if chosen.all() or not chosen.any():  # without counting
+            return len(self.codes) if chosen.any() else 0
+        return int(self.counts[chosen].sum())
+
+    def at(self, row: int) -> str:
+        return self.values[self.codes[row]].as_py()
 
     def first(self, chosen: np.ndarray) -> str:
         return self.values[int(chosen.argmax())].as_py()
 
     def texts(self, chosen: np.ndarray, most: int | None = None) -> list[str]:
         return to_list(self.values.take(np.flatnonzero(chosen)[:most]))
+
+    def markers(self, missing: np.ndarray) -> tuple[str, ...]:
+        return tuple(filter(None, self.texts(missing)))
+
+    def spread(self, chosen: np.ndarray, count: int) -> pa.Array:
+        """About that many of the chosen values, from all parts of the column."""
+        return self.values.take(np.flatnonzero(chosen)[:: int(chosen.sum()) // count + 1])
 
     def tidied(self) -> "Distinct":
         """Without padding, and with each accented letter spelled one way."""

@@ -1,7 +1,7 @@
 """Cells as a text file or a sheet has them, before anything is decided about them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -17,19 +17,15 @@ class Cells:
     text: pa.ChunkedArray
     # Where the file stores a cell as a number, that number, and otherwise NaN.
     numbers: np.ndarray | None = None
-
-    def __len__(self) -> int:
-        return len(self.text)
+    name: str = ""
+    description: str = ""
 
     def select(self, keep: np.ndarray) -> "Cells":
         first, count = int(keep.argmax()), int(np.count_nonzero(keep))
         # A slice shares memory, and nearly always the rows kept are one run.
         unbroken = keep[first : first + count].all()
-        return replace(
-            self,
-            text=self.text.slice(first, count) if unbroken else self.text.filter(pa.array(keep)),
-            numbers=None if self.numbers is None else self.numbers[keep],
-        )
+        text = self.text.slice(first, count) if unbroken else self.text.filter(pa.array(keep))
+        return Cells(text, None if self.numbers is None else self.numbers[keep])
 
 
 @dataclass(frozen=True)
@@ -39,11 +35,16 @@ class Grid:
 
     @property
     def height(self) -> int:
-        return len(self.columns[0]) if self.columns else 0
+        return len(self.columns[0].text) if self.columns else 0
 
     def rows(self, start: int, count: int) -> list[list[str]]:
         columns = [cells.text.slice(start, count).to_pylist() for cells in self.columns]
         return [list(row) for row in zip(*columns, strict=True)]
+
+    def rows_at(self, positions: Sequence[int] | np.ndarray) -> list[list[str]]:
+        """By slices, since Arrow's `take` would first copy each column into one piece."""
+        runs = np.split(positions, np.flatnonzero(np.diff(positions) != 1) + 1)
+        return [row for run in runs if len(run) for row in self.rows(run[0], len(run))]
 
 
 def text_array(texts: Sequence[str | None]) -> pa.Array:

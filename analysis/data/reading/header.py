@@ -1,26 +1,20 @@
 """Finds the header among a grid's first rows, below any title."""
 
 import re
-from collections import Counter
-from dataclasses import dataclass
-from enum import Enum, auto
-from itertools import pairwise
+from dataclasses import dataclass, replace
+from itertools import pairwise, takewhile
 from statistics import median_high
 
 from analysis.core.errors import InputError
 from analysis.core.wording import counted
 from analysis.data.reading import names
-from analysis.data.reading.column_reading import shown_cell
-from analysis.data.reading.dates import read_dates
-from analysis.data.reading.dialect import is_excel_hint
-from analysis.data.reading.grid import Grid, text_array
-from analysis.data.reading.missing import is_missing
-from analysis.data.reading.numerals import read_numerals
+from analysis.data.reading.dialect import EXCEL_HINT
+from analysis.data.reading.grid import Grid
+from analysis.data.reading.likeness import Profile, Row, Shape, rows_worth_seeing, shaped_rows
 from analysis.data.reading.options import ReadOptions
-from analysis.data.reading.outcome import Remarks, Topic
+from analysis.data.reading.outcome import Topic
+from analysis.data.reading.task import Task
 
-_ROWS_SEEN = 150
-_CELLS_SEEN = 60_000
 _MOST_HEADER_ROWS = 4
 _UNIT = re.compile(r"[(\[].*[)\]]|[%$€£°].{0,2}")
 
@@ -29,81 +23,49 @@ _UNIT = re.compile(r"[(\[].*[)\]]|[%$€£°].{0,2}")
 class Header:
     start: int  # counted from 0; with no header, where the data start
     count: int
+    questions: int = 0  # further rows that describe the columns, as a survey's questions do
 
     @property
     def end(self) -> int:
         return self.start + self.count
 
 
-class _Shape(Enum):
-    GAP = auto()
-    NUMBER = auto()
-    DATE = auto()
-    WORDS = auto()
-
-
-@dataclass(frozen=True)
-class _Row:
-    position: int
-    cells: list[str]
-    shapes: list[_Shape]
-
-    @property
-    def filled(self) -> list[int]:
-        return [column for column, cell in enumerate(self.cells) if cell]
-
-    @property
-    def reach(self) -> int:
-        return self.filled[-1] + 1
-
-
-def find_header(grid: Grid, first_filled: int, options: ReadOptions, remarks: Remarks) -> Header:
-    if options.header_row is not None:
-        count = 1 if options.header_rows is None else options.header_rows
-        if not 1 <= options.header_row <= grid.height:
-            raise InputError(
-                f"The header cannot be in row {options.header_row:,}: "
-                f"the file has {counted(grid.height, 'row')}, counted from 1."
-            )
-        return Header(options.header_row - 1, count)
-    rows = _first_rows(grid, first_filled, options)
+def find_header(grid: Grid, first_filled: int, task: Task) -> Header:
+    options, chosen = task.options, task.options.header_row
+    start = first_filled if chosen is None else chosen - 1
+    seen = range(start, min(grid.height, start + rows_worth_seeing(grid)))
+    rows = [
+        row
+        for row in shaped_rows(grid, seen, options.markers)
+        if not (EXCEL_HINT.fullmatch("".join(row.cells)) or row.cells[0].startswith("```"))
+        and row.position + 1 not in options.skip_rows
+    ]
     if not rows:
-        raise InputError("The file is empty.")
-    header, doubt = _Search(rows).header()
+        raise InputError("The file has no rows of data.")
+    search = _Search(rows, options)
+    header, doubt = search.header() if chosen is None else (Header(start, 1), None)
     if options.header_rows is not None:
         header, doubt = Header(header.start, options.header_rows), None
-    elif options.expected and (named := _by_expected_names(grid, rows, header, options)):
-        header, doubt = named, None
+    elif options.expected and chosen is None:
+        named = _by_expected_names(grid, rows, header, options)
+        header, doubt = (named, None) if named else (header, doubt)
     if doubt:
-        remarks.doubt(Topic.HEADER, doubt)
+        task.doubt(Topic.HEADER, doubt, row=header.start + 1)
     if above := [row for row in rows if row.position < header.start]:
-        remarks.notice(
-            f"Left out {counted(len(above), 'row')} above the table, starting with "
-            f"{shown_cell(above[0].cells[above[0].filled[0]])}."
+        title = above[0].shown
+        task.notice(
+            f"Left out {counted(len(above), 'row')} above the table, starting with {title}."
         )
+    if header.count and options.header_rows is None and not options.keep_summary_rows:
+        first = sum(row.position < header.end for row in rows)
+        for index in takewhile(search.describes, range(first, first + _MOST_HEADER_ROWS)):
+            row, header = rows[index], replace(header, questions=header.questions + 1)
+            task.notice(f"Left out row {row.position + 1:,} ({row.shown}) as a row of headings.")
     return header
 
 
-def _first_rows(grid: Grid, start: int, options: ReadOptions) -> list[_Row]:
-    count = max(12, min(_ROWS_SEEN, _CELLS_SEEN // len(grid.columns)))
-    rows = [[names.tidy(cell).strip(",;") for cell in row] for row in grid.rows(start, count)]
-    texts = list({cell for row in rows for cell in row})
-    values = text_array(texts)
-    shapes = {}
-    for text, number, date in zip(
-        texts, read_numerals(values).readable, read_dates(values).readable, strict=True
-    ):
-        shape = _Shape.NUMBER if number else _Shape.DATE if date else _Shape.WORDS
-        shapes[text] = _Shape.GAP if is_missing(text, options.markers) else shape
-    return [
-        _Row(position, row, [shapes[cell] for cell in row])
-        for position, row in enumerate(rows, start)
-        if any(row) and not is_excel_hint(row) and not row[0].startswith("```")
-    ]
-
-
 def _by_expected_names(
-    grid: Grid, rows: list[_Row], found: Header, options: ReadOptions
+    grid: Grid, rows: list[Row], found: Header, options: ReadOptions
 ) -> Header | None:
     """The header that names the most expected columns; of equals, the one of fewest rows."""
 
@@ -123,70 +85,77 @@ def _by_expected_names(
 class _Search:
     """Tells header rows by how they differ from the rows further down."""
 
-    def __init__(self, rows: list[_Row]) -> None:
-        self.rows = rows
-        lower = rows[len(rows) // 2 :]
+    def __init__(self, rows: list[Row], options: ReadOptions) -> None:
+        self.rows, self._options = rows, options
+        self._lower = lower = rows[len(rows) // 2 :]
         self.reach = median_high(row.reach for row in lower)
         self.left = min(row.filled[0] for row in lower)
-        self.typed: dict[int, _Shape] = {}  # the columns of numbers or dates
-        for column in range(len(rows[0].cells)):
-            shapes = Counter(row.shapes[column] for row in lower)
-            for shape in (_Shape.NUMBER, _Shape.DATE):
-                if shapes[shape] and 2 * shapes[shape] >= len(lower) - shapes[_Shape.GAP]:
-                    self.typed[column] = shape
+        profile = Profile(lower)
+        self.typed, self._is_worded = profile.typed, profile.is_worded
+        self._clashing, self._fitting = profile.clashing, profile.fitting
+
+    def _below(self, index: int) -> Profile:
+        """A header may be repeated, but only data are repeated often."""
+        later = self.rows[index + 1 :]
+        others = [row for row in later if row.cells != self.rows[index].cells]
+        return Profile(others if len(others) > 0.9 * len(later) else later, self._lower)
+
+    def describes(self, index: int) -> bool:
+        """Whether the row, right under a header, has nothing in common with those below it."""
+        if not 0 < index < len(self.rows) - 2 or not self._adjacent(index):
+            return False
+        row = self.rows[index]
+        if row.position + 1 in self._options.keep_rows or row.cells == self.rows[index - 1].cells:
+            return False
+        found = self._below(index).likeness(row)
+        if found.like or not found.odd or len(row.filled) < 2:
+            return False
+        # New levels alone may be a rare case, which a file to be scored must not lose.
+        if not (self._clashing(row) or found.lacking):
+            return found.odd >= 3 and not self._options.expected
+        return found.odd + found.lacking >= (3 if found.neutral else 2)
 
     def header(self) -> tuple[Header, str | None]:
         """The header, and the doubt about it if there is one."""
         first = self._skip_titles()
-        row = self.rows[first]
-        number = row.position + 1
-        if not self._names_columns(first):
-            if self._is_series(first):
-                doubt = f"Row {number} was taken as the column names, though it holds numbers."
-                return Header(row.position, 1), doubt
-            doubt = f"Row {number} looks like data, so the columns were given numbers for names."
-            return Header(row.position, 0), doubt
         top = last = first
+        row, found = self.rows[first], self._below(first).likeness(self.rows[first])
+        taken = f"Row {row.position + 1} was taken as the column names"
+        if self._fitting(row) and self._has_names_below(first):
+            last += 1
+        elif not self._clashing(row) and (self._fitting(row) or 2 * found.like > len(row.filled)):
+            if self._is_series(first):
+                return Header(row.position, 1), f"{taken}, though it holds numbers."
+            unnamed = "looks like data, so the columns were given numbers for names."
+            return Header(row.position, 0), f"Row {row.position + 1} {unnamed}"
         while top > 0 and last - top + 1 < _MOST_HEADER_ROWS and self._groups_next(top - 1):
             top -= 1
         while last - top + 1 < _MOST_HEADER_ROWS and self._continues_header(last + 1):
             last += 1
-        start, count = self.rows[top].position, last - top + 1
-        if count > 1:
-            doubt = f"Rows {start + 1} to {start + count} were joined to make the column names."
-            return Header(start, count), doubt
-        passed_over = any(
-            len(above.filled) >= len(row.filled) and not re.match("#|.*:$", above.cells[self.left])
-            for above in self.rows[:first]
+        header = Header(self.rows[top].position, last - top + 1)
+        if header.count > 1:
+            return header, f"Rows {header.start + 1} to {header.end} were joined to make the names."
+        wide = (x for x in self.rows[:first] if len(x.filled) >= len(row.filled))
+        if any(not re.match("#|.*:$", above.cells[self.left]) for above in wide):
+            return header, f"{taken}, but the table may start higher."
+        unproven = len(self.rows) > first + 3 and not (
+            self._clashing(row) or found.lacking or found.odd
         )
-        if passed_over:
-            doubt = f"Row {number} was taken as the column names, but the table may start higher."
-            return Header(start, 1), doubt
-        if self._fitting(row) > self._clashing(row) and not self._is_series(first):
-            doubt = f"Row {number} was taken as the column names, though it may be data."
-            return Header(start, 1), doubt
-        return Header(start, 1), None
+        fits = self._fitting(row) if self.typed else found.like
+        if unproven or (fits > found.odd and not self._is_series(first)):
+            return header, f"{taken}, though it may be data."
+        return header, None
 
-    def _clashing(self, row: _Row) -> int:
-        return sum(row.shapes[at] not in (shape, _Shape.GAP) for at, shape in self.typed.items())
+    def _has_names_below(self, index: int) -> bool:
+        """As under a row of years: words over every column of numbers."""
+        is_last = index + 2 >= len(self.rows) or not self._adjacent(index + 1)
+        return not is_last and self._clashing(self.rows[index + 1]) == len(self.typed) > 1
 
-    def _fitting(self, row: _Row) -> int:
-        return sum(row.shapes[at] is shape for at, shape in self.typed.items())
-
-    def _recurring(self, index: int) -> int:
-        """How many of the row's labels come again below it, as data do and names don't."""
-        row = self.rows[index]
-        below = [
-            x for x in self.rows[index + 1 :] if x.cells != row.cells and not self._is_worded(x)
-        ]
-        return sum(
-            any(other.cells[column] == row.cells[column] for other in below)
-            for column in row.filled
-            if column not in self.typed
-        )
-
-    def _is_worded(self, row: _Row) -> bool:
-        return self._fitting(row) == 0 and self._clashing(row) > 0
+    def _recurring(self, index: int) -> bool:
+        """Whether any of the row's labels comes again below it, as data do and names don't."""
+        row, later = self.rows[index], self.rows[index + 1 :]
+        below = [x.cells for x in later if x.cells != row.cells and not self._is_worded(x)]
+        return any(x[at] == row.cells[at] for x in below for at in {*row.filled} - {*self.typed})
 
     def _adjacent(self, index: int) -> bool:
         return self.rows[index].position == self.rows[index - 1].position + 1
@@ -200,13 +169,9 @@ class _Search:
             complete = len(row.filled) >= self.reach - self.left - 1 and row.reach >= self.reach
             commented = above.cells[self.left].startswith("#") and row.cells[0][:1] != "#"
             labelled = above.cells[self.left].endswith(":")
-            if (
-                complete
-                and (commented or labelled or not self._adjacent(index))
-                and self._is_worded(row)
-                and not self._recurring(index)
-                and not self._holds_table(first, index)
-            ):
+            apart = commented or labelled or not self._adjacent(index)
+            is_named = self._is_worded(row) and not self._recurring(index)
+            if complete and apart and is_named and not self._holds_table(first, index):
                 return index
         # The header may stop short of the data: unnamed last columns, or R's row names.
         for index in range(first):
@@ -231,23 +196,12 @@ class _Search:
             return True
         return sum(self._fitting(row) > 0 for row in rest) > 3
 
-    def _names_columns(self, index: int) -> bool:
-        row = self.rows[index]
-        if len(self.rows) == 1:
-            return _Shape.WORDS in row.shapes and self._fitting(row) == 0
-        if self._clashing(row):
-            return True
-        if self._fitting(row):
-            return False
-        return 2 * self._recurring(index) <= len(row.filled)
-
     def _is_series(self, index: int) -> bool:
         """Names that are numbers: years, or steps such as a triangle's 12, 24, 36."""
         row, below = self.rows[index], self.rows[index + 1 :]
-        columns = [at for at in row.filled if row.shapes[at] is _Shape.NUMBER]
-        if not below or not columns or not all(row.cells[at].isdecimal() for at in columns):
-            return False
-        if self._recurring(index):
+        columns = [at for at in row.filled if row.shapes[at] is Shape.NUMBER]
+        whole = columns and all(row.cells[at].isdecimal() for at in columns)
+        if not below or not whole or self._recurring(index):
             return False
         numbers = [int(row.cells[at]) for at in columns]
         labelled = len(columns) < row.reach - self.left
@@ -264,10 +218,8 @@ class _Search:
     def _groups_next(self, index: int) -> bool:
         """Whether the row names groups of the columns below: by repeats, or with gaps between."""
         row = self.rows[index]
-        if not self._adjacent(index + 1) or row.filled == [self.left] or row.reach <= self.left:
-            return False
         cells = row.cells[self.left : row.reach]
-        if cells[0].endswith(":") or cells[0].startswith("#"):
+        if not self._adjacent(index + 1) or len(cells) < 2 or re.match("#|.*:$", cells[0]):
             return False
         return "" in cells or len(set(cells)) < len(cells)
 
@@ -276,14 +228,20 @@ class _Search:
         if index >= len(self.rows) - 1 or not self._adjacent(index):
             return False
         row = self.rows[index]
+        above = self.rows[index - 1].cells[self.left : self.reach]
+        grouped = "" in above[1:] or len(set(above)) < len(above)
+        if row.position + 1 in self._options.keep_rows:
+            return False
+        if grouped and self.describes(index):
+            return True
         if not self._is_worded(row) or self._recurring(index):
             return False
         if all(_UNIT.fullmatch(row.cells[at]) for at in row.filled if at in self.typed):
             return True
         unlabelled = any(cell in ("", "-") for cell in row.cells[self.left : self.reach])
-        words = {row.cells[at] for at in self.typed if row.shapes[at] is _Shape.WORDS}
-        above = self.rows[index - 1].cells[self.left : self.reach]
-        grouped = "" in above[1:] or len(set(above)) < len(above)
+        words = {row.cells[at] for at in self.typed if row.shapes[at] is Shape.WORDS}
+        if self.describes(index) and any(len(x) > 25 or "?" in x for x in row.cells + above):
+            return False  # questions, which would make unwieldy names
         if len(words) > 1:
             throughout = self._clashing(row) == len(self.typed) >= min(3, len(row.filled))
             return grouped or unlabelled or throughout

@@ -1,30 +1,27 @@
-"""Makes categories and text of a column's labels."""
+"""Puts labels in order, and tells which of them mean the same."""
 
 import re
 import struct
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from analysis.core.progress import Progress
-from analysis.data.reading.column_reading import ColumnTask
-from analysis.data.reading.distinct import Distinct, slices, to_list
+from analysis.data.reading.distinct import slices, to_list
 from analysis.data.reading.grid import as_numpy, text_array
 from analysis.data.reading.numerals import LARGEST_EXACT_INTEGER, numbers_in
-from analysis.data.table import MISSING_CODE, Column, Kind
+from analysis.data.table import ColumnType
 
-_FEWEST_TEXT_ROWS = 20
-_TEXT_SHARE = 0.75
 _FIGURE = re.compile(
     r"((?:(?<![\w)\]%+])(?<![\w%] )-)?(?:[1-9]\d{0,2}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?)"
 )
 _BELOW = re.compile(r"(<=?|≤|under|below|less than|up to)\s*(?=\W?\d)")
 _ABOVE = re.compile(r"(>=?|≥|over|above|more than)\s*(?=\W?\d)")
-_TRUTH = ("true", "false")
+_TRUTH = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "wahr", "vrai", "verdadero"), True)
+_TRUTH |= dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso"), False)
 
 
 def in_natural_order(labels: Sequence[str], progress: Progress) -> list[str]:
@@ -57,62 +54,43 @@ def _sortable(number: float) -> bytes:
     return (bits ^ (2**64 - 1 if number < 0 else 2**63)).to_bytes(8)
 
 
-def label_kind(distinct: Distinct, present: np.ndarray) -> Kind:
-    if np.count_nonzero(present) <= _TEXT_SHARE * _FEWEST_TEXT_ROWS:
-        return Kind.CATEGORY
-    rows = distinct.rows(present)
-    nearly_all_differ = np.count_nonzero(present) > _TEXT_SHARE * rows
-    return Kind.TEXT if rows >= _FEWEST_TEXT_ROWS and nearly_all_differ else Kind.CATEGORY
-
-
-def text_column(name: str, distinct: Distinct, present: np.ndarray) -> Column:
-    codes = np.where(present, np.cumsum(present) - 1, MISSING_CODE).astype(np.int32)
-    return Column(name, Kind.TEXT, codes[distinct.codes], tuple(distinct.texts(present)))
-
-
-def category_of(task: ColumnTask, distinct: Distinct, present: np.ndarray) -> Column:
-    """The known levels come first, and the others follow in natural order."""
-    labels, known = distinct.texts(present), task.known_levels
-    decimal = task.wanted.decimal or task.habits.decimal or "."
-    labels = _as_known(labels, known, decimal) if known else _one_spelling_of_truth(labels)
-    levels = (*known, *in_natural_order(list(set(labels) - set(known)), task.progress))
-    position = {level: code for code, level in enumerate(levels)}
-    codes = np.full(len(present), MISSING_CODE, np.int32)
-    codes[present] = [position[label] for label in labels]
-    return Column(task.name, Kind.CATEGORY, codes[distinct.codes], levels)
-
-
 def look_alikes(levels: Sequence[str]) -> tuple[str, str] | None:
     """Two levels that differ only in capitals, spacing or a full stop."""
     seen: dict[str, str] = {}
     for level in levels:
-        key = " ".join(unicodedata.normalize("NFKC", level).casefold().split()).rstrip(".")
-        if len(key) > 1 and seen.setdefault(key, level) != level:
+        if len(key := folded(level)) > 1 and seen.setdefault(key, level) != level:
             return seen[key], level
     return None
 
 
-def _one_spelling_of_truth(labels: list[str]) -> list[str]:
-    if not all(label.lower() in _TRUTH for label in labels):
-        return labels
-    first: dict[str, str] = {}
-    return [first.setdefault(label.lower(), label) for label in labels]
+def folded(label: str) -> str:
+    return "".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")
 
 
-def _as_known(labels: list[str], known: Sequence[str], decimal: str) -> list[str]:
-    """Undoes what a spreadsheet does to labels: 01234 to 1234, 1.50 to 1.5, true to TRUE."""
-    exact = set(known)
-    if exact.issuperset(labels):
-        return labels
-    numbers = numbers_in(list(known)).tolist()
-    repeats = Counter(numbers)
-    by_number = {
-        number: level
-        for number, level in zip(numbers, known, strict=True)
-        if abs(number) < LARGEST_EXACT_INTEGER and repeats[number] == 1
-    }
-    by_truth = {level.lower(): level for level in known if level.lower() in _TRUTH}
-    return [
-        label if label in exact else by_number.get(number, by_truth.get(label.lower(), label))
-        for label, number in zip(labels, numbers_in(labels, decimal).tolist(), strict=True)
-    ]
+def matched_levels(labels: list[str], trained: ColumnType, decimal: str = ".") -> dict[str, str]:
+    """The trained level that each other label stands for, where only one can be meant.
+
+    YES is Yes, 1234 is 01234, 2 is the label of that code, and 1 and 0 are TRUE and FALSE.
+    """
+    known = list(trained.levels)
+    new = sorted(set(labels) - set(known)) if known else []
+    if not new:
+        return {}
+    # A letter or a figure is a truth only among truths: nobody knows which of 1 and 2 is true.
+    all_truths = not trained.spelling.codes and all(folded(x) in _TRUTH for x in known + labels)
+    truths = _TRUTH if all_truths else {x: _TRUTH[x] for x in ("true", "yes", "false", "no")}
+
+    def keys(texts: list[str], mark: str) -> list[list[Hashable]]:
+        numbers = [x if abs(x) < LARGEST_EXACT_INTEGER else None for x in numbers_in(texts, mark)]
+        words = list(map(folded, texts))
+        found = zip(words, numbers, map(truths.get, words), strict=True)
+        return [[key for key in enumerate(each) if key[1] is not None] for each in found]
+
+    meant: dict[Hashable, str] = {}
+    for pairs in (trained.spelling.codes, [(level, level) for level in known]):
+        found = keys([text for text, _ in pairs], ".")
+        repeats = Counter(key for each in found for key in each)
+        for each, (_, level) in zip(found, pairs, strict=True):
+            meant |= {key: level for key in each if repeats[key] == 1}
+    hits = ([meant[key] for key in each if key in meant] for each in keys(new, decimal))
+    return {label: levels[0] for label, levels in zip(new, hits, strict=True) if levels}

@@ -1,11 +1,9 @@
 """Which cells stand for a missing value."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 import numpy as np
-
-from analysis.data.reading.distinct import Distinct, among, matching
 
 # Excel's error cells, as it writes them in English and the main European languages.
 _ERRORS = (
@@ -15,7 +13,10 @@ _ERRORS = (
 )
 SPREADSHEET_ERRORS = _ERRORS.split()
 # Among numbers or dates these can only mean "no value". Among labels they may be one.
-GAP = r"(?i:\.{1,3}|-{1,3}|–|—|…|n\.a\.?|n/a|na|nan|null|\(null\)|missing|#{3,}|Err:5\d\d)"
+GAP = (
+    r"(?i:\.{1,3}|-{1,3}|–|—|…|n\.a\.?|n/a|na|nan|null|\(null\)|missing|#{3,}|Err:5\d\d"
+    r"|: ?\(?@?[a-z]{0,3}\)?)"  # Eurostat's colon, with any flags
+)
 
 _COUNTRIES = """
     AD AE AF AG AI AL AM AO AQ AR AS AT AU AW AX AZ BA BB BD BE BF BG BH BI BJ BL BM BN BO BQ
@@ -33,20 +34,6 @@ _US_STATES = """
     AK AL AR AZ CA CO CT DC DE FL GA HI IA ID IL IN KS KY LA MA MD ME MI MN MO MS MT NC ND NE
     NH NJ NM NV NY OH OK OR PA PR RI SC SD TN TX UT VA VT WA WI WV WY
 """
-
-
-def marked_missing(distinct: Distinct, markers: Sequence[str]) -> np.ndarray:
-    return among(distinct.values, ["", *markers, *SPREADSHEET_ERRORS])
-
-
-def gaps(distinct: Distinct) -> np.ndarray:
-    return matching(distinct.values, GAP)
-
-
-def is_missing(text: str, markers: Sequence[str]) -> bool:
-    return (
-        not text or text in markers or text in SPREADSHEET_ERRORS or bool(re.fullmatch(GAP, text))
-    )
 
 
 def na_is_code(others: Collection[str]) -> bool | None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from analysis.core.wording import listed, quoted
 from analysis.data.reading.grid import PADDING
-from analysis.data.reading.outcome import Remarks
+from analysis.data.reading.task import Task
 
 
 def tidy(name: str) -> str:
@@ -25,13 +25,12 @@ def joined(header: Sequence[Sequence[str]]) -> list[str]:
     return [" ".join(dict.fromkeys(filter(None, parts))) for parts in zip(*rows, strict=True)]
 
 
-def unique(names: Sequence[str], remarks: Remarks) -> list[str]:
+def unique(names: Sequence[str], task: Task) -> list[str]:
     """A made-up name never takes that of another column."""
-    taken, used = set(names), set()
-    result, renamed = [], []
+    taken, result, renamed = set(names), dict[str, None](), []
     for position, name in enumerate(names, 1):
         chosen = name
-        if not name or name in used:
+        if not name or name in result:
             stem = chosen = name or f"Column {position}"
             copy = 1
             while chosen in taken:
@@ -40,8 +39,7 @@ def unique(names: Sequence[str], remarks: Remarks) -> list[str]:
             if name:
                 renamed.append(quoted(chosen))
         taken.add(chosen)
-        used.add(chosen)
-        result.append(chosen)
+        result[chosen] = None
     if renamed:
-        remarks.notice(f"Repeated column names were numbered: {listed(renamed)}.")
-    return result
+        task.notice(f"Repeated column names were numbered: {listed(renamed)}.")
+    return list(result)

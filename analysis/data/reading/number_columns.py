@@ -1,22 +1,22 @@
 """Decides whether a column holds numbers, and with which decimal mark."""
 
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from analysis.core.wording import exact, listed, quoted
-from analysis.data.reading.column_reading import (
-    ColumnReading,
-    ColumnTask,
-    Habits,
-    report_strays,
-    shown_cell,
-)
+from analysis.core.wording import exact, listed
+from analysis.data.reading.dates import DOTTED_MONTH
 from analysis.data.reading.distinct import Distinct, matching
 from analysis.data.reading.grid import Cells, as_numpy, text_array
-from analysis.data.reading.missing import gaps
+from analysis.data.reading.missing import GAP
 from analysis.data.reading.numerals import LARGEST_EXACT_INTEGER, Numerals, read_numerals
-from analysis.data.reading.outcome import ColumnDecision, Remarks, Topic
+from analysis.data.reading.outcome import ColumnDecision, Topic
+from analysis.data.reading.strays import with_strays
+from analysis.data.reading.task import ColumnReading, ColumnTask, shown_cell
 from analysis.data.table import Column, Kind
 
 _SAMPLE = 1000
@@ -35,22 +35,26 @@ def plain_decimals(task: ColumnTask, cells: Cells) -> ColumnReading | None:
         return None
     # A fraction that cannot be a group of thousands proves the mark, and rules out codes.
     proof = r"-?(\d*\.(\d{1,2}|\d{4,})|(0|\d{4,})\.\d+)"
-    if cells.numbers is not None or not matching(cells.text[:_SAMPLE], proof).any():
+    top = cells.text[:_SAMPLE]
+    if cells.numbers is not None or not (matching(top, proof) > matching(top, DOTTED_MONTH)).any():
         return None
-    text, markers = cells.text, task.options.markers
-    found: list[str] = []
-    marked = pc.is_in(text, text_array(["", *markers]))
-    if pc.any(marked).as_py():
-        found = [marker for marker in pc.unique(text.filter(marked)).to_pylist() if marker]
-        text = pc.if_else(marked, None, text)
-    if "NA" in found and task.wanted.na_is_missing is False:
+    text, found = cells.text, tuple[str, ...]()
+    if (numbers := _as_floats(text)) is None:
+        marked = pc.is_in(text, text_array(["", *task.options.markers]))
+        found = tuple(filter(None, pc.unique(text.filter(marked)).to_pylist()))
+        numbers = _as_floats(pc.if_else(marked, None, text))
+    if numbers is None or ("NA" in found and task.wanted.na_is_missing is False):
         return None
-    try:
-        numbers = as_numpy(pc.cast(text, pa.float64()))
-    except pa.ArrowInvalid:
-        return None
-    decision = ColumnDecision(task.name, Kind.NUMBER, decimal=".", markers=tuple(found))
-    return ColumnReading(Column(task.name, Kind.NUMBER, numbers), decision, shown=Habits("."))
+    if (as_numpy(pc.starts_with(text, "0")) & (numbers >= 1)).any():
+        return None  # 038.9
+    column = Column(task.name, Kind.NUMBER, numbers)
+    return ColumnReading(column, replace(ColumnDecision.of(column, found), decimal="."), True)
+
+
+def _as_floats(text: pa.ChunkedArray) -> np.ndarray | None:
+    with suppress(pa.ArrowInvalid):
+        return as_numpy(pc.cast(text, pa.float64()))
+    return None
 
 
 def are_long_identifiers(distinct: Distinct, present: np.ndarray) -> bool:
@@ -66,69 +70,95 @@ def read_numbers(
 ) -> ColumnReading | None:
     """None if the column is better read as something else."""
     forced = task.wanted.kind is Kind.NUMBER
-    if not forced and _plainly_not_numbers(distinct, missing):
+    sample = distinct.spread(~missing, _SAMPLE)  # spares a long column of text the full parsing
+    if not forced and len(missing) > 10 * _SAMPLE and read_numerals(sample).readable.mean() < 0.01:
         return None
     numerals = read_numerals(distinct.values, task.progress)
-    missing = missing | (gaps(distinct) & ~numerals.readable)
+    missing = missing | (matching(distinct.values, GAP) & ~numerals.readable)
     written = ~missing
     if cells.numbers is not None:
         # Cells that the file stores as numbers are spelled with a point, and prove nothing.
         written &= np.bincount(distinct.codes[np.isnan(cells.numbers)], minlength=len(missing)) > 0
-    remarks = Remarks()
-    decimal, proven, ambiguous = _decimal_mark(task, distinct, numerals, written, remarks)
+    decimal, proven, ambiguous = _decimal_mark(task, distinct, numerals, written)
     values = np.select([written, ~missing], [numerals.under(decimal), numerals.point], np.nan)
+    flagged = written & numerals.flagged
+    has_colons = matching(distinct.values.filter(missing), ":.*").any()
+    if not has_colons and not forced and 2 * distinct.rows(flagged) > distinct.rows(written):
+        values[flagged] = np.nan  # more likely a unit: 5 p, 10 s
+    if (span := task.trained.span) and 0 <= span[0] <= span[1] <= 1:
+        values[matching(distinct.values, "(?i)true")] = 1
+        values[matching(distinct.values, "(?i)false")] = 0
     stray = written & np.isnan(values)
-    if not forced and not _are_numbers(distinct, written, ~missing & ~stray, stray):
+    numeric = ~missing & ~stray
+    if not forced and not _are_numbers(distinct, written, numeric, stray):
         return None
+    if not forced and _are_codes(task, distinct, numeric):
+        return None
+    if (flagged := flagged & numeric).any():
+        note = f"letters as in {shown_cell(distinct.first(flagged))} were taken as flags, and cut."
+        (task.notice if has_colons or forced else partial(task.doubt, Topic.KIND))(note)
+    if not task.kind_is_chosen:
+        _doubt_units(task, distinct, numerals, written & numeric & (values != 0))
     numbers = values[distinct.codes]
     if cells.numbers is not None:
         stored = ~np.isnan(cells.numbers) & ~missing[distinct.codes]
         numbers[stored] = cells.numbers[stored]
-    strays, stray_count = report_strays(task, Kind.NUMBER, distinct, stray, remarks)
-    if not task.kind_is_chosen:
-        _doubt_units(task, distinct, numerals, written & ~stray & (values != 0), remarks)
-    decision = ColumnDecision(
-        task.name,
-        Kind.NUMBER,
-        decimal=decimal if proven or ambiguous else None,
-        markers=tuple(filter(None, distinct.texts(missing))),
-        strays=strays,
-        stray_count=stray_count,
-    )
     column = Column(task.name, Kind.NUMBER, numbers)
-    return ColumnReading(column, decision, remarks, Habits(decimal if proven else None), ambiguous)
+    decision = ColumnDecision.of(column, distinct.markers(missing))
+    decision = replace(decision, decimal=decimal if proven or ambiguous else None)
+    return replace(with_strays(task, column, decision, distinct, stray), proven=proven)
 
 
-def _plainly_not_numbers(distinct: Distinct, missing: np.ndarray) -> bool:
-    """Spares a long column of text the full parsing."""
-    present = np.flatnonzero(~missing)
-    if len(present) < 10 * _SAMPLE:
+def _are_codes(task: ColumnTask, distinct: Distinct, numeric: np.ndarray) -> bool:
+    """Months such as 2005.01, or diagnoses such as 038.9. If they only may be, that is a doubt."""
+    sample = distinct.spread(numeric, _SAMPLE)
+    if matching(sample, DOTTED_MONTH).all() and matching(sample, r".*\.\d\d").any():
+        example, may_be, certain = sample[0].as_py(), "a year and a month", len(sample) >= 3
+    elif (padded := numeric & matching(distinct.values, r"0\d+\.\d+")).any():
+        # Amounts that are padded to one width all have as many decimals.
+        decimals = {len(text.partition(".")[2]) for text in sample.to_pylist()}
+        example, may_be, certain = distinct.first(padded), "a code", len(decimals) > 1
+    else:
         return False
-    spread = distinct.values.take(present[:: len(present) // _SAMPLE])
-    return bool(read_numerals(spread).readable.mean() < 0.01)
+    task.doubt(Topic.KIND, f"{shown_cell(example)} was read as a number, but may be {may_be}.")
+    return certain
 
 
 def _decimal_mark(
-    task: ColumnTask, distinct: Distinct, numerals: Numerals, written: np.ndarray, remarks: Remarks
+    task: ColumnTask, distinct: Distinct, numerals: Numerals, written: np.ndarray
 ) -> tuple[str, bool, bool]:
     """The mark, whether the column proves it, and whether it matters without being proven."""
     points, commas = (distinct.rows(written & numerals.only_under(mark)) for mark in ".,")
-    either = written & numerals.ambiguous
+    either, trained = written & numerals.ambiguous, task.trained
     if task.wanted.decimal:
         return task.wanted.decimal, False, bool(points or commas or either.any())
     if points or commas:
         return "." if points >= commas else ",", True, False
-    decimal = task.habits.decimal or ("," if task.habits.continental else ".")
-    if either.any() and not task.habits.decimal:
-        example = int(either.argmax())
-        taken, other = (numerals.under(mark)[example] for mark in (decimal, ".,".strip(decimal)))
-        remarks.doubt(
-            Topic.DECIMAL,
-            f"In column {quoted(task.name)}, {shown_cell(distinct.first(either))} could be "
-            f"{exact(taken)} or {exact(other)}. It was read as {exact(taken)}.",
-            task.name,
-        )
-    return decimal, False, bool(either.any())
+    decimal = task.decimal or ("," if task.separator == ";" else ".")  # a hint, and no proof
+    if not either.any():
+        return decimal, False, False
+    example, cell = int(either.argmax()), distinct.first(either)
+    taken, other = (exact(numerals.under(x)[example]) for x in (decimal, ".,".strip(decimal)))
+    if trained.spelling.decimal == decimal and decimal in cell:
+        return decimal, False, True
+    fitting = trained.span and _mark_in_range(trained.span, numerals, either)
+    if fitting and fitting != decimal:
+        task.notice(f"{shown_cell(cell)} was read as {other}, which fits the training range.")
+    elif not (fitting or task.decimal):
+        unsure = f"{shown_cell(cell)} could be {taken} or {other}."
+        task.doubt(Topic.DECIMAL, f"{unsure} It was read as {taken}.")
+    return fitting or decimal, False, True
+
+
+def _mark_in_range(span: tuple[float, float], numerals: Numerals, either: np.ndarray) -> str | None:
+    """The two readings are a thousand times apart, so seldom are both near the training range."""
+    for slack in (1, 10):
+        low, high = min(span[0] * slack, span[0] / slack), max(span[1] * slack, span[1] / slack)
+        readings = np.array([numerals.point[either], numerals.comma[either]])
+        point, comma = ((low <= readings) & (readings <= high)).mean(axis=1)
+        if abs(point - comma) >= 0.5:
+            return "." if point > comma else ","
+    return None
 
 
 def _are_numbers(
@@ -157,23 +187,11 @@ def _are_numbers(
     return share <= _MOST_STRAY_SHARE / 2 or stray_values <= 3
 
 
-def _doubt_units(
-    task: ColumnTask, distinct: Distinct, numerals: Numerals, counted: np.ndarray, remarks: Remarks
-) -> None:
-    name = quoted(task.name)
-    percent, plain = counted & numerals.percent, counted & ~numerals.percent
+def _doubt_units(task: ColumnTask, cells: Distinct, numerals: Numerals, read: np.ndarray) -> None:
+    percent, plain = read & numerals.percent, read & ~numerals.percent
     if percent.any() and plain.any():
-        remarks.doubt(
-            Topic.KIND,
-            f"Column {name} mixes percentages such as {shown_cell(distinct.first(percent))} with "
-            f"plain numbers such as {shown_cell(distinct.first(plain))}. "
-            "Only the percentages were divided by 100.",
-            task.name,
-        )
+        mixed = " with ".join(shown_cell(cells.first(each)) for each in (percent, plain))
+        task.doubt(Topic.KIND, f"the file mixes {mixed}. Only percentages were divided by 100.")
     if len(numerals.currencies) > 1:
-        remarks.doubt(
-            Topic.KIND,
-            f"Column {name} mixes {listed(sorted(numerals.currencies))}. "
-            "The amounts were read as they stand, without conversion.",
-            task.name,
-        )
+        mixed = listed(sorted(numerals.currencies))
+        task.doubt(Topic.KIND, f"the file mixes {mixed}. The amounts were not converted.")

@@ -25,7 +25,8 @@ _CURRENCY = (
 _SHAPE = (
     rf"^(?P<before>(?:[-+( ]|{_CURRENCY})*)"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?[.,]?)(?P<exponent>[eE][-+]?\d{1,3})?"
-    rf"(?P<after>(?:[-)% ]|{_CURRENCY})*)$"
+    rf"(?P<after>(?:[-)% ]|{_CURRENCY})*)"
+    r"(?P<flag> [bcdefnprsuz]{1,3}| ?\([bcdefnprsuz]{1,3}\))?$"  # Eurostat's: p is provisional
 )
 # What may stand around the digits (#), once currency and spaces are taken out.
 _POSITIVE = r"\+?#%?"
@@ -40,6 +41,7 @@ class Numerals:
     point: np.ndarray
     comma: np.ndarray
     percent: np.ndarray
+    flagged: np.ndarray
     currencies: frozenset[str]
 
     def under(self, decimal: str) -> np.ndarray:
@@ -59,28 +61,27 @@ class Numerals:
 
 def read_numerals(values: pa.Array, progress: Progress | None = None) -> Numerals:
     parts = [_read_slice(piece) for piece in slices(values, progress)]
-    return Numerals(
-        np.concatenate([part.point for part in parts]),
-        np.concatenate([part.comma for part in parts]),
-        np.concatenate([part.percent for part in parts]),
-        frozenset().union(*(part.currencies for part in parts)),
-    )
+    *arrays, currencies = zip(*(vars(part).values() for part in parts), strict=True)
+    point, comma, percent, flagged = map(np.concatenate, arrays)
+    return Numerals(point, comma, percent, flagged, frozenset().union(*currencies))
 
 
 def numbers_in(texts: list[str], decimal: str = ".") -> np.ndarray:
     """Each text's number: by the given mark where that is possible, or else by the other."""
     numerals = read_numerals(text_array(texts))
     preferred = numerals.under(decimal)
-    return np.where(np.isnan(preferred), np.fmax(numerals.point, numerals.comma), preferred)
+    numbers = np.where(np.isnan(preferred), np.fmax(numerals.point, numerals.comma), preferred)
+    return np.where(numerals.flagged, np.nan, numbers)
 
 
 def _read_slice(values: pa.Array) -> Numerals:
     if matching(values, r"-?\d+").all():
         whole = as_numpy(pc.cast(values, pa.float64()))
-        return Numerals(whole, whole, np.zeros(len(values), bool), frozenset())
+        never = np.zeros(len(values), bool)
+        return Numerals(whole, whole, never, never, frozenset())
     values = map_non_ascii(values, lambda text: text.translate(_PLAIN_FORMS))
     parts = pc.extract_regex(values, _SHAPE)
-    before, digits, exponent, after = (part.fill_null("") for part in parts.flatten())
+    before, digits, exponent, after, flag = (part.fill_null("") for part in parts.flatten())
     frames = pc.dictionary_encode(pc.binary_join_element_wise(before, after, "#"))
     frame = as_numpy(frames.indices)
     bare = pc.replace_substring_regex(frames.dictionary, f"{_CURRENCY}| ", "")
@@ -99,7 +100,8 @@ def _read_slice(values: pa.Array) -> Numerals:
         found = matching(values, pattern)
         point[found] = comma[found] = number
     symbols = pc.replace_substring_regex(frames.dictionary, "[-+()%# ]", "").to_pylist()
-    return Numerals(point, comma, percent, frozenset(symbols) - {""})
+    flagged = as_numpy(pc.not_equal(flag, ""))
+    return Numerals(point, comma, percent, flagged, frozenset(symbols) - {""})
 
 
 def _magnitudes(digits: pa.Array, exponent: pa.Array, decimal: str) -> np.ndarray:

@@ -13,6 +13,7 @@ DECIMAL_MARKS = {".": "point", ",": "comma"}
 ENCODINGS = {
     "utf_8": "Unicode (UTF-8)",
     "utf_16": "Unicode (UTF-16)",
+    "utf_16_le": "Unicode (UTF-16, unmarked)",
     "cp1252": "Western European (Windows-1252)",
     "mac_roman": "Western European (Mac)",
     "cp1250": "Central European (Windows-1250)",
@@ -56,6 +57,8 @@ class ReadOptions:
     columns: Mapping[str, ColumnOptions] = field(default_factory=dict)
     # The columns that a saved model was trained on, to be read as they were then.
     expected: Mapping[str, ColumnType] = field(default_factory=dict)
+    skip_rows: tuple[int, ...] = ()  # counted as header_row is
+    keep_rows: tuple[int, ...] = ()  # these are data, whatever they look like
 
     @cached_property
     def markers(self) -> tuple[str, ...]:
@@ -67,12 +70,9 @@ class ReadOptions:
         """The column's own options, filled in from those of the file and the model."""
         own = self.columns.get(name, ColumnOptions())
         expected = self.expected.get(name)
-        return replace(
-            own,
-            kind=own.kind or (expected.kind if expected else None),
-            date_order=own.date_order or self.date_order,
-            decimal=own.decimal or self.decimal,
-        )
+        kind = own.kind or (expected.kind if expected else None)
+        order = own.date_order or self.date_order
+        return replace(own, kind=kind, date_order=order, decimal=own.decimal or self.decimal)
 
     def with_column(self, name: str, options: ColumnOptions) -> "ReadOptions":
         return replace(self, columns={**self.columns, name: options})

@@ -4,9 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from analysis.data.reading.options import DateOrder
-from analysis.data.table import Kind, Table
+from analysis.data.table import Column, Kind, Table
+
+if TYPE_CHECKING:
+    from analysis.data.reading.grid import Grid
 
 PREVIEW_ROWS = 100
 
@@ -14,9 +20,11 @@ PREVIEW_ROWS = 100
 class Topic(StrEnum):
     """Which option settles a doubt."""
 
+    SHEET = "sheet"
     ENCODING = "encoding"
     SEPARATOR = "separator"
     HEADER = "header"
+    ODD_ROW = "odd_row"
     ROWS = "rows"  # none does: the file itself needs a look
     DECIMAL = "decimal"
     DATE_ORDER = "date_order"
@@ -29,6 +37,7 @@ class Doubt:
     topic: Topic
     message: str
     column: str | None = None
+    row: int | None = None  # in the file, counted from 1
 
 
 @dataclass(frozen=True)
@@ -49,6 +58,10 @@ class ColumnDecision:
     markers: tuple[str, ...] = ()  # the texts that were found and taken as missing
     strays: tuple[Stray, ...] = ()  # the first hundred
     stray_count: int = 0
+
+    @classmethod
+    def of(cls, column: Column, markers: tuple[str, ...]) -> "ColumnDecision":
+        return cls(column.name, column.kind, "NA" in markers or None, markers=markers)
 
 
 @dataclass(frozen=True)
@@ -72,24 +85,15 @@ class Reading:
     notices: tuple[str, ...]
     doubts: tuple[Doubt, ...]
     decisions: Decisions
-    first_rows: tuple[tuple[str, ...], ...]  # from the file's row 1, all of one width
+    grid: "Grid" = field(repr=False)  # from the file's row 1; of a typed file, the first rows
+    row_numbers: np.ndarray = field(repr=False)  # where the file has each row of the table
     make_original: Callable[[], Table] = field(repr=False)
+
+    @property
+    def first_rows(self) -> tuple[tuple[str, ...], ...]:
+        return tuple(map(tuple, self.grid.rows(0, PREVIEW_ROWS)))
 
     @cached_property
     def original(self) -> Table:
         """The same rows and columns, with the cells as the file had them."""
         return self.make_original()
-
-
-@dataclass
-class Remarks:
-    """Collects what the steps of one reading have to tell the user."""
-
-    notices: list[str] = field(default_factory=list)
-    doubts: list[Doubt] = field(default_factory=list)
-
-    def notice(self, message: str) -> None:
-        self.notices.append(message)
-
-    def doubt(self, topic: Topic, message: str, column: str | None = None) -> None:
-        self.doubts.append(Doubt(topic, message, column))

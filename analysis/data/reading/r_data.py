@@ -1,47 +1,44 @@
 """Reads data frames and matrices from R's RData and RDS files.
 
-Only rdata's parser is used: its converter keys columns by name and has no rule for dates.
+Only rdata's parser is used. Its converter drops dates and labels, and is slow on text.
 """
 
 from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
-from rdata.parser import CharFlags, RObject, RObjectType, parse_data
+import pyarrow.compute as pc
+from rdata.parser import CharFlags, RObject, RObjectType
 
 from analysis.core.errors import InputError
-from analysis.core.progress import Progress
 from analysis.core.wording import listed, quoted
-from analysis.data.reading.formats import check_sheet, refusing_damage
+from analysis.data.reading.formats import check_sheet
 from analysis.data.reading.grid import text_array
-from analysis.data.reading.outcome import Decisions, Remarks
+from analysis.data.reading.outcome import Decisions
+from analysis.data.reading.r_parser import parse
 from analysis.data.reading.stored import Stored, labelled
+from analysis.data.reading.task import Task
 from analysis.data.reading.waiting import wait_for
 
 _VECTORS = (RObjectType.LGL, RObjectType.INT, RObjectType.REAL, RObjectType.STR)
-_MOVED = "Times were moved to UTC."
 _MILLISECONDS = {"Date": 86_400_000, "POSIXct": 1000}
 
 
-def read_r(
-    data: bytes, wanted: str | None, encoding: str | None, remarks: Remarks, progress: Progress
-) -> tuple[list[Stored], Decisions]:
-    progress.report(None, "Reading R's objects")
-    with refusing_damage("an R file"):
-        # After its first line, RData is the RDS of a list of names and values.
-        body = data.partition(b"\n")[2] if data.startswith(b"RD") else data
-        parsed = wait_for(lambda: parse_data(body, extension=".rds"), progress)
-        objects = _Objects(encoding or parsed.extra.encoding or "utf-8", remarks, progress)
-        tables = dict(objects.tables("", parsed.object))
-        if not tables:
-            raise InputError("The R file holds no data frame or matrix.")
-        sheets = tuple(filter(None, tables))
-        check_sheet(wanted, sheets, "table")
-        name = wanted or next(iter(tables))
-        if wanted is None and len(tables) > 1:
-            others = listed([quoted(other) for other in tables if other != name])
-            remarks.notice(f"Read the table {quoted(name)}. The file also has {others}.")
-        return objects.columns(tables[name]), Decisions(name or None, sheets)
+def read_r(data: bytes, task: Task) -> tuple[list[Stored], Decisions]:
+    task.progress.report(None, "Reading R's objects")
+    # After its first line, RData is the RDS of a list of names and values.
+    body = data.partition(b"\n")[2] if data.startswith(b"RD") else data
+    parsed, wanted = wait_for(lambda: parse(body), task.progress), task.options.sheet
+    objects = _Objects(task.options.encoding or parsed.extra.encoding or "utf-8", task)
+    tables = dict(objects.tables("", parsed.object))
+    if not tables:
+        raise InputError("The R file holds no data frame or matrix.")
+    check_sheet(wanted, sheets := tuple(filter(None, tables)), "table")
+    name = wanted or max(tables, key=lambda x: tables[x].info.type is RObjectType.VEC)  # no matrix
+    if wanted is None and len(tables) > 1:
+        others = listed([quoted(other) for other in tables if other != name])
+        task.notice(f"Read the table {quoted(name)}. The file also has {others}.")
+    return objects.columns(tables[name]), Decisions(name or None, sheets)
 
 
 def _resolved(item: RObject) -> RObject:
@@ -49,8 +46,8 @@ def _resolved(item: RObject) -> RObject:
 
 
 class _Objects:
-    def __init__(self, encoding: str, remarks: Remarks, progress: Progress) -> None:
-        self._encoding, self._remarks, self._progress = encoding, remarks, progress
+    def __init__(self, encoding: str, task: Task) -> None:
+        self._encoding, self._task = encoding, task
 
     def tables(self, name: str, item: RObject) -> Iterator[tuple[str, RObject]]:
         """The tables of a workspace, of a list, or the one table that the item is."""
@@ -62,7 +59,7 @@ class _Objects:
         classes = self._attribute(item, "class")
         if "data.frame" in classes or self._matrix_width(item):
             yield name, item
-        elif item.info.type is RObjectType.VEC and not classes:
+        elif item.info.type is RObjectType.VEC and classes in ([], ["list"]):
             keys = self._attribute(item, "names")
             for position, value in enumerate(item.value):
                 key = (keys and keys[position]) or str(position + 1)
@@ -82,13 +79,13 @@ class _Objects:
 
     def _flattened(self, name: str, item: RObject) -> Iterator[Stored]:
         """A column may itself be a matrix or a data frame."""
-        self._progress.check()
+        self._task.progress.check()
         item = _resolved(item)
         if "data.frame" in self._attribute(item, "class"):
             for key, value in zip(self._attribute(item, "names"), item.value, strict=True):
                 yield from self._flattened(f"{name}.{key}" if name else key or "", value)
         elif item.info.type not in _VECTORS:
-            self._remarks.notice(f"Left out column {quoted(name)}, which holds no plain values.")
+            self._task.notice(f"Left out column {quoted(name)}, which holds no plain values.")
         elif width := self._matrix_width(item):
             array, titles = self._array(item), self._attributes(item).get("dimnames")
             keys = self._strings(_resolved(titles.value[1])) if titles is not None else []
@@ -98,7 +95,28 @@ class _Objects:
                 title = name if name and width == 1 else f"{name}.{key}" if name else key
                 yield Stored(title, array.slice(at * height, height))
         else:
-            yield Stored(name, self._array(item))
+            yield self._described(name, item)
+
+    def _described(self, name: str, item: RObject) -> Stored:
+        """With the labels and the missing codes that haven keeps as attributes."""
+        array, attributes, labels = self._array(item), self._attributes(item), {}
+        if "labels" in attributes and not pa.types.is_dictionary(array.type):
+            codes = attributes["labels"]
+            names = [name or "" for name in self._attribute(codes, "names")]
+            labels = dict(zip(self._array(codes).to_pylist(), names, strict=False))
+        if "na_values" in attributes:
+            declared = self._array(attributes["na_values"]).cast(array.type)
+            array = pc.if_else(pc.is_in(array, declared), None, array)
+        if "na_range" in attributes:
+            low, high = self._array(attributes["na_range"])
+            inside = pc.and_(pc.greater_equal(array, low), pc.less_equal(array, high))
+            array = pc.if_else(inside, None, array)
+        classes, zone = (self._attribute(item, each) for each in ("class", "tzone"))
+        for units in self._attribute(item, "units") if "difftime" in classes else ():
+            self._task.notice(f"The durations in column {quoted(name)} are in {units}.")
+        if "POSIXct" in classes and zone not in (["UTC"], ["GMT"]):
+            self._task.notice(f"Times were moved to UTC in column {quoted(name)}.")
+        return Stored(name, array, "".join(filter(None, self._attribute(item, "label"))), labels)
 
     def _array(self, item: RObject) -> pa.Array:
         if item.info.type is RObjectType.STR:
@@ -116,13 +134,10 @@ class _Objects:
             if class_ in classes:
                 missing = missing | ~np.isfinite(values)
                 elapsed = np.round(np.where(missing, 0, values) * float(unit)).astype(np.int64)
-                local = self._attribute(item, "tzone") not in (["UTC"], ["GMT"])
-                if class_ == "POSIXct" and local and _MOVED not in self._remarks.notices:
-                    self._remarks.notice(_MOVED)
                 return pa.array(elapsed, pa.timestamp("ms"), mask=missing)
         if values.dtype.kind == "f":
             # R's NA is a signalling NaN, which would set off warnings in later arithmetic.
-            return pa.array(np.where(np.isnan(values), np.nan, values))
+            return pa.array(np.where(np.isnan(values), np.nan, values), from_pandas=True)
         return pa.array(values, mask=missing)
 
     def _matrix_width(self, item: RObject) -> int:
@@ -148,11 +163,12 @@ class _Objects:
     def _string(self, item: RObject) -> str | None:
         if item.value is None:
             return None
+        if item.value.isascii():
+            return item.value.decode()
         if item.info.gp & CharFlags.LATIN1:
             return item.value.decode("cp1252", errors="replace")  # as R itself reads latin1
         try:
             return item.value.decode("utf-8" if item.info.gp & CharFlags.UTF8 else self._encoding)
         except (UnicodeError, LookupError) as error:
-            raise InputError(
-                f"The text in the R file is not {self._encoding}. Choose its encoding."
-            ) from error
+            message = f"The text in the R file is not {self._encoding}. Choose its encoding."
+            raise InputError(message) from error

@@ -1,22 +1,27 @@
 """Columns whose type the file itself records, as in Parquet, SPSS or R."""
 
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from analysis.core.errors import InputError
-from analysis.core.wording import quoted
-from analysis.data.reading.column_reading import ColumnReading, ColumnTask
-from analysis.data.reading.distinct import Distinct, among, slices, to_list
+from analysis.core.wording import exact, quoted
+from analysis.data.reading.distinct import Distinct, slices, to_list
 from analysis.data.reading.grid import Cells, as_numpy, text_array
 from analysis.data.reading.kinds import read_cells
-from analysis.data.reading.levels import text_column
+from analysis.data.reading.names import tidy
 from analysis.data.reading.numerals import LARGEST_EXACT_INTEGER
 from analysis.data.reading.options import MISSING_MARKERS
-from analysis.data.reading.outcome import ColumnDecision
+from analysis.data.reading.outcome import ColumnDecision, Topic
+from analysis.data.reading.task import ColumnReading, ColumnTask, shown_cell
 from analysis.data.table import DATE_TYPE, MISSING_CODE, Column, Kind
+
+_MOST_UNLABELLED = 10
 
 
 @dataclass(frozen=True)
@@ -25,7 +30,10 @@ class Stored:
 
     name: str
     array: pa.Array
-    codes: np.ndarray | None = None  # the numbers behind value labels
+    description: str = ""
+    labels: Mapping[Any, str] = field(default_factory=dict)  # of its values
+    ordered: bool = False
+    is_words: bool = False  # declared to be, even if they look like numbers
 
 
 def labelled(codes: np.ndarray, levels: list[str], ordered: bool = False) -> pa.Array:
@@ -35,32 +43,50 @@ def labelled(codes: np.ndarray, levels: list[str], ordered: bool = False) -> pa.
 
 
 def read_stored(task: ColumnTask, stored: Stored) -> ColumnReading:
-    wanted = task.wanted
-    if wanted.kind is Kind.NUMBER and stored.codes is not None:
-        stored = Stored(stored.name, pa.array(stored.codes))
-    column = _typed(task.name, stored.array)
-    if column is not None and wanted.kind in (None, column.kind) and not task.known_levels:
-        has_na = "NA" in column.levels
-        if column.coded:
-            marked = set(task.options.markers) - set(MISSING_MARKERS)
-            column = _without_levels(column, marked | ({"NA"} if wanted.na_is_missing else set()))
-        na_is_missing = bool(wanted.na_is_missing) if has_na else None
-        return ColumnReading(column, ColumnDecision(task.name, column.kind, na_is_missing))
-    numbers = column.values if column is not None and column.kind is Kind.NUMBER else None
-    cells = Cells(pa.chunked_array([as_text(task.name, stored.array)]), numbers)
-    if wanted.kind is None and _is_long_integer(stored.array):
-        task = replace(
-            task, options=task.options.with_column(task.name, replace(wanted, kind=Kind.TEXT))
-        )
-    return read_cells(task, cells)
+    wanted, array, codes = task.wanted, stored.array, _levels_of_codes(task, stored)
+    if codes:
+        positions = pc.index_in(array, pa.array(list(codes), array.type)).fill_null(-1)
+        array = labelled(as_numpy(positions), list(codes.values()), stored.ordered)
+    column = typed(task.name, array)
+    if column is None or wanted.kind not in (None, column.kind) or task.trained.levels:
+        if wanted.kind is None and _is_long_integer(array):
+            task.options = task.options.with_column(task.name, replace(wanted, kind=Kind.TEXT))
+        numbers = column.values if column is not None and column.kind is Kind.NUMBER else None
+        cells = Cells(pa.chunked_array([as_text(task.name, array)]), numbers)
+        reading = read_cells(task, cells, stored.is_words)
+    else:
+        marked = set(task.options.markers) - set(MISSING_MARKERS)
+        na_is_missing = bool(wanted.na_is_missing) if "NA" in column.levels else None
+        column = _without_levels(column, marked | ({"NA"} if na_is_missing else set()))
+        reading = ColumnReading(column, ColumnDecision(task.name, column.kind, na_is_missing))
+    spelling = replace(reading.column.spelling, codes=tuple((_spelled(x), codes[x]) for x in codes))
+    return replace(reading, column=replace(reading.column, spelling=spelling))
 
 
-def original_of(name: str, stored: Stored) -> Column:
-    column = _typed(name, stored.array)
-    if column is not None:
-        return column
-    distinct = Distinct.of(as_text(name, stored.array))
-    return text_column(name, distinct, ~among(distinct.values, [""]))
+def _spelled(code: float | str) -> str:
+    return code if isinstance(code, str) else exact(code)
+
+
+def _levels_of_codes(task: ColumnTask, stored: Stored) -> dict[Any, str]:
+    """Empty unless the labels describe the column: an age with 99 as "refused" stays a number."""
+    if not stored.labels or task.wanted.kind is Kind.NUMBER:
+        return {}
+    found, known = sorted(stored.array.unique().drop_null().to_pylist()), task.trained.levels
+    uses = Counter(map(tidy, stored.labels.values()))
+    labels = {code: tidy(stored.labels.get(code, "")) for code in found}
+    # The middle points of a scale often have a mere dot.
+    labels = {x: text for x, text in labels.items() if text.strip(". -" if uses[text] > 1 else "")}
+    if known and set(known).isdisjoint(labels.values()) and not task.trained.spelling.codes:
+        return {}
+    if not known and len({*found} - {*labels, ""}) > min(_MOST_UNLABELLED, len(labels)):
+        task.notice("few values have labels, so the values were kept.")
+        return {}
+    shared = {x: text for x, text in labels.items() if uses[text] > 1 and text not in known}
+    if shared and task.wanted.kind is None:
+        label = shown_cell(min(shared.values()))
+        task.doubt(Topic.KIND, f"several codes have the label {label}. They were kept apart.")
+    labels |= {code: f"{text} ({_spelled(code)})" for code, text in shared.items()}
+    return {code: labels.get(code) or _spelled(code) for code in found}
 
 
 def as_text(name: str, array: pa.Array) -> pa.Array:
@@ -80,10 +106,8 @@ def as_text(name: str, array: pa.Array) -> pa.Array:
     try:
         return pc.cast(array, pa.string()).fill_null("")
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
-        raise InputError(
-            f"Column {quoted(name)} holds {array.type} values, which are no numbers, dates or "
-            "text. Save the table without it."
-        ) from error
+        unfit = f"Column {quoted(name)} holds {array.type} values, not numbers, dates or text."
+        raise InputError(f"{unfit} Save the table without it.") from error
 
 
 def _is_long_integer(array: pa.Array) -> bool:
@@ -94,7 +118,7 @@ def _is_long_integer(array: pa.Array) -> bool:
     return any(abs(end or 0) > LARGEST_EXACT_INTEGER for end in ends)
 
 
-def _typed(name: str, array: pa.Array) -> Column | None:
+def typed(name: str, array: pa.Array) -> Column | None:
     """None for what has to be read from its text."""
     type_ = array.type
     if pa.types.is_dictionary(type_):

@@ -14,3 +14,15 @@ rates <- matrix(1:4, 2, dimnames = list(NULL, c("x", "y")))
 note <- "not a table"
 save(note, claims, rates, file = "tables.rda", compress = "xz")
 saveRDS(claims, "claims.rds")
+
+survey <- data.frame(n = 1:4)
+survey$sex <- haven::labelled(c(1, 2, 2, haven::tagged_na("a")), c(male = 1, female = 2), "Your sex")
+survey$income <- haven::labelled_spss(c(10, -99, 30, 998), c(refused = -99), -99, c(990, 999))
+survey$town <- haven::labelled(c("L", "Y", "L", NA), c(Leeds = "L", York = "Y"))
+# Each of these holds something that is no data: byte code, raw bytes, environments of all sorts.
+fit <- glm(n ~ 1, poisson, survey)
+bytes <- as.raw(1:3)
+dots <- (function(...) environment())(1, 2)
+package <- as.environment("package:stats")
+nested <- compiler::cmpfun(eval(call("function", NULL, call("c", compiler::cmpfun(function(x) x + x)))))
+suppressWarnings(save(bytes, dots, fit, nested, package, rates, survey, file = "workspace.rda", compress = "xz"))

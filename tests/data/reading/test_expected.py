@@ -1,5 +1,7 @@
 """A file to be scored is read as the training file was."""
 
+import pandas as pd
+import pyreadstat
 import pytest
 
 from analysis.core.errors import InputError
@@ -89,3 +91,85 @@ def test_a_fitted_model_remembers_how_its_file_was_written(read, cells):
     reading = read("on;paid\n03/04/2024;1,250\n", expected=model.inputs)
     assert cells(reading.table) == {"on": ["2024-04-03"], "paid": ["1.25"]}
     assert reading.doubts == ()
+
+
+@pytest.mark.parametrize(
+    ("levels", "values", "read_as"),
+    [
+        (("No", "Yes"), ["YES", "no", "Yes"], ["Yes", "No", "Yes"]),
+        (("New York", "Ohio"), ["newyork", "NEW  YORK"], ["New York"] * 2),
+        (("Plus", "plus"), ["PLUS"], ["PLUS"]),
+        (("FALSE", "TRUE"), ["1", "0", "1.0"], ["TRUE", "FALSE", "TRUE"]),
+        (("No", "Yes"), ["TRUE", "FALSE"], ["Yes", "No"]),
+        (("No", "Yes"), ["1", "2"], ["1", "2"]),
+        (("N", "S"), ["0"], ["0"]),
+    ],
+)
+def test_levels_are_matched_where_only_one_can_be_meant(
+    read_column, cells, levels, values, read_as
+):
+    reading = read_column(values, expected={"v": ColumnType(Kind.CATEGORY, levels)})
+    assert cells(reading.table)["v"] == read_as
+    assert bool(reading.notices) == (values != read_as)
+
+
+def test_truths_meet_a_column_of_ones_and_zeros(read, cells):
+    expected = types_of(read("a,b\n1,2\n0,3\n"))
+    assert cells(read("a,b\nTRUE,2\nfalse,2\n", expected=expected).table)["a"] == ["1", "0"]
+
+
+def test_value_codes_meet_their_labels(tmp_path, read, cells):
+    labels = {"plan": {1: "No", 2: "Yes"}}
+    path = tmp_path / "plans.sav"
+    pyreadstat.write_sav(pd.DataFrame({"plan": [1, 2]}), str(path), variable_value_labels=labels)
+    expected = types_of(read(path.read_bytes()))
+    assert cells(read("plan\n2\n1.0\n3\n", expected=expected).table)["plan"] == ["Yes", "No", "3"]
+
+
+@pytest.mark.parametrize(
+    ("trained", "cell", "number"),
+    [
+        ("18.5,45.25", "28,385", 28.385),
+        ("18,45", "28,385", 28.385),
+        ("12000.5,45000", "28,385", 28385),
+        ("12000,45000", "28.385", 28385),
+        ("0.5,45000", "28.385", 28.385),
+    ],
+)
+def test_the_training_range_settles_a_decimal_mark(read, trained, cell, number):
+    expected = types_of(read("n,v\n" + "".join(f"1,{x}\n" for x in trained.split(","))))
+    reading = read(f"n\tv\n1\t{cell}\n", expected=expected)
+    assert (reading.table["v"].values[0], reading.doubts) == (number, ())
+
+
+def test_a_mark_that_nothing_settles_stops_the_reading(read):
+    expected = types_of(read("n,v\n1,0.5\n1,45000\n"))
+    with pytest.raises(InputError, match=r"“28,385” could be 28385 or 28\.385"):
+        read("n\tv\n1\t28,385\n", expected=expected)
+    assert read("n\tv\n1\t28,385\n", expected=expected, decimal=",").table["v"].values[0] == 28.385
+    assert read("n\tv\n1,5\t28,385\n", expected=expected).table["v"].values[0] == 28.385
+
+
+@pytest.mark.parametrize("last", ["walk-in customer,,", "walk-in customer", "\nwalk-in customer,,"])
+def test_each_row_to_be_scored_is_kept(read, cells, last):
+    text = f"id,a,b\n\n1,50,1\n,,\n2,60,2\n3,41,0\n{last}\n\n"
+    table = cells(read(text, expected={"a": NUMBER, "b": NUMBER}).table)
+    assert table["a"] == ["", "50", "", "60", "41", *[""] * (1 + last.count("\n"))]
+
+
+def test_a_model_accepts_the_odd_cells_of_its_training_file(read):
+    text = "v,y\n<5,1\n" + "".join(f"{n}.5,{n}\n" for n in range(30))
+    inputs = fit(read(text).table, "y").inputs
+    for cell in ("<5", "<0.1"):
+        reading = read(text.replace("<5", cell), expected=inputs)
+        assert (reading.table["v"].missing_count, cell in reading.doubts[0].message) == (1, True)
+    with pytest.raises(InputError, match="“five”"):
+        read(text.replace("<5", "five"), expected=inputs)
+
+
+def test_names_are_matched_across_case_and_spacing(read):
+    reading = read("AGE,NetPaid\n1,2\n", expected={"age": NUMBER, "net paid": NUMBER})
+    assert (reading.table.names, reading.original.names) == (
+        ("age", "net paid"),
+        ("AGE", "NetPaid"),
+    )

@@ -148,6 +148,11 @@ def test_levels_that_look_alike_are_pointed_out(read_column):
         ("1/31/2024 12:05 AM", "2024-01-31 00:05"),
         ("2024-01-31 오후 3:04:05", "2024-01-31 15:04:05"),
         ("2024-01-31T10:00:00.250Z", "2024-01-31 10:00:00.250"),
+        ("2024/01/31 2:15:33 PM GMT+9", "2024-01-31 05:15:33"),
+        ("2024/01/31 2:15:33 오후 GMT+9", "2024-01-31 05:15:33"),
+        ("2024-01-31 10:00 UTC+5:30", "2024-01-31 04:30"),
+        ("2024-01-31 10:00 GMT-10", "2024-01-31 20:00"),
+        ("Wed Jan 31 2024 10:00:00 GMT+0900 (Korean Standard Time)", "2024-01-31 01:00"),
         ("2024-01-31T10:00:00-05:30", "2024-01-31 15:30"),
     ],
 )  # fmt: skip
@@ -182,3 +187,39 @@ def test_a_two_digit_year_that_may_come_first(read_column):
 def test_numbers_become_dates_on_request(read_column, cells):
     reading = read_column(["45322", "20240131"], columns={"v": ColumnOptions(Kind.DATE)})
     assert cells(reading.table)["v"] == ["2024-01-31"] * 2
+
+
+def test_eurostats_gaps_and_flags(read_column, cells):
+    reading = read_column([":", "7.6 p", ": c", "8 bep", "9.5"])
+    assert (cells(reading.table)["v"], reading.doubts) == (["", "7.6", "", "8", "9.5"], ())
+    assert "“7.6 p”" in read_column(["7.6 p", "8.1", "9.5"]).doubts[0].message
+    assert read_column(["10 s", "20 s", "30 s"]).table["v"].kind is Kind.CATEGORY
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["2005.01", "2005.10", "2005.11"],
+        ["2005.01", "2005.1", "2005.11"],
+        ["2005.1", "2005.10", "2005.11"],
+        ["2005M01", "2005M10", "2005M11"],
+        ["2005. 01", "2005. 10", "2005. 11"],
+    ],
+)
+def test_months(read_column, cells, values):
+    reading = read_column(values)
+    assert cells(reading.table)["v"] == ["2005-01-01", "2005-10-01", "2005-11-01"]
+    assert reading.doubts == ()
+
+
+@pytest.mark.parametrize("values", [["2005.01", "2005.25", "2005.11"], ["2005.1", "2005.2"] * 2])
+def test_numbers_that_are_no_months(read_column, values):
+    reading = read_column(values)
+    assert (reading.table["v"].kind, reading.doubts) == (Kind.NUMBER, ())
+
+
+def test_a_leading_zero_makes_codes_of_decimals(read_column):
+    column = read_column(["250.10", "250.1"] * 1000 + ["038.9"]).table["v"]
+    assert (column.kind, set(column.levels)) == (Kind.CATEGORY, {"038.9", "250.1", "250.10"})
+    padded = read_column(["012.50", "100.25"])
+    assert (padded.table["v"].values[0], "a code" in padded.doubts[0].message) == (12.5, True)

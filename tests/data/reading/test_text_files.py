@@ -29,6 +29,8 @@ SAVED_AS = {
     "tabs": CLEAN.replace(",", "\t"),
     "bars": CLEAN.replace(",", "|"),
     "aligned": CLEAN.replace(",", "   "),
+    "aligned, with a tab": CLEAN.replace(",3", "\t3").replace(",", "   "),
+    "uneven tabs": CLEAN.replace(",", "\t").replace("Plus", "Plus\t"),
     "padded": CLEAN.replace(",", " ,\xa0"),
     "spaced quotes": CLEAN.replace(",31", ', "31"'),
     "single quotes": CLEAN.replace("Básico", "'Básico'").replace("Plus", "'Plus'"),
@@ -47,9 +49,7 @@ SAVED_AS = {
     "markdown": CLEAN.replace("age\n", "age\n---,---,---\n").replace(",", " | "),
     "decomposed accent": CLEAN.replace("á", unicodedata.normalize("NFD", "á"), 1),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
-    "cp1252": CLEAN.encode("cp1252"),
     "utf-16": CLEAN.encode("utf-16"),
-    "utf-16 unmarked": CLEAN.encode("utf-16-be"),
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
@@ -94,6 +94,46 @@ def test_the_original_keeps_each_cell_as_written(read, cells):
 def test_the_only_accent_may_come_last(read, label, encoding):
     text = "place,n\n" + "plain,1\n" * 20_000 + f"{label},2\n"
     assert set(read(text.encode(encoding)).table["place"].levels) == {"plain", label}
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (CLEAN, "cp1252"),
+        (CLEAN, "utf-16-be"),
+        ("Temp (°C),n\n1,2\n", "cp1252"),
+        ("이름,도시\n김철수,서울\n", "cp949"),
+        ("姓名,城市\n李四,上海\n", "gb18030"),
+    ],
+)
+def test_any_encoding_but_unicode_is_a_guess(read, cells, text, encoding):
+    reading = read(text.encode(encoding))
+    assert cells(reading.table) == cells(read(text).table)
+    assert [doubt.topic for doubt in reading.doubts] == [Topic.ENCODING]
+
+
+@pytest.mark.parametrize("value", ["£5", "✓", "±", "½"])
+def test_valid_utf8_is_never_taken_for_anything_else(read, value):
+    reading = read(f"a,b\n1,{value}\n2,{value}\n")
+    assert (reading.original["b"].text(0), reading.doubts) == (value, ())
+
+
+def test_spaces_and_one_tab_without_a_header(read, cells):
+    table = read('21.0   6   2875.  1\t"alpha one"\n14.5   8   4129.  3\t"beta"\n').table
+    assert [each[0] for each in cells(table).values()] == ["21", "6", "2875", "1", "alpha one"]
+    assert read("full name\tn\nAnn Lee\t1\nBo Park\t2\n").table.names == ("full name", "n")
+
+
+@pytest.mark.parametrize("rows", [6, 900])
+def test_rows_of_many_lengths_keep_their_order(read, cells, rows):
+    text = "".join(f'{n},"x\ny"' + ",z" * (n % 3) + "\n" for n in range(rows))
+    table = cells(read("n,a,b,c\n" + text, separator=",").table)
+    assert table["n"] == [str(n) for n in range(rows)]
+    assert table["c"] == ["", "", "z"] * (rows // 3)
+
+
+def test_a_separator_beyond_ascii(read, cells):
+    assert cells(read('a§b\n1§"x§y"\n', separator="§").table) == {"a": ["1"], "b": ["x§y"]}
 
 
 def test_an_unlikely_encoding_is_a_doubt_that_an_option_settles(read):

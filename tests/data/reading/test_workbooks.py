@@ -92,11 +92,16 @@ def test_opendocument(read, cells):
             f' xmlns:table="{urn}:table:1.0"><office:body><office:spreadsheet>'
             '<table:table table:name="data"><table:table-row>'
             '<table:table-cell office:value-type="string"><text:p>n</text:p></table:table-cell>'
+            '<table:table-cell office:value-type="string"><text:p>m</text:p></table:table-cell>'
             "</table:table-row><table:table-row>"
-            '<table:table-cell office:value-type="float" office:value="1.5"/></table:table-row>'
+            '<table:table-cell office:value-type="float" office:value="1.5"'
+            ' table:number-rows-spanned="2"/>'
+            '<table:table-cell office:value-type="float" office:value="7"/></table:table-row>'
+            "<table:table-row><table:covered-table-cell/>"
+            '<table:table-cell office:value-type="float" office:value="8"/></table:table-row>'
             "</table:table></office:spreadsheet></office:body></office:document-content>",
         )
-    assert cells(read(file.getvalue()).table) == {"n": ["1.5"]}
+    assert cells(read(file.getvalue()).table) == {"n": ["1.5", "1.5"], "m": ["7", "8"]}
 
 
 def test_a_stray_cell_in_the_far_corner(read):
@@ -112,3 +117,37 @@ def test_a_stray_cell_in_the_far_corner(read):
 def test_a_workbook_cut_short(read):
     with pytest.raises(InputError, match="damaged or incomplete"):
         read(workbook(data=ROWS)[:-200])
+
+
+def test_a_merged_cell_holds_its_value_in_every_row(read, cells):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        sheet = book.add_worksheet()
+        sheet.merge_range("B1:D1", "A title")
+        sheet.write_row("B3", ["group", "dose", "score"])
+        sheet.merge_range("B4:B6", "control")
+        sheet.merge_range("C5:C6", "")
+        sheet.write_column("C4", [1, 2.5])
+        sheet.write_column("D4", [7, 8, 9])
+    assert cells(read(file.getvalue()).table) == {
+        "group": ["control"] * 3,
+        "dose": ["1", "2.5", "2.5"],
+        "score": ["7", "8", "9"],
+    }
+
+
+@pytest.mark.parametrize(
+    "cover",
+    [
+        {"Summary": [["Jobless"], [], ["Updated:", "", "May"], [], ["Sheet", "Unit"], ["1", "%"]]},
+        {"first": [["Claims"], [], ["Year", 2024], ["Rows", 2], ["By", "Ann"], ["Confidential"]]},
+        {"Codebook": [["name", "meaning"], ["plan", "The plan"], ["paid", "In euros"]]},
+    ],
+)
+def test_the_data_sheet_is_preferred_to_a_cover(read, cover):
+    assert read(workbook(**cover, data=ROWS)).decisions.sheet == "data"
+
+
+def test_a_far_longer_sheet_is_a_doubt(read):
+    (doubt,) = read(workbook(pivot=ROWS, rows=ROWS + ROWS[1:] * 20)).doubts
+    assert "“rows”" in doubt.message
