@@ -9,11 +9,14 @@ from analysis.cli.inspect_table import add_reading_options, read_from_arguments
 from analysis.core.errors import InputError
 from analysis.core.files import refuse_to_overwrite
 from analysis.core.progress import Progress
-from analysis.core.wording import quoted
-from analysis.export.tables import beside, table_rows, write_rows
-from analysis.models.scoring import score
+from analysis.core.wording import counted, quoted
+from analysis.data.reading import DECIMAL_MARKS
+from analysis.export.tables import ScoredFile, write_rows
+from analysis.models.scoring import UNKNOWN, BlankColumnsError, score
 from analysis.project.overwriting import refuse_to_replace_project
 from analysis.project.storage import load_project
+
+_MARKS = {name: mark for mark, name in DECIMAL_MARKS.items()}
 
 
 def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
@@ -24,6 +27,27 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="OUT.csv", help="CSV or xlsx")
     parser.add_argument("--model", metavar="NAME", help="by default the model last selected")
     parser.add_argument("--overwrite", action="store_true", help="let --out replace a project")
+    parser.add_argument(
+        "--map-level",
+        nargs=3,
+        action="append",
+        default=[],
+        metavar=("COL", "NEW", "KNOWN"),
+        help="take a level of the file for one that the model knows",
+    )
+    parser.add_argument(
+        "--allow-blank",
+        action="append",
+        default=[],
+        metavar="COL",
+        help="go on though that column is blank in every row",
+    )
+    parser.add_argument(
+        "--out-decimal",
+        choices=_MARKS,
+        default="point",
+        help="with comma, the CSV has decimal commas and semicolons",
+    )
     add_reading_options(parser)
     parser.set_defaults(run=run)
 
@@ -37,7 +61,17 @@ def run(arguments: argparse.Namespace) -> None:
     if model is None:
         raise InputError(f"{quoted(arguments.project.name)} holds no fitted model.")
     reading = read_from_arguments(arguments.file, arguments, model.inputs)
-    added, notices = score(model, reading.table)
+    levels: dict[str, dict[str, str]] = {}
+    for name, new, known in arguments.map_level:
+        levels.setdefault(name, {})[new] = known
+    try:
+        added, notices = score(model, reading.table, levels, arguments.allow_blank)
+    except BlankColumnsError as error:
+        options = " ".join(f'--allow-blank "{name}"' for name in error.columns)
+        raise InputError(f"{error} To score the file all the same, add {options}.") from error
     for notice in notices:
-        print(f"Note: {notice}", file=sys.stderr)
-    write_rows(table_rows(beside(reading.original, added), Progress()), arguments.out)
+        remedy = " To map one, use --map-level COL NEW KNOWN." if notice.startswith(UNKNOWN) else ""
+        print(f"Note: {notice}{remedy}", file=sys.stderr)
+    rows = ScoredFile.of(reading, added).rows(Progress())
+    write_rows(rows, arguments.out, _MARKS[arguments.out_decimal])
+    print(f"Scored {counted(added.row_count, 'row')} with {model.name}.")

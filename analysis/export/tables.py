@@ -1,13 +1,15 @@
 """Tables as CSV, xlsx, or text and HTML for the clipboard. Users' text stays text in each."""
 
 import csv
+import datetime
 import html
 import io
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,6 +20,7 @@ from analysis.core.errors import InputError
 from analysis.core.files import replacing
 from analysis.core.progress import Progress
 from analysis.core.wording import exact, quoted
+from analysis.data.reading import Reading, Topic
 from analysis.data.table import Column, Kind, Table, date_text, number_column
 
 Cell = str | float | None
@@ -25,35 +28,47 @@ Cell = str | float | None
 EXCEL_ROWS = 1_048_576
 EXCEL_COLUMNS = 16_384
 EXCEL_CELL_LENGTH = 32_767
+_FIRST_EXCEL_DAY = "1900-03-01"  # before it, spreadsheets disagree by a day or have no dates
+_DATE_FORMATS = ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss")
 _CHUNK_ROWS = 20_000
 _STARTS_A_FORMULA = re.compile(r"\s*[=+\-@].", re.DOTALL)
 _SIGNED_NUMBER = re.compile(r"\s*[+-][\s$€£¥₩]*([\d.,' ]+([eE][+-]?\d+)?|(?i:inf))[\s%$€£¥₩]*")
 
 
-def _inert(cell: Cell) -> str:
+class DateText(str):
+    """A date in ISO's form, which a workbook stores as a date."""
+
+
+def _inert(cell: Cell, decimal: str = ".") -> str:
     """A leading apostrophe stops a spreadsheet from running text as a formula."""
     if not isinstance(cell, str):
-        return "" if cell is None or math.isnan(cell) else exact(cell)
+        return "" if cell is None or math.isnan(cell) else exact(cell).replace(".", decimal)
     risky = _STARTS_A_FORMULA.match(cell) and not _SIGNED_NUMBER.fullmatch(cell)
     return f"'{cell}" if risky else cell
 
 
-def _cells(column: Column, start: int, stop: int) -> list[Cell]:
+def cells_of(column: Column, start: int, stop: int) -> list[Cell]:
     values = column.values[start:stop]
     if column.kind is Kind.DATE:
-        return [None if np.isnat(value) else date_text(value) for value in values]
+        return [None if np.isnat(value) else DateText(date_text(value)) for value in values]
     if column.coded:
         return [column.levels[code] if code >= 0 else None for code in values.tolist()]
     return values.tolist()
 
 
-def table_rows(table: Table, progress: Progress) -> Iterator[Sequence[Cell]]:
-    """The header, then each row."""
+def _rows(
+    table: Table, cells: Callable[[int, int, int], list[Cell]], progress: Progress
+) -> Iterator[Sequence[Cell]]:
     yield table.names
     for start in range(0, table.row_count, _CHUNK_ROWS):
         progress.report(start / table.row_count)
-        chunk = (_cells(column, start, start + _CHUNK_ROWS) for column in table.columns)
+        chunk = (cells(at, start, start + _CHUNK_ROWS) for at in range(len(table.columns)))
         yield from zip(*chunk, strict=True)
+
+
+def table_rows(table: Table, progress: Progress) -> Iterator[Sequence[Cell]]:
+    """The header, then each row."""
+    return _rows(table, lambda at, start, stop: cells_of(table.columns[at], start, stop), progress)
 
 
 def table_of_numbers(columns: Mapping[str, np.ndarray]) -> Table:
@@ -72,26 +87,71 @@ def beside(original: Table, added: Table) -> Table:
     return Table((*kept, *added.columns))
 
 
-def as_text(rows: Iterable[Sequence[Cell]]) -> str:
+@dataclass(frozen=True, eq=False)
+class ScoredFile:
+    """A file's own columns, then those that scoring adds."""
+
+    table: Table  # with the cells as the file spells them
+    values: tuple[Column, ...]  # the same columns, as numbers and dates where they surely are
+
+    @classmethod
+    def of(cls, reading: Reading, added: Table) -> "ScoredFile":
+        table = beside(reading.original, added)
+        unsure = {x.column for x in reading.doubts if x.topic in (Topic.DECIMAL, Topic.DATE_ORDER)}
+        pairs = zip((*reading.table.columns, *added.columns), table.columns, strict=True)
+        return cls(table, tuple(own if x.coded or x.name in unsure else x for x, own in pairs))
+
+    def cells(self, position: int, start: int, stop: int) -> list[Cell]:
+        """Values, and the file's text where there is none, as for <5."""
+        read, own = self.values[position], self.table.columns[position]
+        if read is own:
+            return cells_of(own, start, stop)
+        pairs = zip(cells_of(read, start, stop), cells_of(own, start, stop), strict=True)
+        return [text if value is None or value != value else value for value, text in pairs]
+
+    def rows(self, progress: Progress) -> "ScoredRows":
+        return ScoredRows(self, progress)
+
+
+@dataclass(frozen=True)
+class ScoredRows:
+    file: ScoredFile
+    progress: Progress
+
+    def __iter__(self) -> Iterator[Sequence[Cell]]:
+        return table_rows(self.file.table, self.progress)
+
+    def as_values(self) -> Iterator[Sequence[Cell]]:
+        return _rows(self.file.table, self.file.cells, self.progress)
+
+
+def as_text(rows: Iterable[Sequence[Cell]], decimal: str = ".") -> str:
     text = io.StringIO()
-    csv.writer(text, "excel-tab", lineterminator="\n").writerows(map(_inert, row) for row in rows)
+    lines = ([_inert(cell, decimal) for cell in row] for row in rows)
+    csv.writer(text, "excel-tab", lineterminator="\n").writerows(lines)
     return text.getvalue()
 
 
-def as_html(rows: Iterable[Sequence[Cell]]) -> str:
+def as_html(rows: Iterable[Sequence[Cell]], decimal: str = ".") -> str:
+    def element(cell: Cell, tag: str) -> str:
+        # Excel reads the number from x:num and LibreOffice from sdval, in whatever locale.
+        is_number = cell is not None and not isinstance(cell, str) and math.isfinite(cell)
+        value = f' x:num="{_inert(cell)}" sdval="{_inert(cell)}" sdnum="1033;"' if is_number else ""
+        return f"<{tag}{value}>{html.escape(_inert(cell, decimal))}</{tag}>"
+
     def line(row: Sequence[Cell], tag: str) -> str:
-        cells = "".join(f"<{tag}>{html.escape(_inert(cell))}</{tag}>" for cell in row)
-        return f"<tr>{cells}</tr>"
+        return f"<tr>{''.join(element(cell, tag) for cell in row)}</tr>"
 
     lines = "".join(line(row, "td" if at else "th") for at, row in enumerate(rows))
     return f'<meta charset="utf-8"><table border="1" cellspacing="0">{lines}</table>'
 
 
-def _write_csv(rows: Iterable[Sequence[Cell]], path: Path) -> None:
+def _write_csv(rows: Iterable[Sequence[Cell]], path: Path, decimal: str) -> None:
     with replacing(path) as file:
         # Without a byte-order mark, Excel reads UTF-8 in the system's old encoding.
         text = io.TextIOWrapper(file, "utf-8-sig", newline="")
-        csv.writer(text).writerows(map(_inert, row) for row in rows)
+        writer = csv.writer(text, delimiter=";" if decimal == "," else ",")
+        writer.writerows(map(_inert, row, repeat(decimal)) for row in rows)
         text.detach()
 
 
@@ -117,6 +177,8 @@ def new_workbook(path: Path, **options: bool) -> Iterator[Any]:
 def _write_xlsx(rows: Iterable[Sequence[Cell]], path: Path) -> None:
     with new_workbook(path, constant_memory=True) as book:
         sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+        day, moment = (book.add_format({"num_format": each}) for each in _DATE_FORMATS)
+        dated = set()
         for at, row in enumerate(rows):
             if at == EXCEL_ROWS:
                 raise InputError(f"An Excel sheet holds {EXCEL_ROWS:,} rows. Save as CSV instead.")
@@ -129,14 +191,29 @@ def _write_xlsx(rows: Iterable[Sequence[Cell]], path: Path) -> None:
                     continue
                 if not isinstance(cell, str) and math.isfinite(cell):
                     sheet.write_number(at, position, cell)
+                elif isinstance(cell, DateText) and cell >= _FIRST_EXCEL_DAY and cell[4] == "-":
+                    when = datetime.datetime.fromisoformat(cell)
+                    sheet.write_datetime(at, position, when, moment if " " in cell else day)
+                    dated.add(position)
                 elif len(str(cell)) > EXCEL_CELL_LENGTH:
                     raise InputError(
                         f"Row {at:,} has text too long for Excel. Save as CSV instead."
                     )
                 else:
                     sheet.write_string(at, position, str(cell), None if at else bold)
+        for position in dated:  # a date that does not fit shows as ###
+            sheet.set_column(position, position, len(_DATE_FORMATS[-1]))
 
 
-def write_rows(rows: Iterable[Sequence[Cell]], path: Path) -> None:
-    """As xlsx if the name says so, and otherwise as CSV. The first row is the header."""
-    (_write_xlsx if path.suffix.lower() == ".xlsx" else _write_csv)(rows, path)
+def write_rows(rows: Iterable[Sequence[Cell]], path: Path, decimal: str = ".") -> None:
+    """As xlsx if the name says so, and otherwise as CSV. The first row is the header.
+
+    With a decimal comma, semicolons part the cells, as spreadsheets in such a locale expect.
+    """
+    is_xlsx = path.suffix.lower() == ".xlsx"
+    if isinstance(rows, ScoredRows) and (is_xlsx or decimal == ","):
+        rows = rows.as_values()
+    if is_xlsx:
+        _write_xlsx(rows, path)
+    else:
+        _write_csv(rows, path, decimal)

@@ -1,16 +1,47 @@
 """Predictions for the raw rows of a new table."""
 
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
 import numpy as np
 
 from analysis.core.errors import InputError
 from analysis.core.wording import counted, listed, quoted, suggestion
 from analysis.data.table import MISSING_CODE, Column, Kind, Table
 from analysis.models.protocol import Model
-from analysis.prepare.conversion import as_number
+from analysis.prepare.conversion import as_category, as_number, relabelled
 from analysis.prepare.encoding import encode
 from analysis.prepare.recipe import trace_back, unseen_levels
 
 FLAG_COLUMN = "flag"
+UNKNOWN = "The model does not know"
+_LONG_FILE = 10  # rows; in fewer, a blank column may be chance
+_MOST_LEVELS_NAMED = 30
+
+LevelMap = Mapping[str, Mapping[str, str]]  # by column: the trained level to take for a new one
+
+
+@dataclass(frozen=True)
+class UnknownLevels:
+    column: str
+    counts: dict[str, int]  # rows, with the commonest level first
+    known: tuple[str, ...]
+
+    def describe(self) -> str:
+        named = [f"{quoted(level)} ({counted(rows, 'row')})" for level, rows in self.counts.items()]
+        return f"{UNKNOWN} {listed(named, _MOST_LEVELS_NAMED)} in {quoted(self.column)}."
+
+
+class BlankColumnsError(InputError):
+    """The caller adds the way to go on, which is to pass `columns` as `may_be_blank`."""
+
+    def __init__(self, model: Model, columns: list[str]) -> None:
+        names = listed([quoted(name) for name in columns], 20)
+        super().__init__(
+            f"{model.name} needs {names}, which {'is' if len(columns) == 1 else 'are'} blank in "
+            "every row. No training row lacked a value there."
+        )
+        self.columns = columns
 
 
 def _require_inputs(model: Model, raw: Table) -> None:
@@ -35,18 +66,89 @@ def _flag_column(flags: dict[str, np.ndarray]) -> Column:
     return Column(FLAG_COLUMN, Kind.TEXT, codes.astype(np.int32), tuple(texts))
 
 
-def score(model: Model, raw: Table) -> tuple[Table, list[str]]:
-    """`prediction`, then `p_<class>`, then `flag` if a row needs one. Also a notice per flag."""
-    _require_inputs(model, raw)
+def _is_blank_by_fault(model: Model, raw: Table, name: str) -> bool:
+    """Blank throughout, which chance would not do at the training file's rate of blanks."""
+    share, rows = model.inputs[name].missing_share, raw.row_count
+    return (
+        share is not None and _LONG_FILE <= rows == raw[name].missing_count and share**rows < 1e-6
+    )
+
+
+def _blank_columns(model: Model, raw: Table) -> list[str]:
+    """Those that are as good as absent: blank throughout, and never blank in training."""
+    present = (name for name, type_ in model.inputs.items() if type_.missing_share == 0)
+    return [name for name in present if _is_blank_by_fault(model, raw, name)]
+
+
+def _known_levels(model: Model, name: str) -> tuple[str, ...]:
+    """Codes that are numbers in the file have their levels in the predictor."""
+    of_predictor = (each.levels for each in model.predictors if each.name == name)
+    return model.inputs[name].levels or next(of_predictor, ())
+
+
+def _mapped(model: Model, raw: Table, levels: LevelMap) -> Table:
+    for name, labels in levels.items():
+        if name not in model.inputs or model.inputs[name].kind is Kind.DATE:
+            hint = suggestion(name, set(model.inputs) - {name})
+            raise InputError(f"{model.name} reads no levels from a column {quoted(name)}.{hint}")
+        known = _known_levels(model, name)
+        for level in set(labels.values()) - set(known):
+            hint = suggestion(level, known)
+            raise InputError(f"{model.name} has no level {quoted(level)} in {quoted(name)}.{hint}")
+        raw = raw.with_column(relabelled(raw[name], labels))
+    return raw
+
+
+def _unknown_levels(model: Model, raw: Table, flags: dict[str, np.ndarray]) -> list[UnknownLevels]:
+    """The flags name prepared columns. These are the file's own, where the user can act."""
+    unseen = {text: rows for text, rows in flags.items() if text.startswith("unseen level")}
+    found = []
+    for name, type_ in model.inputs.items() if unseen else ():
+        own = [rows for text, rows in unseen.items() if text.startswith(f"unseen level of {name},")]
+        if not own and type_.kind is not Kind.CATEGORY:
+            continue
+        column = as_category(raw[name].take(np.logical_or.reduce(own or list(unseen.values()))))
+        rows = np.bincount(column.values + 1, minlength=len(column.levels) + 1)[1:]
+        trained = set(() if own else type_.levels)  # a step may have renamed or joined the column
+        commonest = np.argsort(-rows, kind="stable")[: np.count_nonzero(rows)]
+        pairs = ((column.levels[code], int(rows[code])) for code in commonest)
+        if counts := {level: count for level, count in pairs if level not in trained}:
+            known = tuple(level for level in _known_levels(model, name) if level not in counts)
+            found.append(UnknownLevels(name, counts, known))
+    return found
+
+
+def unknown_levels(model: Model, raw: Table) -> list[UnknownLevels]:
     table = model.prepared(raw)
-    values = encode(model.predictors, table)
-    predicted = model.predict(values)
+    return _unknown_levels(model, raw, _flags(model, raw, table, encode(model.predictors, table)))
+
+
+def _flags(model: Model, raw: Table, table: Table, values: np.ndarray) -> dict[str, np.ndarray]:
+    """The rows that need a second look, by what to say of them."""
     flags = unseen_levels(trace_back(model.recipe, model.scoring_columns)[0], raw)
     for predictor, encoded in zip(model.predictors, values, strict=True):
         flags |= predictor.unusable(table[predictor.name], encoded)
         if predictor.span is not None:
             outside = (encoded < predictor.span[0]) | (encoded > predictor.span[1])
             flags[f"{predictor.name} outside the training range"] = outside
+    for name, type_ in model.inputs.items():
+        surprising = type_.missing_share == 0 or _is_blank_by_fault(model, raw, name)
+        if surprising and name != model.roles.exposure:
+            flags[f"missing {name}, unlike in training"] = raw[name].missing
+    return {text: rows for text, rows in flags.items() if rows.any()}
+
+
+def score(
+    model: Model, raw: Table, levels: LevelMap | None = None, may_be_blank: Collection[str] = ()
+) -> tuple[Table, list[str]]:
+    """`prediction`, then `p_<class>`, then `flag` if a row needs one. Also a notice per flag."""
+    _require_inputs(model, raw)
+    if blank := [name for name in _blank_columns(model, raw) if name not in may_be_blank]:
+        raise BlankColumnsError(model, blank)
+    raw = _mapped(model, raw, levels or {})
+    table = model.prepared(raw)
+    values = encode(model.predictors, table)
+    predicted, flags = model.predict(values), _flags(model, raw, table, values)
     if model.roles.exposure is not None:
         exposure = as_number(table[model.roles.exposure]).values
         valid = np.isfinite(exposure) & (exposure >= 0)
@@ -63,4 +165,5 @@ def score(model: Model, raw: Table) -> tuple[Table, list[str]]:
     if flags:
         columns.append(_flag_column(flags))
     notices = [f"{counted(int(rows.sum()), 'row')}: {text}." for text, rows in flags.items()]
-    return Table(tuple(columns)), notices
+    unknown = [each.describe() for each in _unknown_levels(model, raw, flags)]
+    return Table(tuple(columns)), unknown + notices

@@ -1,5 +1,6 @@
 """Turning a column of one kind into another."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -53,3 +54,13 @@ def recoded(column: Column, levels: tuple[str, ...]) -> np.ndarray:
     position = {level: code for code, level in enumerate(levels)}
     look_up = [*(position.get(level, MISSING_CODE) for level in column.levels), MISSING_CODE]
     return np.array(look_up, np.int32)[column.values]
+
+
+def relabelled(column: Column, labels: Mapping[str, str]) -> Column:
+    """With some values read as others. Codes that are numbers stay numbers."""
+    labelled = as_category(column)
+    new = [labels.get(level, level) for level in labelled.levels]
+    position = {level: code for code, level in enumerate(dict.fromkeys(new))}
+    codes = np.array([*map(position.get, new), MISSING_CODE], np.int32)[labelled.values]
+    changed = replace(labelled, values=codes, levels=tuple(position))
+    return as_number(changed) if column.kind is Kind.NUMBER else replace(changed, kind=column.kind)

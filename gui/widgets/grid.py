@@ -9,6 +9,7 @@ import numpy as np
 from PySide6.QtCore import (
     QAbstractTableModel,
     QItemSelectionModel,
+    QLocale,
     QMimeData,
     QModelIndex,
     Qt,
@@ -20,7 +21,7 @@ from PySide6.QtWidgets import QApplication, QHeaderView, QMenu, QTableView
 from analysis.core.progress import Progress
 from analysis.core.wording import rounded
 from analysis.data.table import Column, Kind
-from analysis.export.tables import Cell, as_html, as_text
+from analysis.export.tables import Cell, as_html, as_text, cells_of
 from gui import theme
 from gui.state import State
 from gui.widgets.basic import tip
@@ -42,7 +43,7 @@ class Field:
     subtitle: str = ""
     keys: np.ndarray | None = None  # to sort by, where clicking the header should
     color: Callable[[int], str | None] = lambda _row: None
-    brief: Callable[[int], str] | None = None  # on screen, in place of a long value
+    brief: Callable[[int], Cell] | None = None  # on screen, in place of a long value
     tips: Callable[[int], str] | None = None  # by default, a text cell's whole text
 
 
@@ -68,14 +69,19 @@ def _cell_number(value: float) -> str:
     return f"{value:.{max(7, len(f'{value:.0f}') + 2)}g}" if is_endless else text
 
 
+def column_tip(column: Column) -> str:
+    return f"{column.name}: {column.description}" if column.description else column.name
+
+
 def column_field(column: Column, rows: np.ndarray | None = None, **options: Any) -> Field:
     """A column of the user's table, or some of its rows."""
 
     def value(row: int) -> Cell:
         at = row if rows is None else int(rows[row])
-        return float(column.values[at]) if column.kind is Kind.NUMBER else column.text(at) or None
+        return cells_of(column, at, at + 1)[0]
 
     text = _cell_number if column.kind is Kind.NUMBER else None
+    options.setdefault("help", column_tip(column))
     return Field(column.name, value, text, **options)
 
 
@@ -291,8 +297,9 @@ class Grid(QTableView):
             )
             return
         lines, data = list(self._exported(rows)(Progress())), QMimeData()
-        data.setText(as_text(lines))
-        data.setHtml(as_html(lines))
+        decimal = "," if QLocale().decimalPoint() == "," else "."  # as a spreadsheet here expects
+        data.setText(as_text(lines, decimal))
+        data.setHtml(as_html(lines, decimal))
         QApplication.clipboard().setMimeData(data)
 
     def save(self) -> None:

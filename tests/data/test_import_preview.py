@@ -97,6 +97,38 @@ def test_a_reading_that_fails_cannot_be_opened_but_can_be_mended(app, file):
     assert page.accept.isEnabled() and page.table.cells.count == 30
 
 
+def test_any_row_can_be_made_the_header_or_left_out(app, file):
+    rows = "".join(f"s{at},{at},{at % 7}\n" for at in range(300))
+    app.open(file(f"a,b,c\nshop,sales,staff\n{rows}".replace("s250,", "Later shops,,\ns250,")))
+    page = app.window.files.preview
+    app.click_row(page.cells, 1)
+    app.press("Make header")
+    assert [field.title for field in page.table.cells.fields] == ["shop", "sales", "staff"]
+    assert page.cells.chosen_rows() == [1] and not app.button("Make header").isEnabled()
+    app.click_row(page.cells, 0)
+    app.press("Add to header")
+    app.click_row(page.cells, 252)
+    app.press("Leave out")
+    assert page.cells.cells.row_title(252) == "253  left out"
+    app.tab("As read")
+    app.click_row(page.table, 0)
+    app.press("Leave out")
+    app.tab("As in the file")
+    app.click_row(page.cells, 2)
+    app.press("Keep as data")
+    app.press("Open")
+    assert (app.project.source.names[0], app.project.source.row_count) == ("a shop", 300)
+    assert app.project.read_options.skip_rows == (253,)
+
+
+def test_a_question_is_its_columns_tooltip(app, file):
+    rows = "".join(f"{at},{20 + at},{at % 3}\n" for at in range(9))
+    app.open(file(f"id,Q1,Q2\nNumber,How old are you?,Any pets?\n{rows}"))
+    pane = app.workspace.pane("Data")
+    assert pane.table.cells.fields[1].help == "Q1: How old are you?"
+    assert pane.columns.grid.cells.fields[0].tips(2) == "Q2: Any pets?"
+
+
 def test_pasting(app):
     QApplication.clipboard().setText("")
     app.press("Paste a table")

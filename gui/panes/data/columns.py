@@ -13,7 +13,7 @@ from analysis.project.overview import missing_counts
 from analysis.project.recipe_edits import add_steps
 from gui import theme
 from gui.widgets.basic import Picker, column, label, panel, row, tip, tool
-from gui.widgets.grid import Grid, numbers, texts, whole
+from gui.widgets.grid import Grid, column_tip, numbers, texts, whole
 from gui.widgets.view import View
 from gui.workbench import Workbench
 
@@ -100,7 +100,7 @@ class ColumnList(View):
         ]
         reasons = [f"{role}: {why}" if why else str(role) for role, why in roles]
         fields = [
-            texts("Column", project.table.names),
+            texts("Column", project.table.names, tips=lambda at: column_tip(columns[at])),
             texts("Kind", [kind_text(each) for each in columns]),
             texts(
                 "Role",

@@ -11,13 +11,22 @@ from analysis.core.progress import Progress
 from analysis.core.wording import counted, rounded
 from analysis.data.reading import Reading
 from analysis.data.table import Table
-from analysis.export.tables import beside, table_rows
+from analysis.export.tables import ScoredFile
 from analysis.models.protocol import Model
-from analysis.models.scoring import FLAG_COLUMN, score
+from analysis.models.scoring import (
+    FLAG_COLUMN,
+    UNKNOWN,
+    BlankColumnsError,
+    LevelMap,
+    UnknownLevels,
+    score,
+    unknown_levels,
+)
 from gui import theme
+from gui.panes.predict.levels import LevelMatching
 from gui.widgets import file_dialogs
 from gui.widgets.basic import button, column, label, row
-from gui.widgets.grid import Grid, column_field
+from gui.widgets.grid import Field, Grid, column_field
 from gui.widgets.import_preview.origin import Origin
 from gui.widgets.notices import Banner
 from gui.widgets.table_saving import save_table
@@ -30,21 +39,44 @@ MOST_NOTICES = 5
 @dataclass(frozen=True, eq=False)
 class Scores:
     reading: Reading | None = None
-    table: Table | None = None  # the file's columns, then those that scoring adds
-    added: int = 0
+    file: ScoredFile | None = None
+    added: int = 0  # how many of its columns, at the end, come from scoring
     remarks: tuple[str, ...] = ()
+    unknown: tuple[UnknownLevels, ...] = ()  # before any was matched by hand
+    blank: tuple[str, ...] = ()  # the columns that stopped the scoring
+
+    @property
+    def table(self) -> Table | None:
+        return self.file.table if self.file else None
 
 
-def _score_file(model: Model, origin: Origin, progress: Progress) -> Scores:
+def _score_file(
+    model: Model, origin: Origin, levels: LevelMap, blank: tuple[str, ...], progress: Progress
+) -> Scores:
     reading = None
     try:
         reading = origin.read(progress)
-        added, notices = score(model, reading.table)
+        added, notices = score(model, reading.table, levels, blank)
+    except BlankColumnsError as error:
+        return Scores(reading, remarks=(str(error),), blank=tuple(error.columns))
     except InputError as error:
         return Scores(reading, remarks=(str(error),))
+    others = [each for each in notices if not each.startswith(UNKNOWN)]  # those have a list
+    unknown = unknown_levels(model, reading.table) if levels or others != notices else []
     doubts = (each.message for each in reading.doubts if each.column in (None, *model.inputs))
-    remarks = (*doubts, *notices, *reading.notices)
-    return Scores(reading, beside(reading.original, added), len(added.columns), remarks)
+    remarks = (*doubts, *others, *reading.notices)
+    file = ScoredFile.of(reading, added)
+    return Scores(reading, file, len(added.columns), remarks, tuple(unknown))
+
+
+def _own_field(file: ScoredFile, position: int, rows: np.ndarray) -> Field:
+    """It shows the file's spelling, and copies and saves the value."""
+    field = column_field(file.table.columns[position], rows)
+    return replace(
+        field,
+        value=lambda at: file.cells(position, rows[at], rows[at] + 1)[0],
+        brief=field.value,
+    )
 
 
 class FileScoring(Section):
@@ -53,6 +85,11 @@ class FileScoring(Section):
         self._origin: Origin | None = None
         self._choice = object()  # new each time, since the file may have changed
         self.scores = Scores()
+        self._levels: LevelMap = {}
+        self._blank: tuple[str, ...] = ()  # the columns that the user lets be blank
+        self._inputs: object = None  # of the model that those two were chosen for
+        self.matching = LevelMatching(self.state)
+        self.matching.edited.connect(self._match)
         self.status, self.notices = label(look="muted", wrap=True), Banner()
         self._settings = button(
             "Import settings…",
@@ -72,38 +109,53 @@ class FileScoring(Section):
             self.flagged_only,
             self._save_button,
         )
-        self.setLayout(column(top, self.notices, (self.grid, 1), margin=theme.MARGIN))
+        self.setLayout(
+            column(top, self.notices, (row((self.grid, 1), self.matching), 1), margin=theme.MARGIN)
+        )
 
     def _browse(self) -> None:
         if path := file_dialogs.ask_for_table(self, "Choose a file to score", {}):
             self.choose(Origin(path))
 
     def choose(self, origin: Origin, _reading: Reading | None = None) -> None:
-        self._origin, self._choice = origin, object()
+        self._origin, self._choice, self._inputs = origin, object(), None
+        self.bench.changed.emit()
+
+    def _match(self, levels: LevelMap) -> None:
+        self._levels, self._choice = levels, object()
+        self.bench.changed.emit()
+
+    def _allow_blank(self) -> None:
+        self._blank, self._choice = self.scores.blank, object()
         self.bench.changed.emit()
 
     def _ask_for_settings(self) -> None:
         self.state.preview_wanted.emit(self._origin, self.scores.reading, self.choose)
 
     def _save(self) -> None:
-        table, source = self.scores.table, self._origin and self._origin.path
-        if table and source:
-            name, lines = f"{source.stem} scored", partial(table_rows, table)
-            save_table(self, self.state, "Save predictions", name, lines, source)
+        file, source = self.scores.file, self._origin and self._origin.path
+        if file and source:
+            name = f"{source.stem} scored"
+            save_table(self, self.state, "Save predictions", name, file.rows, source)
 
     def _score(self, model: Model, origin: Origin) -> Scores:
         self._origin = replace(origin, options=replace(origin.options, expected=model.inputs))
+        if model.inputs is not self._inputs:
+            self._inputs, self._levels, self._blank = model.inputs, {}, ()
         key = (self._choice, model.fitted, model.event, model.cutoff)
-        work = partial(_score_file, model, self._origin)
+        work = partial(_score_file, model, self._origin, self._levels, self._blank)
         job = self.bench.job("scored file", None, key, work, f"Scoring {origin.title}")
         why = job.fault or "The scoring was cancelled. Choose the file again."
-        return job.value or Scores(remarks=() if job.pending else (why,))
+        if job.pending:  # the list stays in its place while a match is tried
+            return Scores(unknown=self.scores.unknown if self._levels else ())
+        return job.value or Scores(remarks=(why,))
 
     def _fill(self) -> None:
-        table, count = self.scores.table, self.scores.added
-        if table is None:
+        file, count = self.scores.file, self.scores.added
+        if file is None:
             self.grid.fill([], 0)
             return
+        table = file.table
         added, flags = table.columns[-count:], table.columns[-1]
         rows = np.arange(table.row_count)
         if self.flagged_only.isChecked() and flags.name == FLAG_COLUMN:
@@ -114,9 +166,8 @@ class FileScoring(Section):
             for each in shown
         ]
         self.grid.cells.row_title = lambda at: f"{rows[at] + 1:,}" if at < len(rows) else ""
-        self.grid.fill(
-            shown + [column_field(each, rows) for each in table.columns[:-count]], len(rows)
-        )
+        own = [_own_field(file, at, rows) for at in range(len(table.columns) - count)]
+        self.grid.fill(shown + own, len(rows))
 
     def show_model(self, model: Model) -> None:
         if self._origin:
@@ -124,12 +175,15 @@ class FileScoring(Section):
         scores, table = self.scores, self.scores.table
         if self.is_new("grid", table, self.flagged_only.isChecked()):
             self._fill()
+        if self.is_new("levels", scores.unknown, self._choice):
+            self.matching.show_levels(scores.unknown, self._levels)
         self._settings.setVisible(self._origin is not None)
         self.flagged_only.setVisible(bool(table and table.columns[-1].name == FLAG_COLUMN))
         self._save_button.setEnabled(table is not None)
         hidden = len(scores.remarks) - MOST_NOTICES
         more = [f"And {hidden} more."] * (hidden > 0)
-        self.notices.say(" ".join([*scores.remarks[:MOST_NOTICES], *more]), error=table is None)
+        actions = [("Score anyway", self._allow_blank)] if scores.blank else []
+        self.notices.say(" ".join([*scores.remarks[:MOST_NOTICES], *more]), actions, table is None)
         if self._origin is None:
             self.status.setText(f"{model.name} will add its predictions to each row.")
         else:

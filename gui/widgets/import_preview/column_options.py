@@ -13,7 +13,7 @@ from analysis.data.table import Kind
 from gui import theme
 from gui.state import State
 from gui.widgets.basic import Picker, column, label, show_text, tip
-from gui.widgets.grid import Grid, numbers, texts, whole
+from gui.widgets.grid import Grid, column_tip, numbers, texts, whole
 from gui.widgets.import_preview.file_options import DATE_ORDERS, offer
 
 # By the name that ColumnOptions and ColumnDecision both give it.
@@ -89,7 +89,12 @@ class ColumnChoices(QWidget):
         doubted = {doubt.column for doubt in reading.doubts} if reading else set()
         colors = [theme.colors().warning if x.name in doubted else None for x in columns]
         fields = [
-            texts("Column", [each.name for each in columns], color=colors.__getitem__),
+            texts(
+                "Column",
+                [each.name for each in columns],
+                color=colors.__getitem__,
+                tips=lambda at: column_tip(columns[at]),
+            ),
             texts("Kind", [str(each.kind) for each in columns]),
             numbers("Missing", [each.missing_count for each in columns], whole),
         ]

@@ -86,7 +86,8 @@ class FileOptions(QWidget):
             return
         if option == "sheet":
             undecided: dict[str, Any] = dict.fromkeys(_RESHAPING)
-            self.edited.emit(replace(self._options, sheet=value, columns={}, **undecided))
+            undecided |= {"columns": {}, "skip_rows": (), "keep_rows": ()}
+            self.edited.emit(replace(self._options, sheet=value, **undecided))
             return
         columns = {} if option in _RESHAPING else self._options.columns
         self.edited.emit(replace(self._options, **{"columns": columns, option: value}))

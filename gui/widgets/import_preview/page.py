@@ -1,6 +1,7 @@
 """The page itself. Each change reads the whole file again, so what it shows is what opens."""
 
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
@@ -12,13 +13,16 @@ from gui import theme
 from gui.jobs import Job
 from gui.state import State
 from gui.widgets.basic import STRETCH, button, column, label, panel, row, scrolling, show_text, tabs
-from gui.widgets.grid import Grid, column_field, texts
+from gui.widgets.grid import Field, Grid, column_field
 from gui.widgets.import_preview.column_options import ColumnChoices
 from gui.widgets.import_preview.file_options import FileOptions
 from gui.widgets.import_preview.origin import Origin
+from gui.widgets.import_preview.rows import RowActions, header_rows, is_data
 from gui.widgets.notices import Banner
 
 MOST_REMARKS = 200
+ROWS_OF_CONTEXT = 12
+MOST_CHOSEN_ROWS = 10_000
 
 
 class ImportPreview(QWidget):
@@ -31,7 +35,8 @@ class ImportPreview(QWidget):
         self._job: Job | None = None
         self.title, self.fault = label(look="heading", wrap=True), Banner()
         self.options, self.columns = FileOptions(), ColumnChoices(state)
-        for each in (self.options, self.columns):
+        self.rows = RowActions()
+        for each in (self.options, self.columns, self.rows):
             each.edited.connect(self._read)
         self.doubts, self.notices = label(look="warning", wrap=True), label(wrap=True)
         self._remarks = scrolling(column(self.doubts, self.notices, STRETCH))
@@ -44,6 +49,9 @@ class ImportPreview(QWidget):
         )
         for grid in (self.table, self.cells):
             grid.verticalHeader().show()
+            grid.setSelectionMode(Grid.SelectionMode.ContiguousSelection)
+            grid.selectionModel().selectionChanged.connect(self._show_chosen_rows)
+        self._tabs.currentChanged.connect(self._show_chosen_rows)
         self.accept = button(verb, self._accept, look="primary")
         side = panel(
             column(self.options, label("Doubts and notices", "heading"), (self._remarks, 1))
@@ -54,7 +62,7 @@ class ImportPreview(QWidget):
             column(
                 self.title,
                 self.fault,
-                (row(side, (self._tabs, 1), self.columns), 1),
+                (row(side, (column((self._tabs, 1), self.rows), 1), self.columns), 1),
                 row(STRETCH, button("Cancel", self.cancelled.emit), self.accept),
                 margin=theme.MARGIN,
             )
@@ -71,7 +79,7 @@ class ImportPreview(QWidget):
         self.stop()
         self._origin = origin = replace(self._origin, options=options)
         self.options.expect(options)
-        for each in (self.accept, self._tabs, self.columns, self._remarks):
+        for each in (self.accept, self._tabs, self.rows, self.columns, self._remarks):
             each.setEnabled(False)
         self._job = Job(f"Reading {origin.title}", origin.read, self._ended)
         self._state.jobs.start(self._job)
@@ -97,22 +105,60 @@ class ImportPreview(QWidget):
         self.options.show_options(options, reading.decisions if reading else None)
         self.columns.show_reading(options, reading)
         if reading is None:
+            self.rows.hide()
             return
-        table, lines = reading.table, reading.first_rows
+        table = reading.table
         size = f"{counted(table.row_count, 'row')}, {counted(len(table.columns), 'column')}"
         self.title.setText(f"Import {self._origin.title}: {size}")
         fields = [column_field(each, subtitle=str(each.kind)) for each in table.columns]
+        numbers = reading.row_numbers  # as in the file, and in the doubts
+        self.table.cells.row_title = lambda at: f"{numbers[at]:,}" if at < len(numbers) else ""
+        self.table.choose(None)
         self.table.fill(fields, table.row_count)
-        cells = enumerate(zip(*lines, strict=True), 1)
-        self.cells.fill([texts(str(number), each) for number, each in cells], len(lines))
+        self._show_cells(reading)
         doubts = [doubt.message for doubt in reading.doubts[:MOST_REMARKS]]
         show_text(self.doubts, "\n\n".join(doubts))
         usual = "" if doubts else "Nothing is in doubt."
         show_text(self.notices, "\n\n".join(reading.notices[:MOST_REMARKS]) or usual)
         if not self.columns.grid.chosen_rows():
             self.columns.select(next((x.column for x in reading.doubts if x.column), None))
-        for each in (self.accept, self._tabs, self.columns, self._remarks):
+        for each in (self.accept, self._tabs, self.rows, self.columns, self._remarks):
             each.setEnabled(True)
+
+    def _show_cells(self, reading: Reading) -> None:
+        header, shades = header_rows(reading), theme.colors()
+
+        def part(at: int) -> str:
+            if reading.decisions.header_row is None or is_data(reading, at + 1):
+                return ""
+            return "header" if at + 1 in header else "left out"
+
+        def color(at: int) -> str | None:
+            return {"header": shades.accent, "left out": shades.muted}.get(part(at))
+
+        fields = [
+            Field(str(number), partial(lambda text, at: text[at].as_py(), each.text), color=color)
+            for number, each in enumerate(reading.grid.columns, 1)
+        ]
+        self.cells.cells.row_title = lambda at: f"{at + 1:,}  {part(at)}".strip()
+        self.cells.fill(fields, reading.grid.height)
+        self.cells.cells.headerDataChanged.emit(Qt.Orientation.Vertical, 0, 0)
+        doubted = next((each.row for each in reading.doubts if each.row), None)
+        if doubted and not self.cells.chosen_rows():
+            self._tabs.setCurrentWidget(self.cells)
+            self.cells.choose(doubted - 1)
+            self.cells.verticalScrollBar().setValue(max(0, doubted - ROWS_OF_CONTEXT))
+        self._show_chosen_rows()
+
+    def _show_chosen_rows(self) -> None:
+        if (reading := self._reading) is None:
+            return
+        if self._tabs.currentWidget() is self.cells:
+            numbers = [at + 1 for at in self.cells.chosen_rows()[:MOST_CHOSEN_ROWS]]
+        else:
+            chosen = self.table.chosen_rows()[:MOST_CHOSEN_ROWS]
+            numbers = [int(reading.row_numbers[at]) for at in chosen]
+        self.rows.show_rows(self._origin.options, reading, numbers)
 
     def _scroll_to(self, position: int) -> None:
         self.table.scrollTo(self.table.cells.index(max(self.table.rowAt(0), 0), position))
