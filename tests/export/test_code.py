@@ -63,7 +63,8 @@ def query(database, model, table, dialect):
     )
     cursor = database.execute(as_sql(model, dialect))
     names = [each[0] for each in cursor.description]
-    return [dict(zip(names, row, strict=True)) for row in sorted(cursor.fetchall())]
+    results = [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
+    return sorted(results, key=lambda row: row["place"])
 
 
 def test_sqlite(case):

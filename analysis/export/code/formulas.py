@@ -4,7 +4,17 @@ from collections.abc import Callable, Mapping
 
 from analysis.export.code.program import COMPARISONS, Program, run_of
 from analysis.export.code.regressions import Rated, Rating
-from analysis.prepare.expression import Apply, Constant, Expression, IfElse, Lookup, Ref, Scalar
+from analysis.prepare.expression import (
+    Apply,
+    Bands,
+    Constant,
+    Expression,
+    IfElse,
+    Lookup,
+    Ref,
+    Scalar,
+    nodes,
+)
 
 DAYS_BEFORE_1970 = 25569  # in a workbook's count
 _LONGEST_LITERAL = 200  # Excel allows 255 characters
@@ -44,6 +54,15 @@ def _literal(value: Scalar) -> str:
         + "&".join('"' + each.replace('"', '""') + '"' for each in pieces)
         + ")" * (len(pieces) > 1)
     )
+
+
+def short_enough(program: Program) -> Program:
+    """Excel holds 8,192 characters in a formula, and 64 functions inside each other."""
+
+    def characters(root: Expression) -> int:
+        return sum(250 if isinstance(node, Lookup | Bands) else 40 for node, _ in nodes(root))
+
+    return program.in_pieces(characters, 2400)
 
 
 class Formulas:

@@ -1,11 +1,13 @@
 """Scoring as a list of assignments, in few enough functions that each language can spell them."""
 
+import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 
-from analysis.data.table import Kind
+from analysis.core.wording import exact
+from analysis.data.table import ColumnType, Kind
 from analysis.prepare.encoding import MILLISECONDS_PER_DAY
 from analysis.prepare.expression import (
     Apply,
@@ -127,6 +129,28 @@ class Program:
                     found.update([node.value] if isinstance(node, Constant) else dict(node.cases))
         return sorted(t for t in found if isinstance(t, str) and _LONG_NUMERAL.fullmatch(t))
 
+    def in_pieces(self, size: Callable[[Expression], int], most: int) -> "Program":
+        """With the operands of any expression over that size assigned on their own, before it."""
+        assignments: list[Assignment] = []
+        labelled = set(self.labelled)
+
+        def cut(node: Expression, whole: Assignment) -> Expression:
+            def named(part: Expression) -> Expression:
+                if isinstance(part, Ref | Constant):
+                    return part
+                variable = f"{whole.variable}_{len(assignments)}"
+                if replace(self, labelled=labelled).is_label(part):
+                    labelled.add(variable)
+                assignments.append(Assignment(variable, f"part of {whole.title}", part))
+                return Ref(variable)
+
+            node = mapped(node, lambda part: cut(part, whole))
+            return mapped(node, named) if size(node) > most else node
+
+        for each in self.assignments:
+            assignments.append(replace(each, expression=cut(each.expression, each)))
+        return replace(self, assignments=assignments, labelled=labelled)
+
     def needed(self) -> "Program":
         """Without what no output depends on."""
         wanted, kept = {each.column for each in self.outputs.values()}, []
@@ -136,6 +160,19 @@ class Program:
                 kept.append(assignment)
         inputs = [each for each in self.inputs if each.variable in wanted]
         return replace(self, inputs=inputs, assignments=kept[::-1])
+
+
+def respellings(type_: ColumnType) -> dict[str, str]:
+    """What a database or pandas makes of labels that pass for truths or numbers, and each label."""
+    from analysis.data.reading.levels import matched_levels
+    from analysis.data.reading.numerals import numbers_in
+
+    codes = [code for code, _ in type_.spelling.codes]
+    numbers = numbers_in(codes or list(type_.levels)).tolist()
+    all_numbers = all(map(math.isfinite, numbers))  # or a column of them would stay text
+    spelled = [text for x in numbers for text in (exact(x), repr(x))] if all_numbers else []
+    truths = ["true", "false", "True", "False", "1", "0", "1.0", "0.0"]
+    return matched_levels(spelled + codes, type_) | matched_levels(truths, type_)
 
 
 def mapped(node: Expression, change: Callable[[Expression], Expression]) -> Expression:

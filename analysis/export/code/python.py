@@ -6,7 +6,7 @@ import re
 from analysis import VERSION
 from analysis.data.reading import MISSING_MARKERS
 from analysis.data.table import Kind
-from analysis.export.code.program import Input, is_never_missing, run_of
+from analysis.export.code.program import Input, is_never_missing, respellings, run_of
 from analysis.export.code.scoring import scoring
 from analysis.models.protocol import Model
 from analysis.prepare.expression import (
@@ -90,16 +90,17 @@ def _read_number(row, name):
         raise ValueError(f"{name} must be a number, not {row[name]!r}") from None
 
 
-def _read_label(row, name, codes=()):
-    """`codes` are levels that only look like marks of a missing value."""
+def _read_label(row, name, levels={}):
+    """`levels` has those that look like a missing value, or that arrive as a truth or a number."""
     label = _label(row[name])
-    return MISSING if _is_blank(row[name]) and label not in codes else label.strip()
+    return levels.get(label) or (MISSING if _is_blank(row[name]) else label.strip())
 
 
 def _read_date(row, name):
     if _is_blank(row[name]):
         return MISSING
-    moment = datetime.datetime.fromisoformat(str(row[name]).strip()).replace(tzinfo=None)
+    moment = datetime.datetime.fromisoformat(str(row[name]).strip())
+    moment = moment.replace(tzinfo=None) - (moment.utcoffset() or datetime.timedelta())  # in UTC
     return (moment - datetime.datetime(1970, 1, 1)) / datetime.timedelta(days=1)
 '''
 _APPLIED = {
@@ -209,9 +210,12 @@ def _support_for(code: str) -> list[str]:
 
 
 def _reading(each: Input, model: Model) -> str:
-    codes = tuple(mark for mark in MISSING_MARKERS if mark in model.inputs[each.column].levels)
-    arguments = ", ".join(["row", repr(each.column), *[repr(codes)] * bool(codes)])
-    return f"    {each.variable} = {_READERS.get(each.kind, '_read_label')}({arguments})\n"
+    type_, arguments = model.inputs[each.column], ["row", repr(each.column)]
+    levels = {mark: mark for mark in MISSING_MARKERS if mark in type_.levels} | respellings(type_)
+    if levels:
+        arguments.append(_bracketed("{", [f"{a!r}: {b!r}" for a, b in levels.items()], "}"))
+    call = _bracketed(f"{_READERS.get(each.kind, '_read_label')}(", arguments, ")")
+    return f"    {each.variable} = " + call.replace("\n", "\n    ") + "\n"
 
 
 def as_python(model: Model) -> str:

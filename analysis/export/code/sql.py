@@ -3,17 +3,21 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
+from textwrap import fill
 
 import numpy as np
 
 from analysis import VERSION
-from analysis.data.table import Kind
+from analysis.core.errors import InputError
+from analysis.data.table import ColumnType, Kind
 from analysis.export.code.program import (
     COMPARISONS,
     MISSING,
+    Input,
     Program,
     is_never_missing,
     keys_by_value,
+    respellings,
     run_of,
 )
 from analysis.export.code.scoring import scoring
@@ -33,6 +37,8 @@ from analysis.prepare.expression import (
 TABLE = "input_rows"
 _DEEPEST = 7  # before 3.46, SQLite's parser has a stack of 100 and each CASE takes up to 6
 _LINE = 80
+_ROW = "leafwise_row"
+_MOST_SQLITE_COLUMNS = 2000
 _FINITE = "CASE WHEN ABS({0}) < 1.7e308 THEN {0} END"
 _SHARED = {
     "/": "({0} / NULLIF({1}, 0))",
@@ -61,7 +67,6 @@ class Dialect:
     name: str
     functions: Mapping[str, str]
     days: str  # since 1970, from a date
-    stage: str
     exponent: str  # makes a literal a double
     character: str  # the function from a code point to text
 
@@ -82,7 +87,6 @@ SQLITE = Dialect(
     }
     | _date_parts("STRFTIME('PART', {0} + 2440587.5)", ("%Y", "%m", "%d")),
     "ROUND((JULIANDAY({0}) - 2440587.5) * 86400000) / 86400000",
-    "AS MATERIALIZED",  # or each use of a column would work it out again
     "",
     "CHAR",
 )
@@ -90,8 +94,9 @@ DUCKDB = Dialect(
     "DuckDB",
     {"number": _FINITE.format("TRY_CAST({0} AS DOUBLE)")}
     | _date_parts("PART(EPOCH_MS(CAST({0} * 86400000 AS BIGINT)))", ("YEAR", "MONTH", "DAY")),
-    "EPOCH_MS(CAST({0} AS TIMESTAMP)) / 86400000",
-    "AS",
+    # A cast to TIMESTAMP drops a zone, and one to TIMESTAMPTZ would assume the session's.
+    "CASE WHEN REGEXP_MATCHES(CAST({0} AS VARCHAR), ':[0-9.]+ ?([-+][0-9:]+|Z)$') "
+    "THEN EPOCH_MS(CAST({0} AS TIMESTAMPTZ)) ELSE EPOCH_MS(CAST({0} AS TIMESTAMP)) END / 86400000",
     "e0",
     "CHR",
 )
@@ -269,44 +274,87 @@ class _Printer:
             "END",
         )
 
+    def reading(self, each: Input, type_: ColumnType) -> str:
+        # With the table's name before it, SQLite cannot take an absent column for a piece of text.
+        cell = f"{TABLE}.{_name(each.column)}"
+        if each.kind is Kind.DATE:
+            return self.dialect.days.format(cell)
+        if each.kind is Kind.NUMBER:
+            return self.dialect.functions["number"].format(cell)
+        label = f"NULLIF(TRIM(CAST({cell} AS VARCHAR)), '')"
+        cases = [f"WHEN {self.text(a)} THEN {self.text(b)}" for a, b in respellings(type_).items()]
+        return _block(f"CASE {label}", [*cases, f"ELSE {label}"], "END") if cases else label
 
-def _stages(program: Program, dialect: Dialect) -> list[list[str]]:
-    """Each assignment comes in the first stage after those that it reads."""
+
+def _stages(model: Model, program: Program, dialect: Dialect) -> list[dict[str, str]]:
+    """Each variable's SQL. An assignment comes in the first stage after those that it reads."""
     printer, stage_of = _Printer(program, dialect), {each.variable: 0 for each in program.inputs}
-    readers = {Kind.NUMBER: dialect.functions["number"], Kind.DATE: dialect.days}
-    label = "NULLIF(TRIM(CAST({0} AS VARCHAR)), '')"
-    # With the table's name before it, SQLite cannot take an absent column for a piece of text.
-    stages = {
-        0: [
-            f"{readers.get(each.kind, label).format(f'{TABLE}.{_name(each.column)}')} AS "
-            f"{_variable(each.variable)}"
-            for each in program.inputs
-        ]
-    }
+    stages = {0: {x.variable: printer.reading(x, model.inputs[x.column]) for x in program.inputs}}
     for each in program.assignments:
         stage = stage_of[each.variable] = 1 + max(
             (stage_of[name] for name in columns_in(each.expression)), default=0
         )
-        stages.setdefault(stage, []).append(
-            f"{printer.value(each.expression)} AS {_variable(each.variable)}"
-        )
+        stages.setdefault(stage, {})[each.variable] = printer.value(each.expression)
     return [stages[at] for at in sorted(stages)]
 
 
-def as_sql(model: Model, dialect: Dialect = DUCKDB) -> str:
-    program, source, steps = scoring(model, _DEEPEST).program, TABLE, []
-    for number, columns in enumerate(_stages(program, dialect), 1):
-        selected = ",\n".join(["  SELECT *", *(_indented(each, 4) for each in columns)])
-        steps.append(f"step_{number} {dialect.stage} (\n{selected}\n  FROM {source}\n)")
+def _select(columns: list[str], source: str) -> str:
+    return "SELECT\n" + _indented(",\n".join(columns), 2) + f"\nFROM {source}"
+
+
+def _assigned(stage: Mapping[str, str]) -> list[str]:
+    return [f"{value} AS {_variable(name)}" for name, value in stage.items()]
+
+
+def _outputs(program: Program) -> list[str]:
+    return [f"{_variable(ref.column)} AS {_name(name)}" for name, ref in program.outputs.items()]
+
+
+def _streamed(program: Program, stages: list[dict[str, str]]) -> str:
+    """For DuckDB. Of two columns with one name the first keeps it, so the new ones come first."""
+    source, steps = TABLE, []
+    for number, stage in enumerate(stages, 1):
+        steps.append(
+            f"step_{number} AS (\n{_indented(_select([*_assigned(stage), '*'], source), 2)}\n)"
+        )
         source = f"step_{number}"
-    outputs = "".join(
-        f",\n  {_variable(ref.column)} AS {_name(name)}" for name, ref in program.outputs.items()
-    )
+    working = ", ".join(_variable(name) for stage in stages for name in stage)
+    # RENAME passes over a column that is absent, and ignores capitals.
+    taken = {name.lower(): name for name in program.outputs}.values()
+    renamed = ", ".join(f"{_name(name)} AS {_name(name + '_input')}" for name in taken)
+    own = f"* EXCLUDE ({fill(working, _LINE)})\nRENAME ({renamed})"
+    return "WITH " + ",\n".join(steps) + "\n" + _select([own, *_outputs(program)], source)
+
+
+def _joined_by_row(program: Program, stages: list[dict[str, str]]) -> str:
+    """For SQLite, which holds 2,000 columns: a stage passes on only what later ones read."""
+    reads = {each.variable: columns_in(each.expression) for each in program.assignments}
+    needed, selects = {ref.column for ref in program.outputs.values()}, list[str]()
+    for number, stage in reversed(list(enumerate(stages))):
+        needed -= stage.keys()
+        columns = [_ROW, *map(_variable, sorted(needed)), *_assigned(stage)]
+        if len(columns) > _MOST_SQLITE_COLUMNS:
+            raise InputError("This model needs more columns than SQLite holds. Choose DuckDB.")
+        selects.insert(0, _select(columns, f"step_{number}" + ("" if number else f" AS {TABLE}")))
+        needed.update(name for variable in stage for name in reads.get(variable, ()))
+    selects.insert(0, _select([f"ROW_NUMBER() OVER () AS {_ROW}", "*"], TABLE))
+    # Unless it is materialised, each use of a column would work it out again.
+    steps = [f"step_{at} AS MATERIALIZED (\n{_indented(x, 2)}\n)" for at, x in enumerate(selects)]
+    last = f"step_{len(stages)}"
+    outputs = [f"{last}.{each}" for each in _outputs(program)]
+    # In a subquery, the later of two columns with one name gets a number.
+    result = _select([*outputs, "step_0.*"], f"step_0 JOIN {last} USING ({_ROW})")
+    ordered = f"SELECT * FROM (\n{_indented(result, 2)}\n) ORDER BY {_ROW}"
+    return "WITH " + ",\n".join(steps) + "\n" + ordered
+
+
+def as_sql(model: Model, dialect: Dialect = DUCKDB) -> str:
+    program = scoring(model, _DEEPEST).program
+    query = _joined_by_row if dialect is SQLITE else _streamed
     return (
         f"-- Predictions of {model.name!r} for {model.roles.target!r}.\n"
         f"-- Written by Leafwise {VERSION} for {dialect.name}.\n"
-        f"-- Make {TABLE} a table or a view of the rows to score, with NULL for what is missing\n"
-        "-- and with categories as text. The result has its columns, the working columns v1,\n"
-        "-- v2 and so on, and then the predictions.\n"
-        "WITH " + ",\n".join(steps) + f"\nSELECT *{outputs}\nFROM {source};\n"
+        f"-- Make {TABLE} a table or a view of the rows to score, with NULL for what is missing.\n"
+        "-- The result has its columns and the predictions.\n"
+        f"{query(program, _stages(model, program, dialect))};\n"
     )

@@ -12,7 +12,7 @@ from analysis.core.errors import InputError
 from analysis.core.wording import quoted
 from analysis.data.table import Column, Kind, Table
 from analysis.evaluate.regression.figures import description
-from analysis.export.code.formulas import DAYS_BEFORE_1970, Formulas
+from analysis.export.code.formulas import DAYS_BEFORE_1970, Formulas, short_enough
 from analysis.export.code.program import Input, Program
 from analysis.export.code.regressions import Rating
 from analysis.export.code.scoring import scoring
@@ -178,7 +178,7 @@ def write_rating_table(model: Model, cases: Table, path: Path) -> None:
     if not has_rating_table(model):
         raise InputError(f"{model.name} has no rating table. Regressions have.")
     made = scoring(model, as_relativities=True)
-    program, effects = made.program, [each.column for each in made.effects]
+    program, effects = short_enough(made.program), [each.column for each in made.effects]
     values, inputs, outputs = _values(program, cases), program.inputs, program.outputs
     order = [*dict.fromkeys([*effects, *(each.variable for each in inputs + program.assignments)])]
     places = {name: at for at, name in enumerate(order, len(inputs) + len(outputs))}
