@@ -18,7 +18,6 @@ from analysis.data.reading.distinct import Distinct, among, matching
 from analysis.data.reading.grid import Cells, Grid, text_array
 from analysis.data.reading.kinds import read_cells, text_column
 from analysis.data.reading.layout import lay_out
-from analysis.data.reading.levels import folded
 from analysis.data.reading.missing import suspect_code
 from analysis.data.reading.numerals import numbers_in
 from analysis.data.reading.options import MISSING_MARKERS
@@ -50,9 +49,7 @@ def assemble(source: Source, decided: Decisions, task: Task) -> Reading:
         first = ([text_array([x.name]), as_text(x.name, x.array[:PREVIEW_ROWS])] for x in source)
         grid = Grid([Cells(pa.chunked_array(each)) for each in first])
     limits.check_size(len(rows), len(cells))
-    written = names.unique([names.tidy(each.name) for each in cells], task)
-    absent = {folded(name): name for name in task.options.expected if name not in written}
-    titles = [x if x in task.options.expected else absent.pop(folded(x), x) for x in written]
+    titles = names.unique([names.tidy(each.name) for each in cells], task)
     for name in task.options.columns.keys() - set(titles):
         raise InputError(f"There is no column {quoted(name)}.{suggestion(name, titles)}")
     # Where commas part the cells, they are not the decimal mark unless a column shows it.
@@ -74,8 +71,7 @@ def assemble(source: Source, decided: Decisions, task: Task) -> Reading:
     table, decided = _combine(readings, [x.description for x in cells], decided, task)
 
     def original() -> Table:
-        as_written = (replace(x, name=name) for x, name in zip(table.columns, written, strict=True))
-        return Table(tuple(map(_original, as_written, cells)))
+        return Table(tuple(map(_original, table.columns, cells)))
 
     return Reading(table, tuple(task.notices), tuple(task.doubts), decided, grid, rows, original)
 

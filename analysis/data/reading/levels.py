@@ -58,12 +58,12 @@ def look_alikes(levels: Sequence[str]) -> tuple[str, str] | None:
     """Two levels that differ only in capitals, spacing or a full stop."""
     seen: dict[str, str] = {}
     for level in levels:
-        if len(key := folded(level)) > 1 and seen.setdefault(key, level) != level:
+        if len(key := _folded(level)) > 1 and seen.setdefault(key, level) != level:
             return seen[key], level
     return None
 
 
-def folded(label: str) -> str:
+def _folded(label: str) -> str:
     return "".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")
 
 
@@ -77,12 +77,12 @@ def matched_levels(labels: list[str], trained: ColumnType, decimal: str = ".") -
     if not new:
         return {}
     # A letter or a figure is a truth only among truths: nobody knows which of 1 and 2 is true.
-    all_truths = not trained.spelling.codes and all(folded(x) in _TRUTH for x in known + labels)
+    all_truths = not trained.spelling.codes and all(_folded(x) in _TRUTH for x in known + labels)
     truths = _TRUTH if all_truths else {x: _TRUTH[x] for x in ("true", "yes", "false", "no")}
 
     def keys(texts: list[str], mark: str) -> list[list[Hashable]]:
         numbers = [x if abs(x) < LARGEST_EXACT_INTEGER else None for x in numbers_in(texts, mark)]
-        words = list(map(folded, texts))
+        words = list(map(_folded, texts))
         found = zip(words, numbers, map(truths.get, words), strict=True)
         return [[key for key in enumerate(each) if key[1] is not None] for each in found]
 

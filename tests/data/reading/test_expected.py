@@ -165,11 +165,3 @@ def test_a_model_accepts_the_odd_cells_of_its_training_file(read):
         assert (reading.table["v"].missing_count, cell in reading.doubts[0].message) == (1, True)
     with pytest.raises(InputError, match="“five”"):
         read(text.replace("<5", "five"), expected=inputs)
-
-
-def test_names_are_matched_across_case_and_spacing(read):
-    reading = read("AGE,NetPaid\n1,2\n", expected={"age": NUMBER, "net paid": NUMBER})
-    assert (reading.table.names, reading.original.names) == (
-        ("age", "net paid"),
-        ("AGE", "NetPaid"),
-    )

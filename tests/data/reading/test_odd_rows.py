@@ -128,5 +128,5 @@ def test_any_row_that_was_left_out_can_be_kept(read):
 
 @pytest.mark.parametrize("usual", ["", "12"])
 def test_a_total_loss_is_a_row_of_data(read, usual):
-    rows = "".join(f"P{n},{'total loss' if n == 3 else usual},{7 * n}\n" for n in range(9))
+    rows = "".join(f"P{n},{'total loss' if n == 3 else usual},{7 * n + 1}\n" for n in range(9))
     assert read("policy,remark,paid\n" + rows).table.row_count == 9
