@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+from PySide6.QtCore import QLocale
 from PySide6.QtWidgets import QWidget
 
 from analysis.core.files import refuse_to_overwrite
@@ -20,9 +21,10 @@ def save_table(
 ) -> None:
     """`inputs` are files that it must not replace."""
     if path := file_dialogs.ask_to_save(owner, title, FORMATS, name):
+        decimal = "," if QLocale().decimalPoint() == "," else "."  # as a spreadsheet here expects
 
         def work(progress: Progress) -> None:
             refuse_to_overwrite(path, *inputs)
-            write_rows(lines(progress), path)
+            write_rows(lines(progress), path, decimal)
 
         state.write(path, work)
