@@ -161,10 +161,11 @@ def new_workbook(path: Path, **options: bool) -> Iterator[Any]:
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError, FileSizeError
 
-    # It leaves its temporary files, with the user's rows, behind when it fails.
+    # When it fails, it leaves its zip file open, and temporary files with the user's rows.
+    packed = io.BytesIO()
     with replacing(path) as file, TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         try:
-            with Workbook(file, {**options, "tmpdir": folder}) as book:
+            with Workbook(packed, {**options, "tmpdir": folder}) as book:
                 yield book
         except FileCreateError as error:
             raise error.args[0] from error  # the OSError that it wraps
@@ -172,6 +173,7 @@ def new_workbook(path: Path, **options: bool) -> Iterator[Any]:
             raise InputError(
                 f"{quoted(path.name)} would be too large for Excel. Save as CSV instead."
             ) from error
+        file.write(packed.getbuffer())
 
 
 def _write_xlsx(rows: Iterable[Sequence[Cell]], path: Path) -> None:

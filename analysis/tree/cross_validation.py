@@ -83,8 +83,10 @@ def _score_fold(
     limits: Limits,
     progress: Progress,
     rows_done: np.ndarray,
-) -> _Scored:
+) -> _Scored | None:
     predictors, rows, target, held_values, held_rows, held_target, shares_kept = make()
+    if not target.weight.any():  # as in a tiny table, some of whose rows weigh nothing
+        return None
     own = objective.aim.learn(target)
     # A table that is just large enough to split must be so in its folds too, or they tell nothing.
     minsplit, minbucket = (
@@ -127,7 +129,7 @@ def grow_and_validate(
     count, totals = len(target.response), objective.totals(target)
     rows_done = np.zeros((len(folds) + 1, 1), np.int64)
 
-    def grow_one(fold: int) -> Tree | _Scored:
+    def grow_one(fold: int) -> Tree | _Scored | None:
         if fold >= 0:
             return _score_fold(folds[fold], objective, totals, limits, progress, rows_done[fold])
         rows, kernel_target = np.arange(count), objective.kernel_target(target)

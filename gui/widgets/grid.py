@@ -9,7 +9,6 @@ import numpy as np
 from PySide6.QtCore import (
     QAbstractTableModel,
     QItemSelectionModel,
-    QLocale,
     QMimeData,
     QModelIndex,
     Qt,
@@ -25,7 +24,7 @@ from analysis.export.tables import Cell, as_html, as_text, cells_of
 from gui import theme
 from gui.state import State
 from gui.widgets.basic import tip
-from gui.widgets.table_saving import save_table
+from gui.widgets.table_saving import save_table, spreadsheet_decimal
 
 MOST_COPIED_CELLS = 500_000
 _MEASURED_ROWS, _MEASURED_COLUMNS = 30, 200
@@ -269,10 +268,9 @@ class Grid(QTableView):
         self._by_user = True
 
     def chosen_rows(self) -> list[int]:
-        spans = sorted(
-            (span.top(), span.bottom()) for span in self.selectionModel().selection().toList()
-        )
-        return [self.cells.source_row(at) for top, last in spans for at in range(top, last + 1)]
+        spans = self.selectionModel().selection().toList()  # which may overlap
+        rows = {at for span in spans for at in range(span.top(), span.bottom() + 1)}
+        return [self.cells.source_row(at) for at in sorted(rows)]
 
     def _exported(
         self, rows: Sequence[int] | None = None
@@ -297,7 +295,7 @@ class Grid(QTableView):
             )
             return
         lines, data = list(self._exported(rows)(Progress())), QMimeData()
-        decimal = "," if QLocale().decimalPoint() == "," else "."  # as a spreadsheet here expects
+        decimal = spreadsheet_decimal()
         data.setText(as_text(lines, decimal))
         data.setHtml(as_html(lines, decimal))
         QApplication.clipboard().setMimeData(data)

@@ -16,12 +16,17 @@ FORMATS = {"CSV": (".csv",), "Excel": (".xlsx",)}
 Lines = Callable[[Progress], Iterable[Sequence[Cell]]]
 
 
+def spreadsheet_decimal() -> str:
+    """The mark that a spreadsheet on this computer expects."""
+    return "," if QLocale().decimalPoint() == "," else "."
+
+
 def save_table(
     owner: QWidget, state: State, title: str, name: str, lines: Lines, *inputs: Path
 ) -> None:
     """`inputs` are files that it must not replace."""
     if path := file_dialogs.ask_to_save(owner, title, FORMATS, name):
-        decimal = "," if QLocale().decimalPoint() == "," else "."  # as a spreadsheet here expects
+        decimal = spreadsheet_decimal()
 
         def work(progress: Progress) -> None:
             refuse_to_overwrite(path, *inputs)

@@ -125,7 +125,9 @@ def fitted(case, has_signal):
 
 def loss_over_baseline(project, model):
     board = project.scoreboard(model)
-    name = "log_loss" if model.outcome.classes else "deviance" if board.measure.power else "mse"
+    # A tree's pure leaf predicts 0, as in rpart, and one miss there decides the log loss.
+    of_classes = "brier" if model.kind == "tree" else "log_loss"
+    name = of_classes if model.outcome.classes else "deviance" if board.measure.power else "mse"
     own, base = (
         figures(each, board.line(each).results[TEST])[name]
         for each in (model, edits.baseline_for(project, model))
@@ -148,11 +150,22 @@ def test_on_noise_every_held_out_figure_is_at_chance(case):
         found = figures(model, results[column])
         if model.outcome.classes:
             assert abs(found["auc"] - 0.5) < 0.075, column  # three standard errors
+        elif column == TEST:
+            assert found["r2"] - r2_of_best_constant(project, model) < 0.02
         elif column != CROSS_VALIDATED or case.split != "time":  # each fold follows the drift
             without_exposure = found["r2"] - baseline_r2(project, model, column)
             assert without_exposure < 0.02, column
     # A linear model of counts may predict below zero, and then has no deviance.
     assert not loss_over_baseline(project, model) > 1.06
+
+
+def r2_of_best_constant(project, model):
+    """Stacking learns its level from the later periods, so it may beat the baseline on a drift."""
+    target = target_of(project.source, model.roles, model.outcome)
+    actual, weight, exposure = (each[model.parts == Part.TEST] for each in target)
+    rate = (weight * actual * exposure).sum() / (weight * exposure**2).sum()
+    spread = (weight * (actual - np.average(actual, weights=weight)) ** 2).sum()
+    return 1 - (weight * (actual - rate * exposure) ** 2).sum() / spread
 
 
 def baseline_r2(project, model, column):

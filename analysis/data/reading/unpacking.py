@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from analysis.core.errors import InputError
+from analysis.core.files import why_unreadable
 from analysis.core.progress import Progress
 from analysis.core.wording import quoted
 from analysis.data.reading import formats, limits
@@ -47,7 +48,7 @@ def _read(path: Path) -> bytes:
     except FileNotFoundError as error:
         raise InputError(f"There is no file {name}.") from error
     except OSError as error:
-        raise InputError(f"{name} cannot be opened: {error.strerror}.") from error
+        raise InputError(f"{name} cannot be opened: {why_unreadable(path, error)}.") from error
 
 
 def _drain(stream: IO[bytes], progress: Progress) -> bytes:

@@ -26,8 +26,9 @@ from analysis.data.reading.waiting import wait_for
 _BATCH_CELLS = 50_000
 _COVER_ROWS = 60
 _COVER_NAME = re.compile(
-    r"(?i)\W*(cover|title|read ?me|about|info|intro|notes?\b|(table of )?contents|index$|code ?book"
-    r"|(data )?dictionary|meta ?data|legend|instructions|표지|목차)"
+    r"(?i)\W*((cover|title) ?(page|sheet)?|read ?me|about|info(rmation)?|intro(duction)?|notes?"
+    r"|(table of )?contents|index$|code ?book|(data )?dictionary|meta ?data|legend|instructions"
+    r"|표지|목차)\b"
 )
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 # An encrypted xlsx is an old-style container with a stream of this name.

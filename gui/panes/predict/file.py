@@ -181,7 +181,7 @@ class FileScoring(Section):
         self.flagged_only.setVisible(bool(table and table.columns[-1].name == FLAG_COLUMN))
         self._save_button.setEnabled(table is not None)
         hidden = len(scores.remarks) - MOST_NOTICES
-        more = [f"And {hidden} more."] * (hidden > 0)
+        more = [f"And {hidden} more."] if hidden > 0 else []
         actions = [("Score anyway", self._allow_blank)] if scores.blank else []
         self.notices.say(" ".join([*scores.remarks[:MOST_NOTICES], *more]), actions, table is None)
         if self._origin is None:

@@ -151,3 +151,8 @@ def test_the_data_sheet_is_preferred_to_a_cover(read, cover):
 def test_a_far_longer_sheet_is_a_doubt(read):
     (doubt,) = read(workbook(pivot=ROWS, rows=ROWS + ROWS[1:] * 20)).doubts
     assert "“rows”" in doubt.message
+
+
+@pytest.mark.parametrize("name", ["Coverages", "Titles", "Infections"])
+def test_a_name_that_only_starts_like_a_covers_is_none(read, name):
+    assert read(workbook(**{name: ROWS}, other=ROWS)).decisions.sheet == name
