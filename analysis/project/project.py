@@ -226,7 +226,8 @@ class Project:
         if model.source is self.source:
             return self._differences(*setup)
         title, rows = self.title_of(model), counted(model.source.row_count, "row")
-        namesakes = [each.source for each in self.earlier if each.title == title]
+        earlier = self.without_unused_tables().earlier  # as after saving
+        namesakes = [each.source for each in earlier if each.title == title]
         if len(namesakes) > 1 and model.source in namesakes:
             title = f"reading {namesakes.index(model.source) + 1} of {title}"
         elif title == self.title:
