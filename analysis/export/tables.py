@@ -31,6 +31,10 @@ EXCEL_CELL_LENGTH = 32_767
 _FIRST_EXCEL_DAY = "1900-03-01"  # before it, spreadsheets disagree by a day or have no dates
 _DATE_FORMATS = ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss")
 _CHUNK_ROWS = 20_000
+_ZONE = re.compile(r"(?m):\d\d(\.\d+)? ?([AP]M )?(\w{3})?[-+]\d\d?(:?\d\d)?$| [A-Z]{1,3}[SDE]T$")
+_VERSION = re.compile(r"(?m)^\d+\.[1-9]0$")
+# More figures than Excel keeps, a code such as 12E3, or a flag as in 7.6 p.
+_NO_MERE_NUMBER = re.compile(r"(?m)^(\d{16,}|\d+E\d+|[\d.,]+ \(?[a-z]{1,3}\)?)$")
 _STARTS_A_FORMULA = re.compile(r"\s*[=+\-@].", re.DOTALL)
 _SIGNED_NUMBER = re.compile(r"\s*[+-][\s$€£¥₩]*([\d.,' ]+([eE][+-]?\d+)?|(?i:inf))[\s%$€£¥₩]*")
 
@@ -87,6 +91,18 @@ def beside(original: Table, added: Table) -> Table:
     return Table((*kept, *added.columns))
 
 
+def _says_more(own: Column, read: Column) -> bool:
+    """Whether the file's spelling holds something that a number or a date would lose."""
+    if not own.coded:
+        return False
+    texts = "\n".join(own.levels)
+    if read.kind is Kind.DATE:
+        return bool(_ZONE.search(texts))
+    spellings = np.unique(own.values[~read.missing]).size
+    collapses = spellings > read.distinct_count and _VERSION.search(texts)  # 1.1 and 1.10
+    return bool(collapses or _NO_MERE_NUMBER.search(texts) or sum(x in texts for x in "$€£¥₩") > 1)
+
+
 @dataclass(frozen=True, eq=False)
 class ScoredFile:
     """A file's own columns, then those that scoring adds."""
@@ -99,7 +115,8 @@ class ScoredFile:
         table = beside(reading.original, added)
         unsure = {x.column for x in reading.doubts if x.topic in (Topic.DECIMAL, Topic.DATE_ORDER)}
         pairs = zip((*reading.table.columns, *added.columns), table.columns, strict=True)
-        return cls(table, tuple(own if x.coded or x.name in unsure else x for x, own in pairs))
+        kept = (own if x.coded or x.name in unsure or _says_more(own, x) else x for x, own in pairs)
+        return cls(table, tuple(kept))
 
     def cells(self, position: int, start: int, stop: int) -> list[Cell]:
         """Values, and the file's text where there is none, as for <5."""

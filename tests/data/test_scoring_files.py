@@ -11,7 +11,9 @@ from python_calamine import CalamineWorkbook
 
 from analysis import cli
 from analysis.core.errors import InputError
-from analysis.data.table import Kind
+from analysis.data.reading.levels import matched_levels
+from analysis.data.table import ColumnType, Kind, Spelling
+from analysis.export.code.program import respellings
 from analysis.models.scoring import score, unknown_levels
 from analysis.prepare.steps.columns import ChangeKind
 from analysis.prepare.steps.levels import PoolRare
@@ -105,6 +107,7 @@ def test_in_the_window(app, tmp_path):
     (tmp_path / "new.csv").write_text(NO_AGES + ",Gold\n")
     app.open(tmp_path / "t.csv")
     app.fit("cost")
+    app.press("Keep it and fit")
     app.go("Predict")
     app.tab("A file")
     app.answering(choosing(tmp_path / "new.csv"))
@@ -123,3 +126,33 @@ def test_in_the_window(app, tmp_path):
         QLocale.setDefault(before)
     copied = QApplication.clipboard().text().splitlines()[1].split("\t")[0]
     assert float(copied.replace(",", ".")) > 100 and "," in copied
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["4111111111111111", "4111111111111112"],
+        ["12E3", "14"],
+        ["1.10", "1.1"],
+        ["$5", "€6"],
+        ["7.6 p", "7.7"],
+        ["2024-01-02T01:00:00+09:00", "2024-01-03T01:00:00+09:00"],
+    ],
+)
+def test_a_scored_workbook_keeps_the_text_that_says_more_than_its_value(scored, cells):
+    scored("age,plan,own\n" + "".join(f"30,Plus,{cell}\n" for cell in cells), out="out.xlsx")
+    sheet = CalamineWorkbook.from_path("out.xlsx").get_sheet_by_index(0, load_merged_cells=False)
+    assert [row[2] for row in sheet.to_python()[1:]] == cells
+
+
+@pytest.mark.parametrize("last", ["Total Fitness,50,Plus", ",50,", "Mean Green,25,Plus"])
+def test_a_row_that_adds_up_by_chance_is_scored(scored, last):
+    assert len(scored(f"name,age,plan\nAl,20,Plus\nBo,30,Basic\n{last}\n")[0]) == 3
+
+
+def test_a_column_holds_either_codes_or_labels():
+    codes = (("1", "0"), ("2", "1"), ("3", "2 or more"))
+    trained = ColumnType(Kind.CATEGORY, ("0", "1", "2 or more"), Spelling(codes=codes))
+    assert matched_levels(["1", "2", "3"], trained) == dict(codes)
+    assert matched_levels(["0", "1", "2 OR MORE"], trained) == {"2 OR MORE": "2 or more"}
+    assert respellings(trained).keys().isdisjoint({"1", "2"})

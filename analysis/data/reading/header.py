@@ -59,8 +59,14 @@ def find_header(grid: Grid, first_filled: int, task: Task) -> Header:
     if header.count and options.header_rows is None and not options.keep_summary_rows:
         first = sum(row.position < header.end for row in rows)
         for index in takewhile(search.describes, range(first, first + _MOST_HEADER_ROWS)):
-            row, header = rows[index], replace(header, questions=header.questions + 1)
-            task.notice(f"Left out row {row.position + 1:,} ({row.shown}) as a row of headings.")
+            number = rows[index].position + 1
+            shown = f"{number:,} ({rows[index].shown})"
+            if not search.reads_as_headings(index):
+                unsure = "is unlike the other rows, and may be a heading. It was kept as data."
+                task.doubt(Topic.ODD_ROW, f"Row {shown} {unsure}", row=number)
+                break
+            header = replace(header, questions=header.questions + 1)
+            task.notice(f"Left out row {shown} as a row of headings.")
     return header
 
 
@@ -114,6 +120,15 @@ class _Search:
         if not (self._clashing(row) or found.lacking):
             return found.odd >= 3 and not self._options.expected
         return found.odd + found.lacking >= (3 if found.neutral else 2)
+
+    def reads_as_headings(self, index: int) -> bool:
+        """A case that is merely odd, with Refused or ND for its numbers, does not."""
+        row, above = self.rows[index], self.rows[index - 1]
+        words = {row.cells[at] for at in self.typed if row.shapes[at] is Shape.WORDS}
+        echoes = any(row.cells[at].casefold() == above.cells[at].casefold() for at in row.filled)
+        asks = any(len(cell) > 25 or cell.endswith("?") or cell[:1] == "{" for cell in row.cells)
+        unlabelled = not row.cells[self.left] or row.cells[self.left] in words
+        return echoes or asks or unlabelled or len(words) > 2 or any(map(_UNIT.fullmatch, words))
 
     def header(self) -> tuple[Header, str | None]:
         """The header, and the doubt about it if there is one."""

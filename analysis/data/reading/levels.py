@@ -76,6 +76,12 @@ def matched_levels(labels: list[str], trained: ColumnType, decimal: str = ".") -
     new = sorted(set(labels) - set(known)) if known else []
     if not new:
         return {}
+    # Where labels are figures too, one cell that can only be a code makes codes of them all.
+    codes = {
+        float(code): level for code, level in trained.spelling.codes if _FIGURE.fullmatch(code)
+    }
+    if codes and set(figures := numbers_in(labels, decimal).tolist()) <= codes.keys():
+        return {x: codes[n] for x, n in zip(labels, figures, strict=True) if codes[n] != x}
     # A letter or a figure is a truth only among truths: nobody knows which of 1 and 2 is true.
     all_truths = not trained.spelling.codes and all(_folded(x) in _TRUTH for x in known + labels)
     truths = _TRUTH if all_truths else {x: _TRUTH[x] for x in ("true", "yes", "false", "no")}

@@ -7,17 +7,19 @@ import numpy as np
 import pyarrow.compute as pc
 
 from analysis.core.wording import counted, listed
-from analysis.data.reading.grid import Grid, as_numpy
+from analysis.data.reading.distinct import matching
+from analysis.data.reading.grid import Grid, as_numpy, text_array
 from analysis.data.reading.likeness import Profile, Row, rows_worth_seeing, shaped_rows
 from analysis.data.reading.outcome import Topic
 from analysis.data.reading.task import Task, shown_cell
-from analysis.data.reading.totals import find_totals
+from analysis.data.reading.totals import SUMMARY_WORD, find_totals
 
 _CELLS_SEEN = 2000  # at each end
 _FOOTNOTE = re.compile(
     r"(?i)(sources?|notes?|quelle|fuente|출처|자료|주)\s*[:)]|[*#†] |[©※]|```|\(\d+ rows?\b"
     r"|\d+ (rows|records)\b|(generated|exported|printed|created) (on|by|at)\b|end of (report|file)"
 )
+_LEGEND = re.compile(r"(?i)(key|legend|codes?|abbreviations|notes?|legende|légende|범례)\W*")
 
 
 class SummaryRows:
@@ -47,15 +49,16 @@ class SummaryRows:
         if len(shaped) > 1:
             self._leave_out([row.position for row in self._notes(shaped)], "notes below the table")
         if len(grid.columns) > 1:
-            proven, suspects = find_totals(grid, keep, self._task.progress)
+            proven, suspects = find_totals(grid, keep, self._task)
             self._leave_out(proven, "totals or averages of other rows")
-            self._doubt(suspects, "may be a total or an average, but the figures do not agree")
+            self._doubt(suspects, "may be a total or an average, but the figures do not prove it")
             shaped = [x for x in shaped if keep[x.position] and x.position not in suspects]
             self._doubt(self._odd(shaped), "is unlike the other rows, and may be a heading")
 
     def _named(self, positions: Sequence[int]) -> str:
-        cells = filter(None, self._grid.rows(positions[0], 1)[0])
-        first = max(cells, key=lambda cell: any(map(str.isalpha, cell)))
+        cells = list(filter(None, self._grid.rows(positions[0], 1)[0]))
+        telling = sum(matching(text_array(cells), each) * 1 for each in (SUMMARY_WORD, r".*\pL.*"))
+        first = cells[int(np.argmax(telling))]
         numbers = [f"{position + 1:,}" for position in positions]
         return listed([f"{numbers[0]} ({shown_cell(first)})", *numbers[1:]])
 
@@ -66,7 +69,10 @@ class SummaryRows:
             self._task.notice(f"Left out {count} as {what}: row {self._named(rows)}.")
 
     def _doubt(self, positions: Sequence[int] | np.ndarray, why: str) -> None:
-        if rows := np.setdiff1d(positions, self._wanted).astype(int).tolist():
+        named = [
+            each.row - 1 for each in self._task.doubts if each.topic is Topic.ODD_ROW and each.row
+        ]
+        if rows := np.setdiff1d(positions, self._wanted + named).astype(int).tolist():
             others = f" So may row {self._named(rows[1:])}." if rows[1:] else ""
             message = f"Row {self._named(rows[:1])} {why}. It was kept as data.{others}"
             self._task.doubt(Topic.ODD_ROW, message, row=rows[0] + 1)
@@ -75,6 +81,13 @@ class SummaryRows:
         """The last rows, from a sign that the table has ended, if none of them is like its data."""
         profile = Profile(rows[: max(2, len(rows) // 2)])
         notes: list[Row] = []
+        for index in range(max(2, len(rows) - 100), len(rows)):
+            row = rows[index]
+            titled = len(row.filled) == 1 and _LEGEND.fullmatch(row.cells[row.filled[0]])
+            if titled and not self._keep[row.position - 1] and len(row.cells) > 1:
+                below = rows[index + 1 :]
+                if all(profile.clashing(x) or profile.likeness(x).lacking for x in below):
+                    return self._notes(rows[:index]) + rows[index:]
         for index in range(len(rows) - 1, max(0, len(rows) - 100), -1):
             row, found = rows[index], profile.likeness(rows[index])
             raw = self._grid.rows(row.position, 1)[0]
@@ -83,7 +96,9 @@ class SummaryRows:
             marked = lone and bool(_FOOTNOTE.match(row.cells[row.filled[0]]))
             if len(raw) == 1:
                 return rows[-1:] if row.cells[0].startswith("```") else []
-            if found.like > found.odd + found.lacking - 1 and found.like and not marked:
+            is_sparse = profile.fitting(row) and not found.odd
+            is_alike = found.like >= found.odd + found.lacking or not found.lacking
+            if found.like and (is_sparse or is_alike) and not marked:
                 break
             block = rows[index:]
             apart = not self._keep[row.position - 1] and (found.odd or (len(block) > 1 and lone))

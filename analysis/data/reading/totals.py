@@ -1,11 +1,14 @@
 """Finds totals, subtotals and averages among the data, by checking their arithmetic."""
 
+from enum import IntEnum
+
 import numpy as np
 
 from analysis.core.progress import Progress
 from analysis.data.reading.distinct import Distinct, matching
 from analysis.data.reading.grid import Grid, text_array
 from analysis.data.reading.numerals import numbers_in, read_numerals
+from analysis.data.reading.task import Task
 
 _TOTAL = (
     r"(?i:(.*[\s_(-])?((sub-?|zwischen|gesamt)?(totals?|sum|summe|ergebnis)|totale|totaal|gesamt"
@@ -14,11 +17,19 @@ _TOTAL = (
 )
 _MEAN = r"(?i:(.*\s)?(average|avg|mean|moyenne|mittelwert|promedio|평균|平均)([\s:.].*)?)"
 _OTHER = r"(?i:\s*(median|min(imum)?|max(imum)?|count|n|sd|st(an)?d.{0,7}dev\w*|variance)\W*)"
+SUMMARY_WORD = f"{_TOTAL}|{_MEAN}|{_OTHER}"
 _FIRST_COLUMNS = 8
+_MANY_TERMS = 5
 _SHORT = 5000
 
 
-def find_totals(grid: Grid, keep: np.ndarray, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+class Proof(IntEnum):
+    """How well a row's figures show that it sums up others."""
+
+    NONE, POSSIBLE, LIKELY, SURE = range(4)  # a group of one row makes it possible at most
+
+
+def find_totals(grid: Grid, keep: np.ndarray, task: Task) -> tuple[np.ndarray, np.ndarray]:
     """The rows that sum up others, and those that say so but do not.
 
     The word alone is not proof: Total is also a kind of loss, and an oil company.
@@ -32,13 +43,13 @@ def find_totals(grid: Grid, keep: np.ndarray, progress: Progress) -> tuple[np.nd
     named, means, others = np.zeros((3, len(rows)), bool)
     unnamed, among_figures = named.copy(), False
     for at, (cells, sample) in enumerate(zip(first.columns, seen, strict=True)):
-        worded = matching(sample, f"{_TOTAL}|{_MEAN}|{_OTHER}").any()
+        worded = matching(sample, SUMMARY_WORD).any()
         is_label = not at or matching(sample, r".*\pL.*").mean() > 0.5
         blank = is_label and sample[-1].as_py() == ""
         if len(rows) > _SHORT and (worded or blank):
             # What is common at the top, and no sum there, is a level or a missing value.
             common = matching(cells.text[:_SHORT], f"{_TOTAL}|{_MEAN}|").sum() > 10
-            if common and not len(find_totals(grid, keep & (keep.cumsum() <= _SHORT), progress)[0]):
+            if common and not len(find_totals(grid, keep & (keep.cumsum() <= _SHORT), task)[0]):
                 continue
         if worded or blank:
             labels = Distinct.of(cells.select(keep).text)
@@ -61,7 +72,7 @@ def find_totals(grid: Grid, keep: np.ndarray, progress: Progress) -> tuple[np.nd
     proven = np.zeros(len(rows), bool)
     for marked, least in ((named | unnamed, 1.0), (named, 0.5)):
         if marked.any() and (unnamed.any() or least < 1) and not proven.any():
-            proven = _proven(grid, keep, marked, means, others, least, progress)
+            proven = _proven(grid, keep, marked, means, others, least, task)
             # A bare number proves little, so a row without the word must agree with all like it.
             proven &= proven[marked & ~named].all()
     if (among_figures and named[at_ends].any()) or proven.any():
@@ -79,7 +90,7 @@ def _proven(
     means: np.ndarray,
     ignored: np.ndarray,
     least: float,
-    progress: Progress,
+    task: Task,
 ) -> np.ndarray:
     """Which of the marked rows have at least that share of sums among their numbers."""
     rows, at, data = np.flatnonzero(keep), np.flatnonzero(marked), ~marked & ~ignored
@@ -88,30 +99,54 @@ def _proven(
     numeric = [c for c, cells in enumerate(stated) if np.isfinite(numbers_in(list(cells))).any()]
     if not numeric or data.sum() < 2:
         return proven
-    values = np.array([_numbers(grid, c, keep, progress) for c in numeric[-_FIRST_COLUMNS:]])
+    values = np.array([_numbers(grid, c, keep, task.progress) for c in numeric[-_FIRST_COLUMNS:]])
     own, counted = values[:, at], np.isfinite(values) & data
-    sums = np.pad(np.where(counted, values, 0).cumsum(axis=1), ((0, 0), (1, 0)))
-    counts = np.pad(counted.cumsum(axis=1), ((0, 0), (1, 0)))
+    running = [
+        np.pad(each.cumsum(axis=1), ((0, 0), (1, 0)))
+        for each in (np.where(counted, values, 0), counted, counted & (values != 0))
+    ]
+
+    telling, is_mean = np.isfinite(own) & (own != 0), means[at]
+    low, high = (
+        extreme(values, axis=1, keepdims=True, where=counted, initial=start)
+        for extreme, start in ((np.min, np.inf), (np.max, -np.inf))
+    )
+    unit = 10.0 ** -sum(np.round(own, places) != own for places in range(6))
+    rounding = np.minimum(0.51 * unit, np.maximum(1e-2 * abs(own), 0.051))  # of a mean
+    slack = np.where(is_mean, rounding, 1e-3 * abs(own))
 
     def agree(start: np.ndarray, stop: np.ndarray) -> np.ndarray:
-        total, count = sums[:, stop] - sums[:, start], counts[:, stop] - counts[:, start]
-        right = np.where(means[at], total / np.maximum(count, 1), total)
-        close = np.isclose(right, own, rtol=np.where(means[at], 1e-2, 1e-3))
-        telling = np.isfinite(own) & (own != 0)
-        found = (close & telling & (count > (means[at] | (least == 1)))).sum(axis=0)
-        return (found >= least * telling.sum(axis=0)) & (found > 0)
+        total, count, terms = (each[:, stop] - each[:, start] for each in running)
+        gap = abs(np.where(is_mean, total / np.maximum(count, 1), total) - own)
+        close = telling & (gap <= slack) & (count > 0)
+        # Beside its sums, a total may hold a rate, or shares that are off by their rounding.
+        harmless = close | ~telling | (low <= own) & (own <= high) | (gap <= 0.05 * abs(own))
+        found, proofs = close.sum(axis=0), close & (terms > 1)
+        enough = found >= np.where(is_mean, 1, least) * telling.sum(axis=0)
+        digits = np.where(proofs, np.log10(abs(own) / unit + 1), 0).sum(axis=0)
+        many = (proofs & (terms >= _MANY_TERMS)).any(axis=0)
+        sure = ~is_mean & ((digits >= 3) | (many & harmless.all(axis=0)))
+        weak = np.where(proofs.any(axis=0), Proof.LIKELY, Proof.POSSIBLE) * harmless.all(axis=0)
+        return np.where(sure, Proof.SURE, weak) * (enough & (found > 0))
 
     edges = np.concatenate([[0], at, [len(rows)]])
     whole = agree(np.zeros_like(at), np.full_like(at, len(rows)))
     # A total and an average may follow one group, so a group starts after the last that has data.
-    grouped = np.diff(np.cumsum(data)[at], prepend=0) > 0
+    before = np.cumsum(data)[at]
+    grouped = np.diff(before, prepend=0) > 0
     below = agree(np.maximum.accumulate(np.where(grouped, edges[:-2], 0)), at)
     above = agree(at, edges[2:])
-    right = whole | (below if below.sum() >= above.sum() else above)
-    if 2 * right.sum() > len(at) or (right.any() and len(at) == 2):
+    proof = np.maximum(whole, below if below.sum() >= above.sum() else above)
+    right = proof > Proof.NONE
+    # Small figures agree by chance. They count only if such rows frame the data, and are owed
+    # no prediction.
+    frames = right[(before == 0) | (before == data.sum())].any()
+    needed = Proof.LIKELY if frames and not task.options.expected else Proof.SURE
+    if proof.max() >= needed and (2 * right.sum() > len(at) or len(at) == 2):
         # Sections, whose totals span several subtotals.
         starts = np.maximum.accumulate(np.append(0, np.where(right, 0, at)))[:-1]
-        proven[at] = right | agree(starts, at)
+        right |= agree(starts, at) > Proof.NONE
+        proven[at] = right & (~is_mean | right[is_mean].all())  # or Average is a grade
     return proven
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 
 from analysis.core.wording import exact
-from analysis.data.table import ColumnType, Kind
+from analysis.data.table import ColumnType, Kind, Spelling
 from analysis.prepare.encoding import MILLISECONDS_PER_DAY
 from analysis.prepare.expression import (
     Apply,
@@ -167,6 +167,8 @@ def respellings(type_: ColumnType) -> dict[str, str]:
     from analysis.data.reading.levels import matched_levels
     from analysis.data.reading.numerals import numbers_in
 
+    if any(code != label and code in type_.levels for code, label in type_.spelling.codes):
+        type_ = replace(type_, spelling=Spelling())  # one row cannot tell a code from a label
     codes = [code for code, _ in type_.spelling.codes]
     numbers = numbers_in(codes or list(type_.levels)).tolist()
     all_numbers = all(map(math.isfinite, numbers))  # or a column of them would stay text

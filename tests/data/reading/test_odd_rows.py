@@ -130,3 +130,42 @@ def test_any_row_that_was_left_out_can_be_kept(read):
 def test_a_total_loss_is_a_row_of_data(read, usual):
     rows = "".join(f"P{n},{'total loss' if n == 3 else usual},{7 * n + 1}\n" for n in range(9))
     assert read("policy,remark,paid\n" + rows).table.row_count == 9
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "grade,built/Good,1990/Average,2001/Poor,1985/Good,2010/Average,1995",
+        "year,loss,paid/2020,Partial,11/2020,Total,950/2021,Partial,37/2021,Total,800",
+        "dish,qty,price/Rice,1,3/Soup,1,5/Dim Sum,2,9/Tea,1,2",
+        "film,year,minutes/Up,2009,96/Heat,1995,170/Jaws,1975,124/Mean Girls,2004,97",
+        "name,claims/Al,0/Bo,1/Cy,0/Di,0/Ed,0/Fay,0/,1",
+        "site,lead,zinc/Source,ND,ND" + "".join(f"/{'AB'[n % 2]},{n}.5,{n}" for n in range(16)),
+        "day,a,b"
+        + "".join(f"/2024-01-0{n},{n},7" for n in range(1, 9))
+        + "//2024-01-09,,/2024-01-10,,",
+    ],
+)
+def test_a_case_that_only_looks_like_something_else_is_kept(read, text):
+    lines = text.split("/")
+    assert read("\n".join(lines)).table.row_count == sum(map(bool, lines)) - 1
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_levels_named_like_summaries_lose_no_row(read, seed):
+    rng = np.random.default_rng(seed)
+    rows = int(rng.choice([12, 40, 300]))
+    levels = (["Good", "Average", "Poor"], ["Partial", "Total"], ["All", "Fire", "Theft"])[seed % 3]
+    cells = zip(
+        rng.choice(levels, rows),
+        rng.integers(1980, 2020, rows),
+        rng.integers(1, 4, rows),
+        strict=True,
+    )
+    text = "level,year,cars\n" + "".join(f"{a},{b},{c}\n" for a, b, c in cells)
+    assert read(text).table.row_count == rows
+
+
+def test_a_legend_goes_whole(read):
+    rows = "".join(f"{'NS'[n % 2]},shop {n},{n}\n" for n in range(12))
+    assert read(f"area,shop,sales\n{rows}\nKey:,,\nN,North,\nS,South,\n").table.row_count == 12
