@@ -19,7 +19,6 @@ from analysis.core.files import refuse_to_overwrite
 from analysis.core.progress import Progress
 from analysis.core.settings import complete
 from analysis.core.wording import listed, quoted, rounded
-from analysis.data.reading import release_memory
 from analysis.data.roles import RoleChoices
 from analysis.data.table import Kind, Table
 from analysis.evaluate.assessment import assess, figures, score_parts
@@ -105,8 +104,10 @@ def _check_terms(settings: dict[str, str], table: Table) -> None:
 
 
 def _set_up(arguments: argparse.Namespace, partition: Partition) -> Project:
+    import pyarrow
+
     table = read_from_arguments(arguments.file, arguments).table
-    release_memory()
+    pyarrow.default_memory_pool().release_unused()  # the cells took about twice the table
     choices = RoleChoices(table[arguments.target].name, arguments.weights, arguments.exposure)
     project = Project(arguments.file.name, table, choices=choices, partition=partition)
     categorical = _names(arguments.categorical, table)

@@ -112,7 +112,7 @@ class ScoredFile:
 
     @classmethod
     def of(cls, reading: Reading, added: Table) -> "ScoredFile":
-        table = beside(reading.original, added)
+        table = beside(reading.original(), added)
         unsure = {x.column for x in reading.doubts if x.topic in (Topic.DECIMAL, Topic.DATE_ORDER)}
         pairs = zip((*reading.table.columns, *added.columns), table.columns, strict=True)
         kept = (own if x.coded or x.name in unsure or _says_more(own, x) else x for x, own in pairs)

@@ -10,8 +10,8 @@ from analysis.data.reading.options import (
     DateOrder,
     ReadOptions,
 )
-from analysis.data.reading.outcome import ColumnDecision, Decisions, Doubt, Reading, Stray, Topic
-from analysis.data.reading.reader import read_pasted, read_table, release_memory
+from analysis.data.reading.outcome import ColumnDecision, Decisions, Doubt, Reading, Topic
+from analysis.data.reading.reader import read_pasted, read_table
 
 __all__ = [
     "DECIMAL_MARKS",
@@ -26,9 +26,7 @@ __all__ = [
     "Doubt",
     "ReadOptions",
     "Reading",
-    "Stray",
     "Topic",
     "read_pasted",
     "read_table",
-    "release_memory",
 ]

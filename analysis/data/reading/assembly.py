@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -21,13 +22,14 @@ from analysis.data.reading.layout import lay_out
 from analysis.data.reading.missing import suspect_code
 from analysis.data.reading.numerals import numbers_in
 from analysis.data.reading.options import MISSING_MARKERS
-from analysis.data.reading.outcome import PREVIEW_ROWS, Decisions, Reading, Topic
+from analysis.data.reading.outcome import Decisions, Reading, Topic
 from analysis.data.reading.stored import Stored, as_text, read_stored, typed
 from analysis.data.reading.task import ColumnReading, ColumnTask, Task
 from analysis.data.table import Column, Kind, Table
 
 Source = Grid | Sequence[Stored]
 
+_PREVIEW_ROWS = 100
 _ROWS_WORTH_THREADS = 20_000
 _MOST_THREADS = 4
 _DATE_NAME = re.compile(
@@ -46,7 +48,7 @@ def assemble(source: Source, decided: Decisions, task: Task) -> Reading:
         if task.options.skip_rows:
             raise InputError("Only text files and workbooks have rows that can be left out.")
         cells, rows = source, np.arange(len(source[0].array)) + 1
-        first = ([text_array([x.name]), as_text(x.name, x.array[:PREVIEW_ROWS])] for x in source)
+        first = ([text_array([x.name]), as_text(x.name, x.array[:_PREVIEW_ROWS])] for x in source)
         grid = Grid([Cells(pa.chunked_array(each)) for each in first])
     limits.check_size(len(rows), len(cells))
     titles = names.unique([names.tidy(each.name) for each in cells], task)
@@ -57,8 +59,14 @@ def assemble(source: Source, decided: Decisions, task: Task) -> Reading:
     tasks = [
         ColumnTask(task.options, task.progress, x, rows, decided.separator, mark) for x in titles
     ]
-    readings = _read_columns(tasks, cells)
-    noticed = defaultdict(list)
+    readings, noticed = _read_columns(tasks, cells), defaultdict(list)
+    decisions = tuple(reading.decision for reading in readings)
+    marks = Counter(each.decimal for each in decisions if each.decimal)
+    usual = task.options.decimal or max(marks, key=marks.__getitem__, default=None)
+    columns = [
+        replace(_finished(own, reading, usual), description=each.description)
+        for own, reading, each in zip(tasks, readings, cells, strict=True)
+    ]
     for each in tasks:
         for doubt in each.doubts:
             if doubt.topic is Topic.DECIMAL and each.trained.span:
@@ -67,12 +75,12 @@ def assemble(source: Source, decided: Decisions, task: Task) -> Reading:
         task.doubts += each.doubts
         for notice in each.notices:
             noticed[notice].append(quoted(each.name))
-    task.notices += [f"In {listed(columns)}, {notice}" for notice, columns in noticed.items()]
-    table, decided = _combine(readings, [x.description for x in cells], decided, task)
-
-    def original() -> Table:
-        return Table(tuple(map(_original, table.columns, cells)))
-
+    task.notices += [f"In {listed(titles)}, {notice}" for notice, titles in noticed.items()]
+    table, decided = (
+        Table(tuple(columns)),
+        replace(decided, decimal=usual or ".", columns=decisions),
+    )
+    original = cache(lambda: Table(tuple(map(_original, columns, cells))))
     return Reading(table, tuple(task.notices), tuple(task.doubts), decided, grid, rows, original)
 
 
@@ -113,57 +121,33 @@ def _read_columns(tasks: list[ColumnTask], cells: Sequence[Cells | Stored]) -> l
     return readings
 
 
-def _combine(
-    readings: list[ColumnReading], descriptions: list[str], decided: Decisions, task: Task
-) -> tuple[Table, Decisions]:
-    decisions, markers = tuple(reading.decision for reading in readings), task.options.markers
-    marks = Counter(each.decimal for each in decisions if each.decimal)
-    usual = task.options.decimal or max(marks, key=marks.__getitem__, default=None)
-    added = tuple(marker for marker in markers if marker not in MISSING_MARKERS)
-    codes, columns = [x for x in numbers_in(list(markers)) if not np.isnan(x)], []
-    for reading, own, description in zip(readings, decisions, descriptions, strict=True):
-        column, values = reading.column, reading.column.values
-        if own.kind is Kind.NUMBER and codes:  # a marker such as -200 also stands for -200.0
-            values = np.where(np.isin(values, codes), np.nan, values)
-        decimal = (own.decimal or usual) if own.kind is Kind.NUMBER else None
-        spelling = replace(column.spelling, decimal=decimal, date_order=own.date_order)
-        spelling = replace(spelling, separator=decided.separator, markers=added)
-        columns.append(replace(column, values=values, spelling=spelling, description=description))
-    _notice_markers(readings, task)
-    _notice_disguises([x for x in columns if task.options.for_column(x.name).kind is None], task)
-    decided = replace(decided, decimal=usual or ".", missing_markers=markers, columns=decisions)
-    return Table(tuple(columns)), decided
+def _finished(task: ColumnTask, reading: ColumnReading, usual_decimal: str | None) -> Column:
+    """With how the file spells it, for a model to remember."""
+    column, decision, decimal = reading.column, reading.decision, None
+    added = tuple(marker for marker in task.options.markers if marker not in MISSING_MARKERS)
+    for marker in decision.markers:
+        if column.coded or marker not in ("NA", "NaN", "nan", "NaT"):  # no news among numbers
+            task.notice(f"{quoted(marker)} was read as missing.")
+    if column.kind is Kind.NUMBER:
+        decimal = decision.decimal or usual_decimal
+        if added:  # a marker such as -200 also stands for -200.0
+            marked = np.isin(column.values, numbers_in(list(added)))
+            column = replace(column, values=np.where(marked, np.nan, column.values))
+        if task.wanted.kind is None:
+            _notice_disguises(task, column)
+    spelling = replace(column.spelling, decimal=decimal, date_order=decision.date_order)
+    return replace(column, spelling=replace(spelling, separator=task.separator, markers=added))
 
 
-def _notice_markers(readings: list[ColumnReading], task: Task) -> None:
-    found = defaultdict(list)
-    for reading in readings:
-        for marker in reading.decision.markers:
-            # Among numbers, these can mean nothing else.
-            if reading.column.coded or marker not in ("NA", "NaN", "nan", "NaT"):
-                found[marker].append(quoted(reading.column.name))
-    for marker, columns in found.items():
-        task.notice(f"{quoted(marker)} was read as missing in {listed(columns)}.")
-
-
-def _notice_disguises(columns: list[Column], task: Task) -> None:
+def _notice_disguises(task: ColumnTask, column: Column) -> None:
     """Numbers that probably stand for something else. Only the user can tell."""
-    suspects = defaultdict(list)
-    for column in (each for each in columns if each.kind is Kind.NUMBER):
-        if (code := suspect_code(column.values)) is not None:
-            suspects[code].append(quoted(column.name))
-        if _DATE_NAME.search(column.name):
-            first = column.values[~column.missing][:1000]
-            if len(first) and not np.isnat(dates_from_numbers(first)).any():
-                task.notice(
-                    f"Column {quoted(column.name)} holds numbers such as {exact(first[0])}. "
-                    "If they stand for dates, set its kind to date."
-                )
-    for code, titles in suspects.items():
-        task.notice(
-            f"{exact(code)} recurs far below the other values in {listed(titles)}. "
-            "If it means “missing”, add it to the missing markers."
-        )
+    if (code := suspect_code(column.values)) is not None:
+        advice = "If it means “missing”, add it to the missing markers."
+        task.notice(f"{exact(code)} recurs far below the other values. {advice}")
+    if _DATE_NAME.search(column.name) and len(first := column.values[~column.missing][:1000]):
+        advice = "If they stand for dates, set its kind to date."
+        if not np.isnat(dates_from_numbers(first)).any():
+            task.notice(f"the cells are numbers such as {exact(first[0])}. {advice}")
 
 
 def _original(column: Column, cells: Cells | Stored) -> Column:

@@ -77,12 +77,8 @@ class Dates:
 
 def read_dates(values: pa.Array, progress: Progress | None = None) -> Dates:
     parts = [_read_slice(piece) for piece in slices(values, progress)]
-    return Dates(
-        {order: np.concatenate([part.under[order] for part in parts]) for order in DateOrder},
-        np.concatenate([part.short_year for part in parts]),
-        np.concatenate([part.partial for part in parts]),
-        np.concatenate([part.shifted for part in parts]),
-    )
+    under = {order: np.concatenate([part.under[order] for part in parts]) for order in DateOrder}
+    return Dates(under, *np.hstack([[x.short_year, x.partial, x.shifted] for x in parts]))
 
 
 def dates_from_numbers(numbers: np.ndarray) -> np.ndarray:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,8 +12,6 @@ from analysis.data.table import Column, Kind, Table
 
 if TYPE_CHECKING:
     from analysis.data.reading.grid import Grid
-
-PREVIEW_ROWS = 100
 
 
 class Topic(StrEnum):
@@ -41,14 +38,6 @@ class Doubt:
 
 
 @dataclass(frozen=True)
-class Stray:
-    """A cell that does not fit a column of numbers or dates."""
-
-    row: int  # in the file, counted from 1
-    text: str
-
-
-@dataclass(frozen=True)
 class ColumnDecision:
     name: str
     kind: Kind
@@ -56,7 +45,7 @@ class ColumnDecision:
     date_order: DateOrder | None = None  # None unless dates are spelled like 01/02/2024
     decimal: str | None = None  # None unless some number has a point or a comma
     markers: tuple[str, ...] = ()  # the texts that were found and taken as missing
-    strays: tuple[Stray, ...] = ()  # the first hundred
+    strays: tuple[tuple[int, str], ...] = ()  # the first hundred cells that do not fit, by row
     stray_count: int = 0
 
     @classmethod
@@ -75,7 +64,6 @@ class Decisions:
     header_row: int | None = None
     header_rows: int | None = None
     decimal: str | None = None
-    missing_markers: tuple[str, ...] = ()
     columns: tuple[ColumnDecision, ...] = ()
 
 
@@ -87,13 +75,4 @@ class Reading:
     decisions: Decisions
     grid: "Grid" = field(repr=False)  # from the file's row 1; of a typed file, the first rows
     row_numbers: np.ndarray = field(repr=False)  # where the file has each row of the table
-    make_original: Callable[[], Table] = field(repr=False)
-
-    @property
-    def first_rows(self) -> tuple[tuple[str, ...], ...]:
-        return tuple(map(tuple, self.grid.rows(0, PREVIEW_ROWS)))
-
-    @cached_property
-    def original(self) -> Table:
-        """The same rows and columns, with the cells as the file had them."""
-        return self.make_original()
+    original: Callable[[], Table] = field(repr=False)  # with the cells as the file had them

@@ -45,13 +45,6 @@ def read_pasted(
     return assemble(*split(data, None, task), task)
 
 
-def release_memory() -> None:
-    """Once a Reading is dropped, give back what its cells took: about twice the table."""
-    import pyarrow
-
-    pyarrow.default_memory_pool().release_unused()
-
-
 def _checked(options: ReadOptions, progress: Progress | None) -> Task:
     if (options.header_rows or 0) < 0:
         raise InputError("The number of header rows cannot be negative.")

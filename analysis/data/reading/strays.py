@@ -8,7 +8,7 @@ import numpy as np
 from analysis.core.errors import InputError
 from analysis.core.wording import counted, listed, quoted
 from analysis.data.reading.distinct import Distinct
-from analysis.data.reading.outcome import ColumnDecision, Stray, Topic
+from analysis.data.reading.outcome import ColumnDecision, Topic
 from analysis.data.reading.task import ColumnReading, ColumnTask, shown_cell
 from analysis.data.table import Column, Spelling
 
@@ -33,9 +33,9 @@ def with_strays(
                 f"{task.row_numbers[refused[0]]:,} holds {shown_cell(cells.at(refused[0]))}, "
                 f"which is not a {kind}.{others}"
             )
-    strays = tuple(Stray(int(task.row_numbers[x]), cells.at(x)) for x in rows[:_MOST_STRAYS])
-    first = {cell.text: cell for cell in reversed(strays)}
-    examples = [f"{shown_cell(x.text)} (row {x.row:,})" for x in strays if first[x.text] is x]
+    strays = tuple((int(task.row_numbers[x]), cells.at(x)) for x in rows[:_MOST_STRAYS])
+    first = {text: row for row, text in reversed(strays)}
+    examples = [f"{shown_cell(text)} (row {row:,})" for row, text in strays if first[text] == row]
     verb = f"is not a {kind} and was" if len(rows) == 1 else f"are not {kind}s and were"
     message = f"{counted(len(rows), 'cell')} {verb} read as missing: {listed(examples)}."
     if task.kind_is_chosen:

@@ -73,8 +73,8 @@ class ColumnChoices(QWidget):
             first, count = chosen[0], chosen[0].stray_count
             title = f"{counted(count, 'cell')} with no {first.kind}, read as missing"
             title += f". The first {len(strays)}:" if count > len(strays) else ":"
-            rows = numbers("Row", [each.row for each in strays], whole)
-            self.strays.fill([rows, texts("Cell", [each.text for each in strays])], len(strays))
+            rows = numbers("Row", [row for row, _ in strays], whole)
+            self.strays.fill([rows, texts("Cell", [text for _, text in strays])], len(strays))
             self.strays.fit_height(5)
         show_text(self._stray_title, title)
 

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from analysis.data.reading import MISSING_MARKERS, ColumnOptions, DateOrder, Stray, Topic
+from analysis.data.reading import MISSING_MARKERS, ColumnOptions, DateOrder, Topic
 from analysis.data.table import Kind
 
 
@@ -73,7 +73,7 @@ def test_the_telling_value_may_come_last(read_column, usual, telling, first):
 def test_a_mostly_numeric_column_lists_the_other_cells(read_column):
     reading = read_column([f"{n}.5" for n in range(30)] + ["about 12"])
     assert (reading.table["v"].kind, reading.table["v"].missing_count) == (Kind.NUMBER, 1)
-    assert reading.decisions.columns[1].strays == (Stray(32, "about 12"),)
+    assert reading.decisions.columns[1].strays == ((32, "about 12"),)
     assert "“about 12” (row 32)" in reading.doubts[0].message
 
 
@@ -175,7 +175,7 @@ def test_day_against_month_is_a_doubt_until_something_settles_it(read):
 @pytest.mark.parametrize("odd", ["30/02/2024", "01/25/2024"])
 def test_dates_that_do_not_fit_are_listed(read_column, odd):
     reading = read_column(["25/01/2024", "26/01/2024", "27/01/2024", odd])
-    assert reading.decisions.columns[1].strays == (Stray(5, odd),)
+    assert reading.decisions.columns[1].strays == ((5, odd),)
 
 
 def test_a_two_digit_year_that_may_come_first(read_column):

@@ -78,11 +78,11 @@ def test_decisions_and_first_rows_fill_a_preview(read):
     decided = reading.decisions
     assert (decided.encoding, decided.separator, decided.decimal) == ("cp1252", ";", ",")
     assert (decided.header_row, decided.header_rows) == (3, 1)
-    assert reading.first_rows[:3] == (("Extract", "", ""), ("", "", ""), ("plan", "paid", "age"))
+    assert reading.grid.rows(0, 3) == [["Extract", "", ""], ["", "", ""], ["plan", "paid", "age"]]
 
 
 def test_the_original_keeps_each_cell_as_written(read, cells):
-    original = read('zip,paid\n01234,"$1,200.50"\n NA ,\n').original
+    original = read('zip,paid\n01234,"$1,200.50"\n NA ,\n').original()
     assert cells(original) == {"zip": ["01234", " NA "], "paid": ["$1,200.50", ""]}
     assert {column.kind for column in original.columns} == {Kind.TEXT}
 
@@ -115,7 +115,7 @@ def test_any_encoding_but_unicode_is_a_guess(read, cells, text, encoding):
 @pytest.mark.parametrize("value", ["£5", "✓", "±", "½"])
 def test_valid_utf8_is_never_taken_for_anything_else(read, value):
     reading = read(f"a,b\n1,{value}\n2,{value}\n")
-    assert (reading.original["b"].text(0), reading.doubts) == (value, ())
+    assert (reading.original()["b"].text(0), reading.doubts) == (value, ())
 
 
 def test_spaces_and_one_tab_without_a_header(read, cells):

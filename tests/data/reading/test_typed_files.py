@@ -69,7 +69,7 @@ def test_parquet(read, cells):
     )
     assert (
         cells(reading.table)
-        == cells(reading.original)
+        == cells(reading.original())
         == {
             "size": ["low", ""],
             "rate": ["0.1", ""],

@@ -42,8 +42,8 @@ def test_cells_of_every_type(read, cells):
         "2024": ["1", "2"],
     }
     assert reading.doubts == ()
-    assert cells(reading.original)["share"] == ["0.5", "#DIV/0!"]
-    assert [reading.original[name].kind for name in ("day", "2024")] == [Kind.DATE, Kind.NUMBER]
+    assert cells(reading.original())["share"] == ["0.5", "#DIV/0!"]
+    assert [reading.original()[name].kind for name in ("day", "2024")] == [Kind.DATE, Kind.NUMBER]
 
 
 def test_stored_numbers_are_never_ambiguous(read):
