@@ -39,11 +39,6 @@ class _Attribute:
     layout: str  # of a date, in Java's notation
 
     @property
-    def zero(self) -> str | None:
-        """What a sparse row means by leaving the value out."""
-        return self.levels[0] if self.levels else "0" if self.numeric else None
-
-    @property
     def numeric(self) -> bool:
         return self.type in ("numeric", "real", "integer")
 
@@ -106,7 +101,8 @@ def _read_row(number: int, tokens: list[str], attributes: list[_Attribute]) -> l
             found, declared = counted(len(cells), "value"), counted(len(attributes), "column")
             raise InputError(f"Line {number:,} has {found}, but the file declares {declared}.")
         return cells
-    row = [attribute.zero for attribute in attributes]
+    # What a sparse row means by leaving a value out.
+    row = [x.levels[0] if x.levels else "0" if x.numeric else None for x in attributes]
     try:
         for position, cell in zip(tokens[1:-1:2], cells[2:-1:2], strict=True):
             row[int(position)] = cell

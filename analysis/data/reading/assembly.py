@@ -1,17 +1,17 @@
 """Reads every column of a grid or a typed file, and puts the table together."""
 
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
+from itertools import count
 
 import numpy as np
 import pyarrow as pa
 
 from analysis.core.errors import InputError
+from analysis.core.threads import map_on_threads
 from analysis.core.wording import exact, listed, quoted, suggestion
 from analysis.data.reading import limits, names
 from analysis.data.reading.dates import dates_from_numbers
@@ -63,11 +63,10 @@ def assemble(source: Source, decided: Decisions, task: Task) -> Reading:
     decisions = tuple(reading.decision for reading in readings)
     marks = Counter(each.decimal for each in decisions if each.decimal)
     usual = task.options.decimal or max(marks, key=marks.__getitem__, default=None)
-    columns = [
-        replace(_finished(own, reading, usual), description=each.description)
-        for own, reading, each in zip(tasks, readings, cells, strict=True)
-    ]
-    for each in tasks:
+    columns = []
+    for at, each in enumerate(tasks):
+        column = _finished(each, readings[at], usual)
+        columns.append(replace(column, description=cells[at].description))
         for doubt in each.doubts:
             if doubt.topic is Topic.DECIMAL and each.trained.span:
                 unsure = doubt.message.partition(" It was read")[0]
@@ -89,19 +88,16 @@ def _read_columns(tasks: list[ColumnTask], cells: Sequence[Cells | Stored]) -> l
 
     A file to be scored is read as the training file was, unless it proves to be written otherwise.
     """
+    progress, done = tasks[0].progress, count(1)
 
-    def read(task: ColumnTask, own: Cells | Stored) -> ColumnReading:
-        task.progress.check()
+    def read(at: int) -> ColumnReading:
+        progress.report(0.4 + 0.6 * min(next(done) / len(tasks), 1), "Working out the columns")
+        task, own = tasks[at], cells[at]
         return read_cells(task, own) if isinstance(own, Cells) else read_stored(task, own)
 
-    readings: list[ColumnReading] = []
     # Arrow releases the GIL, so long columns gain from threads.
-    long = len(tasks[0].row_numbers) > _ROWS_WORTH_THREADS
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS) if long else 1) as pool:
-        for reading in pool.map(read, tasks, cells):
-            readings.append(reading)
-            share = 0.4 + 0.6 * len(readings) / len(tasks)
-            tasks[0].progress.report(share, "Working out the columns")
+    threads = _MOST_THREADS if len(tasks[0].row_numbers) > _ROWS_WORTH_THREADS else 1
+    readings = map_on_threads(read, range(len(tasks)), progress, most_threads=threads)
     again = [replace(task) for task in tasks]
     for habit in ("decimal", "date_order"):
         proofs = [getattr(x.decision, habit) if x.proven else None for x in readings]
@@ -117,7 +113,8 @@ def _read_columns(tasks: list[ColumnTask], cells: Sequence[Cells | Stored]) -> l
         matters = reading.decision.decimal or reading.decision.date_order or task.trained.levels
         changed = (task.decimal, task.date_order) != (tasks[at].decimal, tasks[at].date_order)
         if matters and changed and not reading.proven:
-            tasks[at], readings[at] = task, read(task, cells[at])
+            tasks[at] = task
+            readings[at] = read(at)
     return readings
 
 

@@ -112,13 +112,11 @@ class Profile:
         return self.fitting(row) == 0 and self.clashing(row) > 0
 
     def likeness(self, row: Row) -> Likeness:
-        own = row.position in self._members
-        found = Counter(self._verdict(row, at, own) for at in range(len(self._values)))
+        own, columns = row.position in self._members, range(len(self._values))
+        found = Counter(filter(None, (self._verdict(row, at, own) for at in columns)))
         # One word across the columns of numbers, such as "absent", is one oddity.
         words = {row.cells[at] for at in self.typed if row.shapes[at] is Shape.WORDS}
-        return Likeness(
-            found["like"], found["odd"] + len(words), found["lacking"], found["neutral"]
-        )
+        return Likeness(**{**found, "odd": found["odd"] + len(words)})
 
     def _verdict(self, row: Row, at: int, own: bool) -> str:
         text, values = row.cells[at], self._values[at]

@@ -129,7 +129,7 @@ def _decimal_mark(
 ) -> tuple[str, bool, bool]:
     """The mark, whether the column proves it, and whether it matters without being proven."""
     points, commas = (distinct.rows(written & numerals.only_under(mark)) for mark in ".,")
-    either, trained = written & numerals.ambiguous, task.trained
+    either = written & ((numerals.point < numerals.comma) | (numerals.point > numerals.comma))
     if task.wanted.decimal:
         return task.wanted.decimal, False, bool(points or commas or either.any())
     if points or commas:
@@ -139,9 +139,9 @@ def _decimal_mark(
         return decimal, False, False
     example, cell = int(either.argmax()), distinct.first(either)
     taken, other = (exact(numerals.under(x)[example]) for x in (decimal, ".,".strip(decimal)))
-    if trained.spelling.decimal == decimal and decimal in cell:
+    if task.trained.spelling.decimal == decimal and decimal in cell:
         return decimal, False, True
-    fitting = trained.span and _mark_in_range(trained.span, numerals, either)
+    fitting = task.trained.span and _mark_in_range(task.trained.span, numerals, either)
     if fitting and fitting != decimal:
         task.notice(f"{shown_cell(cell)} was read as {other}, which fits the training range.")
     elif not (fitting or task.decimal):

@@ -54,10 +54,6 @@ class Numerals:
     def only_under(self, decimal: str) -> np.ndarray:
         return self.readable & np.isnan(self.comma if decimal == "." else self.point)
 
-    @property
-    def ambiguous(self) -> np.ndarray:
-        return (self.point < self.comma) | (self.point > self.comma)
-
 
 def read_numerals(values: pa.Array, progress: Progress | None = None) -> Numerals:
     parts = [_read_slice(piece) for piece in slices(values, progress)]

@@ -3,7 +3,6 @@
 import pyarrow as pa
 import pyarrow.parquet
 
-from analysis.core.wording import quoted
 from analysis.data.reading import limits
 from analysis.data.reading.stored import Stored
 from analysis.data.reading.task import Task
@@ -26,10 +25,6 @@ def read_parquet(data: bytes, task: Task) -> list[Stored]:
         task.report_rows(rows / max(total, 1))
     for field, column in zip(schema, pa.Table.from_batches(batches, schema).columns, strict=True):
         task.progress.check()
-        if getattr(field.type, "tz", None) not in (None, "UTC"):
-            task.notice(f"Times were moved to UTC in column {quoted(field.name)}.")
-        if pa.types.is_duration(field.type):
-            task.notice(f"The durations in column {quoted(field.name)} are in seconds.")
         # This is what pandas calls an index without a name.
         name = "" if field.name.startswith("__index_level_") else field.name
         columns.append(Stored(name, column.combine_chunks()))

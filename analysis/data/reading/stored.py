@@ -44,6 +44,10 @@ def labelled(codes: np.ndarray, levels: list[str], ordered: bool = False) -> pa.
 
 def read_stored(task: ColumnTask, stored: Stored) -> ColumnReading:
     wanted, array, codes = task.wanted, stored.array, _levels_of_codes(task, stored)
+    if getattr(array.type, "tz", None) not in (None, "UTC", "GMT"):
+        task.notice("times were moved to UTC.")
+    if pa.types.is_duration(array.type):
+        task.notice("durations are in seconds.")
     if codes:
         positions = pc.index_in(array, pa.array(list(codes), array.type)).fill_null(-1)
         array = labelled(as_numpy(positions), list(codes.values()), stored.ordered)

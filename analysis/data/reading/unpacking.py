@@ -39,10 +39,9 @@ def load(path: Path, member: str | None, progress: Progress) -> tuple[bytes, For
 def _read(path: Path) -> bytes:
     name = quoted(str(path))
     try:
-        if path.is_dir():
-            raise InputError(f"{name} is a folder. Choose a file inside it.")
         if path.exists() and not path.is_file():
-            raise InputError(f"{name} is not an ordinary file.")
+            what = "a folder. Choose a file inside it" if path.is_dir() else "not an ordinary file"
+            raise InputError(f"{name} is {what}.")
         limits.check_bytes(path.stat().st_size)
         return path.read_bytes()
     except FileNotFoundError as error:
