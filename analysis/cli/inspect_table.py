@@ -14,17 +14,16 @@ import numpy as np
 from analysis.core.errors import InputError
 from analysis.core.wording import counted, listed, quoted, rounded
 from analysis.data.reading import (
-    DECIMAL_MARKS,
     MISSING_MARKERS,
-    SEPARATORS,
     ColumnOptions,
     DateOrder,
-    Doubt,
     Reading,
     ReadOptions,
     Topic,
     read_table,
 )
+from analysis.data.reading.options import DECIMAL_MARKS, SEPARATORS
+from analysis.data.reading.outcome import Doubt
 from analysis.data.table import Column, ColumnType, Kind, date_text
 
 _SEPARATORS = {name: mark for mark, name in SEPARATORS.items()} | {"\\t": "\t"}

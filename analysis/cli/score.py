@@ -10,7 +10,7 @@ from analysis.core.errors import InputError
 from analysis.core.files import refuse_to_overwrite
 from analysis.core.progress import Progress
 from analysis.core.wording import counted, quoted
-from analysis.data.reading import DECIMAL_MARKS
+from analysis.data.reading.options import DECIMAL_MARKS
 from analysis.export.tables import ScoredFile, write_rows
 from analysis.models.scoring import UNKNOWN, BlankColumnsError, score
 from analysis.project.overwriting import refuse_to_replace_project

@@ -38,7 +38,7 @@ def ask_to_open(parent: QWidget, title: str, formats: Formats) -> Path | None:
 
 
 def ask_for_table(parent: QWidget, title: str, also: Formats) -> Path | None:
-    from analysis.data.reading import FILE_FILTERS
+    from analysis.data.reading.formats import FILE_FILTERS
 
     formats = {**also, **FILE_FILTERS}
     name = "Tables and projects" if also else "Tables"

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from analysis.core.errors import InputError
+from analysis.core.threads import map_on_threads
 from analysis.data.reading import limits
 from analysis.data.reading.dialect import Dialect, find_dialect
 from analysis.data.reading.grid import Cells, Grid
@@ -17,6 +19,7 @@ from analysis.data.reading.outcome import Decisions, Topic
 from analysis.data.reading.task import Task
 
 _BLOCK = 1 << 22
+_PIECE = 8_000_000
 _HEAD = 1 << 16
 _STAND_IN = "\x1f"  # Arrow needs a separator, and one in ASCII
 
@@ -90,22 +93,36 @@ def _parse_ragged(text: bytes, dialect: Dialect, task: Task) -> tuple[pa.Table, 
     single = sum(map(len, _parse(text[: text.find(b"\n", _HEAD) + 1 or None], dialect, 1, ragged)))
     width = int(np.bincount([row.actual_columns for row in ragged] + [1] * single).argmax())
     limits.check_size(columns=width)
-    ragged, parts, rows = [], [], 0
-    for part in _parse(text, dialect, width, ragged):
-        parts.append(part)
-        limits.check_size((rows := rows + len(part)) - limits.MOST_TITLE_ROWS)
-        task.report_rows(len(parts) * _BLOCK / len(text))
-    lengths = np.full(rows + len(ragged), width, np.int16)
-    by_width = defaultdict(list)
-    for row in ragged:
-        limits.check_size(columns=row.actual_columns)
-        lengths[row.number - 1] = row.actual_columns
-        by_width[row.actual_columns].append(row.text)
+    # Pieces are parsed side by side. A line starts a row if its first quote can only open a cell.
+    quote, mark = dialect.quote, re.escape(dialect.separator)
+    opens = rf"(?=([^{quote}\n]*{mark})?{quote}[^{quote}{mark}\s])"
+    start = re.compile(f"\n{opens}".encode() if quote.encode() in text else b"\n")
+    found = (start.search(text, at, at + _HEAD) for at in range(_PIECE, len(text), _PIECE))
+    cuts, sizes = sorted({0, len(text), *(x.end() for x in found if x)}), list[int]()
+
+    def parse(span: tuple[int, int]) -> tuple[list[pa.Table], _Ragged]:
+        own, odd = [], _Ragged()
+        for part in _parse(text[slice(*span)], dialect, width, odd):
+            sizes.append(len(part))
+            limits.check_size(sum(sizes) - limits.MOST_TITLE_ROWS)
+            task.report_rows(len(sizes) * _BLOCK / len(text))
+            own.append(part)
+        return own, odd
+
+    parts, counts, by_width = [], [], defaultdict(list)
+    for own, ragged in map_on_threads(parse, pairwise(cuts), task.progress):
+        parts += own
+        counts.append(np.full(sum(map(len, own)) + len(ragged), width, np.int16))
+        for row in ragged:
+            limits.check_size(columns=row.actual_columns)
+            counts[-1][row.number - 1] = row.actual_columns
+            by_width[row.actual_columns].append(row.text)
+    lengths = np.concatenate(counts)
     for count, texts in sorted(by_width.items()):
         task.progress.check()
         parts += _parse("\n".join(texts).encode(), dialect, count, [])
     table = pa.concat_tables(parts, promote_options="default")
-    if not ragged:
+    if not by_width:
         return table, lengths
     place = np.argsort(np.argsort(np.where(lengths == width, 0, lengths), kind="stable"))
     runs = np.split(place, np.flatnonzero(np.diff(place) != 1)[:100] + 1)

@@ -8,7 +8,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from analysis.core.wording import counted
-from analysis.data.reading import DECIMAL_MARKS, ColumnDecision, ColumnOptions, Reading, ReadOptions
+from analysis.data.reading import ColumnOptions, Reading, ReadOptions
+from analysis.data.reading.options import DECIMAL_MARKS
+from analysis.data.reading.outcome import ColumnDecision
 from analysis.data.table import Kind
 from gui import theme
 from gui.state import State

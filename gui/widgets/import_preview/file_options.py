@@ -8,15 +8,9 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QSpinBox, QWidget
 
-from analysis.data.reading import (
-    DECIMAL_MARKS,
-    ENCODINGS,
-    MISSING_MARKERS,
-    SEPARATORS,
-    DateOrder,
-    Decisions,
-    ReadOptions,
-)
+from analysis.data.reading import MISSING_MARKERS, DateOrder, ReadOptions
+from analysis.data.reading.options import DECIMAL_MARKS, ENCODINGS, SEPARATORS
+from analysis.data.reading.outcome import Decisions
 from gui.widgets.basic import Picker, check_box, label, tip
 
 DATE_ORDERS = {order: order.replace("-", " ") for order in DateOrder}

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from analysis.data.reading import Topic, read_pasted
+from analysis.data.reading import Topic, delimited, read_pasted
 from analysis.data.table import Kind
 
 CLEAN = "plan,paid,age\nBásico,1200.5,31\nPlus,99.25,45\nBásico,-3,50\n"
@@ -214,3 +214,21 @@ def test_what_is_written_is_read(rows, separator, decimal, grouped, line_end, qu
     assert [table["label"].text(row) for row in range(len(rows))] == list(labels)
     assert table["amount"].values.tolist() == [amount / 100 for amount in cents]
     assert table["day"].values.tolist() == np.array(days, "datetime64[ms]").tolist()
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_the_pieces_of_a_long_file_join_up_with_ragged_rows_in_place(read, monkeypatch, end):
+    monkeypatch.setattr(delimited, "_PIECE", 50)
+    lines = [f"{n},{n % 7}" if n % 13 == 5 else f"{n},{n % 7},{n % 3}" for n in range(200)]
+    table = read(end.join(["a,b,c", *lines, ""])).table
+    assert table["a"].values.tolist() == list(range(200))
+    assert table["c"].missing.tolist() == [n % 13 == 5 for n in range(200)]
+
+
+def test_no_piece_starts_inside_a_quoted_cell(read, monkeypatch):
+    monkeypatch.setattr(delimited, "_PIECE", 7)
+    notes = ["plain", 'a\n"b" c', "a\nb,", 'x,\n1,"y', "last\n"] * 8
+    lines = (f'{n},"{note.replace(chr(34), 2 * chr(34))}",{n}\n' for n, note in enumerate(notes))
+    table = read("id,note,again\n" + "".join(lines)).table
+    assert table["again"].values.tolist() == list(range(40))
+    assert [table["note"].text(at) for at in range(40)] == [note.strip() for note in notes]
