@@ -189,21 +189,22 @@ class Project:
         """That fit under its present name, cutoff and costs."""
         return next(each for each in self.models if each.fitted is model.fitted)
 
+    def _models_of(self, target: str | None) -> list[Model]:
+        return [each for each in self.models if each.roles.target == target]
+
     def measure(self, model: Model) -> Measure:
         """That of all the models of its target."""
         target = model.roles.target
-        peers = [each for each in self.models if each.roles.target == target]
-        return measure_for(model, peers, self.measures.get(target, Ranking()))
+        return measure_for(model, self._models_of(target), self.measures.get(target, Ranking()))
 
     def leading_model(self, target: str | None) -> Model | None:
         """Of that target, the one whose rows the lists go by: the latest that is up to date."""
-        models = [each for each in reversed(self.models) if each.roles.target == target]
+        models = reversed(self._models_of(target))
         return min(models, key=lambda m: (bool(self.staleness(m)), m.final), default=None)
 
     def scoreboard(self, model: Model, results: Results = all_results) -> Scoreboard:
         """Of its target, on its rows."""
-        peers = [each for each in self.models if each.roles.target == model.roles.target]
-        return scoreboard(model, peers, self.measure(model), results)
+        return scoreboard(model, self._models_of(model.roles.target), self.measure(model), results)
 
     def without_unused_tables(self) -> "Project":
         used = {model.source for model in self.models}
