@@ -21,10 +21,11 @@ from analysis.explore.selection import Selection
 from analysis.prepare.steps.multivariate.clustering import Method
 from analysis.prepare.steps.multivariate.clusters import KeepClusters
 from analysis.project.project import Project
-from analysis.project.recipe_edits import summarised
+from analysis.project.recipe_edits import with_summaries
 from benchmarks.portfolio import PREDICTORS
 from benchmarks.processes import measure, portfolio_file
 from benchmarks.window import Bench
+from gui.navigation import Pane
 from gui.panes.explore.clusters import ClustersTab
 from gui.panes.explore.pane import ExplorePane
 
@@ -53,7 +54,7 @@ def time_tabs(bench: Bench, table_name: str) -> None:
         print(f"| {table_name} | {name} | {taken:.2f} s | {stall:.0f} ms |", flush=True)
 
     report("Summary", partial(bench.workspace.go_to, "Explore"))
-    pane = bench.workspace.pane("Explore")
+    pane = bench.workspace.pane(Pane.EXPLORE)
     assert isinstance(pane, ExplorePane)
     for index in range(1, pane.tabs.count()):
         report(pane.tabs.tabText(index), partial(pane.tabs.setCurrentIndex, index))
@@ -71,7 +72,7 @@ def wide_project(columns: int) -> Project:
     values = rng.normal(size=(columns, WIDE_ROWS)) + rng.normal(size=WIDE_ROWS)
     values[rng.random(values.shape) < 0.001] = np.nan
     table = Table(tuple(number_column(f"x{at}", each) for at, each in enumerate(values)))
-    return summarised(Project("Synthetic", table, choices=RoleChoices("x0")))
+    return with_summaries(Project("Synthetic", table, choices=RoleChoices("x0")))
 
 
 def beside_r(bench: Bench) -> None:

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QApplication
 from benchmarks.portfolio import PREDICTORS
 from benchmarks.processes import ROOT, measure, portfolio_file
 from benchmarks.window import Bench
+from gui.navigation import Pane
 from gui.panes.tree.pane import TreePane
 
 DRAWN_LEAVES, PRUNED_LEAVES = 750, 2500
@@ -36,7 +37,7 @@ def tree_of(bench: Bench, rows: int, leaves: int) -> TreePane:
     bench.fit(
         "tree", cp=0.02 / leaves, prune="none", prune_on="brier", minbucket=rows // leaves // 8
     )
-    pane = bench.workspace.pane("Tree")
+    pane = bench.workspace.pane(Pane.TREE)
     assert isinstance(pane, TreePane)
     pane.explorer.prune_to(pane.explorer.fitted.with_at_most(leaves).step)
     bench.settle()

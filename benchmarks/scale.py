@@ -35,6 +35,7 @@ from analysis.project.split_edits import split_by
 from analysis.project.storage import fingerprint
 from benchmarks.processes import measure, portfolio_file
 from benchmarks.window import Bench
+from gui.navigation import Pane
 from gui.panes.data.pane import DataPane
 from gui.panes.evaluate.pane import EvaluatePane
 from gui.panes.predict.pane import PredictPane
@@ -45,7 +46,7 @@ Action = Callable[[], Any]
 
 
 class Work(Bench):
-    def go(self, pane: str) -> Action:
+    def go(self, pane: Pane) -> Action:
         return lambda: self.workspace.go_to(pane)
 
     def add(self, *steps: Step) -> Action:
@@ -54,13 +55,13 @@ class Work(Bench):
         )
 
     def scroll(self, row_share: float) -> None:
-        pane = self.workspace.pane("Data")
+        pane = self.workspace.pane(Pane.DATA)
         assert isinstance(pane, DataPane)
         bar = pane.table.verticalScrollBar()
         bar.setValue(round(bar.maximum() * row_share))
 
     def preview_outliers(self) -> None:
-        pane = self.workspace.pane("Data")
+        pane = self.workspace.pane(Pane.DATA)
         assert isinstance(pane, DataPane)
         pane.columns.grid.choose(0)
         menu = next(self.shown(QPushButton, "Rows")).menu()
@@ -72,7 +73,7 @@ class Work(Bench):
         """Two candidates in two folds."""
         self.workspace.bench.drafts[kind] = settings
         return [
-            self.go("Tune"),
+            self.go(Pane.TUNE),
             partial(self.pick, "Model", family),
             *(partial(self.type, f"Values of {name}", values) for name, values in grid.items()),
             lambda: next(self.shown(QSpinBox, "Folds")).setValue(2),
@@ -87,12 +88,12 @@ class Work(Bench):
         QTimer.singleShot(2000, self.window, self.state.jobs.cancel_latest)
 
     def drag_cutoff(self, x: float) -> None:
-        pane = self.workspace.pane("Evaluate")
+        pane = self.workspace.pane(Pane.EVALUATE)
         assert isinstance(pane, EvaluatePane)
         pane.results.roc_plot.dragged.emit(x, x**0.4)
 
     def score_file(self, path: Path) -> None:
-        pane = self.workspace.pane("Predict")
+        pane = self.workspace.pane(Pane.PREDICT)
         assert isinstance(pane, PredictPane)
         pane.file.choose(Origin(path))
 
@@ -109,8 +110,8 @@ class Work(Bench):
             [
                 self.add(Drop(("claims", "cost", "exposure"))),
                 partial(self.pick, "Target", "lapse"),
-                go("Explore"),
-                go("Data"),
+                go(Pane.EXPLORE),
+                go(Pane.DATA),
             ],
         )
         yield (
@@ -122,11 +123,15 @@ class Work(Bench):
             [lambda: self.state.edit_slowly("Split", lambda p: split_by(p, SplitBy.TIME, "k05"))],
         )
         yield "Fit the default tree", [lambda: self.workspace.bench.fit("tree")]
-        yield "Preview outliers", [go("Data"), self.preview_outliers, press("Cancel")]
-        yield "Correlations, balanced", [go("Explore"), tab("Correlation"), press("Balance")]
+        yield "Preview outliers", [go(Pane.DATA), self.preview_outliers, press("Cancel")]
+        yield "Correlations, balanced", [go(Pane.EXPLORE), tab("Correlation"), press("Balance")]
         yield (
             "Undersample",
-            [go("Data"), self.add(Resample(Sampling.UNDER)), lambda: self.workspace.models.refit()],
+            [
+                go(Pane.DATA),
+                self.add(Resample(Sampling.UNDER)),
+                lambda: self.workspace.models.refit(),
+            ],
         )
         yield (
             "Tune a forest of 30 trees",
@@ -148,18 +153,18 @@ class Work(Bench):
         )
         yield (
             "Compare, with cross-validation",
-            [go("Evaluate"), tab("Compare"), tab("Precision"), tab("Gains")],
+            [go(Pane.EVALUATE), tab("Compare"), tab("Precision"), tab("Gains")],
         )
         yield (
             "Drag the cutoff 20 times",
             [tab("This model"), *(partial(self.drag_cutoff, at / 21) for at in range(1, 21))],
         )
         yield "Choose a cutoff by rule", [partial(self.pick, "Rule", "Flag"), press("Choose")]
-        yield "Importance, dependence, reasons", [go("Explain"), tab("Partial"), tab("Reasons")]
-        yield "Score the file", [go("Predict"), tab("A file"), partial(self.score_file, path)]
+        yield "Importance, dependence, reasons", [go(Pane.EXPLAIN), tab("Partial"), tab("Reasons")]
+        yield "Score the file", [go(Pane.PREDICT), tab("A file"), partial(self.score_file, path)]
         saved = path.with_suffix(".leafwise")
         self.state.file = SavedFile(saved, fingerprint(saved), self.state.project.source)
-        yield "Save the project", [go("Data"), self.window.files.save]
+        yield "Save the project", [go(Pane.DATA), self.window.files.save]
         yield "Cancel a forest after 2 s", [self.cancel_a_forest]
 
     def timed(self, actions: list[Action]) -> tuple[float, float]:

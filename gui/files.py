@@ -29,17 +29,19 @@ Accepted = Callable[["Origin", "Reading"], Any]
 
 
 def read_project(path: Path, progress: Progress) -> "Project":
-    from analysis.project.recipe_edits import summarised
+    from analysis.project.recipe_edits import with_summaries
     from analysis.project.storage import load_project
 
-    return summarised(load_project(path, progress), progress)
+    return with_summaries(load_project(path, progress), progress)
 
 
 def _project_of(origin: "Origin", reading: "Reading", progress: Progress) -> "Project":
     from analysis.project.project import Project
-    from analysis.project.recipe_edits import summarised
+    from analysis.project.recipe_edits import with_summaries
 
-    return summarised(Project(origin.title, reading.table, read_options=origin.options), progress)
+    return with_summaries(
+        Project(origin.title, reading.table, read_options=origin.options), progress
+    )
 
 
 class Files:
@@ -83,9 +85,11 @@ class Files:
     def open_sample(self, sample: Sample) -> None:
         def make(progress: Progress) -> "Project":
             from analysis.project.project import Project
-            from analysis.project.recipe_edits import summarised
+            from analysis.project.recipe_edits import with_summaries
 
-            return summarised(Project(sample.title, sample.make(), choices=sample.roles), progress)
+            return with_summaries(
+                Project(sample.title, sample.make(), choices=sample.roles), progress
+            )
 
         self._start(sample.title, make, self._show)
 
@@ -113,9 +117,9 @@ class Files:
             self._show_preview(origin, None, "Apply", self._replace_table)
 
     def _lend_preview(self, origin: "Origin", reading: "Reading | None", then: Accepted) -> None:
-        def accept(settled: "Origin", read: "Reading") -> None:
+        def accept(accepted: "Origin", read: "Reading") -> None:
             self._close_preview()
-            then(settled, read)
+            then(accepted, read)
 
         self._show_preview(origin, reading, "Use", accept)
 

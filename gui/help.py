@@ -6,15 +6,16 @@ from PySide6.QtWidgets import QListWidget, QTextBrowser, QWidget
 
 import resources
 from gui import theme
+from gui.navigation import Pane
 from gui.widgets.basic import row
 
 # The page that Help opens on, by the start of its file's name.
 _PAGE_FOR_PANE = {
-    "Tree": "02",
-    "Regression": "08",
-    "Ensemble": "06",
-    "Tune": "04",
-    "Evaluate": "10",
+    Pane.TREE: "02",
+    Pane.REGRESSION: "08",
+    Pane.ENSEMBLE: "06",
+    Pane.TUNE: "04",
+    Pane.EVALUATE: "10",
 }
 
 
@@ -60,7 +61,7 @@ class HelpWindow(QWidget):
                 form.setBorderBrush(QColor(theme.colors().line))
                 table.setFormat(form)
 
-    def open_for(self, pane: str) -> None:
+    def open_for(self, pane: Pane) -> None:
         start = _PAGE_FOR_PANE.get(pane)
         found = (at for at, path in enumerate(self._paths) if start and path.name.startswith(start))
         self.topics.setCurrentRow(next(found, max(self.topics.currentRow(), 0)))

@@ -1,6 +1,6 @@
 """The menu bar."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,7 @@ from analysis import VERSION
 from analysis.data.samples import SAMPLES
 from gui.files import Files
 from gui.help import HelpWindow
+from gui.navigation import Pane
 from gui.recent import recent_files
 from gui.state import State
 from gui.user_folder import user_folder
@@ -80,7 +81,7 @@ class Menus(QMenuBar):
             _add(menu, "&Import settings…", files.read_again),
             _add(menu, "&Save", lambda: files.save(), Key.Save),
             _add(menu, "Save &as…", lambda: files.save(choose_path=True), "Ctrl+Shift+S"),
-            _add(menu, "&Export…", self._within(lambda w: w.go_to("Export"))),
+            _add(menu, "&Export…", self._within(lambda w: w.go_to(Pane.EXPORT))),
             _add(
                 menu,
                 "&Close project",
@@ -120,12 +121,12 @@ class Menus(QMenuBar):
         menu.addSeparator()
         _add(menu, "&Cancel the running job", self._state.jobs.cancel_latest, "Ctrl+.")
 
-    def list_panes(self, names: Iterable[str]) -> None:
+    def list_panes(self) -> None:
         """Once a project is open, since the panes' libraries load only then."""
-        for number, name in enumerate(() if self._has_panes else names, 1):
+        for number, name in enumerate(() if self._has_panes else Pane, 1):
             go = self._within(partial(lambda to, workspace: workspace.go_to(to), name))
-            key = f"Ctrl+{number % 10}" if number <= 10 else f"Ctrl+{name[0]}"
-            self._for_projects.append(_add(self._view, name, go, key))
+            key = f"Ctrl+{number % 10}" if number <= 10 else f"Ctrl+{name.label[0]}"
+            self._for_projects.append(_add(self._view, name.label, go, key))
             self._view.insertAction(self._before_themes, self._for_projects[-1])
         self._has_panes = True
 
@@ -142,7 +143,7 @@ class Menus(QMenuBar):
 
     def _show_help(self) -> None:
         self.help, workspace = self.help or HelpWindow(self.window()), self._workspace()
-        self.help.open_for(workspace.navigation.currentItem().text() if workspace else "")
+        self.help.open_for(workspace.current if workspace else Pane.DATA)
 
     def _update(self) -> None:
         state = self._state

@@ -42,10 +42,10 @@ class _Pending:
     basis: "Project | None" = None  # what it started from; None while it waits for an edit
 
 
-def _summarised(project: "Project", progress: Progress) -> "Project":
-    from analysis.project.recipe_edits import summarised
+def _with_summaries(project: "Project", progress: Progress) -> "Project":
+    from analysis.project.recipe_edits import with_summaries
 
-    return summarised(project, progress)
+    return with_summaries(project, progress)
 
 
 class State(QObject):
@@ -195,7 +195,7 @@ class State(QObject):
         """A slow edit that is given the job's progress, so that Cancel stops it midway."""
 
         def work(project: "Project", progress: Progress) -> "Project":
-            return _summarised(change(project, progress), progress)
+            return _with_summaries(change(project, progress), progress)
 
         self.submit(
             Change(label, work, lambda _, new: new, effect=Effect.EDIT, lane=Lane.QUICK, **more)
@@ -291,7 +291,7 @@ class State(QObject):
         self.submit(
             Change(
                 "Running the recipe",
-                lambda _, progress: _summarised(project, progress),
+                lambda _, progress: _with_summaries(project, progress),
                 lambda now, _: now,
                 lambda _: self._history.steps_taken,
                 Effect.LOOK,

@@ -68,12 +68,12 @@ class Window(QMainWindow):
         if not self.state.is_open:
             self.start.show_recent(recent_files())
             return
-        from gui.workspace.workspace import PANES, Workspace
+        from gui.workspace.workspace import Workspace
 
         self.workspace = Workspace(self.state)
         self._pages.setCurrentIndex(self._pages.addWidget(self.workspace))
         self.workspace.target_bar.target.setFocus()
-        self.menus.list_panes(PANES)
+        self.menus.list_panes()
 
     def _show_title(self) -> None:
         state = self.state

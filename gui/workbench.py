@@ -21,19 +21,20 @@ from analysis.evaluate.assessment import (
     scoring_key,
 )
 from analysis.evaluate.scoreboard import Scoreboard, by_column
-from analysis.evaluate.tuning.first_set import FirstSet
 from analysis.explore.notices import Notice
-from analysis.models.decision_tree import FittedTree
-from analysis.models.ensembles.tree_ensemble import TreeEnsemble
+from analysis.families.ensembles.tree_ensemble import TreeEnsemble
+from analysis.families.tree.family import TREE
+from analysis.families.tree.fitted import FittedTree
 from analysis.models.fitting import Request
 from analysis.models.protocol import Model
 from analysis.models.registry import family_of
-from analysis.models.tree_fitting import TREE
 from analysis.project import edits
 from analysis.project.overview import TargetOverview, give_aways, target_overview
 from analysis.project.project import Project
+from analysis.tuning.first_set import FirstSet
 from gui.changes import Change, Effect
 from gui.jobs import Job, Lane
+from gui.navigation import Pane
 from gui.results import Slot
 from gui.state import State
 
@@ -58,8 +59,8 @@ def standing(model: Model, *fields: str) -> Callable[[Project], object]:
 class Workbench(QObject):
     changed = Signal()  # the project, or a result that was being waited for
     doubted = Signal(object, object)  # a Notice that held up a fit, and how to start that again
-    pane_wanted = Signal(str)
-    pane_expected = Signal(str)  # it will be wanted when the fit ends
+    pane_wanted = Signal(object)  # a Pane
+    pane_expected = Signal(object)  # it will be wanted when the fit ends
 
     def __init__(self, state: State, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -114,7 +115,7 @@ class Workbench(QObject):
 
     def show_member(self, index: int) -> None:
         self.member = index
-        self.pane_wanted.emit("Tree")
+        self.pane_wanted.emit(Pane.TREE)
         self.changed.emit()
 
     def overview(self) -> TargetOverview | None:
@@ -255,18 +256,18 @@ class Workbench(QObject):
             lambda project, progress: edits.fit_with_baseline(project, request(project), progress),
             edits.add_models,
             title=f"Fitting {edits.free_name(self.project, family.short_title)}",
-            done=lambda _: self.pane_wanted.emit(family.pane),
+            done=lambda _: self.pane_wanted.emit(Pane(family.pane)),
         )
         if checks_roles and family.uses_predictors:
             self.fitting = self._fit_unless_doubted(change, partial(self.fit, kind))
         else:
             self.fitting = self.state.submit(change)
-        self.pane_expected.emit(family.pane)
+        self.pane_expected.emit(Pane(family.pane))
         if issubclass(family.fitted_type, TreeEnsemble):
-            self.pane_wanted.emit(family.pane)  # its curves are drawn as it grows
+            self.pane_wanted.emit(Pane(family.pane))  # its curves are drawn as it grows
 
     def fit_first_set(self) -> None:
-        self.pane_wanted.emit("Models")
+        self.pane_wanted.emit(Pane.MODELS)
         self._fit_next(None, None, object())
 
     def _fit_next(self, before: FirstSet | None, basis: Project | None, gesture: object) -> None:

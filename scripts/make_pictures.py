@@ -7,6 +7,7 @@ from analysis.metrics.cutoffs import Costs
 from analysis.project import edits
 from benchmarks.window import Bench
 from gui import theme
+from gui.navigation import Pane
 from gui.panes.tree.pane import TreePane
 
 FOLDER = Path(__file__).resolve().parent.parent / "docs" / "pictures"
@@ -25,12 +26,12 @@ def main() -> None:
     bench.window.files.open_sample(FRAUD)
     take("data")
     bench.fit("tree")
-    pane = bench.workspace.pane("Tree")
+    pane = bench.workspace.pane(Pane.TREE)
     assert isinstance(pane, TreePane)
     pane.explorer.prune_to(pane.explorer.fitted.with_at_most(6).step)
     take("tree")
     bench.fit("boosting")
-    bench.workspace.go_to("Evaluate")
+    bench.workspace.go_to(Pane.EVALUATE)
     bench.settle()
     bench.tab("Compare")
     take("compare")
@@ -39,7 +40,7 @@ def main() -> None:
     bench.settle()
     bench.press("Choose")
     take("cutoff")
-    bench.workspace.go_to("Predict")
+    bench.workspace.go_to(Pane.PREDICT)
     take("predict")
     bench.close()
 

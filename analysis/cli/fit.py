@@ -22,11 +22,11 @@ from analysis.core.wording import listed, quoted, rounded
 from analysis.data.roles import RoleChoices
 from analysis.data.table import Kind, Table
 from analysis.evaluate.assessment import assess, figures, score_parts
+from analysis.families.regression.formula import parse_formula
 from analysis.models.admission import StrayCodes
 from analysis.models.fitting import Request
 from analysis.models.protocol import Model
-from analysis.models.registry import FAMILIES, family_of
-from analysis.models.regression.formula import parse_formula
+from analysis.models.registry import KINDS, families, family_of
 from analysis.models.warm_up import warm_up
 from analysis.prepare.partition import Part, Partition
 from analysis.prepare.steps.columns import ChangeKind
@@ -42,7 +42,7 @@ _FIT_FIGURES = ("lambda", "deviance", "residual_df", "null_deviance", "dispersio
 
 def _settings_help() -> str:
     lines = []
-    for family in FAMILIES.values():
+    for family in families():
         lines.append(f"{family.kind}: {family.summary}")
         lines += [f"  {each.name}={each.default}: {each.help}" for each in family.settings]
     return "\n".join(lines)
@@ -60,7 +60,7 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
     add = parser.add_argument
     add("file", type=Path, metavar="FILE")
     add("--target", required=True, metavar="COL", help="the column to predict")
-    add("--model", required=True, metavar="KIND", help=", ".join(FAMILIES))
+    add("--model", required=True, metavar="KIND", help=", ".join(KINDS))
     add("--predictors", metavar="A,B", help="by default all but identifiers, text and constants")
     add("--categorical", metavar="A,B", default="", help="numbers to take as categories")
     add("--weights", metavar="COL", help="case weights")

@@ -23,7 +23,7 @@ class Setting:
     # True or False if the setting only means something for classes, or only for numbers.
     for_classes: bool | None = field(default=None, kw_only=True)
     # A default that depends on which other settings were given; None keeps `default`.
-    follows: Callable[[Values], Value | None] | None = field(default=None, kw_only=True)
+    default_from: Callable[[Values], Value | None] | None = field(default=None, kw_only=True)
 
     # Whether the form shows it, given the other settings.
     applies: Callable[[Values], bool] = field(default=lambda _values: True, kw_only=True)
@@ -165,7 +165,7 @@ def complete(declared: Sequence[Setting], given: Values) -> dict[str, Value]:
     parsed = {name: by_name[name].parse(value) for name, value in given.items()}
 
     def default(setting: Setting) -> Value:
-        following = setting.follows(parsed) if setting.follows else None
+        following = setting.default_from(parsed) if setting.default_from else None
         return setting.default if following is None else following
 
     return {name: parsed.get(name, default(setting)) for name, setting in by_name.items()}

@@ -9,6 +9,9 @@ from statistics import fmean
 import numpy as np
 
 from analysis.data.table import Table
+from analysis.data.target import Target
+from analysis.families.baselines import FittedPrevious, one_period_ahead
+from analysis.families.tree.fitted import FittedTree
 from analysis.metrics.errors import (
     Errors,
     ProbabilityErrors,
@@ -17,8 +20,6 @@ from analysis.metrics.errors import (
     tweedie_deviance,
 )
 from analysis.metrics.roc import Confusion, Roc, roc_curve, share
-from analysis.models.decision_tree import FittedTree
-from analysis.models.ensembles.previous_value import FittedPrevious, one_period_ahead
 from analysis.models.folding import folds_of
 from analysis.models.out_of_fold import FOLDS
 from analysis.models.protocol import Model, correct
@@ -26,7 +27,6 @@ from analysis.models.training import AMOUNTS_POWER, target_of
 from analysis.prepare.folds import Folds
 from analysis.prepare.partition import Part, SplitBy
 from analysis.prepare.recipe import apply_recipe
-from analysis.tree.objectives import Target
 
 REPORTED_PARTS = (Part.TRAIN, Part.VALIDATION, Part.TEST)
 AT_A_CUTOFF = ("accuracy", "sensitivity", "specificity", "precision", "f1", "cost")

@@ -14,10 +14,10 @@ from analysis.evaluate.assessment import (
     figures,
     row_predictions,
 )
+from analysis.families.ensembles.forest import FittedForest
 from analysis.metrics import curves, delong
 from analysis.metrics.curves import Curve
 from analysis.metrics.roc import roc_curve
-from analysis.models.ensembles.forest import FittedForest
 from analysis.models.protocol import Model
 from analysis.models.registry import family_of
 from analysis.models.training import Outcome

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from analysis.data.target import Target
 from analysis.evaluate.assessment import figures, predicted_rows, result_of
 from analysis.evaluate.glossary import METRICS
 from analysis.models.protocol import Model
-from analysis.tree.objectives import Target
 
 _RANKING = ("auc", "accuracy", "log_loss", "brier", "deviance", "rmse", "mae")
 

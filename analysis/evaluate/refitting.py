@@ -9,14 +9,14 @@ from analysis.core.progress import Progress
 from analysis.core.settings import Values
 from analysis.core.wording import quoted
 from analysis.data.table import Table
-from analysis.evaluate.tree.by_hand import division_of, prune_here, split_by_hand
-from analysis.evaluate.tree.study import study_tree
-from analysis.models.decision_tree import FittedTree
+from analysis.families.regression.tree_terms import repeats_in_folds
+from analysis.families.tree.by_hand import division_of, prune_here, split_by_hand
+from analysis.families.tree.fitted import FittedTree
+from analysis.families.tree.study import study_tree
 from analysis.models.fitting import Request, fit_model, for_event, training_data, with_event
 from analysis.models.out_of_fold import FOLDS, out_of_fold
 from analysis.models.protocol import Model
 from analysis.models.registry import family_of
-from analysis.models.regression.tree_terms import repeats_in_folds
 from analysis.models.training import TrainingData
 from analysis.prepare.encoding import Predictor
 from analysis.prepare.partition import Partition
@@ -33,9 +33,9 @@ def has_folds(model: Model) -> bool:
     return not (is_hand_made(model) or model.outdated) and repeats_in_folds(model.settings)
 
 
-def settled_settings(model: Model) -> Values:
+def fixed_settings(model: Model) -> Values:
     """Its settings, with what was chosen during or after the fit (a size, a lambda) held fixed."""
-    return {**model.settings, **model.fitted.settled()}
+    return {**model.settings, **model.fitted.chosen_settings()}
 
 
 def request_for(model: Model, settings: Values | None = None) -> Request:
@@ -50,7 +50,9 @@ def data_of(model: Model, source: Table) -> TrainingData:
 def cross_validate(model: Model, source: Table, progress: Progress) -> np.ndarray:
     """Each fold chooses its own size, lambda or rounds, unless the user has chosen them."""
     data = data_of(model, source)
-    settings = model.settings if model.fitted.follows(model.settings) else settled_settings(model)
+    settings = (
+        model.settings if model.fitted.is_chosen_by(model.settings) else fixed_settings(model)
+    )
     return out_of_fold(data, family_of(model.kind), settings, data.folds(FOLDS), progress)
 
 
@@ -138,5 +140,5 @@ def refit_on_all_rows(model: Model, source: Table, progress: Progress) -> Model:
         model.partition, test_share=0, validation_share=0, test_values=(), validation_values=()
     )
     return replace(
-        refit(model, source, model.recipe, every, settled_settings(model), progress), final=True
+        refit(model, source, model.recipe, every, fixed_settings(model), progress), final=True
     )

@@ -72,7 +72,7 @@ def working(model: Model, result: Result, name: str) -> str:
         e, over = result.errors, "" if model.outcome.binary else " over rows and classes"
         formulas |= {
             "log_loss": _fraction(
-                "Σ −ln(probability of the actual class) / rows", e.surprise, e.weight
+                "Σ −ln(probability of the actual class) / rows", e.total_log_loss, e.weight
             ),
             "brier": _fraction(f"Σ (probability − outcome)²{over} / rows", e.squares, e.weight),
         }

@@ -130,7 +130,7 @@ def _memorised_share(column: Column, responses: np.ndarray) -> float:
     return float(1 - np.sum((responses - guesses) ** 2) / np.sum(responses**2))
 
 
-def _follows_closely(column: Column, responses: np.ndarray) -> bool:
+def _is_near_copy(column: Column, responses: np.ndarray) -> bool:
     """A quick screen: in the column's order, neighbouring rows have nearly the same response."""
     steps = np.diff(responses[:, np.argsort(column.values, kind="stable")])
     return bool(np.sum(steps**2) < 1.2 * np.sum(responses**2))  # by chance, twice as much
@@ -172,7 +172,7 @@ def suspects(scope: Scope, names: Sequence[str], progress: Progress) -> list[str
         for at, name in enumerate(names):
             progress.report(at / len(names), name)
             column = scope.table[name].take(rows)
-            if name not in shares and _follows_closely(column, responses):
+            if name not in shares and _is_near_copy(column, responses):
                 share = explained_share(column, responses)
                 if could_name_subjects(scope.table[name]):
                     share = max(share, _memorised_share(column, responses))

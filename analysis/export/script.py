@@ -9,10 +9,10 @@ from typing import Any
 from analysis import VERSION
 from analysis.data.samples import SAMPLES
 from analysis.evaluate import refitting
+from analysis.families.regression.fitted import FittedNet
+from analysis.families.tree.fitted import FittedTree
 from analysis.metrics.cutoffs import Costs
-from analysis.models.decision_tree import FittedTree
 from analysis.models.protocol import Model
-from analysis.models.regression.fitted import FittedNet
 from analysis.project.project import Project
 
 _LINE = 88
@@ -84,8 +84,8 @@ class _Source:
 
     def fitting(self, project: Project, model: Model) -> list[str]:
         recipe = self.of(model.recipe) if model.final or project.staleness(model) else "RECIPE"
-        settled = model.partition.settled_on(model.roles.target, model.recipe)
-        is_usual = project.partition in (model.partition, settled)
+        dealt = model.partition.dealt_for_target(model.roles.target, model.recipe)
+        is_usual = project.partition in (model.partition, dealt)
         split = "PARTITION" if is_usual else self.of(model.partition)
         lines = [
             f"# {model.name!r}",

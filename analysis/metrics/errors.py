@@ -66,12 +66,12 @@ def tweedie_deviance(
 @dataclass(frozen=True)
 class ProbabilityErrors:
     weight: float
-    surprise: float  # Σ −ln(the probability given to the actual class)
+    total_log_loss: float  # Σ −ln(the probability given to the actual class)
     squares: float
 
     @property
     def log_loss(self) -> float:
-        return share(self.surprise, self.weight)
+        return share(self.total_log_loss, self.weight)
 
     @property
     def brier(self) -> float:
@@ -85,7 +85,7 @@ def probability_errors(
     given = probabilities[np.arange(len(codes)), codes]
     squares = np.einsum("ij,ij->i", probabilities, probabilities) - 2 * given + 1
     halved = 2 if probabilities.shape[1] == 2 else 1
-    surprise = -np.sum(weight * np.log(np.maximum(given, LEAST_PROBABILITY)))
+    total_log_loss = -np.sum(weight * np.log(np.maximum(given, LEAST_PROBABILITY)))
     return ProbabilityErrors(
-        float(weight.sum()), float(surprise), float(np.sum(weight * squares)) / halved
+        float(weight.sum()), float(total_log_loss), float(np.sum(weight * squares)) / halved
     )

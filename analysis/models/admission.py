@@ -8,9 +8,9 @@ from analysis.core.errors import InputError
 from analysis.core.wording import counted, exact, listed, quoted
 from analysis.data.roles import Roles
 from analysis.data.table import Column, Kind, Table
+from analysis.data.target import Target
 from analysis.prepare.conversion import as_category, recoded
 from analysis.prepare.preparing import Unlearned
-from analysis.tree.objectives import Target
 
 # A classifier holds a probability for every row and class, and a cost for every pair of classes.
 MOST_PROBABILITIES = 200_000_000

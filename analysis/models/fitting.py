@@ -11,11 +11,11 @@ from analysis.core.settings import Values, complete
 from analysis.core.wording import quoted
 from analysis.data.roles import Roles
 from analysis.data.table import Table
+from analysis.families.regression.fitted import FittedLinear
+from analysis.families.regression.settings import EVENT
 from analysis.models.many_levels import pooling_for, pooling_notices
 from analysis.models.protocol import Model, on_true_scale
 from analysis.models.registry import family_of
-from analysis.models.regression.fitted import FittedLinear
-from analysis.models.regression.settings import EVENT
 from analysis.models.training import Task, TrainingData, prepare_training, rarer_class
 from analysis.prepare.partition import Part, Partition
 from analysis.prepare.recipe import Recipe, trace_back

@@ -3,9 +3,9 @@
 import numpy as np
 
 from analysis.data.table import Table
+from analysis.data.target import Target
 from analysis.prepare.folds import Folds, strata
 from analysis.prepare.partition import Partition
-from analysis.tree.objectives import Target
 
 
 def folds_of(

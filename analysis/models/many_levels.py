@@ -79,7 +79,7 @@ class Pooling:
 
 def pooling_for(settings: Values, predictors: tuple[str, ...]) -> Pooling:
     """A level that a regression's terms name is the user's choice, and is not pooled."""
-    from analysis.models.regression.formula import parse_formula
+    from analysis.families.regression.formula import parse_formula
 
     named: dict[str, frozenset[str]] = {}
     for product in parse_formula(str(settings.get("terms", ""))).products:

@@ -53,11 +53,11 @@ class Fitted:
         """The Tweedie power of the deviance that it minimises, if that is not squared error."""
         return None
 
-    def settled(self) -> dict[str, Value]:
+    def chosen_settings(self) -> dict[str, Value]:
         """Settings that repeat what was chosen in or after this fit, without choosing again."""
         return {}
 
-    def follows(self, settings: Values) -> bool:
+    def is_chosen_by(self, settings: Values) -> bool:
         """Whether it is still as those settings chose it, and not dragged to another size."""
         return True
 
@@ -89,7 +89,7 @@ class Family:
     uses_predictors: bool = True
     task: Callable[[Values], Task] = lambda _settings: Task.AUTO
     suits: Callable[[Outcome], bool] = lambda _outcome: True
-    pane: str = "Evaluate"  # where a new fit is best seen
+    pane: str = "evaluate"  # where a new fit is best seen
 
 
 def correct(probabilities: np.ndarray, correction: np.ndarray | None) -> np.ndarray:

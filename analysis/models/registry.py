@@ -1,26 +1,48 @@
-"""Every family of models. A new one is a module and a line here."""
+"""Finds a family by its name. A new one is a module in `analysis.families` and a line here."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
+from importlib import import_module
 
 from analysis.core.errors import InputError
 from analysis.core.wording import listed, quoted
-from analysis.models.baseline import BASELINE
-from analysis.models.ensembles import ENSEMBLES
 from analysis.models.many_levels import with_many_levels
 from analysis.models.protocol import Family
-from analysis.models.regression import REGRESSIONS
-from analysis.models.tree_fitting import TREE
 
-FAMILIES = {
-    each.kind: replace(each, settings=with_many_levels(each.settings))
-    if each.uses_predictors
-    else each
-    for each in (TREE, *REGRESSIONS, *ENSEMBLES, BASELINE)
+BASELINE_KIND = "baseline"
+# In the order in which they are offered. The module declares the kind under its name in capitals.
+_MODULES = {
+    "tree": "tree.family",
+    "linear": "regression.family",
+    "polynomial": "regression.family",
+    "logistic": "regression.family",
+    "glm": "regression.family",
+    "elastic_net": "regression.family",
+    "forest": "ensembles.forest",
+    "bagging": "ensembles.forest",
+    "boosting": "ensembles.boosting",
+    "adaboost": "ensembles.adaboost",
+    "voting": "ensembles.combined",
+    "stacking": "ensembles.combined",
+    "svm": "svm",
+    "previous": "baselines",
+    BASELINE_KIND: "baselines",
 }
+KINDS = tuple(_MODULES)
 
 
+@cache
 def family_of(kind: str) -> Family:
-    if kind not in FAMILIES:
-        known = listed(list(FAMILIES), len(FAMILIES))
+    """Loaded when first asked for, so a family may itself ask for others."""
+    if kind not in _MODULES:
+        known = listed(KINDS, len(KINDS))
         raise InputError(f"There is no model {quoted(kind)}. The models are {known}.")
-    return FAMILIES[kind]
+    family: Family = getattr(import_module(f"analysis.families.{_MODULES[kind]}"), kind.upper())
+    if not family.uses_predictors:
+        return family
+    return replace(family, settings=with_many_levels(family.settings))
+
+
+def families() -> Iterator[Family]:
+    return map(family_of, KINDS)

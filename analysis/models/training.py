@@ -10,6 +10,7 @@ from analysis.core.errors import InputError
 from analysis.core.wording import counted, listed, quoted
 from analysis.data.roles import Roles
 from analysis.data.table import Column, Kind, Table
+from analysis.data.target import Target
 from analysis.models.admission import (
     StrayCodes,
     check_variation,
@@ -27,7 +28,6 @@ from analysis.prepare.partition import Part, Partition
 from analysis.prepare.preparing import Memo, Prepared, run_recipe, run_unlearned
 from analysis.prepare.recipe import Recipe, followed, for_model, trace_back
 from analysis.prepare.ties import ties_in
-from analysis.tree.objectives import Target
 
 AMOUNTS_POWER = 1.5  # Tweedie's: midway between Poisson and Gamma, as is usual for claim costs
 _SMALL_COUNT = 30

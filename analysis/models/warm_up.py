@@ -3,10 +3,10 @@
 from analysis.core.progress import Progress
 from analysis.data.roles import Roles
 from analysis.data.samples import card_fraud
-from analysis.models.decision_tree import FittedTree
-from analysis.models.ensembles.warm_up import warm_up as warm_up_ensembles
+from analysis.families.ensembles.warm_up import warm_up as warm_up_ensembles
+from analysis.families.regression.warm_up import warm_up as warm_up_regressions
+from analysis.families.tree.fitted import FittedTree
 from analysis.models.fitting import Request, fit_model
-from analysis.models.regression.warm_up import warm_up as warm_up_regressions
 from analysis.prepare.partition import Partition
 from analysis.tree.layout import lay_out
 

@@ -91,9 +91,9 @@ def _strictly(work: Callable[..., np.ndarray], arrays: Sequence[np.ndarray]) -> 
 def _connect(left: Column, right: Column, decisive: bool) -> Column:
     """One side with the decisive truth settles it, even if the other is missing."""
     sides = numbers_of(left), numbers_of(right)
-    settled = reduce(np.logical_or, (~np.isnan(x) & ((x != 0) == decisive) for x in sides))
+    decided = reduce(np.logical_or, (~np.isnan(x) & ((x != 0) == decisive) for x in sides))
     return _number(
-        np.select([settled, left.missing | right.missing], [decisive, np.nan], 1 - decisive)
+        np.select([decided, left.missing | right.missing], [decisive, np.nan], 1 - decisive)
     )
 
 

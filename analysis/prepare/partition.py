@@ -87,7 +87,7 @@ class Partition:
         if (self.column is None) != (self.by in (SplitBy.STRATIFIED, SplitBy.RANDOM)):
             raise InputError("A split by time, group or column needs a column, and no other does.")
 
-    def settled_on(self, target: str | None, recipe: Recipe) -> "Partition":
+    def dealt_for_target(self, target: str | None, recipe: Recipe) -> "Partition":
         if self.dealt_for or target is None:
             return self
         return replace(self, dealt_for=DealtFor.of(target, recipe))

@@ -14,7 +14,14 @@ from analysis.data.roles import Roles
 from analysis.data.table import Column, Kind, Table
 from analysis.prepare.partition import Part, Partition, SplitBy
 from analysis.prepare.recipe import Recipe, for_target, with_made
-from analysis.prepare.step import ColumnStep, Lesson, PredictorStep, RowFilter, Step, TrainingStep
+from analysis.prepare.step import (
+    ColumnStep,
+    PredictorStep,
+    RowFilter,
+    Step,
+    TrainingSet,
+    TrainingStep,
+)
 
 Result = TypeVar("Result")
 
@@ -87,7 +94,9 @@ def run_unlearned(source: Table, recipe: Recipe, target: str | None, memo: Memo)
         if blamed is not None:
             pending |= dict.fromkeys(step.writes, blamed)
         elif isinstance(step, ColumnStep):
-            table = with_made(table, step, _make(step, Lesson(table, kept[:0], None, 0), memo)[1])
+            table = with_made(
+                table, step, _make(step, TrainingSet(table, kept[:0], None, 0), memo)[1]
+            )
         elif isinstance(step, RowFilter):
             if step.only_for is None:
                 dealt = _filter(step, table, dealt, memo)
@@ -95,13 +104,13 @@ def run_unlearned(source: Table, recipe: Recipe, target: str | None, memo: Memo)
     return Unlearned(source, table, kept, dealt, pending)
 
 
-def _make(step: ColumnStep, lesson: Lesson, memo: Memo) -> tuple[ColumnStep, list[Column]]:
+def _make(step: ColumnStep, training: TrainingSet, memo: Memo) -> tuple[ColumnStep, list[Column]]:
     def work() -> tuple[ColumnStep, list[Column]]:
-        learned = step.learn(replace(lesson, progress=memo.progress)) if step.learns else step
-        return learned, list(learned.make(lesson.table))
+        learned = step.learn(replace(training, progress=memo.progress)) if step.learns else step
+        return learned, list(learned.make(training.table))
 
-    taught_by = (_digest(lesson.rows), lesson.seed) if step.learns else ()
-    return memo.of(step, lesson.table, work, *taught_by)
+    taught_by = (_digest(training.rows), training.seed) if step.learns else ()
+    return memo.of(step, training.table, work, *taught_by)
 
 
 def _filter(step: RowFilter, table: Table, kept: np.ndarray, memo: Memo) -> np.ndarray:
@@ -132,19 +141,19 @@ def run_recipe(
         if roles and isinstance(step, PredictorStep):
             left = (name for name in roles.predictors if name in table and name not in passed_over)
             present = replace(roles, predictors=tuple(left))
-        lesson, change = Lesson(table, rows, present, seed, memo.progress), 0
+        training, change = TrainingSet(table, rows, present, seed, memo.progress), 0
         if isinstance(step, ColumnStep):
-            step, made = _make(step, lesson, memo)
+            step, made = _make(step, training, memo)
             table = with_made(table, step, made)
         elif isinstance(step, RowFilter):
             before, kept = kept, _filter(step, table, kept, memo)
             rows, change = rows[kept[rows]], int(np.count_nonzero(before != kept))
         elif isinstance(step, TrainingStep):
             unbalanced = rows if step.rebalances and unbalanced is None else unbalanced
-            rows = step.choose_rows(lesson)
-            change = len(lesson.rows) - len(rows)
+            rows = step.choose_rows(training)
+            change = len(training.rows) - len(rows)
         elif isinstance(step, PredictorStep) and present and present.predictors:
-            passed_over |= set(present.predictors) - set(step.choose_predictors(lesson))
+            passed_over |= set(present.predictors) - set(step.choose_predictors(training))
         steps.append(step)
         lost.append(change)
     return Prepared(
@@ -153,14 +162,14 @@ def run_recipe(
 
 
 def stages(
-    lesson: Lesson, recipe: Recipe, applied: Container[Step], memo: Memo
+    training: TrainingSet, recipe: Recipe, applied: Container[Step], memo: Memo
 ) -> Iterator[tuple[Table, np.ndarray]]:
     """The table and the kept rows that each step meets. A step runs when the next is asked for."""
-    table, kept = lesson.table, np.ones(lesson.table.row_count, bool)
+    table, kept = training.table, np.ones(training.table.row_count, bool)
     for step in recipe:
         yield table, kept
         if step in applied and isinstance(step, ColumnStep):
-            table = with_made(table, step, _make(step, replace(lesson, table=table), memo)[1])
+            table = with_made(table, step, _make(step, replace(training, table=table), memo)[1])
         elif step in applied and isinstance(step, RowFilter):
             kept = _filter(step, table, kept, memo)
     yield table, kept

@@ -13,7 +13,7 @@ from analysis.prepare.expression import Expression
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class TrainingSet:
     """All that a step may learn from. It must look at no row outside `rows`."""
 
     table: Table
@@ -58,7 +58,7 @@ class Step:
 class ColumnStep(Step):
     """Makes columns, with one value for every row. Scoring repeats it on new rows."""
 
-    def learn(self, lesson: Lesson) -> Self:
+    def learn(self, training: TrainingSet) -> Self:
         """A copy with what it has learned, in fields declared with `compare=False`.
 
         That way it still equals the step as the user gave it.
@@ -106,7 +106,7 @@ class TrainingStep(ModelStep):
     # True if it changes the classes' shares on purpose, so that probabilities need correcting.
     rebalances: ClassVar[bool] = False
 
-    def choose_rows(self, lesson: Lesson) -> np.ndarray:
+    def choose_rows(self, training: TrainingSet) -> np.ndarray:
         raise NotImplementedError
 
 
@@ -117,6 +117,6 @@ class PredictorStep(ModelStep):
     learns = True
     comes_last = True
 
-    def choose_predictors(self, lesson: Lesson) -> tuple[str, ...]:
-        """Of `lesson.roles.predictors`, which lists those that exist at this point."""
+    def choose_predictors(self, training: TrainingSet) -> tuple[str, ...]:
+        """Of `training.roles.predictors`, which lists those that exist at this point."""
         raise NotImplementedError

@@ -6,7 +6,7 @@ import numpy as np
 
 from analysis.data.table import Column
 from analysis.prepare.conversion import as_category
-from analysis.prepare.step import Lesson
+from analysis.prepare.step import TrainingSet
 
 MOST_LISTED = 1000
 
@@ -24,5 +24,5 @@ def value_counts(column: Column, rows: np.ndarray) -> dict[str, int]:
     return {shown.text(at): count for at, count in enumerate(counts[listed].tolist())}
 
 
-def training_counts(lesson: Lesson, names: Sequence[str]) -> dict[str, dict[str, int]]:
-    return {name: value_counts(lesson.table[name], lesson.rows) for name in names}
+def training_counts(training: TrainingSet, names: Sequence[str]) -> dict[str, dict[str, int]]:
+    return {name: value_counts(training.table[name], training.rows) for name in names}

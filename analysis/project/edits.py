@@ -10,14 +10,14 @@ from analysis.core.progress import Progress
 from analysis.core.wording import quoted
 from analysis.data.roles import Role, RoleChoices
 from analysis.evaluate.scoreboard import Ranking, same_rows
-from analysis.evaluate.tuning.first_set import FirstSet
-from analysis.evaluate.tuning.runs import Run
+from analysis.families.baselines import BASELINE
+from analysis.families.tree.fitted import FittedTree
 from analysis.metrics.cutoffs import Costs
-from analysis.models.baseline import BASELINE
-from analysis.models.decision_tree import FittedTree
 from analysis.models.fitting import Request, fit_model, for_event, with_event
 from analysis.models.protocol import Fitted, Model
 from analysis.project.project import Project
+from analysis.tuning.first_set import FirstSet
+from analysis.tuning.runs import Run
 
 
 def assign_role(project: Project, names: list[str], role: Role) -> Project:
@@ -82,7 +82,7 @@ def put_model(project: Project, model: Model) -> Project:
 def _with_decisions(project: Project, model: Model) -> tuple[Project, Model]:
     """The first model settles how the rows are dealt, and a target's first its event and costs."""
     if model.source is project.source and model.partition == project.partition:
-        split = project.partition.settled_on(model.roles.target, model.recipe)
+        split = project.partition.dealt_for_target(model.roles.target, model.recipe)
         project = replace(project, partition=split)
     if not model.outcome.binary:
         return project, model

@@ -22,7 +22,7 @@ from analysis.prepare.step import (
 from analysis.prepare.steps.columns import KindStep
 from analysis.project.overview import has_classes
 from analysis.project.project import Project
-from analysis.project.recipe_edits import lesson_at, with_steps
+from analysis.project.recipe_edits import training_set_at, with_steps
 
 EXAMPLE_ROWS = 50
 MOST_DESCRIBED = 3
@@ -129,7 +129,7 @@ def effect_of(
             return _on_rows(after, prepared.table, without.rows, prepared.rows, "training row")
         before, left = np.flatnonzero(without.kept), np.flatnonzero(prepared.kept)
         return _on_rows(after, prepared.table, before, left, "row")
-    table = lesson_at(project, replacing, progress).table
+    table = training_set_at(project, replacing, progress).table
     learned = {each: each for each in prepared.steps if isinstance(each, ColumnStep)}
     shown = [learned[each] for each in steps[:MOST_DESCRIBED] if each in learned]
     effects = [_on_columns(each, table, prepared.kept) for each in shown]

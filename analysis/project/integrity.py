@@ -7,9 +7,9 @@ import numpy as np
 
 from analysis.core.progress import Progress
 from analysis.core.settings import complete
-from analysis.evaluate.what_if import case_table
+from analysis.explain.what_if import case_table
 from analysis.models.protocol import Model
-from analysis.models.registry import FAMILIES
+from analysis.models.registry import family_of
 from analysis.models.scoring import score
 from analysis.models.training import target_of
 from analysis.prepare.partition import Part
@@ -44,7 +44,7 @@ def _fits_its_rows(model: Model, row_count: int) -> bool:
 
 
 def _check_model(model: Model) -> None:
-    family, source = FAMILIES[model.kind], model.source
+    family, source = family_of(model.kind), model.source
     model.fitted.check(model.predictors, model.outcome)
     if not (
         isinstance(model.fitted, family.fitted_type)

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from analysis.data.table import Kind, Table
+from analysis.families.regression.formula import EVERY, Shape, parse_formula
+from analysis.families.regression.tree_terms import ORIGIN, Origin
 from analysis.models.protocol import Model
-from analysis.models.registry import FAMILIES
-from analysis.models.regression.formula import EVERY, Shape, parse_formula
-from analysis.models.regression.tree_terms import ORIGIN, Origin
+from analysis.models.registry import family_of
 from analysis.models.training import looks_like_counts
 from analysis.prepare.partition import Part, SplitBy
 from analysis.prepare.preparing import Memo, run_unlearned
@@ -51,17 +51,26 @@ def _mark_terms_from_a_tree(model: Document) -> None:
         )
 
 
+def _rename_aims(fitted: Document) -> None:
+    """An objective's `spec` was its `aim`."""
+    if objective := fitted.get("grown", fitted).get("objective"):
+        objective["spec"] = objective.pop("aim")
+    for member in fitted.get("members", ()):
+        _rename_aims(member["fitted"])
+
+
 def _from_format_1(document: Document) -> None:
     """It had one table, which every model was taken to be fitted to."""
     project = document["project"]
     document["tables"], project["source"] = [project["source"]], 0
     for model in project.get("models", ()):
         model["source"] = 0
+        _rename_aims(model["fitted"])
         _withhold_leaky_figures(model)
         _mark_terms_from_a_tree(model)
         if model["kind"] == "tree" and model["settings"]["prune_on"] == "auto":
-            aim = model["fitted"]["grown"]["objective"]["aim"]
-            if aim["class_count"] and not aim["brier"]:  # which "auto" no longer means
+            spec = model["fitted"]["grown"]["objective"]["spec"]
+            if spec["class_count"] and not spec["brier"]:  # which "auto" no longer means
                 model["settings"]["prune_on"] = "errors"
 
 
@@ -71,7 +80,7 @@ def migrate(document: Document) -> None:
     for step in (_from_format_1,)[document["format"] - 1 :]:
         step(document)
     for model in document["project"].get("models", ()):
-        for setting in FAMILIES[model["kind"]].settings:
+        for setting in family_of(model["kind"]).settings:
             former = setting.default if setting.formerly is None else setting.formerly
             model["settings"].setdefault(setting.name, former)
 
@@ -123,7 +132,7 @@ def with_rows_accounted_for(project: Project) -> Project:
         models = tuple(replace(m, partition=replace(m.partition, keeps_ties=False)) for m in models)
     split = project.partition
     if len({each.roles.target for each in models}) == 1 and models[-1].source:
-        split = split.settled_on(models[-1].roles.target, models[-1].recipe)
+        split = split.dealt_for_target(models[-1].roles.target, models[-1].recipe)
     return replace(project, models=models, partition=split)
 
 

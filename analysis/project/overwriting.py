@@ -5,7 +5,7 @@ from pathlib import Path
 
 from analysis.core.errors import InputError
 from analysis.core.wording import quoted
-from analysis.models.baseline import BASELINE
+from analysis.families.baselines import BASELINE
 from analysis.project.storage import DAMAGE, DOCUMENT, document_at
 
 FIT_COMMAND = "fit"

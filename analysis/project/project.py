@@ -26,13 +26,13 @@ from analysis.evaluate.scoreboard import (
     measure_for,
     scoreboard,
 )
-from analysis.evaluate.tuning.runs import Run
 from analysis.models.fitting import Request, for_event
 from analysis.models.protocol import Model
 from analysis.models.training import own_recipe
 from analysis.prepare.partition import Partition, SplitBy
 from analysis.prepare.preparing import Memo, Prepared, preview
 from analysis.prepare.recipe import Recipe, followed, for_every_target, for_model, relatives
+from analysis.tuning.runs import Run
 
 # Per source, its latest previews, so that most edits and undos read no rows.
 _previews: WeakKeyDictionary[Table, OrderedDict[Hashable, tuple[Prepared, np.ndarray, Memo]]]
@@ -92,7 +92,7 @@ class Project:
 
     @property
     def _preview_key(self) -> tuple[Recipe, Partition, Roles | None]:
-        split = self.partition.settled_on(self.choices.target, self.recipe)
+        split = self.partition.dealt_for_target(self.choices.target, self.recipe)
         return self.applied, split, self.bare_roles
 
     def memo(self, progress: Progress | None = None) -> Memo:
@@ -254,13 +254,13 @@ class Project:
         """Of that split and those steps from the project's own."""
         if followed(roles, self.recipe) != roles:
             return "before a column that it uses was renamed, recoded or dropped"
-        found, then = [], split.settled_on(roles.target, steps)
+        found, then = [], split.dealt_for_target(roles.target, steps)
         if not final and split.describe() != self.partition.describe():
             found.append(f"on {split.describe()}")
         elif (
             not final
             and same_table
-            and then != self.partition.settled_on(roles.target, self.recipe)
+            and then != self.partition.dealt_for_target(roles.target, self.recipe)
         ):
             found.append("on another deal of the rows")
         steps, now = (

@@ -13,21 +13,21 @@ from analysis.data.table import Table
 from analysis.prepare.partition import Part, Partition
 from analysis.prepare.preparing import Memo, run_recipe, stages
 from analysis.prepare.recipe import Recipe
-from analysis.prepare.step import Lesson, ModelStep, Step
+from analysis.prepare.step import ModelStep, Step, TrainingSet
 from analysis.prepare.steps.columns import ChangeKind, KindStep, OrderLevels, Rename, SetBase
 from analysis.project.project import EarlierTable, Project
 
 
 def _stages(project: Project, rows: np.ndarray, memo: Memo) -> Iterator[tuple[Table, np.ndarray]]:
-    lesson = Lesson(project.source, rows, None, project.partition.seed)
-    return stages(lesson, project.recipe, set(project.applied), memo)
+    training = TrainingSet(project.source, rows, None, project.partition.seed)
+    return stages(training, project.recipe, set(project.applied), memo)
 
 
 def _training_rows(project: Project) -> np.ndarray:
     return np.flatnonzero(project.parts == Part.TRAIN)
 
 
-def lesson_at(project: Project, position: int | None, progress: Progress) -> Lesson:
+def training_set_at(project: Project, position: int | None, progress: Progress) -> TrainingSet:
     """The table and the training rows that the step at that position meets, or else a new step."""
     at, applied = next_position(project.recipe) if position is None else position, project.applied
     earlier = tuple(step for step in project.recipe[:at] if step in applied)
@@ -35,7 +35,7 @@ def lesson_at(project: Project, position: int | None, progress: Progress) -> Les
     run = run_recipe(
         project.source, earlier, _training_rows(project), roles, seed, project.memo(progress)
     )
-    return Lesson(run.table, run.rows, roles, seed)
+    return TrainingSet(run.table, run.rows, roles, seed)
 
 
 def _fault(step: Step, table: Table, kept: np.ndarray) -> str:
@@ -180,7 +180,7 @@ def with_steps(
 
 
 def add_steps(project: Project, steps: list[Step], progress: Progress | None = None) -> Project:
-    return summarised(with_steps(project, steps, None, project.memo(progress)), progress)
+    return with_summaries(with_steps(project, steps, None, project.memo(progress)), progress)
 
 
 def remove_steps(
@@ -192,7 +192,7 @@ def remove_steps(
         after = replace(project, recipe=project.recipe[:position] + project.recipe[position + 1 :])
         names = {step.name: step.column} if isinstance(step, Rename) else {}
         project = _checked(project, _renamed(after, names), (), project.memo(progress))
-    return summarised(project, progress)
+    return with_summaries(project, progress)
 
 
 def move_step(
@@ -206,7 +206,7 @@ def move_step(
             "finished columns."
         )
     after = replace(project, recipe=tuple(recipe))
-    return summarised(_checked(project, after, (), project.memo(progress)), progress)
+    return with_summaries(_checked(project, after, (), project.memo(progress)), progress)
 
 
 def among_predictors(project: Project, names: Sequence[str]) -> list[str]:
@@ -271,13 +271,13 @@ def with_source(project: Project, new: Project, progress: Progress) -> tuple[Pro
     choices = RoleChoices(roles[0], roles[1], roles[2], predicts)
     new = replace(new, choices=choices, partition=split)
     try:
-        return summarised(new, progress), lost
+        return with_summaries(new, progress), lost
     except InputError as error:
         lost.append(f"The rows are split afresh. {error}")
-        return summarised(replace(new, partition=Partition(seed=split.seed)), progress), lost
+        return with_summaries(replace(new, partition=Partition(seed=split.seed)), progress), lost
 
 
-def summarised(project: Project, progress: Progress | None = None) -> Project:
+def with_summaries(project: Project, progress: Progress | None = None) -> Project:
     """Work out now what columns remember about themselves, so that showing them is quick."""
     project.prepare(progress := progress or Progress())
     for column in project.table.columns:

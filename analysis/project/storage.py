@@ -21,7 +21,7 @@ from analysis.core.progress import Progress
 from analysis.core.wording import listed, quoted
 from analysis.data.table import Column, Table
 from analysis.models.protocol import Fitted
-from analysis.models.registry import FAMILIES
+from analysis.models.registry import families
 from analysis.prepare.step import Step
 from analysis.prepare.steps import STEPS
 from analysis.project.integrity import BrokenModel, check_project
@@ -68,7 +68,7 @@ def _converter() -> cattrs.Converter:
         converter.register_structure_hook_func(lambda hint: hint is base, read)
 
     by_tag(Step, STEPS)
-    by_tag(Fitted, {family.fitted_type.tag: family.fitted_type for family in FAMILIES.values()})
+    by_tag(Fitted, {family.fitted_type.tag: family.fitted_type for family in families()})
     return converter
 
 

@@ -9,12 +9,13 @@ import numpy as np
 
 from analysis.core.progress import Progress
 from analysis.core.threads import map_on_threads
+from analysis.data.target import Target
 from analysis.prepare.folds import Folds
 from analysis.tree.growing import Limits, grow_tree, working_bytes
 from analysis.tree.held_out import node_losses, root_loss, subtree_losses
 from analysis.tree.kernels.records import Predictors
 from analysis.tree.nodes import Tree
-from analysis.tree.objectives import Objective, Target
+from analysis.tree.objectives import Objective
 from analysis.tree.pruning import TIE, Sequence, complexities, prune, pruning_sequence
 
 # Trees grown at once share this much working memory, so that many cores do not exhaust it.
@@ -87,7 +88,7 @@ def _score_fold(
     predictors, rows, target, held_values, held_rows, held_target, shares_kept = make()
     if not target.weight.any():  # as in a tiny table, some of whose rows weigh nothing
         return None
-    own = objective.aim.learn(target)
+    own = objective.spec.learn(target)
     # A table that is just large enough to split must be so in its folds too, or they tell nothing.
     minsplit, minbucket = (
         min(limits.minsplit, len(rows)),

@@ -88,7 +88,7 @@ def grow_tree(
     nodes, totals, splits, levels = grow(
         predictors,
         select_rows(predictors, rows, target),
-        _scratch(predictors, len(rows), objective.aim.class_count),
+        _scratch(predictors, len(rows), objective.spec.class_count),
         _rules(objective, limits, every_surrogate),
         *root_split,
         progress.stop_flag,

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from analysis.data.target import Target
 from analysis.tree.nodes import Tree
-from analysis.tree.objectives import Method, Objective, Target
+from analysis.tree.objectives import Method, Objective
 
 
 def poisson_deviances(events: np.ndarray, expected: np.ndarray) -> np.ndarray:
@@ -13,13 +14,13 @@ def poisson_deviances(events: np.ndarray, expected: np.ndarray) -> np.ndarray:
 
 def _class_losses(objective: Objective, probabilities: np.ndarray) -> np.ndarray:
     """[node, actual class]: the loss of one row."""
-    if objective.aim.brier:
+    if objective.spec.brier:
         return np.sum(probabilities**2, axis=1, keepdims=True) - 2 * probabilities + 1
     return objective.loss.T[objective.decisions(probabilities)]
 
 
 def _number_losses(objective: Objective, estimates: np.ndarray, target: Target) -> np.ndarray:
-    if objective.aim.method is Method.RATE:
+    if objective.spec.method is Method.RATE:
         return poisson_deviances(target.response, estimates * target.exposure)
     return (target.response - estimates) ** 2
 
@@ -29,7 +30,7 @@ def root_loss(
 ) -> float:
     """On these rows, of a root that has those totals."""
     estimates = objective.estimates(totals)
-    if objective.aim.method is Method.CLASSES:
+    if objective.spec.method is Method.CLASSES:
         losses = _class_losses(objective, estimates) * class_scale
         return float(np.sum(objective.totals(target) * losses))
     return float(np.sum(target.weight * _number_losses(objective, estimates, target)))
@@ -40,7 +41,7 @@ def node_losses(
 ) -> np.ndarray:
     """[node, 2]: the weighted sum of the losses, and of their squares, if the node were a leaf."""
     estimates = objective.estimates(tree.totals)
-    if objective.aim.method is Method.CLASSES:
+    if objective.spec.method is Method.CLASSES:
         cells = leaves.astype(int) * tree.totals.shape[1] + target.response.astype(int)
         counts = np.bincount(cells, target.weight, tree.totals.size).reshape(tree.totals.shape)
         counts = tree.branch_sums(counts)

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
 
 import numpy as np
 
+from analysis.data.target import Target
 from analysis.tree.kernels import records
 
 
@@ -15,22 +15,8 @@ class Method(StrEnum):
     RATE = "rate"
 
 
-class Target(NamedTuple):
-    response: np.ndarray  # class codes or numbers, as floats
-    weight: np.ndarray
-    exposure: np.ndarray
-
-    def as_rates(self) -> "Target":
-        """Per unit of exposure, and weighted by the exposure."""
-        response, weight, exposure = self
-        return Target(response / exposure, weight * exposure, np.ones(len(exposure)))
-
-    def take(self, rows: np.ndarray) -> "Target":
-        return Target(self.response[rows], self.weight[rows], self.exposure[rows])
-
-
 @dataclass(frozen=True)
-class Aim:
+class ObjectiveSpec:
     """The choices that define an objective, before it has seen any rows."""
 
     method: Method
@@ -61,29 +47,31 @@ class Aim:
 
 @dataclass(frozen=True, eq=False)
 class Objective:
-    aim: Aim
+    spec: ObjectiveSpec
     class_scale: np.ndarray = field(default_factory=lambda: np.ones(0))  # prior ÷ share
     prior_exposure: float = 0.0
     prior_events: float = 1.0  # what a node's rate is shrunk by: one event, or one average amount
 
     @property
     def loss(self) -> np.ndarray:
-        return np.array(self.aim.loss, float) if self.aim.loss else 1 - np.eye(self.aim.class_count)
+        return (
+            np.array(self.spec.loss, float) if self.spec.loss else 1 - np.eye(self.spec.class_count)
+        )
 
     @property
     def criterion(self) -> int:
-        aim = self.aim
-        if aim.method is not Method.CLASSES:
-            return records.POISSON if aim.method is Method.RATE else records.SQUARES
-        if aim.class_count == 2:
-            return records.BINARY_ENTROPY if aim.entropy else records.BINARY_GINI
-        return records.ENTROPY if aim.entropy else records.GINI
+        spec = self.spec
+        if spec.method is not Method.CLASSES:
+            return records.POISSON if spec.method is Method.RATE else records.SQUARES
+        if spec.class_count == 2:
+            return records.BINARY_ENTROPY if spec.entropy else records.BINARY_GINI
+        return records.ENTROPY if spec.entropy else records.GINI
 
     @property
     def risk(self) -> int:
-        if self.aim.method is Method.CLASSES:
-            return records.RISK_BRIER if self.aim.brier else records.RISK_ERRORS
-        return records.RISK_DEVIANCE if self.aim.method is Method.RATE else records.RISK_SQUARES
+        if self.spec.method is Method.CLASSES:
+            return records.RISK_BRIER if self.spec.brier else records.RISK_ERRORS
+        return records.RISK_DEVIANCE if self.spec.method is Method.RATE else records.RISK_SQUARES
 
     @property
     def risk_name(self) -> str:
@@ -97,27 +85,27 @@ class Objective:
     def kernel_target(self, target: Target, root_totals: np.ndarray | None = None) -> np.ndarray:
         """[row, (weight, mass, response)]. `root_totals` are given when the rows are a branch's."""
         mass, response = target.weight, target.response
-        if self.aim.method is Method.RATE:
+        if self.spec.method is Method.RATE:
             mass, response = mass * target.exposure, response / target.exposure
-        elif self.aim.priors or self.aim.loss:
+        elif self.spec.priors or self.spec.loss:
             codes = response.astype(int)
             if root_totals is None:
-                root_totals = np.bincount(codes, target.weight, self.aim.class_count)
+                root_totals = np.bincount(codes, target.weight, self.spec.class_count)
             mass = mass * self.split_scale(root_totals)[codes]
         return np.column_stack([target.weight, mass, response])
 
     def totals(self, target: Target) -> np.ndarray:
         """[1, ...]: those of a node that holds these rows."""
         response, weight, exposure = target
-        if self.aim.method is Method.CLASSES:
-            return np.bincount(response.astype(int), weight, self.aim.class_count)[None]
+        if self.spec.method is Method.CLASSES:
+            return np.bincount(response.astype(int), weight, self.spec.class_count)[None]
         return np.array([[np.sum(weight * exposure), np.sum(weight * response)]])
 
     def estimates(self, totals: np.ndarray) -> np.ndarray:
         """Per node: the class probabilities, the mean, or the rate shrunk towards the root's."""
-        if self.aim.method is Method.MEAN:
+        if self.spec.method is Method.MEAN:
             return totals[:, 1] / totals[:, 0]
-        if self.aim.method is Method.RATE:
+        if self.spec.method is Method.RATE:
             return (totals[:, 1] + self.prior_events) / (totals[:, 0] + self.prior_exposure)
         scaled = totals * self.class_scale
         return scaled / scaled.sum(axis=1, keepdims=True)
@@ -125,10 +113,10 @@ class Objective:
     def observed(self, totals: np.ndarray) -> np.ndarray:
         """Like `estimates`, but with no shrinkage, and NaN where there are no rows."""
         with np.errstate(invalid="ignore"):
-            return self.estimates(totals) if self.aim.class_count else totals[:, 1] / totals[:, 0]
+            return self.estimates(totals) if self.spec.class_count else totals[:, 1] / totals[:, 0]
 
     def decisions(self, probabilities: np.ndarray) -> np.ndarray:
         """The class of least expected loss; of equals, the first."""
-        if not self.aim.loss:
+        if not self.spec.loss:
             return np.round(probabilities, 12).argmax(axis=1)
         return np.round(probabilities @ self.loss / self.loss.max(), 12).argmin(axis=1)

@@ -28,11 +28,11 @@ def _x_log_ratio(amount: np.ndarray, base: np.ndarray) -> np.ndarray:
 
 def _fit(objective: Objective, sums: np.ndarray) -> np.ndarray:
     """Minus the impurity of each row of `sums`, up to a part that no split changes."""
-    if objective.aim.method is Method.RATE:
+    if objective.spec.method is Method.RATE:
         return 2 * _x_log_ratio(sums[..., 1], sums[..., 0])
-    if objective.aim.method is Method.MEAN:
+    if objective.spec.method is Method.MEAN:
         mass, squares = sums[..., 0], sums[..., 1] ** 2
-    elif objective.aim.entropy:
+    elif objective.spec.entropy:
         return _x_log_ratio(sums, sums.sum(axis=-1, keepdims=True)).sum(axis=-1)
     else:
         mass, squares = sums.sum(axis=-1), np.sum(sums**2, axis=-1)
@@ -122,14 +122,14 @@ def profile(
     starts = np.arange(len(distinct)) if by_level else _group_starts(distinct, counts, kept_cuts)
     group = (np.searchsorted(starts, np.arange(len(distinct)), "right") - 1)[group]
     mass, response, count = target[:, MASS], target[:, RESPONSE], len(starts)
-    if classes := objective.aim.class_count:
+    if classes := objective.spec.class_count:
         cells = group * classes + response.astype(int)
         totals, sums = (
             np.bincount(cells, amount, count * classes).reshape(count, classes)
             for amount in (target[:, WEIGHT], mass)
         )
     else:
-        centre = response.mean() if objective.aim.method is Method.MEAN and count else 0.0
+        centre = response.mean() if objective.spec.method is Method.MEAN and count else 0.0
         totals, sums = (
             np.column_stack([np.bincount(group, mass, count), np.bincount(group, amount, count)])
             for amount in (mass * response, mass * (response - centre))

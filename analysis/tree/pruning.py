@@ -46,10 +46,10 @@ class Sequence:
 
 def pruning_sequence(tree: Tree, last_cp: float) -> Sequence:
     inner = np.flatnonzero(~tree.is_leaf)
-    worth = complexities(tree)[inner]
-    order = np.argsort(-worth, kind="stable")
-    inner, worth = inner[order], worth[order]
-    opens_step = np.diff(worth, prepend=np.inf) < -TIE
+    complexity = complexities(tree)[inner]
+    order = np.argsort(-complexity, kind="stable")
+    inner, complexity = inner[order], complexity[order]
+    opens_step = np.diff(complexity, prepend=np.inf) < -TIE
     steps = np.cumsum(opens_step)
     risk = tree.nodes["risk"]
     saving = risk[inner] - risk[inner + 1] - risk[tree.right[inner]]
@@ -57,7 +57,7 @@ def pruning_sequence(tree: Tree, last_cp: float) -> Sequence:
     entry_step = np.full(len(tree), len(saved))
     entry_step[inner] = steps
     return Sequence(
-        cp=np.append(worth[opens_step], last_cp),
+        cp=np.append(complexity[opens_step], last_cp),
         splits=np.cumsum(np.bincount(steps, minlength=1)),
         rel_error=np.maximum(1 - saved / (risk[0] or 1.0), 0),
         entry_step=entry_step,

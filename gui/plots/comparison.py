@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor
 
 from analysis.core.wording import shortened
 from analysis.evaluate.comparison import Chart, Line
-from analysis.models.baseline import BASELINE
+from analysis.families.baselines import BASELINE
 from analysis.models.protocol import Model
 from gui import theme
 from gui.plots.plot import DOTTED, Plot, pen

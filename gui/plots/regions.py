@@ -4,7 +4,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 
-from analysis.evaluate.tree.regions import Regions
+from analysis.families.tree.regions import Regions
 from analysis.models.protocol import Model
 from gui import theme
 from gui.plots.plot import DASHED, Plot, faded, pen

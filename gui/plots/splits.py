@@ -55,7 +55,7 @@ class DistributionPlot(Plot):
 
     def _stack(self, edges: np.ndarray, rows: np.ndarray, totals: np.ndarray) -> None:
         place = {"x0": edges[:-1], "width": np.diff(edges) * 0.92}
-        if not self._profile.objective.aim.class_count:
+        if not self._profile.objective.spec.class_count:
             means = self._profile.objective.observed(totals)
             low, high = np.nanmin(means), np.nanmax(means)
             warmth = np.nan_to_num((means - low) / ((high - low) or 1))

@@ -17,14 +17,15 @@ from analysis.core.progress import Progress
 from analysis.data.reading import read_table
 from analysis.data.samples import SAMPLES, Sample
 from analysis.export.code.python import as_python
-from analysis.export.code.workbook import has_rating_table, write_rating_table
 from analysis.export.report.contents import SECTIONS
 from analysis.export.tables import table_rows, write_rows
-from analysis.models.registry import FAMILIES
+from analysis.families.regression.workbook import has_rating_table, write_rating_table
+from analysis.families.tree.family import TREE
+from analysis.models.registry import KINDS, family_of
 from analysis.models.scoring import score
 from analysis.models.training import prepare_training
-from analysis.models.tree_fitting import TREE
 from gui.app import has_a_font
+from gui.navigation import Pane
 from gui.panes.export.code import LANGUAGES
 from gui.panes.export.report import FORMATS as REPORTS
 from gui.panes.export.report import ReportWriting
@@ -32,7 +33,7 @@ from gui.panes.tree.pane import TreePane
 from gui.plots.pictures import FORMATS
 from gui.state import SavedFile
 from gui.window import Window
-from gui.workspace.workspace import PANES, Workspace
+from gui.workspace.workspace import Workspace
 
 PATIENCE_SECONDS = 600
 ROWS = 400
@@ -68,7 +69,7 @@ class Tour:
         assert self.window.workspace is not None
         return self.window.workspace
 
-    def open_panes(self, names: Iterable[str], every_tab: bool) -> None:
+    def open_panes(self, names: Iterable[Pane], every_tab: bool) -> None:
         workspace = self.settle()
         for name in names:
             workspace.go_to(name)
@@ -89,16 +90,17 @@ class Tour:
         bench = self.settle().bench
         project = self.state.project
         outcome = prepare_training(table, (), project.roles(), project.partition).outcome
-        for kind in dict.fromkeys([TREE.kind, *FAMILIES]):
-            if not FAMILIES[kind].suits(outcome) or (kind in self.fitted and kind not in EXPORTED):
+        for kind in dict.fromkeys([TREE.kind, *KINDS]):
+            if not family_of(kind).suits(outcome) or (kind in self.fitted and kind not in EXPORTED):
                 continue
             bench.fit(kind)
             self.settle()
             _require(bench.model and bench.model.kind == kind, f"{kind} was not fitted")
             if not self.fitted:
-                self.open_panes(PANES, every_tab=True)
+                self.open_panes(Pane, every_tab=True)
             self.open_panes(
-                [FAMILIES[kind].pane, "Predict", "Evaluate"], every_tab=kind in EXPORTED
+                [Pane(family_of(kind).pane), Pane.PREDICT, Pane.EVALUATE],
+                every_tab=kind in EXPORTED,
             )
             if kind in EXPORTED:
                 self.export(self.settle())
@@ -136,7 +138,7 @@ class Tour:
             )
         if has_rating_table(model):
             write_rating_table(model, case, self.folder / "rating.xlsx")
-        if model.kind == "tree" and isinstance(tree := workspace.pane("Tree"), TreePane):
+        if model.kind == "tree" and isinstance(tree := workspace.pane(Pane.TREE), TreePane):
             for (suffix,) in FORMATS.values():
                 _require(tree.diagram.picture().encoded(suffix), f"an empty {suffix} picture")
 
@@ -161,7 +163,7 @@ class Tour:
         for sample in (SAMPLES[0], SAMPLES[2]):  # classes, then counts with an exposure
             self.work_through(sample)
             print(f"ok: {sample.title}", flush=True)
-        _require(self.fitted == FAMILIES.keys(), f"no sample suits {FAMILIES.keys() - self.fitted}")
+        _require(self.fitted == set(KINDS), f"no sample suits {set(KINDS) - self.fitted}")
         if getattr(sys, "frozen", False):
             _require(has_a_font(), "there is no font to write with")
             _require(not freshly_compiled(), f"the bundle had to compile {freshly_compiled()}")

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QFrame, QListWidget, QSplitter, QStackedWidget, QW
 
 from analysis.models.registry import family_of
 from gui import theme
+from gui.navigation import Pane
 from gui.panes.data.pane import DataPane
 from gui.panes.ensemble.pane import EnsemblePane
 from gui.panes.evaluate.pane import EvaluatePane
@@ -24,23 +25,23 @@ from gui.workbench import Workbench
 from gui.workspace.model_list import ModelList
 from gui.workspace.target_bar import TargetBar
 
-PANES: dict[str, type[View]] = {
-    "Data": DataPane,
-    "Explore": ExplorePane,
-    "Models": ModelsPane,
-    "Tree": TreePane,
-    "Regression": RegressionPane,
-    "Ensemble": EnsemblePane,
-    "Tune": TunePane,
-    "Explain": ExplainPane,
-    "Evaluate": EvaluatePane,
-    "Predict": PredictPane,
-    "Export": ExportPane,
+PANES: dict[Pane, type[View]] = {
+    Pane.DATA: DataPane,
+    Pane.EXPLORE: ExplorePane,
+    Pane.MODELS: ModelsPane,
+    Pane.TREE: TreePane,
+    Pane.REGRESSION: RegressionPane,
+    Pane.ENSEMBLE: EnsemblePane,
+    Pane.TUNE: TunePane,
+    Pane.EXPLAIN: ExplainPane,
+    Pane.EVALUATE: EvaluatePane,
+    Pane.PREDICT: PredictPane,
+    Pane.EXPORT: ExportPane,
 }
 NO_ROWS = "This project does not hold those rows, but the model still scores and exports as code."
 
 
-def _remember_dividers(name: str, pane: View) -> None:
+def _remember_dividers(name: Pane, pane: View) -> None:
     """Where the user drags them to, for later projects and later runs."""
     for number, splitter in enumerate(pane.findChildren(QSplitter)):
         key = f"layout/{name}-{number}"
@@ -57,18 +58,18 @@ class Workspace(QWidget):
     def __init__(self, state: State) -> None:
         super().__init__()
         self.bench = Workbench(state, self)
-        self._panes: dict[str, View] = {}
+        self._panes: dict[Pane, View] = {}
         self._stack = QStackedWidget()
         self.navigation = QListWidget()
         self.navigation.setAccessibleName("Panes")
         self.navigation.setProperty("look", "flat")
         self.navigation.setFont(theme.font(14))
-        self.navigation.addItems(list(PANES))
+        self.navigation.addItems([each.label for each in Pane])
         self.navigation.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.navigation.setFixedHeight(
             len(PANES) * (self.navigation.fontMetrics().height() + 12) + 8
         )
-        self.navigation.currentTextChanged.connect(self._show)
+        self.navigation.currentRowChanged.connect(self._show)
         self.models, self.target_bar = ModelList(self.bench), TargetBar(self.bench)
         sidebar = QFrame()
         sidebar.setProperty("look", "sidebar")
@@ -86,9 +87,9 @@ class Workspace(QWidget):
         # Built during the fit, so that building and first showing it are not one long stall.
         self.bench.pane_expected.connect(self.pane, Qt.ConnectionType.QueuedConnection)
         self.bench.changed.connect(self._mark_stale)
-        self.go_to(family_of(self.bench.model.kind).pane if self.bench.model else "Data")
+        self.go_to(Pane(family_of(self.bench.model.kind).pane) if self.bench.model else Pane.DATA)
 
-    def pane(self, name: str) -> View:
+    def pane(self, name: Pane) -> View:
         """Built when first needed."""
         if name not in self._panes:
             self._panes[name] = PANES[name](self.bench)
@@ -96,13 +97,17 @@ class Workspace(QWidget):
             _remember_dividers(name, self._panes[name])
         return self._panes[name]
 
-    def go_to(self, name: str) -> None:
-        self.navigation.setCurrentRow(list(PANES).index(name))
+    def go_to(self, name: Pane) -> None:
+        self.navigation.setCurrentRow(list(Pane).index(name))
 
-    def _show(self, name: str) -> None:
+    @property
+    def current(self) -> Pane:
+        return list(Pane)[self.navigation.currentRow()]
+
+    def _show(self) -> None:
         if self.navigation.hasFocus():
             self.messages.say("")  # it was about the pane that the user is leaving
-        self._stack.setCurrentWidget(self.pane(name))
+        self._stack.setCurrentWidget(self.pane(self.current))
         self._mark_stale()
 
     def _mark_stale(self) -> None:

@@ -21,7 +21,7 @@ from analysis.evaluate.assessment import figures
 from analysis.evaluate.scoreboard import CROSS_VALIDATED, TEST, TRAIN, all_results
 from analysis.export.report.contents import compose
 from analysis.export.report.document import Tabular
-from analysis.models.registry import FAMILIES
+from analysis.models.registry import KINDS, families
 from analysis.models.training import prepare_training, target_of
 from analysis.prepare.partition import Part, Partition, SplitBy
 from analysis.prepare.steps.rows import Resample, Sampling
@@ -109,7 +109,7 @@ def cases():
     ]
     order = np.random.default_rng(0).permutation(len(setups))
     turns = itertools.cycle([setups[at] for at in order])
-    for kind, family in FAMILIES.items():
+    for kind, family in zip(KINDS, families(), strict=True):
         suited = [each for each in setups if family.suits(outcome(each[0]))]
         if not IS_FULL:
             suited = itertools.islice(filter(suited.__contains__, turns), 2)

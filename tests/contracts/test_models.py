@@ -11,10 +11,10 @@ from analysis.core.settings import complete
 from analysis.data.roles import Roles
 from analysis.data.table import Table, category_column
 from analysis.evaluate.assessment import assess, figures, score_parts
-from analysis.evaluate.explain.reasons import reasons_for
-from analysis.evaluate.explain.sampling import sample_of
+from analysis.explain.reasons import reasons_for
+from analysis.explain.sampling import sample_of
 from analysis.models.fitting import Request, training_data
-from analysis.models.registry import FAMILIES
+from analysis.models.registry import KINDS, families, family_of
 from analysis.models.scoring import score
 from analysis.prepare.partition import Part, Partition, SplitBy
 from analysis.project.project import Project
@@ -39,7 +39,7 @@ def fitted(kind, target, table=TABLE):
 
 
 BASELINES = {target: fitted("baseline", target) for target in TARGETS}
-SUITED = [(k, t) for k in FAMILIES for t in TARGETS if FAMILIES[k].suits(BASELINES[t].outcome)]
+SUITED = [(k, t) for k in KINDS for t in TARGETS if family_of(k).suits(BASELINES[t].outcome)]
 
 
 @pytest.fixture(scope="module", params=SUITED, ids="-".join)
@@ -102,7 +102,7 @@ def test_flags_an_unseen_level_and_scores_without_the_target(model):
     assert not model.predictors or "region" in added["flag"].text(0)
 
 
-@pytest.mark.parametrize("kind", [k for k, family in FAMILIES.items() if family.uses_predictors])
+@pytest.mark.parametrize("kind", [each.kind for each in families() if each.uses_predictors])
 def test_stops_when_cancelled_in_the_middle_of_its_own_work(kind):
     """The family itself is called, and cancelled only once it has asked whether to go on."""
 
@@ -114,7 +114,7 @@ def test_stops_when_cancelled_in_the_middle_of_its_own_work(kind):
             self.asked += 1
             self.cancel()
 
-    family, progress = FAMILIES[kind], Impatient()
+    family, progress = family_of(kind), Impatient()
     target = "yes" if family.suits(BASELINES["yes"].outcome) else "amount"
     data = training_data(TABLE, (), SPLIT, Request(kind, Roles(target, PREDICTORS), {}))
     with pytest.raises(Cancelled):
@@ -122,9 +122,9 @@ def test_stops_when_cancelled_in_the_middle_of_its_own_work(kind):
     assert progress.asked
 
 
-@pytest.mark.parametrize("kind", FAMILIES)
+@pytest.mark.parametrize("kind", KINDS)
 def test_declared_values_are_valid_and_explained(kind):
-    declared = FAMILIES[kind].settings
+    declared = family_of(kind).settings
     defaults = complete(declared, {})
     assert complete(declared, {name: str(value) for name, value in defaults.items()}) == defaults
     assert all(

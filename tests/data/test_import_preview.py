@@ -8,6 +8,7 @@ from analysis.data.reading import ReadOptions
 from analysis.data.table import Kind
 from analysis.models.scoring import score
 from analysis.project.storage import load_project, save_project
+from gui.navigation import Pane
 from gui.widgets.import_preview.origin import Origin
 from tests.gui.driver import choosing
 from tests.prepare.mouse import select
@@ -124,7 +125,7 @@ def test_any_row_can_be_made_the_header_or_left_out(app, file):
 def test_a_question_is_its_columns_tooltip(app, file):
     rows = "".join(f"{at},{20 + at},{at % 3}\n" for at in range(9))
     app.open(file(f"id,Q1,Q2\nNumber,How old are you?,Any pets?\n{rows}"))
-    pane = app.workspace.pane("Data")
+    pane = app.workspace.pane(Pane.DATA)
     assert pane.table.cells.fields[1].help == "Q1: How old are you?"
     assert pane.columns.grid.cells.fields[0].tips(2) == "Q2: Any pets?"
 

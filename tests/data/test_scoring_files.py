@@ -13,7 +13,7 @@ from analysis import cli
 from analysis.core.errors import InputError
 from analysis.data.reading.levels import matched_levels
 from analysis.data.table import ColumnType, Kind, Spelling
-from analysis.export.code.program import respellings
+from analysis.models.program import respellings
 from analysis.models.scoring import score, unknown_levels
 from analysis.prepare.steps.columns import ChangeKind
 from analysis.prepare.steps.levels import PoolRare

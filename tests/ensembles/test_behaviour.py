@@ -11,10 +11,10 @@ from analysis.core.progress import Progress
 from analysis.data.roles import Roles
 from analysis.evaluate.assessment import assess, figures, score_parts
 from analysis.evaluate.refitting import refit_on_all_rows
-from analysis.evaluate.tree.members import member_narrator
-from analysis.models.ensembles import svm
-from analysis.models.ensembles.members import Member, write_members
-from analysis.models.ensembles.previous_value import one_period_ahead
+from analysis.families import svm
+from analysis.families.baselines import one_period_ahead
+from analysis.families.ensembles.member_views import member_narrator
+from analysis.families.ensembles.members import Member, write_members
 from analysis.models.fitting import Request, fit_model
 from analysis.prepare.partition import Part, Partition, SplitBy
 from analysis.prepare.steps.rows import Resample, Sampling

@@ -6,13 +6,13 @@ import pytest
 from analysis.core.progress import Progress
 from analysis.data.roles import Roles
 from analysis.evaluate.assessment import assess, figures, score_parts
-from analysis.evaluate.explain.importance import permutation_importance
-from analysis.evaluate.tuning.trials import Plan, Trials, run_trial
+from analysis.explain.importance import permutation_importance
 from analysis.models.fitting import Request, training_data
 from analysis.prepare.partition import Part, Partition, SplitBy
 from analysis.prepare.steps.outliers import RemoveOutliers
 from analysis.prepare.steps.rows import Resample, Sampling
 from analysis.prepare.steps.selection import KeepBest
+from analysis.tuning.trials import Plan, Trials, run_trial
 from tests.tables import fit, mixed_table, predict, table_of
 
 NAMES = tuple(f"x{at}" for at in range(6))

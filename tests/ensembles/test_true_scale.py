@@ -9,14 +9,14 @@ from sklearn.metrics import log_loss, mean_tweedie_deviance, roc_auc_score
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.data.roles import Roles
-from analysis.evaluate.explain.reasons import reasons_for
-from analysis.evaluate.explain.sampling import sample_of
-from analysis.models.ensembles import forest
-from analysis.models.ensembles.members import Member, write_members
-from analysis.models.ensembles.previous_value import one_period_ahead
+from analysis.explain.reasons import reasons_for
+from analysis.explain.sampling import sample_of
+from analysis.families.baselines import one_period_ahead
+from analysis.families.ensembles import forest
+from analysis.families.ensembles.members import Member, write_members
 from analysis.models.fitting import Request, fit_on, training_data
 from analysis.models.out_of_fold import out_of_fold
-from analysis.models.registry import FAMILIES
+from analysis.models.registry import family_of
 from analysis.prepare.partition import Partition, SplitBy
 from analysis.prepare.steps.rows import Resample, Sampling
 from analysis.project.project import Project
@@ -107,7 +107,7 @@ def test_a_fold_predicts_as_a_model_of_its_rows_would(kind):
     folds = data.folds(2)
     train, held = folds.split(0)
     model = fit_on(data.on(data.pool[train]), kind, request.settings, Progress())
-    found = out_of_fold(data, FAMILIES[kind], model.settings, folds, Progress())
+    found = out_of_fold(data, family_of(kind), model.settings, folds, Progress())
     np.testing.assert_allclose(found[held], model.predict(data.values(data.pool[held])))
 
 

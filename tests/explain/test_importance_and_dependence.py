@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from analysis.core.progress import Progress
-from analysis.evaluate.explain.dependence import partial_dependence
-from analysis.evaluate.explain.importance import impurity_importance, permutation_importance
-from analysis.evaluate.explain.sampling import sample_of
+from analysis.explain.dependence import partial_dependence
+from analysis.explain.importance import impurity_importance, permutation_importance
+from analysis.explain.sampling import sample_of
 from analysis.prepare.partition import Partition
 from analysis.prepare.recipe import apply_recipe
 from analysis.prepare.steps.levels import OneHot

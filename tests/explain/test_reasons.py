@@ -8,9 +8,9 @@ import pytest
 from scipy.special import logit
 
 from analysis.core.progress import Progress
-from analysis.evaluate.explain import shapley
-from analysis.evaluate.explain.reasons import reasons_for
-from analysis.evaluate.explain.sampling import sample_of
+from analysis.explain import shapley
+from analysis.explain.reasons import reasons_for
+from analysis.explain.sampling import sample_of
 from analysis.prepare.steps.rows import Resample
 from tests.tables import PREDICTORS, fit, mixed_table
 

@@ -7,6 +7,8 @@ from PySide6.QtGui import QContextMenuEvent, QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit, QMenu, QTabWidget, QWidget
 
+from gui.navigation import Pane
+
 LEFT = Qt.MouseButton.LeftButton
 PLAIN = Qt.KeyboardModifier.NoModifier
 
@@ -30,7 +32,7 @@ class Driver:
 
     @property
     def tree(self):
-        return self.workspace.pane("Tree")
+        return self.workspace.pane(Pane.TREE)
 
     @property
     def message(self):
@@ -70,7 +72,7 @@ class Driver:
         panes = self.workspace.navigation
         item = panes.findItems(name, Qt.MatchFlag.MatchExactly)[0]
         self.click(panes.viewport(), panes.visualItemRect(item).center())
-        return self.workspace.pane(name)
+        return self.workspace.pane(self.workspace.current)
 
     def tab(self, title):
         for tabs in self.window.findChildren(QTabWidget):

@@ -29,15 +29,16 @@ from analysis.core.progress import Progress
 from analysis.evaluate.assessment import assess, figures, score_parts
 from analysis.evaluate.glossary import METRICS
 from analysis.evaluate.scoreboard import judged_on
-from analysis.evaluate.tuning import search
-from analysis.models.registry import FAMILIES
+from analysis.models.registry import KINDS
 from analysis.prepare.partition import Partition
 from analysis.prepare.steps.columns import AddLog
 from analysis.prepare.steps.rows import FilterRows
 from analysis.project import edits
 from analysis.project.recipe_edits import add_steps
 from analysis.project.storage import load_project, save_project
+from analysis.tuning import search
 from gui.history import History
+from gui.navigation import Pane
 from gui.plots.tree.canvas import Canvas
 from gui.widgets.import_preview.origin import Origin
 from gui.workspace.workspace import PANES
@@ -159,7 +160,7 @@ class Monkey:
         within = (
             self.app.window
             if self.app.window.files.preview or not self.app.workspace
-            else self.app.workspace.pane(self.app.workspace.navigation.currentItem().text())
+            else self.app.workspace.pane(self.app.workspace.current)
         )
         usable = [
             w
@@ -216,7 +217,7 @@ class Monkey:
 
     def tune(self):
         self._keep_models_small()
-        pane = self.app.workspace.pane("Tune")
+        pane = self.app.workspace.pane(Pane.TUNE)
         self.rng.choice([pane._search, pane._learn])()
 
     def fit(self):
@@ -224,7 +225,7 @@ class Monkey:
             self.choose_target()
         self._keep_models_small()
         self.app.workspace.bench.fit(
-            self.rng.choice(["tree", "tree", "tree", "glm", "glm", *FAMILIES])
+            self.rng.choice(["tree", "tree", "tree", "glm", "glm", *KINDS])
         )
         if self.rng.random() < 0.4:
             self.wait()
@@ -323,7 +324,7 @@ class Monkey:
     def check_the_numbers(self):
         """Those on screen must be what the project, as it now stands, gives afresh."""
         workspace = self.app.workspace
-        workspace.go_to("Evaluate")
+        workspace.go_to(Pane.EVALUATE)
         self.wait()
         if workspace is not self.app.workspace or self.app.window.files.preview:
             return
@@ -338,7 +339,7 @@ class Monkey:
             line = board.line(model)
             assert shown.endswith(board.measure.text(line.figure(judged_on(model).label)))
             assessment = assess(model, score_parts(model, model.data), board.measure.power)
-            grid = workspace.pane("Evaluate").results.figures
+            grid = workspace.pane(Pane.EVALUATE).results.figures
             if model is project.selected_model and grid.isVisible():
                 expected = figures(model, assessment[min(assessment)])
                 assert [line[1] for line in self.app.cells(grid)] == [

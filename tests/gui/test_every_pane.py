@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from analysis.data.table import Table
-from gui.workspace.workspace import PANES
+from gui.navigation import Pane
 from tests.tables import PREDICTORS, mixed_table, write
 
 TABLE = mixed_table(300)
@@ -107,7 +107,7 @@ def fit_three_kinds(app, tmp_path, target):
 @pytest.mark.parametrize("target", ["yes", "grade", "amount", "claims"])
 def test_size_names_tooltips_and_the_reach_of_tab(app, tmp_path, target):
     own, found = fit_three_kinds(app, tmp_path, target), {}
-    for name in PANES:
+    for name in (each.label for each in Pane):
         app.select_model(own.get(name, own["Regression"]).name)
         for page in pages(app, app.go(name)):
             for fault in faults(app):

@@ -8,7 +8,7 @@ import pytest
 from PySide6.QtWidgets import QMessageBox, QSplitter, QWidget
 
 from analysis.data.samples import SAMPLES
-from analysis.models import tree_fitting
+from analysis.families.tree import fitting as tree_fitting
 from gui import user_folder
 from tests.gui.driver import choosing, clicking
 

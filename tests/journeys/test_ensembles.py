@@ -8,9 +8,11 @@ from PySide6.QtTest import QTest
 
 from analysis.data.samples import card_fraud
 from analysis.data.table import Table, number_column
-from analysis.evaluate.tuning import search
-from analysis.models.ensembles import forest, svm
+from analysis.families import svm
+from analysis.families.ensembles import forest
 from analysis.prepare.steps.rows import Resample
+from analysis.tuning import search
+from gui.navigation import Pane
 from tests.gui.driver import LEFT
 from tests.prepare import mouse
 from tests.tables import PREDICTORS, mixed_table, predict, write
@@ -36,7 +38,7 @@ def choose(app, title, **typed):
 def undersample(app):
     app.go("Data")
     mouse.choose(app, "Rows", "Balance")
-    app.click(app.workspace.pane("Data").editor.accept)
+    app.click(app.workspace.pane(Pane.DATA).editor.accept)
     assert isinstance(app.project.recipe[-1], Resample)
 
 
@@ -149,7 +151,7 @@ def test_the_curve_is_drawn_while_a_forest_grows(app, tmp_path, monkeypatch, pre
     app.go(pressed_in)
     reached, released = hold_at(monkeypatch, forest, "map_on_threads", 2)
     QTest.mouseClick(app.workspace.target_bar.fit_button, LEFT)
-    pane = app.workspace.pane("Ensemble")
+    pane = app.workspace.pane(Pane.ENSEMBLE)
     app.until(lambda: reached.is_set() and pane.live.isVisible())
     assert pane.live.history.curves[0].members[-1] < 300 and app.model is None
     released.set()
@@ -241,12 +243,12 @@ def test_a_cancelled_explanation_can_be_started_again(app, tmp_path, monkeypatch
     begin(app, tmp_path, "yes")
     app.fit()
     reached, released = hold_at(monkeypatch, importance, "permutation_importance", 1)
-    app.workspace.go_to("Explain")
+    app.workspace.go_to(Pane.EXPLAIN)
     app.until(reached.is_set)
     app.press("Cancel")
     released.set()
     app.press("Start again")
-    assert app.cells(app.workspace.pane("Explain").importance.grid)[0][0] in ("x", "z")
+    assert app.cells(app.workspace.pane(Pane.EXPLAIN).importance.grid)[0][0] in ("x", "z")
 
 
 def test_boosting_is_tuned_when_two_years_train_and_the_third_tests(app, tmp_path):

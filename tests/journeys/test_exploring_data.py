@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QLabel
 from analysis.data.table import number_column
 from analysis.prepare.partition import Part
 from analysis.prepare.steps.multivariate.clusters import KeepClusters
+from gui.navigation import Pane
 from gui.panes.explore import components
 from tests.explore.scopes import ANSWERS, COMPLETE, MEASURES, PATH
 from tests.explore.scopes import TABLE as KNOWN
@@ -34,7 +35,7 @@ def explore(app, tmp_path):
 
 def tab(app, title):
     app.tab(title)
-    return app.workspace.pane("Explore").tab
+    return app.workspace.pane(Pane.EXPLORE).tab
 
 
 def click_column(app, columns, name, on_its_box=False):
@@ -155,7 +156,7 @@ def test_notices_then_correlations_on_a_balanced_subsample(app, explore):
     assert "On 60 rows, equally many of each class" in heat.note.text()
     assert float(app.cells(heat.grid)[0][1][1:]) > -1.3 * overall
     app.drag_plot(heat.plot, (0, 1))
-    scatter = app.workspace.pane("Explore").tab
+    scatter = app.workspace.pane(Pane.EXPLORE).tab
     assert (scatter.across.value, scatter.up.value) == ("age", "fraud")
 
 

@@ -9,7 +9,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from analysis.data.samples import SAMPLES
-from analysis.models import tree_fitting
+from analysis.families.tree import fitting as tree_fitting
 from analysis.prepare.partition import Part
 from tests.gui.driver import LEFT, PLAIN, choosing, clicking
 from tests.tables import PREDICTORS, mixed_table, predict, write

@@ -7,8 +7,9 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QLabel
 from pytest import approx
 
-from analysis.evaluate.regression import term_tests
+from analysis.families.regression.results import term_tests
 from analysis.models.scoring import score
+from gui.navigation import Pane
 from tests.prepare.mouse import select, start, write_in
 from tests.reference.test_regression import ANSWERS, HERE, TABLE, USUAL
 from tests.tables import fit, table_of, write
@@ -111,7 +112,7 @@ def test_frequency_a_tree_its_glm_and_severity(app):
     begin(app, "visits", USUAL, "Generalised")
     set_role(app, "exposure", "exposure")
     app.go("Models")
-    advice = app.workspace.pane("Models").extra_editor.advice
+    advice = app.workspace.pane(Pane.MODELS).extra_editor.advice
     zeros = np.sum(TABLE["visits"].values == 0)
     assert f"{zeros} zeros: Gamma and Inverse Gaussian need positive values" in advice.others.text()
     app.pick(app.field("Family"), "Gamma")
@@ -128,7 +129,7 @@ def test_frequency_a_tree_its_glm_and_severity(app):
     assert (float(shown["Relativity"]), float(shown["Std."])) == approx(
         (np.exp(estimate), error), 1e-3
     )
-    pane = app.workspace.pane("Regression")
+    pane = app.workspace.pane(Pane.REGRESSION)
     app.click_row(pane.coefficients.grid, "plan = A")
     assert pane.coefficients.sentence.text().startswith(
         "Compared with plan = B, plan = A multiplies the expected “visits” per unit of "
@@ -205,7 +206,7 @@ def test_the_term_builder_writes_curves_interactions_a_base_and_an_offset(app):
 def test_the_coefficients_follow_a_drag_of_lambda(app, tmp_path):
     begin(app, "amount", WIDE, "Ridge, lasso")
     app.fit()
-    view, chosen = app.workspace.pane("Regression").penalty, app.model.fitted
+    view, chosen = app.workspace.pane(Pane.REGRESSION).penalty, app.model.fitted
     assert view.isVisible() and chosen.step == chosen.path.choices["cv_min"]
     assert "p" not in [field.title for field in view.grid.cells.fields]
     plot, shrunk = view.error_plot, []
@@ -231,7 +232,7 @@ def test_the_event_turns_the_odds_round(app):
     app.pick(app.workspace.target_bar.event_class, "no")
     assert float(table_row(app, "x")["Estimate"]) == -before != 0
     duplicate_as(app, "Complementary")
-    assert "is “no”" in app.workspace.pane("Regression").heading.text()
+    assert "is “no”" in app.workspace.pane(Pane.REGRESSION).heading.text()
 
 
 def test_separation_has_a_way_on_and_a_failed_fit_leaves_no_model(app, tmp_path):
@@ -258,7 +259,7 @@ def test_term_tests_can_be_stopped_and_started_again(app, monkeypatch):
     app.fit()
     go, study_of = threading.Event(), term_tests.study_of
     monkeypatch.setattr(term_tests, "study_of", lambda *a: go.wait(60) and study_of(*a))
-    pane = app.workspace.pane("Regression")
+    pane = app.workspace.pane(Pane.REGRESSION)
     pane.tabs.setCurrentWidget(pane.tests)
     app.state.jobs.cancel_all()
     go.set()

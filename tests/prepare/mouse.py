@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from gui.navigation import Pane
 from gui.panes.data.lists import NAME
 from tests.gui.driver import PLAIN
 
@@ -26,7 +27,7 @@ def choose(app, opener, entry):
 def start(app, menu, entry, *names):
     select(app, *names)
     choose(app, menu, entry)
-    return app.workspace.pane("Data").editor
+    return app.workspace.pane(Pane.DATA).editor
 
 
 def click_items(app, title, *names):

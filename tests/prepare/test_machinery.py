@@ -8,7 +8,7 @@ import pytest
 from analysis.core.errors import InputError
 from analysis.data.roles import Roles
 from analysis.data.table import DATE_TYPE, Column, Kind, Table, category_column, number_column
-from analysis.models.registry import FAMILIES
+from analysis.models.registry import family_of
 from analysis.models.scoring import score
 from analysis.models.training import Outcome, Task, prepare_training
 from analysis.prepare.evaluation import evaluate
@@ -34,7 +34,7 @@ QUICK = {"trees": 5, "rounds": 5, "folds": 3, "prune": "none"}
 
 
 def fitted(table=TABLE, kind="tree", partition=PROJECT.partition, **settings):
-    settings |= {s.name: QUICK[s.name] for s in FAMILIES[kind].settings if s.name in QUICK}
+    settings |= {s.name: QUICK[s.name] for s in family_of(kind).settings if s.name in QUICK}
     return fit(
         table, "yes", kind, predictors=PREDICTORS, partition=partition, recipe=RECIPE, **settings
     )

@@ -67,12 +67,12 @@ def test_editing_a_step_moves_no_role_to_an_unrelated_column():
 
 
 def test_a_previewed_step_is_not_learned_again_when_it_is_added(monkeypatch):
-    lessons, learn = [], Standardise.learn
-    monkeypatch.setattr(Standardise, "learn", lambda *given: lessons.append(1) or learn(*given))
+    learned, learn = [], Standardise.learn
+    monkeypatch.setattr(Standardise, "learn", lambda *given: learned.append(1) or learn(*given))
     project = Project("", mixed_table(50))
     effect_of(project, [Standardise("x")], None, Progress())
     assert add_steps(project, [Standardise("x")]).prepared.steps[0].mean != 0
-    assert len(lessons) == 1
+    assert len(learned) == 1
 
 
 def test_a_model_follows_renamed_recoded_and_dropped_columns_when_refitted():

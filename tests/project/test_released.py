@@ -8,7 +8,7 @@ import pytest
 
 from analysis.core.errors import InputError
 from analysis.evaluate.assessment import assess, score_parts
-from analysis.models.registry import FAMILIES
+from analysis.models.registry import KINDS
 from analysis.prepare.steps import STEPS
 from analysis.project import storage
 from analysis.project.storage import DOCUMENT, FORMAT, load_project, save_project
@@ -51,7 +51,7 @@ def test_it_opens_and_predicts_the_same(number, tmp_path):
 
 def test_the_current_one_holds_every_kind_of_model_and_step():
     project = load_project(CURRENT)
-    assert {model.kind for model in project.models} == FAMILIES.keys()
+    assert {model.kind for model in project.models} == set(KINDS)
     assert {step.tag for step in project.recipe} == STEPS.keys()
 
 

@@ -9,10 +9,10 @@ from pytest import approx
 
 from analysis.core.progress import Progress
 from analysis.data.reading import read_table
-from analysis.evaluate.regression.coefficients import BASE, coefficient_table
-from analysis.evaluate.regression.figures import fit_figures
-from analysis.evaluate.regression.residuals import residuals_of
-from analysis.evaluate.regression.term_tests import term_tests
+from analysis.families.regression.results.coefficients import BASE, coefficient_table
+from analysis.families.regression.results.figures import fit_figures
+from analysis.families.regression.results.residuals import residuals_of
+from analysis.families.regression.results.term_tests import term_tests
 from analysis.models.training import TrainingData
 from analysis.prepare.folds import Folds
 from tests.tables import fit, predict

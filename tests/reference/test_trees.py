@@ -3,8 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from analysis.core.progress import Progress
+from analysis.families.tree.fitting import rank
 from analysis.models.training import target_of
-from analysis.models.tree_fitting import rank
 from analysis.prepare.folds import Folds
 from analysis.tree.cross_validation import grow_and_validate, shared_folds
 from analysis.tree.importance import importance

@@ -5,8 +5,8 @@ import pytest
 from pytest import approx
 
 from analysis.core.errors import InputError
-from analysis.evaluate.regression.coefficients import coefficient_table
-from analysis.models.regression import newton
+from analysis.families.regression import newton
+from analysis.families.regression.results.coefficients import coefficient_table
 from tests.tables import fit, predict, table_of
 
 RNG = np.random.default_rng(2)

@@ -9,15 +9,15 @@ from pytest import approx
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.evaluate.refitting import cross_validate, refit, refit_on_all_rows
-from analysis.evaluate.regression.coefficients import BASE, coefficient_table
-from analysis.evaluate.regression.sentences import sentence
-from analysis.evaluate.regression.study import study_of
-from analysis.evaluate.tree.by_hand import prune_here
+from analysis.families.regression.formula import parse_formula
+from analysis.families.regression.from_tree import request_from_tree
+from analysis.families.regression.results.coefficients import BASE, coefficient_table
+from analysis.families.regression.results.sentences import sentence
+from analysis.families.regression.results.study import study_of
+from analysis.families.regression.tree_terms import repeats_in_folds
+from analysis.families.tree.by_hand import prune_here
 from analysis.metrics.roc import roc_curve
 from analysis.models.fitting import fit_model
-from analysis.models.regression.formula import parse_formula
-from analysis.models.regression.from_tree import request_from_tree
-from analysis.models.regression.tree_terms import repeats_in_folds
 from analysis.prepare.partition import Partition
 from analysis.prepare.steps.multivariate import KeepComponents
 from analysis.prepare.steps.rows import FilterRows, Resample, Sampling

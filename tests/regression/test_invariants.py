@@ -11,16 +11,16 @@ from pytest import approx
 from analysis.core.compiled import KERNELS
 from analysis.core.progress import Progress
 from analysis.evaluate import refitting
-from analysis.evaluate.regression.advice import family_advice
-from analysis.evaluate.regression.alternatives import alternatives
-from analysis.evaluate.regression.coefficients import coefficient_table, relativities
-from analysis.evaluate.regression.residuals import MOST_POINTS, residual_plots, residuals_of
-from analysis.evaluate.regression.sentences import sentence
+from analysis.families.regression import algebra, glm
+from analysis.families.regression.formula import Formula, Shape, Use, parse_formula
+from analysis.families.regression.from_tree import request_from_tree
+from analysis.families.regression.results.advice import family_advice
+from analysis.families.regression.results.alternatives import alternatives
+from analysis.families.regression.results.coefficients import coefficient_table, relativities
+from analysis.families.regression.results.residuals import MOST_POINTS, residual_plots, residuals_of
+from analysis.families.regression.results.sentences import sentence
+from analysis.families.regression.warm_up import warm_up
 from analysis.models.fitting import fit_model, with_event
-from analysis.models.regression import algebra, glm
-from analysis.models.regression.formula import Formula, Shape, Use, parse_formula
-from analysis.models.regression.from_tree import request_from_tree
-from analysis.models.regression.warm_up import warm_up
 from analysis.prepare.partition import Part, Partition
 from analysis.project.project import Project
 from analysis.project.storage import load_project, save_project

@@ -11,11 +11,11 @@ from scipy import stats
 
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
-from analysis.evaluate.tree import arithmetic, by_hand, stability
-from analysis.evaluate.tree.chance import beyond_chance
-from analysis.evaluate.tree.narration import Narrator
-from analysis.evaluate.tree.regions import GRID, regions
-from analysis.evaluate.tree.study import study_tree
+from analysis.families.tree import arithmetic, by_hand, stability
+from analysis.families.tree.chance import beyond_chance
+from analysis.families.tree.narration import Narrator
+from analysis.families.tree.regions import GRID, regions
+from analysis.families.tree.study import study_tree
 from analysis.prepare.partition import Part, Partition
 from analysis.tree.profile import Division
 from analysis.tree.rules import rule

@@ -5,9 +5,9 @@ import pytest
 from pytest import approx
 
 from analysis.core.progress import Progress
-from analysis.evaluate.tree.narration import Narrator
-from analysis.evaluate.tree.stability import resample_splits
-from analysis.evaluate.tree.study import study_tree
+from analysis.families.tree.narration import Narrator
+from analysis.families.tree.stability import resample_splits
+from analysis.families.tree.study import study_tree
 from analysis.prepare.partition import Partition, SplitBy
 from analysis.prepare.steps.outliers import RemoveOutliers
 from analysis.prepare.steps.rows import Resample, Sampling

@@ -11,18 +11,18 @@ from analysis.core.errors import Cancelled, InputError
 from analysis.core.progress import Progress
 from analysis.data.roles import Roles
 from analysis.data.table import Table
-from analysis.evaluate.tuning import candidates
-from analysis.evaluate.tuning.first_set import FirstSet
-from analysis.evaluate.tuning.runs import Method, make_run
-from analysis.evaluate.tuning.search import Effort, learning_curve, search, would_more_rows_help
-from analysis.evaluate.tuning.trials import Plan, Trial, Trials
 from analysis.models.fitting import Request, training_data
-from analysis.models.registry import FAMILIES
+from analysis.models.registry import KINDS, family_of
 from analysis.prepare.folds import Folds
 from analysis.prepare.partition import Part, Partition, SplitBy
 from analysis.prepare.steps.rows import Resample, Sampling
 from analysis.project.edits import best_of
 from analysis.project.project import Project
+from analysis.tuning import candidates
+from analysis.tuning.first_set import FirstSet
+from analysis.tuning.runs import Method, make_run
+from analysis.tuning.search import Effort, learning_curve, search, would_more_rows_help
+from analysis.tuning.trials import Plan, Trial, Trials
 from tests.tables import ALL_ROWS, PREDICTORS, mixed_table, table_of
 
 RNG = np.random.default_rng(0)
@@ -145,9 +145,9 @@ def test_random_draws_are_distinct_in_range_and_spread_from_the_start():
         candidates.grid(dict.fromkeys("abcde", range(4)))
 
 
-@pytest.mark.parametrize("kind", FAMILIES)
+@pytest.mark.parametrize("kind", KINDS)
 def test_suggested_values_read_back(kind):
-    for setting in candidates.tunable(FAMILIES[kind], {}, True):
+    for setting in candidates.tunable(family_of(kind), {}, True):
         values = candidates.suggested(setting)
         text = ", ".join(map(candidates.value_text, values))
         assert set(candidates.read_values(setting, text)) == set(values)

@@ -30,7 +30,7 @@ from analysis.data.table import Column, Kind, Table
 Source = Grid | Sequence[Stored]
 
 _PREVIEW_ROWS = 100
-_ROWS_WORTH_THREADS = 20_000
+_LEAST_THREADED_ROWS = 20_000
 _MOST_THREADS = 4
 _DATE_NAME = re.compile(
     r"(?i:(?<![a-z])(date|datum|fecha|dob|when|start|end|born|created|expiry)(?![a-z]))|[a-z]Date|날짜|일자"
@@ -96,19 +96,21 @@ def _read_columns(tasks: list[ColumnTask], cells: Sequence[Cells | Stored]) -> l
         return read_cells(task, own) if isinstance(own, Cells) else read_stored(task, own)
 
     # Arrow releases the GIL, so long columns gain from threads.
-    threads = _MOST_THREADS if len(tasks[0].row_numbers) > _ROWS_WORTH_THREADS else 1
+    threads = _MOST_THREADS if len(tasks[0].row_numbers) > _LEAST_THREADED_ROWS else 1
     readings = map_on_threads(read, range(len(tasks)), progress, most_threads=threads)
     again = [replace(task) for task in tasks]
-    for habit in ("decimal", "date_order"):
-        proofs = [getattr(x.decision, habit) if x.proven else None for x in readings]
+    for convention in ("decimal", "date_order"):
+        proofs = [getattr(x.decision, convention) if x.proven else None for x in readings]
         shown = set(filter(None, proofs))
-        usual = getattr(tasks[0], habit) if not shown else min(shown) if len(shown) == 1 else None
-        trained = [getattr(task.trained.spelling, habit) for task in tasks]
+        usual = (
+            getattr(tasks[0], convention) if not shown else min(shown) if len(shown) == 1 else None
+        )
+        trained = [getattr(task.trained.spelling, convention) for task in tasks]
         agrees = not any(a and b and a != b for a, b in zip(trained, proofs, strict=True))
         for task, was in zip(again, trained, strict=True):
             # Another separator may bring another decimal mark.
-            holds = habit == "date_order" or task.separator == task.trained.spelling.separator
-            setattr(task, habit, was if was and agrees and holds else usual)
+            holds = convention == "date_order" or task.separator == task.trained.spelling.separator
+            setattr(task, convention, was if was and agrees and holds else usual)
     for at, (task, reading) in enumerate(zip(again, readings, strict=True)):
         matters = reading.decision.decimal or reading.decision.date_order or task.trained.levels
         changed = (task.decimal, task.date_order) != (tasks[at].decimal, tasks[at].date_order)

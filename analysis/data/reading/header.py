@@ -10,7 +10,7 @@ from analysis.core.wording import counted
 from analysis.data.reading import names
 from analysis.data.reading.dialect import EXCEL_HINT
 from analysis.data.reading.grid import Grid
-from analysis.data.reading.likeness import Profile, Row, Shape, rows_worth_seeing, shaped_rows
+from analysis.data.reading.likeness import Profile, Row, Shape, rows_to_inspect, shaped_rows
 from analysis.data.reading.options import ReadOptions
 from analysis.data.reading.outcome import Topic
 from analysis.data.reading.task import Task
@@ -33,7 +33,7 @@ class Header:
 def find_header(grid: Grid, first_filled: int, task: Task) -> Header:
     options, chosen = task.options, task.options.header_row
     start = first_filled if chosen is None else chosen - 1
-    seen = range(start, min(grid.height, start + rows_worth_seeing(grid)))
+    seen = range(start, min(grid.height, start + rows_to_inspect(grid)))
     rows = [
         row
         for row in shaped_rows(grid, seen, options.markers)

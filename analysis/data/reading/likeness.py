@@ -43,7 +43,7 @@ class Row:
         return self.filled[-1] + 1
 
 
-def rows_worth_seeing(grid: Grid, cells: int = 20_000) -> int:
+def rows_to_inspect(grid: Grid, cells: int = 20_000) -> int:
     return max(30, min(_ROWS_SEEN, cells // len(grid.columns)))
 
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from analysis.core.wording import counted, listed
 from analysis.data.reading.distinct import matching
 from analysis.data.reading.grid import Grid, as_numpy, text_array
-from analysis.data.reading.likeness import Profile, Row, rows_worth_seeing, shaped_rows
+from analysis.data.reading.likeness import Profile, Row, rows_to_inspect, shaped_rows
 from analysis.data.reading.outcome import Topic
 from analysis.data.reading.task import Task, shown_cell
 from analysis.data.reading.totals import SUMMARY_WORD, find_totals
@@ -37,7 +37,7 @@ class SummaryRows:
                 if repeats.any():
                     repeats &= as_numpy(pc.equal(cells.text, name))
             self._leave_out(np.flatnonzero(repeats), "repeats of the header")
-        rows, count = np.flatnonzero(keep), rows_worth_seeing(grid, _CELLS_SEEN)
+        rows, count = np.flatnonzero(keep), rows_to_inspect(grid, _CELLS_SEEN)
         resumed = rows[1:][np.diff(rows) > 1][:count]
         seen = np.unique(np.concatenate([rows[:count], rows[-count:], resumed]))
         shaped = shaped_rows(grid, seen.tolist(), self._options.markers)

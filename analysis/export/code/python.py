@@ -6,8 +6,8 @@ import re
 from analysis import VERSION
 from analysis.data.reading import MISSING_MARKERS
 from analysis.data.table import Kind
-from analysis.export.code.program import Input, is_never_missing, respellings, run_of
 from analysis.export.code.scoring import scoring
+from analysis.models.program import Input, is_never_missing, respellings, run_of
 from analysis.models.protocol import Model
 from analysis.prepare.expression import (
     Apply,

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from analysis.core.errors import InputError
 from analysis.data.table import Kind
-from analysis.export.code.program import MISSING, Program, joined, mapped
-from analysis.export.code.regressions import regression_predictions
-from analysis.export.code.trees import tree_predictions
-from analysis.models.decision_tree import FittedTree
+from analysis.families.regression.code import regression_predictions
+from analysis.families.regression.fitted import FittedLinear
+from analysis.families.tree.code import tree_predictions
+from analysis.families.tree.fitted import FittedTree
+from analysis.models.program import MISSING, Program, joined, mapped
 from analysis.models.protocol import Model
-from analysis.models.regression.fitted import FittedLinear
 from analysis.models.scoring import FLAG_COLUMN
 from analysis.prepare.expression import Constant, Expression, IfElse, Lookup, Ref, call, columns_in
 from analysis.prepare.recipe import as_expressions, trace_back

@@ -10,7 +10,8 @@ import numpy as np
 from analysis import VERSION
 from analysis.core.errors import InputError
 from analysis.data.table import ColumnType, Kind
-from analysis.export.code.program import (
+from analysis.export.code.scoring import scoring
+from analysis.models.program import (
     COMPARISONS,
     MISSING,
     Input,
@@ -20,7 +21,6 @@ from analysis.export.code.program import (
     respellings,
     run_of,
 )
-from analysis.export.code.scoring import scoring
 from analysis.models.protocol import Model
 from analysis.prepare.expression import (
     Apply,

@@ -7,7 +7,7 @@ import numpy as np
 
 from analysis.evaluate.assessment import NumberResult
 from analysis.evaluate.comparison import Chart, Line
-from analysis.evaluate.tree.study import TreeStudy
+from analysis.families.tree.study import TreeStudy
 from analysis.models.protocol import Model
 from analysis.prepare.partition import Part
 

@@ -24,14 +24,9 @@ from analysis.evaluate.assessment import (
 )
 from analysis.evaluate.comparison import CHART_NOTES, Chart
 from analysis.evaluate.decision import amount, consequence
-from analysis.evaluate.explain.importance import permutation_importance
 from analysis.evaluate.glossary import METRICS
-from analysis.evaluate.regression.coefficients import coefficient_table, ratio_name
-from analysis.evaluate.regression.figures import description, fit_figures
-from analysis.evaluate.regression.sentences import estimate_text, p_text
 from analysis.evaluate.scoreboard import by_column, same_rows, scoreboard
-from analysis.evaluate.tree.narration import Narrator
-from analysis.evaluate.tree.study import study_tree
+from analysis.explain.importance import permutation_importance
 from analysis.export.report.document import (
     Bars,
     Block,
@@ -41,10 +36,15 @@ from analysis.export.report.document import (
     Tabular,
     TreeDiagram,
 )
-from analysis.models.decision_tree import FittedTree
+from analysis.families.regression.fitted import FittedGlm, FittedLinear
+from analysis.families.regression.results.coefficients import coefficient_table, ratio_name
+from analysis.families.regression.results.figures import description, fit_figures
+from analysis.families.regression.results.sentences import estimate_text, p_text
+from analysis.families.tree.fitted import FittedTree
+from analysis.families.tree.narration import Narrator
+from analysis.families.tree.study import study_tree
 from analysis.models.protocol import Model
 from analysis.models.registry import family_of
-from analysis.models.regression.fitted import FittedGlm, FittedLinear
 from analysis.prepare.partition import Part
 from analysis.project.project import Project
 
@@ -225,8 +225,8 @@ def _tree(subject: Subject, fitted: FittedTree) -> Iterator[Block]:
 
 def _regression(model: Model) -> Iterator[Block]:
     fitted, ratio, tested = model.fitted, ratio_name(model), isinstance(model.fitted, FittedGlm)
-    said = "; ".join(f"{each.name}: {each.text}" for each in fit_figures(model))
-    yield Paragraph(f"{description(model)}. {said}.")
+    summary = "; ".join(f"{each.name}: {each.text}" for each in fit_figures(model))
+    yield Paragraph(f"{description(model)}. {summary}.")
     lines = []
     for each in coefficient_table(model):
         label = f"{each.modelled}: {each.label}" if len(model.outcome.classes) > 2 else each.label

@@ -12,7 +12,7 @@ from analysis.data.table import Column, Kind, Table
 from analysis.prepare.encoding import dates_of
 from analysis.prepare.evaluation import evaluate, numbers_of
 from analysis.prepare.expression import Expression, Ref
-from analysis.prepare.step import ColumnStep, Lesson
+from analysis.prepare.step import ColumnStep, TrainingSet
 
 LABELS = (Kind.CATEGORY, Kind.TEXT)
 _HOLDS = {Kind.NUMBER: "numbers", Kind.CATEGORY: "levels", Kind.DATE: "dates", Kind.TEXT: "text"}
@@ -26,9 +26,9 @@ def check_kind(column: Column, kinds: Sequence[Kind]) -> None:
         )
 
 
-def training_numbers(lesson: Lesson, name: str) -> np.ndarray:
+def training_numbers(training: TrainingSet, name: str) -> np.ndarray:
     """Those that are present and finite. Dates come as days."""
-    values = numbers_of(evaluate(Ref(name), Table((lesson.table[name].take(lesson.rows),))))
+    values = numbers_of(evaluate(Ref(name), Table((training.table[name].take(training.rows),))))
     return values[~np.isnan(values)]
 
 

@@ -12,7 +12,7 @@ from analysis.data.table import Column, Kind, Table
 from analysis.prepare.conversion import recoded
 from analysis.prepare.expression import Constant, Expression, Lookup, Ref, call
 from analysis.prepare.formula import check_level
-from analysis.prepare.step import Lesson, Step
+from analysis.prepare.step import Step, TrainingSet
 from analysis.prepare.steps.computed import LABELS, ComputedStep, OneColumnStep
 
 MOST_INDICATORS = 200
@@ -72,9 +72,9 @@ class PoolRare(OneColumnStep):
         if not (0 < self.share < 1 and self.name):
             raise InputError("Pooling needs a share between 0% and 100%, and a name for the pool.")
 
-    def learn(self, lesson: Lesson) -> Self:
-        column = lesson.table[self.column]
-        counts = np.bincount(column.values[lesson.rows] + 1)[1:]
+    def learn(self, training: TrainingSet) -> Self:
+        column = training.table[self.column]
+        counts = np.bincount(column.values[training.rows] + 1)[1:]
         is_rare = counts / max(counts.sum(), 1) < self.share
         common, rare = (
             tuple(column.levels[code] for code in np.flatnonzero(side & (counts > 0)))

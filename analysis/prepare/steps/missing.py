@@ -12,7 +12,7 @@ from analysis.data.table import Column, Kind, Table, date_text
 from analysis.prepare.encoding import from_days
 from analysis.prepare.expression import Expression, Lookup, Ref, call
 from analysis.prepare.formula import value_for
-from analysis.prepare.step import Lesson, Step
+from analysis.prepare.step import Step, TrainingSet
 from analysis.prepare.steps.computed import OneColumnStep, check_kind, training_numbers
 
 
@@ -51,13 +51,13 @@ class Impute(OneColumnStep):
         counts = self.average == Average.MOST_FREQUENT
         check_kind(table[self.column], self.kinds if counts else (Kind.NUMBER, Kind.DATE))
 
-    def learn(self, lesson: Lesson) -> Self:
+    def learn(self, training: TrainingSet) -> Self:
         """Of equally frequent values, the first."""
-        column = lesson.table[self.column]
+        column = training.table[self.column]
         if column.coded:
-            counts = np.bincount(column.values[lesson.rows] + 1)[1:]
+            counts = np.bincount(column.values[training.rows] + 1)[1:]
             return replace(self, value=column.levels[counts.argmax()] if counts.any() else None)
-        values = training_numbers(lesson, self.column)
+        values = training_numbers(training, self.column)
         if len(values) == 0:
             return replace(self, value=None)
         if self.average == Average.MOST_FREQUENT:

@@ -10,7 +10,7 @@ from analysis.core.errors import InputError
 from analysis.core.wording import exact, listed, quoted, rounded
 from analysis.data.table import Column, Kind, Table
 from analysis.prepare.expression import Expression, Ref, call
-from analysis.prepare.step import Lesson, Step, TrainingStep
+from analysis.prepare.step import Step, TrainingSet, TrainingStep
 from analysis.prepare.steps.computed import OneColumnStep, check_kind, training_numbers
 
 MOST_DOTS = 600
@@ -61,8 +61,8 @@ class Box:
         return (float(inside[0]), float(inside[-1])), np.concatenate(dots)
 
 
-def box_of(lesson: Lesson, name: str) -> Box | None:
-    values = training_numbers(lesson, name)
+def box_of(training: TrainingSet, name: str) -> Box | None:
+    values = training_numbers(training, name)
     if len(values) == 0:
         return None
     lower, median, upper = np.quantile(values, [0.25, 0.5, 0.75]).tolist()
@@ -89,14 +89,14 @@ class RemoveOutliers(TrainingStep):
         for name in self.columns:
             check_kind(table[name], (Kind.NUMBER,))
 
-    def choose_rows(self, lesson: Lesson) -> np.ndarray:
+    def choose_rows(self, training: TrainingSet) -> np.ndarray:
         """Every column's fences come from the same rows. A missing value is no outlier."""
-        beyond = np.zeros(len(lesson.rows), bool)
+        beyond = np.zeros(len(training.rows), bool)
         for name in self.columns:
-            if found := fences(training_numbers(lesson, name), self.multiplier):
-                values = lesson.table[name].values[lesson.rows]
+            if found := fences(training_numbers(training, name), self.multiplier):
+                values = training.table[name].values[training.rows]
                 beyond |= (values < found[0]) | (values > found[1])
-        return lesson.rows[~beyond]
+        return training.rows[~beyond]
 
     def describe(self) -> str:
         return f"Remove training rows beyond {exact(self.multiplier)} IQR in {listed(self.columns)}"
@@ -114,8 +114,10 @@ class CapOutliers(OneColumnStep):
         _check_multiplier(self.multiplier)
         super().check(table, kept)
 
-    def learn(self, lesson: Lesson) -> Self:
-        return replace(self, fences=fences(training_numbers(lesson, self.column), self.multiplier))
+    def learn(self, training: TrainingSet) -> Self:
+        return replace(
+            self, fences=fences(training_numbers(training, self.column), self.multiplier)
+        )
 
     def expression(self, column: Column) -> Expression:
         if self.fences is None:

@@ -12,7 +12,7 @@ from analysis.prepare.evaluation import evaluate
 from analysis.prepare.expression import columns_in
 from analysis.prepare.folds import shuffled_within
 from analysis.prepare.formula import bound, parse
-from analysis.prepare.step import Lesson, RowFilter, Step, TrainingStep
+from analysis.prepare.step import RowFilter, Step, TrainingSet, TrainingStep
 
 MOST_RESAMPLED_ROWS = 20_000_000
 
@@ -109,17 +109,17 @@ class Resample(TrainingStep):
             if not target.coded and target.distinct_count != 2:
                 raise InputError(f"Resampling needs classes, and {quoted(target.name)} has none.")
 
-    def choose_rows(self, lesson: Lesson) -> np.ndarray:
-        target = lesson.table[lesson.roles.target] if lesson.roles else None
+    def choose_rows(self, training: TrainingSet) -> np.ndarray:
+        target = training.table[training.roles.target] if training.roles else None
         if target is None or not (target.coded or target.distinct_count == 2):
-            return lesson.rows
+            return training.rows
         _, classes, sizes = np.unique(
-            target.values[lesson.rows], return_inverse=True, return_counts=True
+            target.values[training.rows], return_inverse=True, return_counts=True
         )
         if len(sizes) < 2:
-            return lesson.rows
-        rng, starts = np.random.default_rng([2, lesson.seed]), np.cumsum(sizes) - sizes
-        order = lesson.rows[shuffled_within(classes, rng)]
+            return training.rows
+        rng, starts = np.random.default_rng([2, training.seed]), np.cumsum(sizes) - sizes
+        order = training.rows[shuffled_within(classes, rng)]
         if self.sampling == Sampling.UNDER:
             place = np.arange(len(order)) - np.repeat(starts, sizes)
             return np.sort(order[place < np.rint(self.ratio * sizes.min())])

@@ -12,7 +12,7 @@ from analysis.core.errors import InputError
 from analysis.core.wording import exact, listed, quoted, rounded
 from analysis.data.table import Column, Kind, Table
 from analysis.prepare.expression import Bands, Expression, Ref, call
-from analysis.prepare.step import Lesson, Step
+from analysis.prepare.step import Step, TrainingSet
 from analysis.prepare.steps.computed import OneColumnStep, training_numbers
 
 MOST_BINS = 200
@@ -28,8 +28,8 @@ class Standardise(OneColumnStep):
     mean: float = field(default=0.0, compare=False)
     deviation: float = field(default=1.0, compare=False)
 
-    def learn(self, lesson: Lesson) -> Self:
-        values = training_numbers(lesson, self.column)
+    def learn(self, training: TrainingSet) -> Self:
+        values = training_numbers(training, self.column)
         if len(values) == 0 or values.min() == values.max():
             return replace(self, mean=float(values[:1].sum()), deviation=1.0)
         size = np.abs(values).max()  # so that squares neither overflow nor vanish
@@ -101,8 +101,8 @@ class Bin(Binning):
     def writes(self) -> tuple[str, ...]:
         return (f"{self.column} bin",)
 
-    def learn(self, lesson: Lesson) -> Self:
-        edges = self._edges(training_numbers(lesson, self.column))
+    def learn(self, training: TrainingSet) -> Self:
+        edges = self._edges(training_numbers(training, self.column))
         return replace(self, edges=tuple(edges.tolist()))
 
     def expression(self, column: Column) -> Expression:
@@ -120,8 +120,8 @@ class Smooth(Binning):
     tag = "smooth"
     means: tuple[float, ...] = field(default=(), compare=False)
 
-    def learn(self, lesson: Lesson) -> Self:
-        values = training_numbers(lesson, self.column)
+    def learn(self, training: TrainingSet) -> Self:
+        values = training_numbers(training, self.column)
         edges = self._edges(values)
         bins = np.searchsorted(edges, values)
         counts = np.bincount(bins)

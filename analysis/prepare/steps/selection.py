@@ -8,7 +8,7 @@ import numpy as np
 from analysis.core.errors import InputError
 from analysis.core.wording import counted
 from analysis.data.table import Table
-from analysis.prepare.step import Lesson, PredictorStep, Step
+from analysis.prepare.step import PredictorStep, Step, TrainingSet
 from analysis.prepare.ties import comparable_values
 
 
@@ -79,22 +79,22 @@ class KeepBest(PredictorStep):
         if self.count < 1:
             raise InputError("Keep at least one predictor.")
 
-    def choose_predictors(self, lesson: Lesson) -> tuple[str, ...]:
+    def choose_predictors(self, training: TrainingSet) -> tuple[str, ...]:
         """Best first. Ties go to the earlier column."""
-        roles, table = lesson.roles, lesson.table
+        roles, table = training.roles, training.table
         assert roles is not None
 
         def values(name: str | None) -> np.ndarray:
             if name is None:
-                return np.ones(len(lesson.rows))
-            return comparable_values(table[name].take(lesson.rows))
+                return np.ones(len(training.rows))
+            return comparable_values(table[name].take(training.rows))
 
         exposure = values(None if table[roles.target].coded else roles.exposure)
         rates = values(roles.target) / np.where(exposure > 0, exposure, np.nan)
         weights = values(roles.weights) * exposure
 
         def rank(name: str) -> float:
-            lesson.progress.check()
+            training.progress.check()
             coded = table[name].coded, table[roles.target].coded
             return log_p_value(*score_test(values(name), rates, weights, coded))
 

@@ -24,16 +24,16 @@ def collapse_points(right: np.ndarray, risk: np.ndarray) -> np.ndarray:
     pass's mean, which raises the mean until it is that maximum (Dinkelbach's iteration).
     """
     ends = branch_ends(right)
-    worth, saving = np.full(len(right), -np.inf), np.zeros(len(right))
+    complexity, saving = np.full(len(right), -np.inf), np.zeros(len(right))
     for top in range(len(right) - 1, -1, -1):
         if right[top] == NO_CHILD:
             continue
         saving[top] = mean = risk[top] - risk[top + 1] - risk[right[top]]
-        while mean > worth[top]:
-            worth[top] = mean
+        while mean > complexity[top]:
+            complexity[top] = mean
             total, count, at = saving[top], 1, top + 1
             while at < ends[top]:
-                if worth[at] > mean:
+                if complexity[at] > mean:
                     total += saving[at]
                     count += 1
                     at += 1
@@ -43,6 +43,6 @@ def collapse_points(right: np.ndarray, risk: np.ndarray) -> np.ndarray:
     # A split cannot outlast its parent.
     for at in range(len(right)):
         if right[at] != NO_CHILD:
-            worth[at + 1] = min(worth[at + 1], worth[at])
-            worth[right[at]] = min(worth[right[at]], worth[at])
-    return worth
+            complexity[at + 1] = min(complexity[at + 1], complexity[at])
+            complexity[right[at]] = min(complexity[right[at]], complexity[at])
+    return complexity

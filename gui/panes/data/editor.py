@@ -12,10 +12,10 @@ from shiboken6 import isValid
 
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
-from analysis.prepare.step import Lesson, Step
+from analysis.prepare.step import Step, TrainingSet
 from analysis.project.effects import Effect, effect_of
 from analysis.project.project import Project
-from analysis.project.recipe_edits import among_predictors, lesson_at, with_steps
+from analysis.project.recipe_edits import among_predictors, training_set_at, with_steps
 from gui import theme
 from gui.jobs import Job
 from gui.panes.data.effect import EffectView
@@ -38,7 +38,7 @@ class StepEditor(View):
         self._tool, self._position, self._ticked = tool, position, tuple(columns)
         self._recipe = bench.project.recipe
         self._entered: dict[str, Any] = {}
-        self._lesson: Lesson | None = None
+        self._training: TrainingSet | None = None
         self._steps: Steps | None = None
         self._job: Job | None = None
         self.columns, self.effect = TickList("Columns to use"), EffectView(self.state)
@@ -89,12 +89,14 @@ class StepEditor(View):
         if position is not None and project.recipe != self._recipe:
             self._close()
         elif self.is_new("project", project.prepared, project.choices):
-            self._lesson = self._steps = None
-            self._ask(lambda progress: lesson_at(project, position, progress), self._list_columns)
+            self._training = self._steps = None
+            self._ask(
+                lambda progress: training_set_at(project, position, progress), self._list_columns
+            )
 
-    def _list_columns(self, lesson: Lesson) -> None:
-        self._lesson, tool, project = lesson, self._tool, self.bench.project
-        names = [each.name for each in lesson.table.columns if each.kind in tool.kinds]
+    def _list_columns(self, training: TrainingSet) -> None:
+        self._training, tool, project = training, self._tool, self.bench.project
+        names = [each.name for each in training.table.columns if each.kind in tool.kinds]
         present = [name for name in names if name in project.table]
         usual = names if tool.whole_rows else among_predictors(project, present)
         single = tool.takes is Takes.ONE
@@ -103,11 +105,11 @@ class StepEditor(View):
 
     def _columns_ticked(self) -> None:
         self._ticked = names = self.columns.ticked
-        self._steps, lesson, survey = None, self._lesson, self._tool.survey
-        if lesson is None:
+        self._steps, training, survey = None, self._training, self._tool.survey
+        if training is None:
             return
         old = None if self._position is None else self._recipe[self._position]
-        subject = Subject(self.bench.project, lesson.table, names, old)
+        subject = Subject(self.bench.project, training.table, names, old)
         if not names and self._tool.takes is not Takes.NONE:
             clear(self._settings)
             self._settings.addStretch()
@@ -117,7 +119,7 @@ class StepEditor(View):
             self._build(subject)
         else:
             self._ask(
-                lambda _: survey(lesson, names),
+                lambda _: survey(training, names),
                 lambda found: self._build(replace(subject, survey=found)),
             )
 

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from analysis.evaluate.glossary import METRICS
-from analysis.evaluate.tree.members import member_measures
-from analysis.models.ensembles.combined import Combined, FittedVoting
+from analysis.families.ensembles.combined import Combined, FittedVoting
+from analysis.families.ensembles.member_views import member_measures
 from analysis.models.protocol import Model
 from gui import theme
 from gui.plots.ranking import RankingPlot

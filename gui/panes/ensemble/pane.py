@@ -6,9 +6,9 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QStackedLayout
 
-from analysis.models.ensembles.combined import Combined
-from analysis.models.ensembles.forest import FOREST
-from analysis.models.ensembles.tree_ensemble import History, TreeEnsemble
+from analysis.families.ensembles.combined import Combined
+from analysis.families.ensembles.forest import FOREST
+from analysis.families.ensembles.tree_ensemble import History, TreeEnsemble
 from gui import theme
 from gui.jobs import Job
 from gui.panes.ensemble.combined import CombinedMembers

@@ -5,7 +5,7 @@ import math
 from analysis.core.wording import counted
 from analysis.evaluate.assessment import figures
 from analysis.evaluate.glossary import METRICS
-from analysis.models.ensembles.tree_ensemble import TreeEnsemble
+from analysis.families.ensembles.tree_ensemble import TreeEnsemble
 from analysis.models.protocol import Model
 from analysis.tree.kernels.records import LEFT
 from analysis.tree.rules import condition

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from analysis.evaluate.comparison import Comparison
 from analysis.evaluate.glossary import METRICS
 from analysis.evaluate.scoreboard import Scoreboard
-from analysis.models.baseline import BASELINE
+from analysis.families.baselines import BASELINE
 from gui import theme
 from gui.panes.evaluate.figures import HINT, ExplainedGrid, Figure
 from gui.state import State

@@ -5,8 +5,8 @@ import itertools
 from PySide6.QtWidgets import QStackedWidget
 
 from analysis.core.wording import counted, quoted
-from analysis.evaluate.explain.dependence import Dependence, partial_dependence
-from analysis.evaluate.explain.importance import split_gains
+from analysis.explain.dependence import Dependence, partial_dependence
+from analysis.explain.importance import split_gains
 from analysis.models.protocol import Model
 from gui import theme
 from gui.panes.explain.page import Page

@@ -3,12 +3,8 @@
 import numpy as np
 
 from analysis.core.wording import percent, rounded
-from analysis.evaluate.explain.importance import (
-    SHUFFLES,
-    impurity_importance,
-    permutation_importance,
-)
 from analysis.evaluate.glossary import METRICS
+from analysis.explain.importance import SHUFFLES, impurity_importance, permutation_importance
 from analysis.models.protocol import Model
 from gui import theme
 from gui.jobs import Lane

@@ -6,7 +6,7 @@ from typing import TypeVar
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from analysis.core.progress import Progress
-from analysis.evaluate.explain.sampling import Sample, sample_of
+from analysis.explain.sampling import Sample, sample_of
 from analysis.models.protocol import Model
 from gui.jobs import Lane
 from gui.widgets.notices import Placeholder

@@ -5,8 +5,8 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QSpinBox
 
 from analysis.core.wording import rounded
-from analysis.evaluate.explain.cases import Cases, ranked_cases
-from analysis.evaluate.explain.reasons import Reasons, reasons_for
+from analysis.explain.cases import Cases, ranked_cases
+from analysis.explain.reasons import Reasons, reasons_for
 from analysis.models.protocol import Model
 from analysis.prepare.partition import Part
 from gui import theme

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from PySide6.QtCore import QSizeF, Qt
 
-from analysis.evaluate.tree.narration import Narrator
 from analysis.export.report.document import PAGE_WIDTH, Bars, Curves, Drawable, Scatter, TreeDiagram
+from analysis.families.tree.narration import Narrator
 from analysis.models.protocol import Model
 from analysis.tree.layout import lay_out
 from gui import theme

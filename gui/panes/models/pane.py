@@ -5,9 +5,9 @@ import math
 from analysis.core.wording import counted, listed
 from analysis.evaluate.glossary import METRICS
 from analysis.evaluate.scoreboard import CROSS_VALIDATED, TRAIN, Scoreboard
-from analysis.models.ensembles.members import MEMBERS
+from analysis.families.ensembles.members import MEMBERS
 from analysis.models.protocol import Model
-from analysis.models.registry import FAMILIES
+from analysis.models.registry import families, family_of
 from gui import theme
 from gui.panes.models import ensemble_editors, regression_editors
 from gui.panes.models.predictors import PredictorList
@@ -95,8 +95,8 @@ class ModelsPane(View):
         self.refresh()
 
     def refresh(self) -> None:
-        family = FAMILIES[self.bench.kind]
-        self.family.offer([(each.kind, each.title) for each in FAMILIES.values()], family.kind)
+        family = family_of(self.bench.kind)
+        self.family.offer([(each.kind, each.title) for each in families()], family.kind)
         self._summary.setText(family.summary)
         draft, classes = self.bench.drafts.setdefault(family.kind, {}), self.bench.classes()
         # The form writes into the draft, so it is rebuilt only when the draft is replaced.
@@ -137,7 +137,7 @@ class ModelsPane(View):
             first = "the settings" if self.bench.project.choices.target else "the target above"
             self._details.setText(f"Choose {first}, then press Fit." * (not self._listed))
             return
-        family = FAMILIES[model.kind]
+        family = family_of(model.kind)
         changed = [
             f"{s.name} = {s.shown(model.settings[s.name])}"
             for s in family.settings

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QFormLayout, QLineEdit
 
 from analysis.core.errors import InputError
 from analysis.data.table import Kind
-from analysis.evaluate.explain.reasons import reasons_for
-from analysis.evaluate.explain.sampling import sample_of
-from analysis.evaluate.what_if import Answer, Entry, answer, entries
+from analysis.explain.reasons import reasons_for
+from analysis.explain.sampling import sample_of
+from analysis.explain.what_if import Answer, Entry, answer, entries
 from analysis.models.protocol import Model
 from analysis.prepare.encoding import Predictor
 from gui import theme

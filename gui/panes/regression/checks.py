@@ -2,11 +2,11 @@
 
 from PySide6.QtWidgets import QGridLayout, QLayout
 
-from analysis.evaluate.regression.coefficients import linear
-from analysis.evaluate.regression.experience import Experience, experience
-from analysis.evaluate.regression.residuals import MOST_POINTS, Scatter, residual_plots
+from analysis.families.regression.fitted import FittedLinear
+from analysis.families.regression.results.coefficients import linear
+from analysis.families.regression.results.experience import Experience, experience
+from analysis.families.regression.results.residuals import MOST_POINTS, Scatter, residual_plots
 from analysis.models.protocol import Model
-from analysis.models.regression.fitted import FittedLinear
 from analysis.prepare.partition import Part
 from gui.panes.regression.views import RegressionView, StudiedView
 from gui.plots.regression.diagnostics import ExperiencePlot, ResidualPlot

@@ -5,16 +5,16 @@ from collections.abc import Mapping
 from PySide6.QtCore import Qt
 
 from analysis.core.wording import rounded
-from analysis.evaluate.regression.coefficients import (
+from analysis.families.regression.fitted import FittedGlm
+from analysis.families.regression.results.coefficients import (
     Coefficient,
     coefficient_table,
     has_intervals,
     linear,
     ratio_name,
 )
-from analysis.evaluate.regression.sentences import estimate_text, p_text, sentence
+from analysis.families.regression.results.sentences import estimate_text, p_text, sentence
 from analysis.models.protocol import Model
-from analysis.models.regression.fitted import FittedGlm
 from gui import theme
 from gui.panes.regression.views import RegressionView
 from gui.state import State

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QStackedWidget
 
-from analysis.evaluate.regression.coefficients import coefficient_table, linear, ratio_name
-from analysis.evaluate.regression.effects import effect_curve, is_curve
+from analysis.families.regression.results.coefficients import coefficient_table, linear, ratio_name
+from analysis.families.regression.results.effects import effect_curve, is_curve
 from analysis.models.protocol import Model
 from gui.panes.regression.views import RegressionView
 from gui.plots.regression.effects import CurvePlot, IntervalPlot

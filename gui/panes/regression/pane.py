@@ -7,14 +7,15 @@ from PySide6.QtWidgets import QMenu, QPushButton, QStackedLayout
 
 from analysis.core.errors import InputError
 from analysis.data.roles import RoleChoices
-from analysis.evaluate.regression.alternatives import alternatives
-from analysis.evaluate.regression.figures import description
-from analysis.models.decision_tree import FittedTree
+from analysis.families.regression.family import GLM
+from analysis.families.regression.fitted import FittedLinear
+from analysis.families.regression.from_tree import request_from_tree
+from analysis.families.regression.results.alternatives import alternatives
+from analysis.families.regression.results.figures import description
+from analysis.families.tree.fitted import FittedTree
 from analysis.models.protocol import Model
-from analysis.models.regression import GLM
-from analysis.models.regression.fitted import FittedLinear
-from analysis.models.regression.from_tree import request_from_tree
 from gui import theme
+from gui.navigation import Pane
 from gui.panes.regression.checks import ActualExpected, Residuals
 from gui.panes.regression.coefficients import Coefficients
 from gui.panes.regression.effects import Effects
@@ -81,7 +82,7 @@ class RegressionPane(View):
                 choices = RoleChoices(roles.target, roles.weights, roles.exposure, predicts)
                 self.state.edit("Change roles", lambda now: replace(now, choices=choices))
             self.bench.kind, self.bench.drafts[model.kind] = model.kind, dict(model.settings)
-            self.bench.pane_wanted.emit("Models")
+            self.bench.pane_wanted.emit(Pane.MODELS)
 
     def _from_tree(self, tree: Model) -> None:
         try:

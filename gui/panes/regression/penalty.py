@@ -7,8 +7,8 @@ from functools import partial
 from PySide6.QtCore import QTimer
 
 from analysis.core.wording import counted, rounded
+from analysis.families.regression.fitted import FittedLinear, FittedNet
 from analysis.models.protocol import Model
-from analysis.models.regression.fitted import FittedLinear, FittedNet
 from analysis.project import edits
 from gui.panes.regression.coefficients import CoefficientGrid
 from gui.panes.regression.views import RegressionView

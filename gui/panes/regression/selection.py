@@ -3,11 +3,11 @@
 from PySide6.QtWidgets import QLayout
 
 from analysis.core.wording import rounded
-from analysis.evaluate.regression.coefficients import has_intervals
-from analysis.evaluate.regression.sentences import p_text
-from analysis.evaluate.regression.term_tests import TermTest, term_tests, uses_f
+from analysis.families.regression.fitted import FittedGlm, FittedLinear
+from analysis.families.regression.results.coefficients import has_intervals
+from analysis.families.regression.results.sentences import p_text
+from analysis.families.regression.results.term_tests import TermTest, term_tests, uses_f
 from analysis.models.protocol import Model
-from analysis.models.regression.fitted import FittedGlm, FittedLinear
 from gui.panes.regression.views import RegressionView, StudiedView
 from gui.plots.regression.diagnostics import TracePlot, step_text
 from gui.widgets.basic import column, label

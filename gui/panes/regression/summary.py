@@ -4,10 +4,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QFrame, QLabel
 
-from analysis.evaluate.regression.alternatives import (
-    remedies,
-)
-from analysis.evaluate.regression.figures import fit_figures
+from analysis.families.regression.results.alternatives import remedies
+from analysis.families.regression.results.figures import fit_figures
 from analysis.models.protocol import Model
 from gui import theme
 from gui.panes.regression.views import RegressionView

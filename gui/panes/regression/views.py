@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QLayout, QStackedLayout
 
 from analysis.core.progress import Progress
 from analysis.data.table import Table
+from analysis.families.regression.fitted import FittedLinear
 from analysis.models.protocol import Model
-from analysis.models.regression.fitted import FittedLinear
 from gui.jobs import Lane
 from gui.widgets.basic import panel
 from gui.widgets.notices import Placeholder

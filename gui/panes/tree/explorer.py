@@ -8,14 +8,14 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from analysis.core.progress import Progress
-from analysis.evaluate.tree import by_hand, stability
-from analysis.evaluate.tree.chance import beyond_chance
-from analysis.evaluate.tree.members import member_narrator
-from analysis.evaluate.tree.narration import Narrator
-from analysis.evaluate.tree.study import TreeStudy, study_tree
-from analysis.models.decision_tree import FittedTree
-from analysis.models.ensembles.forest import FittedForest
-from analysis.models.ensembles.tree_ensemble import TreeEnsemble
+from analysis.families.ensembles.forest import FittedForest
+from analysis.families.ensembles.member_views import member_narrator
+from analysis.families.ensembles.tree_ensemble import TreeEnsemble
+from analysis.families.tree import by_hand, stability
+from analysis.families.tree.chance import beyond_chance
+from analysis.families.tree.fitted import FittedTree
+from analysis.families.tree.narration import Narrator
+from analysis.families.tree.study import TreeStudy, study_tree
 from analysis.models.protocol import Model
 from analysis.project import edits
 from analysis.project.project import Project

@@ -4,10 +4,10 @@ import numpy as np
 from PySide6.QtWidgets import QLabel
 
 from analysis.core.wording import counted, percent, quoted, rounded
-from analysis.evaluate.tree import arithmetic
-from analysis.evaluate.tree.by_hand import division_of, node_profile
-from analysis.evaluate.tree.stability import RESAMPLES
-from analysis.evaluate.tree.study import training_figures
+from analysis.families.tree import arithmetic
+from analysis.families.tree.by_hand import division_of, node_profile
+from analysis.families.tree.stability import RESAMPLES
+from analysis.families.tree.study import training_figures
 from analysis.tree.rules import cut_text
 from gui import theme
 from gui.panes.tree.explorer import Explorer, TreeView
@@ -90,7 +90,7 @@ class Inspector(TreeView):
         if outcome.classes:
             titles, totals = [outcome.classes[code] for code in listed], listed.tolist()
         else:
-            total = "Amount" if grown.objective.aim.amounts else "Events"
+            total = "Amount" if grown.objective.spec.amounts else "Events"
             titles, totals = (["Exposure", total], [0, 1]) if outcome.counts else ([], [])
         titles = ["Rows", *titles, narrator.measure_at(node)]
         fields = [texts("", titles)]

@@ -6,9 +6,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedLayout
 
 from analysis.core.errors import InputError
-from analysis.evaluate.tree.narration import RISK_NAMES, Remedy
-from analysis.models.regression.from_tree import request_from_tree
-from analysis.models.tree_fitting import TREE
+from analysis.families.regression.from_tree import request_from_tree
+from analysis.families.tree.family import TREE
+from analysis.families.tree.narration import RISK_NAMES, Remedy
 from gui import theme
 from gui.panes.tree.case import CaseForm
 from gui.panes.tree.diagram import Diagram

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from analysis.evaluate.tree.regions import Regions, regions
+from analysis.families.tree.regions import Regions, regions
 from analysis.tree.importance import importance
 from gui.panes.tree.explorer import Explorer, TreeView
 from gui.plots.regions import RegionsPlot

@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtWidgets import QSpinBox
 
 from analysis.core.wording import counted, rounded
-from analysis.evaluate.tree.stability import SEEDS, chosen_sizes
+from analysis.families.tree.stability import SEEDS, chosen_sizes
 from analysis.prepare.partition import Part
 from gui.panes.tree.explorer import Explorer, TreeView
 from gui.plots.pruning import Errors, PruningPlot

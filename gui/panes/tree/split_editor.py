@@ -6,7 +6,7 @@ import numpy as np
 
 from analysis.core.errors import InputError
 from analysis.core.wording import percent, rounded
-from analysis.evaluate.tree.by_hand import Candidate, candidates, division_of, node_profile
+from analysis.families.tree.by_hand import Candidate, candidates, division_of, node_profile
 from analysis.models.protocol import correct
 from analysis.tree.profile import Division, Profile
 from analysis.tree.rules import Condition, cut_text

@@ -4,7 +4,7 @@ from functools import partial
 
 from analysis.core.wording import percent, rounded
 from analysis.evaluate.glossary import METRICS
-from analysis.evaluate.tuning.trials import Trials
+from analysis.tuning.trials import Trials
 from gui.widgets.grid import Field, numbers
 
 

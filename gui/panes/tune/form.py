@@ -9,14 +9,14 @@ from PySide6.QtWidgets import QFormLayout, QSpinBox, QWidget
 from analysis.core.errors import InputError
 from analysis.core.settings import Setting, Value, Values
 from analysis.core.wording import counted
-from analysis.evaluate.tuning.candidates import (
+from analysis.tuning.candidates import (
     MOST_CANDIDATES,
     held_fixed,
     read_values,
     suggested,
     value_text,
 )
-from analysis.evaluate.tuning.search import Effort
+from analysis.tuning.search import Effort
 from gui.widgets.basic import (
     STRETCH,
     Picker,

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from analysis.evaluate.glossary import METRICS
-from analysis.evaluate.tuning.runs import Run
-from analysis.evaluate.tuning.search import ROWS, would_more_rows_help
-from analysis.evaluate.tuning.trials import Trials
+from analysis.tuning.runs import Run
+from analysis.tuning.search import ROWS, would_more_rows_help
+from analysis.tuning.trials import Trials
 from gui import theme
 from gui.panes.tune.figures import figure_fields, progress_text
 from gui.panes.tune.runs import RunPage

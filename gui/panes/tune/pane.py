@@ -6,13 +6,13 @@ from PySide6.QtCore import QTimer
 
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
-from analysis.evaluate.tuning.candidates import tunable
-from analysis.evaluate.tuning.runs import Method, Run, Trying, make_run
-from analysis.evaluate.tuning.search import learning_curve, search
-from analysis.models.registry import FAMILIES
+from analysis.models.registry import families, family_of
 from analysis.prepare.partition import SplitBy
 from analysis.project import edits
 from analysis.project.project import Project
+from analysis.tuning.candidates import tunable
+from analysis.tuning.runs import Method, Run, Trying, make_run
+from analysis.tuning.search import learning_curve, search
 from gui import theme
 from gui.changes import Change, Effect
 from gui.jobs import Job
@@ -66,7 +66,7 @@ class TunePane(View):
     @property
     def _kind(self) -> str:
         """That of the Models pane, unless it has no predictors to tune."""
-        return self.bench.kind if FAMILIES[self.bench.kind].uses_predictors else "tree"
+        return self.bench.kind if family_of(self.bench.kind).uses_predictors else "tree"
 
     @property
     def _running(self) -> list[Job]:
@@ -102,7 +102,7 @@ class TunePane(View):
 
         self._jobs[is_curve, kind] = self.state.submit(
             Change(
-                f"{'Learning curve' if is_curve else 'Tuning'}: {FAMILIES[kind].title}",
+                f"{'Learning curve' if is_curve else 'Tuning'}: {family_of(kind).title}",
                 work,
                 edits.keep_run,
                 lambda project: project.source,
@@ -159,8 +159,8 @@ class TunePane(View):
         (self.learning if is_curve else self.search).show_run(run, job)
 
     def refresh(self) -> None:
-        family, project = FAMILIES[self._kind], self.bench.project
-        offered = [(each.kind, each.title) for each in FAMILIES.values() if each.uses_predictors]
+        family, project = family_of(self._kind), self.bench.project
+        offered = [(each.kind, each.title) for each in families() if each.uses_predictors]
         self.family.offer(offered, family.kind)
         settings = {each.name: each.default for each in family.settings}
         settings |= self.bench.drafts.get(family.kind, {})

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QStackedWidget
 from analysis.core.settings import Value
 from analysis.evaluate.glossary import METRICS
 from analysis.evaluate.measures import loss_sign
-from analysis.evaluate.tuning.candidates import value_text
-from analysis.evaluate.tuning.runs import Method, Run
-from analysis.evaluate.tuning.trials import Trials
 from analysis.models.registry import family_of
+from analysis.tuning.candidates import value_text
+from analysis.tuning.runs import Method, Run
+from analysis.tuning.trials import Trials
 from gui import theme
 from gui.panes.tune.figures import figure_fields, progress_text
 from gui.panes.tune.runs import RunPage

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from analysis.evaluate.glossary import METRICS
 from analysis.evaluate.scoreboard import Ranking
-from analysis.evaluate.tuning.runs import Run
-from analysis.evaluate.tuning.trials import Trials
+from analysis.tuning.runs import Run
+from analysis.tuning.trials import Trials
 from gui.jobs import Job
 from gui.widgets.basic import Picker, tip
 from gui.widgets.notices import Placeholder

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analysis.models.ensembles.tree_ensemble import History
+from analysis.families.ensembles.tree_ensemble import History
 from gui import theme
 from gui.plots.plot import DASHED, Plot, pen
 from gui.state import State

@@ -3,7 +3,7 @@
 import numpy as np
 
 from analysis.data.table import Kind
-from analysis.evaluate.explain.dependence import Dependence
+from analysis.explain.dependence import Dependence
 from gui import theme
 from gui.plots.explore.base import ExplorePlot
 from gui.plots.plot import faded, pen

@@ -4,7 +4,7 @@ import numpy as np
 import pyqtgraph as pg
 
 from analysis.core.wording import shortened
-from analysis.evaluate.explain.reasons import Reasons
+from analysis.explain.reasons import Reasons
 from gui import theme
 from gui.plots.plot import Plot, pen
 from gui.state import State

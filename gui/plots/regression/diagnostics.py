@@ -7,9 +7,9 @@ import numpy as np
 import pyqtgraph as pg
 
 from analysis.core.wording import counted, rounded, shortened
-from analysis.evaluate.regression.experience import Experience
-from analysis.evaluate.regression.residuals import Scatter
-from analysis.models.regression.stepwise import TraceStep
+from analysis.families.regression.results.experience import Experience
+from analysis.families.regression.results.residuals import Scatter
+from analysis.families.regression.stepwise import TraceStep
 from gui import theme
 from gui.plots.plot import DASHED, faded, pen
 from gui.plots.regression.base import StillPlot, extent

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from analysis.core.wording import rounded
-from analysis.evaluate.regression.coefficients import Coefficient
+from analysis.families.regression.results.coefficients import Coefficient
 from analysis.prepare.encoding import Predictor
 from gui import theme
 from gui.plots.plot import pen

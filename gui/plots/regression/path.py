@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from analysis.models.regression.fitted import PenaltyPath
+from analysis.families.regression.fitted import PenaltyPath
 from gui import theme
 from gui.plots.plot import DASHED, faded, pen
 from gui.plots.regression.base import extent, round_logs

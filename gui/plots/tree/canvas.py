@@ -43,7 +43,7 @@ class Canvas(QWidget):
         self._describe = describe
         self.drawing: Drawing | None = None
         self.marks, self.camera = Marks(), Camera()
-        self._follows_size = True  # until the user pans or zooms
+        self._fits_on_resize = True  # until the user pans or zooms
         self._grab: QPointF | None = None
         self._dragging = self._on_minimap = False
         self._minimap: tuple[QPixmap, Camera] | None = None
@@ -60,12 +60,12 @@ class Canvas(QWidget):
     def show_drawing(self, drawing: Drawing, anchor: tuple[int, int] | None, afresh: bool) -> None:
         """`anchor` is one node, in the old drawing and in the new, that is to stay where it is."""
         old, self.drawing, self._minimap = self.drawing, drawing, None
-        if old is None or afresh or (anchor in (None, (0, 0)) and self._follows_size):
+        if old is None or afresh or (anchor in (None, (0, 0)) and self._fits_on_resize):
             self.fit()
             return
         before, after = anchor or (0, 0)
         spot = old.box(self.camera, before).center()
-        if self._follows_size:
+        if self._fits_on_resize:
             self.camera = self._fitting_around(drawing, after, spot)
         self.camera = self.camera.moved(spot - drawing.box(self.camera, after).center())
         self.update()
@@ -91,7 +91,7 @@ class Canvas(QWidget):
 
     def fit(self) -> None:
         if self.drawing:
-            self.camera, self._follows_size = self.drawing.fitting(self.area), True
+            self.camera, self._fits_on_resize = self.drawing.fitting(self.area), True
             self.update()
 
     def pan(self, by: QPointF) -> None:
@@ -100,7 +100,7 @@ class Canvas(QWidget):
             moved, size, keep = self.camera.moved(by), self.drawing.size(self.camera), 60
             x = min(max(moved.x, keep - size.width()), self.width() - keep)
             y = min(max(moved.y, keep - size.height()), self.height() - keep)
-            self.camera, self._follows_size = replace(moved, x=x, y=y), False
+            self.camera, self._fits_on_resize = replace(moved, x=x, y=y), False
             self.update()
 
     def zoom(self, factor: float, at: QPointF | None = None) -> None:
@@ -131,7 +131,7 @@ class Canvas(QWidget):
             at.x() - (at.x() - self.camera.x) * grown[0],
             at.y() - (at.y() - self.camera.y) * grown[1],
         )
-        self.camera, self._follows_size = Camera(new[0], new[1], x, y), False
+        self.camera, self._fits_on_resize = Camera(new[0], new[1], x, y), False
         self.update()
 
     def reveal(self, node: int, readable: bool = False) -> None:
@@ -230,7 +230,7 @@ class Canvas(QWidget):
         outline_if_focused(self, self)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        if self._follows_size:
+        if self._fits_on_resize:
             self.fit()
 
     def _node_at(self, point: QPointF) -> int | None:

@@ -10,8 +10,8 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen
 
 from analysis.core.wording import percent, rounded
-from analysis.evaluate.tree.narration import Narrator
-from analysis.evaluate.tree.study import NodeFigures, TreeStudy, training_figures
+from analysis.families.tree.narration import Narrator
+from analysis.families.tree.study import NodeFigures, TreeStudy, training_figures
 from analysis.tree.rules import branch_condition
 from gui import theme
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.core.settings import Value
-from analysis.evaluate.tuning.candidates import value_text
+from analysis.tuning.candidates import value_text
 from gui import theme
 from gui.plots.plot import DASHED, DOTTED, Plot, faded, pen
 from gui.state import State

@@ -14,7 +14,7 @@ from analysis.data.roles import Roles
 from analysis.evaluate import refitting
 from analysis.metrics.cutoffs import Costs
 from analysis.models.fitting import Request
-from analysis.models.registry import FAMILIES
+from analysis.models.registry import KINDS, family_of
 from analysis.models.scoring import score
 from analysis.project import edits
 from analysis.project.storage import FORMAT, save_project
@@ -42,7 +42,7 @@ def predictions(project):
 
 
 def with_model(project, kind, roles, **settings):
-    small = {each.name: SMALL[each.name] for each in FAMILIES[kind].settings if each.name in SMALL}
+    small = {each.name: SMALL[each.name] for each in family_of(kind).settings if each.name in SMALL}
     request = Request(kind, roles, small | settings)
     return edits.add_models(project, edits.fit_with_baseline(project, request, Progress()))
 
@@ -52,7 +52,7 @@ def project_with_everything():
     few = ("x", "zed", "region", "PC1")
     numbers, classes = Roles("weight", few), Roles("small", few)
     members = {"members": "tree,glm"}
-    for kind in FAMILIES:
+    for kind in KINDS:
         roles = numbers if kind in ("linear", "polynomial") else project.roles()
         project = with_model(
             project, kind, roles, **members if kind in ("voting", "stacking") else {}

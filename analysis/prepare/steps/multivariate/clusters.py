@@ -11,7 +11,7 @@ from analysis.core.progress import Progress
 from analysis.core.wording import listed
 from analysis.data.table import MISSING_CODE, Column, Kind, Table
 from analysis.prepare.expression import Expression
-from analysis.prepare.step import Lesson
+from analysis.prepare.step import TrainingSet
 from analysis.prepare.steps.multivariate.clustering import (
     MOST_DENDROGRAM_ROWS,
     MOST_KMEANS_CELLS,
@@ -77,9 +77,9 @@ class KeepClusters(MultivariateStep):
         kind = KMeansClustering if self.method is Method.KMEANS else BisectingClustering
         return kind(space.points(rows), seed), rows
 
-    def learn(self, lesson: Lesson) -> Self:
-        space = self.space(lesson.table, lesson.rows, lesson.progress)
-        rule = self.clustering(space, lesson.seed)[0].rule(self.count, lesson.progress)
+    def learn(self, training: TrainingSet) -> Self:
+        space = self.space(training.table, training.rows, training.progress)
+        rule = self.clustering(space, training.seed)[0].rule(self.count, training.progress)
         return replace(self, scaling=space.scaling, rule=rule)
 
     def places(

@@ -10,7 +10,7 @@ from analysis.core.progress import Progress
 from analysis.core.wording import listed, percent
 from analysis.data.table import Column, Kind, Table
 from analysis.prepare.expression import Expression
-from analysis.prepare.step import Lesson
+from analysis.prepare.step import TrainingSet
 from analysis.prepare.steps.multivariate.expressions import projection, unless_blank
 from analysis.prepare.steps.multivariate.one_thread import one_blas_thread
 from analysis.prepare.steps.multivariate.space import (
@@ -68,9 +68,9 @@ class KeepComponents(MultivariateStep):
     def unnamed(self) -> Self:
         return replace(self, names=("",) * len(self.names))
 
-    def learn(self, lesson: Lesson) -> Self:
+    def learn(self, training: TrainingSet) -> Self:
         found = find_components(
-            self.space(lesson.table, lesson.rows, lesson.progress), lesson.progress
+            self.space(training.table, training.rows, training.progress), training.progress
         )
         return replace(self, learned=replace(found, loadings=found.loadings[: len(self.names)]))
 

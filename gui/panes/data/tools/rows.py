@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QSlider
 
 from analysis.core.errors import InputError
 from analysis.core.wording import exact
-from analysis.prepare.step import Lesson, Step
+from analysis.prepare.step import Step, TrainingSet
 from analysis.prepare.steps.outliers import Box, CapOutliers, RemoveOutliers, box_of, fences_text
 from analysis.prepare.steps.rows import DropDuplicates, FilterRows, Resample, Sampling
 from gui.panes.data.form import Form, Subject
@@ -35,8 +35,8 @@ def _duplicates(form: Form, subject: Subject) -> Steps:
     return lambda: [DropDuplicates(subject.columns, only_for=scope())]
 
 
-def _boxes(lesson: Lesson, names: Sequence[str]) -> dict[str, Box | None]:
-    return {name: box_of(lesson, name) for name in names}
+def _boxes(training: TrainingSet, names: Sequence[str]) -> dict[str, Box | None]:
+    return {name: box_of(training, name) for name in names}
 
 
 def _multiplier(form: Form, subject: Subject) -> Callable[[], float]:

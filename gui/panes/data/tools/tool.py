@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import Any
 
 from analysis.data.table import Kind
-from analysis.prepare.step import Lesson, Step
+from analysis.prepare.step import Step, TrainingSet
 from gui.panes.data.form import Form, Subject
 
 Steps = Callable[[], Sequence[Step]]  # reads the form; it may raise InputError
@@ -29,5 +29,5 @@ class Tool:
     build: Callable[[Form, Subject], Steps]
     kinds: tuple[Kind, ...] = tuple(Kind)
     takes: Takes = Takes.MANY
-    survey: Callable[[Lesson, Sequence[str]], Any] | None = None  # runs in a job
+    survey: Callable[[TrainingSet, Sequence[str]], Any] | None = None  # runs in a job
     whole_rows: bool = False  # it starts with every column ticked

@@ -1,6 +1,6 @@
 """The offer of the linear kernel, where the rows are too many for the radial one."""
 
-from analysis.models.ensembles.svm import SVM, too_many_rows
+from analysis.families.svm import SVM, too_many_rows
 from gui.widgets.basic import column
 from gui.widgets.notices import Banner
 from gui.widgets.view import View

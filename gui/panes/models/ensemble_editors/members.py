@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox
 
 from analysis.core.wording import listed
 from analysis.evaluate.refitting import has_folds
-from analysis.models.ensembles.combined import STACKING, VOTING, Combined
-from analysis.models.ensembles.members import DEFAULT_KINDS, Member, read_members, write_members
+from analysis.families.ensembles.combined import STACKING, VOTING, Combined
+from analysis.families.ensembles.members import DEFAULT_KINDS, Member, read_members, write_members
 from analysis.models.registry import family_of
 from gui.widgets.basic import (
     STRETCH,

@@ -1,6 +1,6 @@
 """Editors for the terms and family of a regression."""
 
-from analysis.models.regression import REGRESSIONS
+from analysis.families.regression.family import REGRESSIONS
 from gui.panes.models.regression_editors.family import FamilyAdvice
 from gui.panes.models.regression_editors.terms import TermBuilder
 from gui.widgets.basic import column

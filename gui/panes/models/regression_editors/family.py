@@ -5,10 +5,10 @@ from functools import partial
 from analysis.core.errors import InputError
 from analysis.core.settings import Choice
 from analysis.core.wording import quoted
-from analysis.evaluate.regression.advice import Advice, family_advice
+from analysis.families.regression.distributions import TRAITS
+from analysis.families.regression.results.advice import Advice, family_advice
+from analysis.families.regression.settings import POWER
 from analysis.models.registry import family_of
-from analysis.models.regression.distributions import TRAITS
-from analysis.models.regression.settings import POWER
 from gui.panes.models.regression_editors.draft import DraftView
 from gui.widgets.basic import STRETCH, clear, column, label, row, show_text, tool
 from gui.workbench import Workbench

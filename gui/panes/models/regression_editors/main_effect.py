@@ -10,10 +10,10 @@ from shiboken6 import isValid
 from analysis.core.errors import InputError
 from analysis.core.wording import exact, quoted
 from analysis.data.table import Column, Kind
-from analysis.evaluate.regression.advice import usual_cuts
-from analysis.models.regression import ELASTIC_NET
-from analysis.models.regression.coding import MOST_COEFFICIENTS
-from analysis.models.regression.formula import MOST_DEGREE, MOST_SPLINE_COLUMNS, Shape, Use
+from analysis.families.regression.coding import MOST_COEFFICIENTS
+from analysis.families.regression.family import ELASTIC_NET
+from analysis.families.regression.formula import MOST_DEGREE, MOST_SPLINE_COLUMNS, Shape, Use
+from analysis.families.regression.results.advice import usual_cuts
 from analysis.prepare.encoding import Predictor
 from gui.widgets.basic import Picker, label, line_edit, tip
 from gui.widgets.typed_values import read_values, show_reading, value_text

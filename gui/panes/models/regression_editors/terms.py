@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QFormLayout
 
 from analysis.core.errors import InputError
 from analysis.data.table import Column, Kind
-from analysis.models.regression.formula import EVERY, Formula, Product, Shape, Use, parse_formula
-from analysis.models.regression.settings import TERMS
+from analysis.families.regression.formula import EVERY, Formula, Product, Shape, Use, parse_formula
+from analysis.families.regression.settings import TERMS
 from gui.panes.models.regression_editors.draft import DraftView
 from gui.panes.models.regression_editors.main_effect import OFFSET, MainEffect, described
 from gui.widgets.basic import STRETCH, Picker, column, label, line_edit, row, show_text, tip, tool

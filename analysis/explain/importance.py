@@ -1,0 +1,116 @@
+"""How much a model relies on each of the table's columns."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.core.progress import Progress
+from analysis.core.threads import map_on_threads
+from analysis.core.wording import counted
+from analysis.data.table import Table
+from analysis.evaluate.measures import loss_sign, measures
+from analysis.explain.sampling import Sample, sample_of
+from analysis.families.ensembles.forest import FittedForest
+from analysis.families.ensembles.tree_ensemble import TreeEnsemble
+from analysis.families.tree.fitted import FittedTree
+from analysis.models.protocol import Model, correct
+from analysis.prepare.partition import Part
+from analysis.prepare.recipe import trace_back
+from analysis.tree.importance import importance
+
+MOST_ROWS = 5000
+SHUFFLES = 5
+
+
+def original_columns(model: Model) -> dict[str, list[int]]:
+    """The predictors by name. Several that come from one column, as dummies do, go by its name."""
+    by_origin = defaultdict(list)
+    for at, predictor in enumerate(model.predictors):
+        origins = trace_back(model.recipe, [predictor.name])[1]
+        by_origin[origins.pop() if len(origins) == 1 else at].append(at)
+    named: dict[str, list[int]] = defaultdict(list)
+    for origin, columns in by_origin.items():
+        named[str(origin) if len(columns) > 1 else model.predictors[columns[0]].name] += columns
+    return dict(named)
+
+
+def split_gains(model: Model) -> np.ndarray | None:
+    """Per predictor, the gain of all splits on it. None if the model has no trees."""
+    if isinstance(model.fitted, FittedTree):
+        return importance(model.fitted.tree, len(model.predictors))
+    if isinstance(model.fitted, TreeEnsemble):
+        return model.fitted.gains(len(model.predictors))
+    return None
+
+
+def impurity_importance(model: Model) -> dict[str, float] | None:
+    """Each original column's share of the gains."""
+    if (gains := split_gains(model)) is None:
+        return None
+    shares = gains / (gains.sum() or 1)
+    return {name: float(shares[own].sum()) for name, own in original_columns(model).items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Importance:
+    names: tuple[str, ...]
+    rows: str  # such as "2,000 test rows"
+    intact: dict[str, float]  # each measure before shuffling; the first is the usual one
+    losses: dict[str, np.ndarray]  # per measure, [column, shuffle]: how much worse it gets
+
+    @property
+    def measure(self) -> str:
+        return next(iter(self.intact))
+
+    def ranked(self, measure: str | None = None) -> tuple[list[str], np.ndarray, np.ndarray]:
+        """Largest first: the names, the mean loss, and its standard deviation over shuffles."""
+        losses = self.losses[measure or self.measure]
+        means = losses.mean(axis=1)
+        order = np.argsort(-means, kind="stable")
+        return [self.names[at] for at in order], means[order], losses[order].std(axis=1, ddof=1)
+
+
+def _voters(model: Model, forest: FittedForest, sample: Sample) -> np.ndarray:
+    positions = np.minimum(np.searchsorted(model.rows, sample.rows), len(model.rows) - 1)
+    return forest.unseen_by(np.where(model.rows[positions] == sample.rows, positions, -1))
+
+
+def permutation_importance(model: Model, source: Table, progress: Progress) -> Importance:
+    """On out-of-bag rows, or else on validation, test or training rows, in that order."""
+    fitted, groups = model.fitted, original_columns(model)
+    forest = fitted if isinstance(fitted, FittedForest) and fitted.out_of_bag is not None else None
+    held = (part for part in (Part.VALIDATION, Part.TEST) if np.any(model.parts == part))
+    part = Part.TRAIN if forest else next(held, Part.TRAIN)
+    sample = sample_of(model, source, part, MOST_ROWS)
+    voters = _voters(model, forest, sample) if forest else np.zeros(0)
+
+    def judge(values: np.ndarray) -> dict[str, float]:
+        progress.check()
+        if forest is None:
+            return measures(model, model.predict(values), sample.target)
+        predicted = correct(forest.predict_by(voters, values), model.correction)
+        return measures(model, predicted, sample.target)
+
+    rng = np.random.default_rng([10, model.partition.seed])
+    orders = [rng.permutation(len(sample.rows)) for _ in range(SHUFFLES)]
+    intact, gains, done = judge(sample.values), impurity_importance(model), list[str]()
+
+    def shuffled(name: str) -> list[dict[str, float]]:
+        found, values = [], sample.values.copy()
+        for order in orders:
+            values[groups[name]] = sample.values[groups[name]][:, order]
+            unread = isinstance(fitted, TreeEnsemble) and gains and gains[name] == 0
+            found.append(intact if unread else judge(values))
+        done.append(name)
+        progress.report(len(done) / len(groups), f"{len(done):,} of {len(groups):,} columns")
+        return found
+
+    results = map_on_threads(shuffled, groups, progress)
+    losses = {
+        name: loss_sign(name)
+        * np.reshape([[e[name] - was for e in r] for r in results], (-1, SHUFFLES))
+        for name, was in intact.items()
+    }
+    kind = "training" if part is Part.TRAIN and not forest else model.part_label(part).lower()
+    return Importance(tuple(groups), counted(len(sample.rows), f"{kind} row"), intact, losses)

@@ -1,0 +1,124 @@
+"""What forests, boosting and AdaBoost share: member trees that each add something to a row."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from analysis.core.errors import InputError
+from analysis.core.wording import quoted
+from analysis.families.tree.fitted import FittedTree, GrownTree
+from analysis.models.protocol import Fitted
+from analysis.models.training import Outcome
+from analysis.prepare.encoding import Predictor
+from analysis.tree.grove import Grove, add_outputs, by_blocks
+from analysis.tree.growing import Limits
+from analysis.tree.objectives import Objective
+from analysis.tree.ranking import MOST_LEVELS
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """A loss against the number of members."""
+
+    name: str
+    members: np.ndarray
+    loss: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    member_name: str  # what the curves count
+    loss_name: str
+    curves: tuple[Curve, ...]
+    kept: int  # how many members the model has; 0 while it grows
+
+
+@dataclass(frozen=True, eq=False)
+class TreeEnsemble(Fitted):
+    grove: Grove
+    objective: Objective  # of a member
+    history: History
+
+    @cached_property
+    def outputs(self) -> list[np.ndarray]:
+        """Per member, [node, output]: what it adds to the score of a row that ends there."""
+        raise NotImplementedError
+
+    @property
+    def scale(self) -> str | None:
+        """Of the scores: identity, log, logit or softmax. None if members do not add up."""
+        raise NotImplementedError
+
+    def from_scores(self, scores: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def predict(self, values: np.ndarray) -> np.ndarray:
+        return self.from_scores(self.scores(values))
+
+    def member_caption(self, index: int) -> str:
+        """What the figures in that member's nodes mean."""
+        raise NotImplementedError
+
+    @property
+    def member_count(self) -> int:
+        return len(self.grove)
+
+    def member(self, index: int) -> FittedTree:
+        limits = Limits(cp=0, surrogates=0, rivals=0)
+        grown = GrownTree(self.grove.trees[index], self.objective, limits, 0.0, None)
+        return FittedTree(grown, len(grown.sequence) - 1)
+
+    def scores(self, values: np.ndarray) -> np.ndarray:
+        """[row, output]: the sum over the members."""
+        trees, outputs = self.grove.trees, self.outputs
+
+        def add_up(block: np.ndarray) -> np.ndarray:
+            rows = np.arange(block.shape[1], dtype=np.int32)
+            sums = np.zeros((len(rows), outputs[0].shape[1]))
+            for tree, own in zip(trees, outputs, strict=True):
+                add_outputs(tree, own, block, rows, sums)
+            return sums
+
+        return by_blocks(add_up, values)
+
+    def gains(self, column_count: int) -> np.ndarray:
+        return self.grove.gains(column_count)
+
+    def check(self, predictors: tuple[Predictor, ...], outcome: Outcome) -> None:
+        classes = self.objective.spec.class_count
+        self.grove.check(level_counts(predictors), max(classes, 2))
+        if not (
+            classes in (0, len(outcome.classes))
+            and self.objective.class_scale.shape == (classes,)
+            and self.objective.class_scale.dtype == np.float64
+            and all(each.members.shape == each.loss.shape for each in self.history.curves)
+        ):
+            raise ValueError("the ensemble does not fit its target")
+
+    def report(self, predictors: tuple[Predictor, ...]) -> dict[str, object]:
+        gains = self.gains(len(predictors))
+        ranked = np.argsort(-gains, kind="stable")[: np.count_nonzero(gains)]
+        importance = {predictors[at].name: float(gains[at]) for at in ranked}
+        return {"trees": self.member_count, "importance": importance}
+
+
+def level_counts(predictors: tuple[Predictor, ...]) -> list[int]:
+    """0 for a predictor that is split by cuts."""
+    for each in predictors:
+        if each.splits_by_subset and len(each.levels) > MOST_LEVELS:
+            raise InputError(
+                f"{quoted(each.name)} has {len(each.levels):,} levels, and a tree takes at most "
+                f"{MOST_LEVELS:,}. Leave it out of the predictors."
+            )
+    return [len(each.levels) if each.splits_by_subset else 0 for each in predictors]
+
+
+def softmax(scores: np.ndarray) -> np.ndarray:
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def class_shares(scores: np.ndarray) -> np.ndarray:
+    """From a score for each class, or from the log-odds of the second of two."""
+    return softmax(np.pad(scores, ((0, 0), (int(scores.shape[1] == 1), 0))))

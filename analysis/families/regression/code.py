@@ -1,0 +1,248 @@
+"""A regression as one table of coefficients for each term, and the link's inverse."""
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from analysis.families.regression.fitted import FittedLinear
+from analysis.families.regression.links import LINKS, TINY
+from analysis.families.regression.terms import Basis, Factor, FactorKind, Term, spans
+from analysis.models.program import Program, joined
+from analysis.models.protocol import Model
+from analysis.prepare.encoding import Predictor
+from analysis.prepare.expression import Constant, Expression, IfElse, Lookup, Ref, call
+
+_LARGEST_EXPONENT = 700.0
+_LARGEST_RELATIVITY = 50.0  # as a coefficient; products of larger ones could overflow
+
+
+@dataclass(frozen=True, eq=False)
+class Rating:
+    """One term's table. Each row has a label under every heading."""
+
+    title: str
+    headings: tuple[str, ...]
+    labels: tuple[tuple[str, ...], ...]
+    values: tuple[float, ...]
+    multiplies: bool  # the values are relativities, not coefficients
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rated(Lookup):
+    """A look-up in a Rating, by a level's name or by the row's number from 1."""
+
+    rating: Rating
+
+
+def _rated(rating: Rating, subject: Expression, by_name: bool = False) -> Rated:
+    keys: list[float | str] = [
+        labels[0] if by_name else float(row) for row, labels in enumerate(rating.labels, 1)
+    ]
+    cases = tuple(zip(keys, rating.values, strict=True))
+    return Rated(subject, cases, Constant(None), rating=rating)
+
+
+def _exp(x: Expression) -> Expression:
+    return call("exp", call("min", x, _LARGEST_EXPONENT))
+
+
+def _negated(x: Expression) -> Expression:
+    return call("-", 0.0, x)
+
+
+_INVERSES: dict[str, Callable[[Expression], Expression]] = {
+    "identity": lambda eta: eta,
+    "log": _exp,
+    "logit": lambda eta: call("/", 1.0, call("+", 1.0, _exp(_negated(eta)))),
+    "probit": lambda eta: call("pnorm", eta),
+    "cloglog": lambda eta: call("-", 1.0, call("exp", _negated(_exp(eta)))),
+    "cauchit": lambda eta: call("+", 0.5, call("/", call("atan", eta), math.pi)),
+    "inverse": lambda eta: call("/", 1.0, eta),
+    "sqrt": lambda eta: call("*", eta, eta),
+    "inverse_square": lambda eta: call("^", eta, -0.5),
+}
+
+
+def _curve(program: Program, factor: Factor, x: Ref) -> Expression:
+    if factor.kind is FactorKind.POWER:
+        shifted = call("-", x, factor.centre) if factor.centre else x
+        return program.assign(
+            factor.label, call("^", shifted, float(factor.power)) if factor.power != 1 else shifted
+        )
+    piece = program.assign(
+        f"piece of {factor.label}", joined("+", [call(">=", x, knot) for knot in factor.knots])
+    )
+
+    def of_piece(values: Sequence[float]) -> Expression:
+        return Lookup(
+            piece, tuple((float(at), value) for at, value in enumerate(values)), Constant(None)
+        )
+
+    t = program.assign(
+        f"place in {factor.label}", call("-", x, of_piece([factor.knots[0], *factor.knots]))
+    )
+    *lower, cubic = (of_piece(each) for each in zip(*factor.pieces, strict=True))
+    for coefficient in reversed(lower):
+        cubic = call("+", coefficient, call("*", t, cubic))
+    return program.assign(factor.label, cubic)
+
+
+def _is_in_band(band: Factor, x: Ref) -> Expression:
+    ends = ((">=", band.low), ("<", band.high))
+    return joined("*", [call(sign, x, end) for sign, end in ends if end is not None])
+
+
+def _filled(program: Program, predictor: Predictor, value: Ref, fill: float) -> Ref:
+    title = f"{predictor.name}, filled"
+    if not predictor.levels:
+        return program.assign(title, call("coalesce", value, fill))
+    known = Lookup(value, tuple((level, 1.0) for level in predictor.levels), Constant(0.0))
+    return program.assign(
+        title, IfElse(call("coalesce", known, 0.0), value, Constant(predictor.levels[int(fill)]))
+    )
+
+
+class _Terms:
+    def __init__(self, program: Program, model: Model, values: list[Ref], multiplies: bool) -> None:
+        self.program, self.model, self.values, self.multiplies = program, model, values, multiplies
+        self.choices = cache(self._choices)
+
+    def _choices(self, basis: Basis) -> list[tuple[Expression, Expression | None]]:
+        """The places, from 0, that a row takes in the basis's table, each with its multiplier.
+
+        Flags have one place, where 0 is the base. Curves have all of theirs.
+        """
+        program, predictor = self.program, self.model.predictors[basis.predictor]
+        x, numbered = self.values[basis.predictor], list(enumerate(basis.factors, 1))
+        if basis.factors[0].kind is FactorKind.LEVELS:
+            cases = tuple(
+                (predictor.levels[code], float(at)) for at, f in numbered for code in f.levels
+            )
+            place: Expression = Lookup(x, cases, Constant(0.0))
+        elif basis.is_flags:
+            place = joined("+", [call("*", float(at), _is_in_band(f, x)) for at, f in numbered])
+        else:
+            if predictor.levels:
+                x = program.assign(
+                    f"rank of {predictor.name}",
+                    Lookup(
+                        x,
+                        tuple((level, float(at)) for at, level in enumerate(predictor.levels)),
+                        Constant(None),
+                    ),
+                )
+            return [(Constant(at - 1.0), _curve(program, f, x)) for at, f in numbered]
+        return [(program.assign(f"row for {predictor.name}", place), None)]
+
+    def _by_level(self, title: str, basis: Basis, grid: np.ndarray) -> Expression:
+        predictor = self.model.predictors[basis.predictor]
+        places = basis.flagged(np.arange(len(predictor.levels))) + 1
+        labels = tuple((level,) for level in predictor.levels)
+        rating = Rating(
+            title, (predictor.name,), labels, tuple(grid[places].tolist()), self.multiplies
+        )
+        return _rated(rating, self.values[basis.predictor], by_name=True)
+
+    def effect(self, title: str, term: Term, coefficients: np.ndarray) -> Expression:
+        """What the term adds to the linear predictor or, with relativities, multiplies by."""
+        bases = term.bases
+        grid = coefficients.reshape([len(basis.factors) for basis in bases])
+        grid = np.pad(grid, [(int(basis.is_flags), 0) for basis in bases])
+        multiplies = self.multiplies and all(basis.is_flags for basis in bases)
+        grid = np.exp(grid) if multiplies else grid
+        if len(bases) == 1 and bases[0].factors[0].kind is FactorKind.LEVELS:
+            return self._by_level(title, bases[0], grid)
+        axes = [[b.base or "other"] * b.is_flags + [f.label for f in b.factors] for b in bases]
+        headings = tuple(self.model.predictors[basis.predictor].name for basis in bases)
+        rating = Rating(
+            title,
+            headings,
+            tuple(itertools.product(*axes)),
+            tuple(grid.ravel().tolist()),
+            multiplies,
+        )
+        strides, parts = [math.prod(grid.shape[at + 1 :]) for at in range(len(bases))], []
+        for chosen in itertools.product(*map(self.choices, bases)):
+            first, moving = 1.0, []
+            for stride, (place, _) in zip(strides, chosen, strict=True):
+                if isinstance(place, Constant):
+                    first += stride * float(place.value or 0)
+                else:
+                    moving.append(call("*", place, float(stride)) if stride > 1 else place)
+            value = _rated(rating, joined("+", [Constant(first), *moving]))
+            parts.append(joined("*", [value, *(curve for _, curve in chosen if curve)]))
+        return (
+            call("exp", joined("+", parts))
+            if self.multiplies and not multiplies
+            else joined("+", parts)
+        )
+
+
+def _shares(program: Program, model: Model, etas: dict[int, Expression]) -> list[Expression]:
+    """Of three or more classes. The greatest log odds is taken off, so that none overflows."""
+    odds = [etas.get(code, Constant(0.0)) for code in range(len(model.outcome.classes))]
+    greatest = program.assign("greatest log odds", call("max", *odds))
+    scaled = [program.assign("odds", call("exp", call("-", each, greatest))) for each in odds]
+    total = program.assign("sum of odds", joined("+", scaled))
+    return [call("/", each, total) for each in scaled]
+
+
+def regression_predictions(
+    program: Program, model: Model, values: Sequence[Ref], as_relativities: bool
+) -> tuple[list[Expression], list[Ref]]:
+    """A number or each class's probability, and the variables that hold the terms' effects."""
+    assert isinstance(model.fitted, FittedLinear)
+    form, classes = model.fitted.form, model.outcome.classes
+    filled = [
+        _filled(program, *each)
+        for each in zip(model.predictors, values, form.fills.tolist(), strict=True)
+    ]
+    multiplies = bool(
+        as_relativities
+        and form.link == "log"
+        and np.abs(form.coefficients).max() < _LARGEST_RELATIVITY
+    )
+    terms, totals = _Terms(program, model, filled, multiplies), []
+    effects: list[Ref] = []
+    for equation, coefficients in enumerate(form.coefficients):
+        of = f" for {classes[form.modelled[equation]]}" if len(classes) > 2 else ""
+        base = math.exp(coefficients[0]) if multiplies else float(coefficients[0])
+        title = ("Base" if multiplies else "Intercept") + of
+        own = [
+            program.assign(
+                title,
+                _rated(Rating(title, ("",), (("All rows",),), (base,), multiplies), Constant(1.0)),
+            )
+        ]
+        for term, span in zip(form.terms, spans(form.terms), strict=True):
+            if coefficients[span].any():
+                own.append(
+                    program.assign(
+                        term.label + of, terms.effect(term.label + of, term, coefficients[span])
+                    )
+                )
+        if form.offset is not None:
+            offset = filled[form.offset]
+            own.append(program.assign("Offset", call("exp", offset)) if multiplies else offset)
+        effects += own
+        totals.append(
+            program.assign(
+                ("mean" if multiplies else "linear predictor") + of,
+                joined("*" if multiplies else "+", own),
+            )
+        )
+    if len(classes) > 2:
+        return _shares(program, model, dict(zip(form.modelled, totals, strict=True))), effects
+    eta = call("max", totals[0], TINY**2) if LINKS[form.link].positive else totals[0]
+    mean = totals[0] if multiplies else _INVERSES[form.link](eta)
+    if not classes:
+        return [mean], effects
+    share = program.assign(
+        "probability", call("min", mean, 1.0) if form.link in ("log", "identity") else mean
+    )
+    both: list[Expression] = [share, call("-", 1.0, share)]
+    return both[::-1] if form.modelled[0] else both, effects

@@ -1,0 +1,129 @@
+"""A fitted linear model in full: enough to score it, explain it, or write it in other code."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from analysis.families.regression.links import LINKS, TINY, class_shares
+from analysis.families.regression.terms import Factor, FactorKind, Term, filled, spans
+from analysis.models.training import Outcome
+from analysis.prepare.encoding import Predictor
+
+
+class LinearColumn(NamedTuple):
+    coefficient: float
+    factors: tuple[tuple[int, Factor], ...]  # (predictor, factor) pairs, to be multiplied
+
+
+@dataclass(frozen=True, eq=False)
+class LinearForm:
+    """link(prediction) = intercept + Σ coefficient × column + offset.
+
+    A number has one equation. Classes have one for each class in `modelled`: with two classes it
+    gives that class's probability, and with more, its log odds against the one class left over.
+    """
+
+    link: str
+    terms: tuple[Term, ...]
+    coefficients: np.ndarray  # [equation, column]; column 0 is the intercept
+    fills: np.ndarray  # per predictor, the value or level code for a missing or unseen one
+    column_means: np.ndarray  # over the training rows
+    modelled: tuple[int, ...] = ()
+    offset: int | None = None  # the predictor that is added as it is
+    offset_mean: float = 0.0
+
+    def intercept(self, equation: int = 0) -> float:
+        return float(self.coefficients[equation, 0])
+
+    def columns(self, equation: int = 0) -> list[LinearColumn]:
+        """Those with a coefficient other than zero."""
+        factors = (column for term in self.terms for column in term.columns())
+        pairs = zip(self.coefficients[equation, 1:].tolist(), factors, strict=True)
+        return [LinearColumn(*pair) for pair in pairs if pair[0]]
+
+    def _effects(self, values: np.ndarray) -> Iterator[tuple[Term, range, np.ndarray]]:
+        """Of each term that has any, as [equation, row]."""
+        for term, span in zip(self.terms, spans(self.terms), strict=True):
+            if self.coefficients[:, span].any():
+                own = np.pad(self.coefficients[:, span], ((0, 0), (0, 1)))
+                parts = (own[:, np.atleast_1d(at)] * value for at, value in term.slots(values))
+                yield term, span, sum(parts, np.zeros((1, 1)))
+
+    def linear_predictor(self, values: np.ndarray) -> np.ndarray:
+        """[equation, row], from [predictor, row]."""
+        values = filled(values, self.fills)
+        eta = np.repeat(self.coefficients[:, :1], values.shape[1], axis=1)
+        for _, _, effect in self._effects(values):
+            eta += effect
+        return eta if self.offset is None else eta + values[self.offset]
+
+    def inverse_link(self, eta: np.ndarray) -> np.ndarray:
+        link = LINKS[self.link]
+        # New rows may lie where the link has no mean. They get the nearest one that it has.
+        with np.errstate(divide="ignore"):
+            return link.inverse(np.maximum(eta, TINY**2) if link.positive else eta)
+
+    def predict(self, values: np.ndarray) -> np.ndarray:
+        with np.errstate(over="ignore", invalid="ignore"):
+            eta = self.linear_predictor(values)
+        if not self.modelled:
+            return self.inverse_link(eta[0])
+        if len(self.modelled) > 1:
+            odds = np.zeros((len(eta) + 1, eta.shape[1]))
+            odds[list(self.modelled)] = eta
+            return np.ascontiguousarray(class_shares(odds).T)
+        own = np.minimum(self.inverse_link(eta[0]), 1)
+        other = self.inverse_link(-eta[0]) if LINKS[self.link].symmetric else 1 - own
+        return np.column_stack([other, own] if self.modelled[0] else [own, other])
+
+    def contributions(self, values: np.ndarray, equation: int = 0) -> tuple[float, np.ndarray]:
+        """The training rows' mean linear predictor, and [row, predictor] departures from it.
+
+        They add up to each row's linear predictor. An interaction is shared equally.
+        """
+        values, shares = filled(values, self.fills), np.zeros(values.shape)
+        means = self.coefficients[equation] * self.column_means
+        for term, span, effect in self._effects(values):
+            share = (effect[equation] - means[span].sum()) / len(term.bases)
+            for basis in term.bases:
+                shares[basis.predictor] += share
+        if self.offset is not None:
+            shares[self.offset] += values[self.offset] - self.offset_mean
+        return float(means.sum()) + self.offset_mean, shares.T
+
+    def for_event(self, event: int) -> "LinearForm":
+        """The same predictions written for that one of two classes, if the link allows it."""
+        if (
+            self.modelled != (1 - event,)
+            or not LINKS[self.link].symmetric
+            or self.offset is not None
+        ):
+            return self
+        return replace(self, coefficients=0.0 - self.coefficients, modelled=(event,))
+
+    def check(self, predictors: tuple[Predictor, ...], outcome: Outcome) -> None:
+        def fits(factor: Factor, predictor: Predictor) -> bool:
+            if factor.kind is FactorKind.LEVELS:
+                return min(factor.levels) >= 0 and max(factor.levels) < len(predictor.levels)
+            shape = (len(factor.knots) + 1, 4)
+            return factor.kind is not FactorKind.SPLINE or np.shape(factor.pieces) == shape
+
+        bases = [basis for term in self.terms for basis in term.bases]
+        width, classes = 1 + sum(term.width for term in self.terms), len(outcome.classes)
+        arrays = (self.coefficients, self.fills, self.column_means)
+        if not (
+            self.link in LINKS
+            and len(set(self.modelled) & set(range(classes))) == len(self.modelled)
+            and len(self.modelled) == max(classes - 1, 0)
+            and [each.shape for each in arrays]
+            == [(max(classes - 1, 1), width), (len(predictors),), (width,)]
+            and all(each.dtype == float and np.isfinite(each).all() for each in arrays)
+            and self.offset in (None, *range(len(predictors)))
+            and all(term.bases for term in self.terms)
+            and all(0 <= basis.predictor < len(predictors) for basis in bases)
+            and all(len({factor.kind for factor in basis.factors}) == 1 for basis in bases)
+            and all(fits(f, predictors[basis.predictor]) for basis in bases for f in basis.factors)
+        ):
+            raise ValueError("the coefficients do not fit the terms, predictors or target")

@@ -1,0 +1,298 @@
+"""Fitting a GLM, and naming what went wrong if it has no answer."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from analysis.core.errors import InputError
+from analysis.core.progress import Progress
+from analysis.core.settings import Values
+from analysis.core.wording import counted, listed, quoted, rounded
+from analysis.families.regression.algebra import block, explained_by, independent, inverse
+from analysis.families.regression.coding import widest
+from analysis.families.regression.distributions import is_whole
+from analysis.families.regression.fitted import Figures, FittedGlm, Status
+from analysis.families.regression.likelihood import Likelihood
+from analysis.families.regression.links import LINKS
+from analysis.families.regression.newton import LARGEST_THETA, Solution, maximise, with_best_theta
+from analysis.families.regression.problem import named, set_up
+from analysis.families.regression.stepwise import Search, TraceStep, single_columns, whole_terms
+from analysis.families.regression.terms import column_labels, spans
+from analysis.models.protocol import Fit
+from analysis.models.training import TrainingData
+
+OVERDISPERSION, SEPARATION = "Overdispersion:", "Separation:"  # how those notices begin
+INTERCEPT = np.array([0])
+_RIDGES = 10.0 ** -np.arange(13)  # the first is a standard normal prior on standardised columns
+_MISPLACED_SHARE = 0.005
+_SEPARATED_SHARE = 0.9
+
+
+def _terms_of(likelihood: Likelihood, columns: np.ndarray) -> list[str]:
+    """In the order of `columns`."""
+    terms = likelihood.design.terms
+    owner = np.repeat(np.arange(len(terms)), [term.width for term in terms])
+    return list(dict.fromkeys(terms[owner[at - 1]].label for at in columns if at))
+
+
+def _moving(likelihood: Likelihood, step: np.ndarray) -> np.ndarray:
+    """[equation, column]: how far the step moves each coefficient, as a share of the furthest."""
+    design = likelihood.design
+    sizes = design.spreads(likelihood.weight)
+    moves = np.nan_to_num(np.abs(design.uncentred(step.reshape(-1, design.width))))
+    for term, span in zip(design.terms, design.spans, strict=True):
+        if all(basis.is_flags for basis in term.bases):
+            sizes[span] = 1
+    sizes[0] = 1
+    return moves * sizes / max(np.max(moves[:, 1:] * sizes[1:], initial=0), 1e-300)
+
+
+def _culprits(likelihood: Likelihood, step: np.ndarray) -> str:
+    moves = _moving(likelihood, step).max(axis=0)
+    ranked = np.argsort(-moves, kind="stable")[: np.sum(moves > 0.1)]
+    return named(_terms_of(likelihood, ranked)) or "the intercept"
+
+
+def _separates(likelihood: Likelihood, solution: Solution) -> bool:
+    """Whether nearly every row's class is given away, so that no coefficient means anything."""
+    if likelihood.distribution.name not in ("binomial", "multinomial"):
+        return False
+    if solution.deviance < 1e-4 * likelihood.weight.min() and is_whole(likelihood.y):
+        return True
+    escaping = likelihood.escaping(solution.point, solution.step)
+    return bool(escaping.mean() > _SEPARATED_SHARE)
+
+
+def _lightly_ridged(likelihood: Likelihood, separated: Solution) -> Solution:
+    """With the heaviest of the ridges that leaves the classes apart.
+
+    No one ridge is light for all: a long tail stretches a column's standard deviation far beyond
+    the gap in which the classes part.
+    """
+    weight, classes = likelihood.weight, np.rint(likelihood.y).astype(int)
+    unit = np.tile(likelihood.design.spreads(weight) ** 2 * weight.mean(), likelihood.equations)
+
+    def misplaced(solution: Solution) -> np.ndarray:
+        return np.bincount(classes, weight * likelihood.misplaced(solution.point))
+
+    allowed = misplaced(separated) + _MISPLACED_SHARE * np.bincount(classes, weight)
+    solution = maximise(likelihood, separated.columns, ridge=_RIDGES[0] * unit)
+    for ridge in _RIDGES[1:]:
+        if np.all(misplaced(solution) <= allowed):
+            break
+        lighter = maximise(likelihood, solution.columns, solution.point.beta, ridge * unit)
+        solution = lighter if lighter.converged else solution
+    return solution
+
+
+def _require_convergence(likelihood: Likelihood, solution: Solution) -> None:
+    usual = likelihood.distribution.traits.links[0]
+    if rows := likelihood.at_the_edge(solution.point, 1e-7 if solution.converged else 1e-4):
+        limit = {"log": "a chance above 1", "identity": "a mean below 0", "sqrt": "a mean of 0"}
+        raise InputError(
+            f"The fit did not converge: with the {LINKS[likelihood.link].title.lower()} link, "
+            f"{_culprits(likelihood, solution.point.beta)} would give {counted(rows, 'row')} "
+            f"{limit.get(likelihood.link, 'an infinite mean')}. Use the {usual} link."
+        )
+    if not solution.converged:
+        other = "another family" if likelihood.link == usual else f"the {usual} link"
+        raise InputError(
+            f"The fit did not converge in {counted(solution.iterations, 'iteration')}: the "
+            f"coefficients of {_culprits(likelihood, solution.step)} were still moving. "
+            f"Try {other}, fewer terms, or ridge or lasso."
+        )
+
+
+def _refuse_too_few_rows(likelihood: Likelihood, kept: np.ndarray) -> None:
+    design = likelihood.design
+    saturates = design.width > design.rows or not likelihood.distribution.traits.known_dispersion
+    if len(kept) >= design.rows and saturates:
+        raise InputError(
+            f"The model has {counted(design.width, 'coefficient')} but only "
+            f"{counted(design.rows, 'training row')}. The most come from {widest(design.terms)}. "
+            "Use fewer terms, pool rare levels, step forward, or fit ridge or lasso."
+        )
+
+
+def _alias_notice(likelihood: Likelihood, kept: np.ndarray, aliased: np.ndarray) -> str:
+    labels, shown = column_labels(likelihood.design.terms), aliased[:8]
+    parts = explained_by(likelihood.gram, kept, shown, likelihood.design.progress)
+    texts = []
+    for at, column in enumerate(shown):
+        sources = named(_terms_of(likelihood, kept[parts[:, at]]), 4)
+        texts.append(
+            f"{quoted(labels[column])} ({f'follows from {sources}' if sources else 'constant'})"
+        )
+    more = [f"{len(aliased) - len(shown):,} more"] if len(aliased) > len(shown) else []
+    return (
+        f"Aliased, and so dropped: {listed(texts + more, 9)}. This changes no training row's "
+        "prediction. To keep one of them, leave out the terms that it follows from."
+    )
+
+
+def _priced(likelihood: Likelihood, coefficients: np.ndarray, unbounded: np.ndarray) -> np.ndarray:
+    """With a finite relativity for each level that has no amount: a / (a + E).
+
+    E is what its rows would cost at the base level, and a the mean amount of rows that have one.
+    So it is credited with one such amount, as a tree's leaf is. Tweedie's deviance has no bound as
+    a mean nears zero, so a single later claim would otherwise outweigh all the other rows.
+    """
+    design, weight, priced = likelihood.design, likelihood.weight, coefficients.copy()
+    priced[unbounded] = 0
+    expected = weight * likelihood.at(design.centred(priced).ravel()).rate
+    amount = np.mean((weight * likelihood.y)[likelihood.y > 0])
+    totals = design.column_sums(expected)
+    priced[unbounded] = -np.log1p(np.maximum(totals, 0) / amount)[unbounded[0]]
+    return priced
+
+
+def _figures(likelihood: Likelihood, solution: Solution) -> Figures:
+    point, rows, name = solution.point, likelihood.design.rows, likelihood.distribution.name
+    rank = len(solution.columns) * likelihood.equations
+    fit = likelihood.log_likelihood(point)
+    counted_parameters = rank + (name not in ("binomial", "multinomial", "poisson"))
+    single = likelihood.equations == 1
+    return Figures(
+        rows=rows,
+        residual_df=rows * likelihood.equations - rank,
+        deviance=max(point.deviance, 0.0),
+        null_deviance=maximise(likelihood, INTERCEPT).deviance,
+        dispersion=likelihood.dispersion(point, rank),
+        aic=None if fit is None else 2 * counted_parameters - 2 * fit,
+        bic=None if fit is None else math.log(rows) * counted_parameters - 2 * fit,
+        pearson=float(np.sum(likelihood.pearson_residuals(point) ** 2)) if single else None,
+        iterations=solution.iterations,
+    )
+
+
+def overdispersion(fitted: FittedGlm) -> float | None:
+    """Pearson's statistic per degree of freedom, if it is clearly more than Poisson allows."""
+    df, pearson = fitted.figures.residual_df, fitted.figures.pearson
+    if fitted.distribution.name != "poisson" or not df or pearson is None:
+        return None
+    return pearson / df if pearson / df > max(1.1, 1 + 3 * math.sqrt(2 / df)) else None
+
+
+def _remarks(fitted: FittedGlm) -> list[str]:
+    notices, distribution = [], fitted.distribution
+    if ratio := overdispersion(fitted):
+        notices.append(
+            f"{OVERDISPERSION} the counts vary {rounded(ratio, 3)} times as much as Poisson "
+            "allows, so the standard errors are too small. Try quasi-Poisson or negative binomial."
+        )
+    if distribution.name == "negative_binomial" and distribution.parameter == LARGEST_THETA:
+        notices.append("The counts vary no more than Poisson allows, so this is the Poisson fit.")
+    if distribution.name == "poisson" and fitted.figures.aic is None:
+        notices.append("The target is not all whole numbers, so Poisson has no AIC.")
+    if fitted.trace and not fitted.ridged:
+        notices.append(
+            "The p-values are optimistic, since they come from the training rows, on which "
+            "stepwise chose the terms. Held-out rows played no part."
+        )
+    return notices
+
+
+def _select(
+    likelihood: Likelihood, start: Solution, kept: np.ndarray, settings: Values
+) -> tuple[Likelihood, Solution, np.ndarray, tuple[TraceStep, ...]]:
+    """The chosen fit at its own theta, the columns of its units, and the steps to it."""
+    design = likelihood.design
+    units = (whole_terms if settings["moves"] == "terms" else single_columns)(design.terms)
+    dispersion = 1.0
+    if likelihood.distribution.name in ("quasi_poisson", "tweedie"):
+        # With no likelihood, every model is judged at the dispersion of the largest.
+        full = maximise(likelihood, kept, start.point.beta) if len(kept) < design.rows else start
+        dispersion = likelihood.dispersion(full.point, len(full.columns))
+    price = 2.0 if settings["penalty"] == "aic" else math.log(design.rows)
+    search = Search(likelihood, units, design.progress)
+    solution, members, trace = search.run(start, settings["stepwise"], price, dispersion)
+    offered = np.concatenate([INTERCEPT, *(units[at].columns for at in members)])
+    return search.likelihood, solution, offered, trace
+
+
+def _standard_errors(likelihood: Likelihood, solution: Solution, dispersion: float) -> np.ndarray:
+    design, columns = likelihood.design, solution.columns
+    free = likelihood.parameters(columns)
+    covariance = inverse(block(likelihood.information(solution.point), free), design.progress)
+    variances = np.full((likelihood.equations, design.width), np.nan)
+    intercept = design.intercept_weights[columns]
+    for equation, own in enumerate(np.arange(len(free)).reshape(likelihood.equations, -1)):
+        variances[equation, columns] = covariance[own, own]
+        variances[equation, 0] = intercept @ block(covariance, own) @ intercept
+    return np.sqrt(dispersion * np.abs(variances))
+
+
+def fit_glm(data: TrainingData, settings: Values, progress: Progress) -> Fit:
+    problem = set_up(data, settings, progress)
+    likelihood, notices = problem.likelihood, list(problem.notices)
+    design, estimates_theta = likelihood.design, likelihood.distribution.name == "negative_binomial"
+    offered = np.arange(design.width)
+    kept, forward = (
+        independent(likelihood.gram, offered, progress),
+        settings["stepwise"] == "forward",
+    )
+    if not forward:
+        _refuse_too_few_rows(likelihood, kept)
+    solution = maximise(likelihood, INTERCEPT if forward else kept)
+    if estimates_theta:
+        likelihood, solution = with_best_theta(likelihood, solution)
+    trace: tuple[TraceStep, ...] = ()
+    if (
+        settings["stepwise"] != "none"
+        and solution.converged
+        and not _separates(likelihood, solution)
+    ):
+        likelihood, solution, offered, trace = _select(likelihood, solution, kept, settings)
+    if ridged := _separates(likelihood, solution):
+        why = (
+            f"{SEPARATION} the classes of {quoted(data.roles.target)} can be told apart by "
+            f"{_culprits(likelihood, solution.point.beta)} in all or nearly all rows, so no "
+            "coefficients are best."
+        )
+        if settings.get("separation") == "stop":
+            raise InputError(
+                f"{why} Leave out a column that gives the answer away, or set “If the classes "
+                "separate” to a light ridge penalty (separation=ridge)."
+            )
+        skipped = " or stepwise steps" if settings["stepwise"] != "none" and not trace else ""
+        notices.append(
+            f"{why} This is a fit with a light ridge penalty instead, and it has no p-values"
+            f"{skipped}. Check that no column gives the answer away, or use fewer terms."
+        )
+        solution = _lightly_ridged(likelihood, solution)
+    _require_convergence(likelihood, solution)
+    status = np.full((likelihood.equations, design.width), Status.DROPPED, np.int8)
+    status[:, offered], status[:, solution.columns] = Status.ALIASED, Status.ESTIMATED
+    if len(aliased := np.flatnonzero(status[0] == Status.ALIASED)):
+        notices.append(_alias_notice(likelihood, solution.columns, aliased))
+    coefficients = design.uncentred(solution.point.beta.reshape(status.shape))
+    if not ridged and (escaping := likelihood.escaping(solution.point, solution.step)).any():
+        unbounded = _moving(likelihood, solution.step) > 1e-3
+        status[unbounded] = Status.UNBOUNDED
+        labels = np.compress(unbounded.any(axis=0), column_labels(design.terms)).tolist()
+        notices.append(
+            f"{SEPARATION} {counted(int(escaping.sum()), 'training row')} can be predicted "
+            f"{'without error' if data.outcome.classes else 'as exactly zero'}, so there is no "
+            f"finite estimate for {named(labels)}. The other coefficients hold. Pool rare "
+            "levels, leave those terms out, or fit ridge or lasso."
+        )
+        is_flag = np.ones(design.width, bool)
+        for term, span in zip(design.terms, spans(design.terms), strict=True):
+            is_flag[span] = all(basis.is_flags for basis in term.bases)
+        are_levels = is_flag[unbounded[0]].all() and not unbounded[0, 0]
+        if (likelihood.distribution.name, likelihood.link) == ("tweedie", "log") and are_levels:
+            coefficients = _priced(likelihood, coefficients, unbounded)
+            notices.append(
+                "So that nothing is priced at zero, each such level is credited with one average "
+                "amount."
+            )
+    figures = _figures(likelihood, solution)
+    errors = _standard_errors(likelihood, solution, figures.dispersion)
+    errors[(status != Status.ESTIMATED) | ridged] = np.nan
+    form = problem.form(coefficients)
+    fitted = FittedGlm(
+        form, likelihood.distribution, data.outcome.classes, status, errors, figures, trace, ridged
+    )
+    fitted = replace(fitted, basis=problem.basis)
+    return Fit(fitted, problem.rows, (*notices, *_remarks(fitted)))

@@ -1,0 +1,210 @@
+"""The deviance of a design's coefficients, with its slope and curvature."""
+
+import itertools
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from analysis.data.target import Target
+from analysis.families.regression.design import Design
+from analysis.families.regression.distributions import Distribution
+from analysis.families.regression.links import LINKS, TINY, class_shares
+
+_MOST_WORSENING = 6.0
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    beta: np.ndarray  # equation after equation, for the centred design
+    eta: np.ndarray
+    rate: np.ndarray  # the mean per unit of exposure
+    deviance: float  # infinite where some mean is impossible
+    worst: float = 0.0  # for classes, the greatest deviance of one row
+
+    def overshoots(self, start: "Point") -> bool:
+        """Whether a step from there has thrown some row far to the wrong side.
+
+        A rare level can go there while the deviance as a whole falls. The likelihood is then so
+        flat that no later step finds the way back.
+        """
+        return self.worst > start.worst + _MOST_WORSENING
+
+
+class Likelihood:
+    """Of one equation. For two classes the response is 1 for the modelled class."""
+
+    equations = 1
+
+    def __init__(
+        self,
+        design: Design,
+        target: Target,
+        offset: np.ndarray | float,
+        distribution: Distribution,
+        link: str,
+    ) -> None:
+        self.design, self.target, self.offset = design, target, offset
+        self.distribution, self.link = distribution, link
+        self.y, self.weight, self.exposure = target
+        self.is_quadratic = (distribution.name, link) == ("gaussian", "identity")
+        self.is_canonical = (distribution.power, link) in ((0, "identity"), (1, "log")) or (
+            link == "logit"
+        )
+        self._weighted_exposure = self.weight * self.exposure
+
+    def parameters(self, columns: np.ndarray) -> np.ndarray:
+        """Where those columns' coefficients are in `beta`."""
+        return (self.design.width * np.arange(self.equations)[:, None] + columns).ravel()
+
+    def mean(self, point: Point) -> np.ndarray:
+        return point.rate * self.exposure
+
+    def start(self) -> Point:
+        """Every row at about the overall mean."""
+        rate = np.sum(self.weight * self.y) / self._weighted_exposure.sum()
+        if self.distribution.name != "gaussian":
+            rate = rate if 0 < rate != 1 else 1e-9 if rate == 0 else 1 - 1e-9
+        beta = np.zeros(self.design.width)
+        with np.errstate(all="ignore"):
+            beta[0] = LINKS[self.link].apply(rate) - np.mean(self.offset)
+        return self.at(beta)
+
+    def at(self, beta: np.ndarray) -> Point:
+        link, name = LINKS[self.link], self.distribution.name
+        eta = self.design.times(beta)
+        eta += self.offset
+        with np.errstate(all="ignore"):
+            rate = link.inverse(eta)
+            possible = not link.positive or eta.min() > 0
+            if name == "binomial":
+                possible = rate.max() <= 1
+                np.clip(rate, TINY, 1 - TINY, out=rate)
+            elif name != "gaussian":
+                possible = possible and rate.min() > 0
+            each = self.distribution.deviances(self.y, rate * self.exposure)
+            deviance = float(np.einsum("i,i", self.weight, each))
+        deviance = deviance if possible and deviance < math.inf else math.inf
+        return Point(beta, eta, rate, deviance, float(each.max()) if name == "binomial" else 0.0)
+
+    def _slope_over_variance(self, point: Point) -> np.ndarray:
+        slope = LINKS[self.link].slope(point.eta, point.rate) * self.exposure
+        return slope / np.maximum(self.distribution.variance(self.mean(point)), 1e-300)
+
+    def score(self, point: Point) -> np.ndarray:
+        """Minus half the deviance's gradient."""
+        residual = self.y - self.mean(point)
+        residual *= self._weighted_exposure if self.is_quadratic else self.weight
+        if not self.is_canonical:
+            residual *= self._slope_over_variance(point)
+        return self.design.column_sums(residual)
+
+    def working_weights(self, point: Point) -> np.ndarray:
+        weights = LINKS[self.link].slope(point.eta, point.rate) * self._weighted_exposure
+        if self.is_canonical and not self.is_quadratic:
+            return weights
+        return weights * self._slope_over_variance(point)
+
+    @cached_property
+    def origin(self) -> Point:
+        return self.start()
+
+    @cached_property
+    def _first_information(self) -> np.ndarray:
+        return self._information(self.origin)
+
+    @property
+    def gram(self) -> np.ndarray:
+        """X'WX under weights that are all positive, for telling which columns are aliased."""
+        return self._first_information[: self.design.width, : self.design.width]
+
+    def _information(self, point: Point) -> np.ndarray:
+        return self.design.cross_products(self.working_weights(point))
+
+    def information(self, point: Point) -> np.ndarray:
+        """Fisher's, at dispersion 1."""
+        if self.is_quadratic or point is self.origin:
+            return self._first_information
+        return self._information(point)
+
+    def pearson_residuals(self, point: Point) -> np.ndarray:
+        mean = self.mean(point)
+        spread = np.sqrt(np.maximum(self.distribution.variance(mean), 1e-300))
+        return (self.y - mean) * np.sqrt(self.weight) / spread
+
+    def dispersion(self, point: Point, rank: int) -> float:
+        if self.distribution.traits.known_dispersion:
+            return 1.0
+        return float(np.sum(self.pearson_residuals(point) ** 2)) / max(self.design.rows - rank, 1)
+
+    def log_likelihood(self, point: Point) -> float | None:
+        mean = self.mean(point)
+        return self.distribution.log_likelihood(self.y, mean, self.weight, point.deviance)
+
+    def at_the_edge(self, point: Point, margin: float) -> int:
+        """How many rows have all but reached a mean that the link would let them pass."""
+        if self.distribution.name == "binomial":
+            return int(np.sum(point.rate > 1 - margin)) if self.link == "log" else 0
+        if self.distribution.name in ("gaussian", "multinomial") or self.link == "log":
+            return 0
+        return int(np.sum(point.eta < margin * point.eta.mean()))
+
+    def misplaced(self, point: Point) -> np.ndarray:
+        """For classes, the rows whose own is not the likeliest."""
+        return np.abs(self.y - point.rate) > 0.5
+
+    def escaping(self, point: Point, step: np.ndarray) -> np.ndarray:
+        """The rows whose mean is all but 0 or 1, and which this step would push further."""
+        if (self.distribution.power or 0) >= 2 or self.distribution.name == "gaussian":
+            return np.zeros(len(self.y), bool)
+        move, mean = self.design.times(step), self.mean(point)
+        down = (self.y == 0) & (move < -1e-3) & (mean < 1e-4 * mean.mean())
+        if self.distribution.name != "binomial":
+            return down
+        return down | ((self.y == 1) & (move > 1e-3) & (mean > 1 - 1e-4))
+
+
+class Multinomial(Likelihood):
+    """The response is 0 for the base class and k for the class of equation k − 1."""
+
+    def __init__(self, design: Design, target: Target, offsets: np.ndarray) -> None:
+        super().__init__(design, target, offsets[:, None], Distribution("multinomial"), "logit")
+        self.equations = len(offsets)
+        self._own = (self.y.astype(np.intp), np.arange(design.rows))
+
+    def _odds(self, beta: np.ndarray) -> np.ndarray:
+        each = [self.design.times(own) for own in beta.reshape(self.equations, -1)]
+        return np.vstack([np.zeros(self.design.rows), np.add(each, self.offset)])
+
+    def start(self) -> Point:
+        sums = np.bincount(self._own[0], self.weight, self.equations + 1) + 1e-9
+        beta = np.zeros((self.equations, self.design.width))
+        beta[:, 0] = np.log(sums[1:] / sums[0]) - np.ravel(self.offset)
+        return self.at(beta.ravel())
+
+    def at(self, beta: np.ndarray) -> Point:
+        eta = self._odds(beta)
+        shares = np.maximum(class_shares(eta), TINY**2)
+        each = -2 * np.log(shares[self._own])
+        return Point(beta, eta, shares, float(np.sum(self.weight * each)), float(each.max()))
+
+    def score(self, point: Point) -> np.ndarray:
+        residuals = -point.rate
+        residuals[self._own] += 1
+        return np.concatenate([self.design.column_sums(self.weight * r) for r in residuals[1:]])
+
+    def _information(self, point: Point) -> np.ndarray:
+        count, width, shares = self.equations, self.design.width, point.rate[1:]
+        matrix = np.empty((count, width, count, width))
+        for a, b in itertools.combinations_with_replacement(range(count), 2):
+            weight = self.weight * shares[a] * ((a == b) - shares[b])
+            matrix[a, :, b] = matrix[b, :, a] = self.design.cross_products(weight)
+        return matrix.reshape(count * width, -1)
+
+    def misplaced(self, point: Point) -> np.ndarray:
+        return point.rate[self._own] < point.rate.max(axis=0)
+
+    def escaping(self, point: Point, step: np.ndarray) -> np.ndarray:
+        move = self._odds(step) - self._odds(0 * step)
+        return np.any((move - move[self._own] < -1e-3) & (point.rate < 1e-6), axis=0)

@@ -1,0 +1,1 @@
+"""The single decision tree, and what its explorer shows."""

@@ -1,0 +1,180 @@
+"""The single decision tree: the whole of it, and the subtree in use."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from analysis.core.settings import Value, Values
+from analysis.core.wording import counted
+from analysis.models.protocol import Fitted, correct
+from analysis.models.training import Outcome
+from analysis.prepare.encoding import Predictor
+from analysis.tree.cross_validation import CrossValidation
+from analysis.tree.growing import Limits
+from analysis.tree.importance import importance
+from analysis.tree.nodes import Tree
+from analysis.tree.objectives import Objective
+from analysis.tree.pruning import Sequence, pruning_sequence
+
+_FEW_LEAVES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class GrownTree:
+    """The whole tree at cp. Every pruning of it shares this value."""
+
+    tree: Tree
+    objective: Objective
+    limits: Limits
+    first_cp: float  # what the first split is worth, even if cp has removed it
+    cross_validation: CrossValidation | None
+    by_hand: bool = False
+    correction: np.ndarray | None = None  # undoes resampling in the probabilities
+    # Per class, what a held-out row's loss is multiplied by, if the rows were resampled.
+    sampled_scale: np.ndarray | None = None
+
+    @property
+    def held_out_scale(self) -> np.ndarray:
+        """It gives held-out rows the classes' shares that the tree was grown and pruned for."""
+        if self.sampled_scale is not None:
+            return self.sampled_scale
+        return self.objective.class_scale if self.correction is None else 1 / self.correction
+
+    @cached_property
+    def sequence(self) -> Sequence:
+        return pruning_sequence(self.tree, 0.0 if self.by_hand else self.limits.cp)
+
+    def step_chosen_by(self, prune: str) -> int:
+        validation = self.cross_validation
+        if validation is None or prune == "none":
+            return len(self.sequence) - 1
+        return validation.minimum if prune == "cv_min" else validation.one_standard_error
+
+    @property
+    def too_few_rows(self) -> bool:
+        rows = self.tree.nodes["rows"][0]
+        return bool(rows < max(self.limits.minsplit, 2 * self.limits.minbucket))
+
+    @property
+    def cramped(self) -> str:
+        """A sentence on the limits, if the rows are so few that those may be what stops a split."""
+        rows, limits = int(self.tree.nodes["rows"][0]), self.limits
+        if not limits.maxdepth or not (self.too_few_rows or rows < _FEW_LEAVES * limits.minbucket):
+            return ""
+        return (
+            f"With {counted(rows, 'training row')}, the limits leave "
+            f"{'no' if self.too_few_rows else 'little'} room: a split needs "
+            f"{counted(limits.minsplit, 'row')} (minsplit), "
+            f"and a leaf {limits.minbucket:,} (minbucket)."
+        )
+
+    @cached_property
+    def estimates(self) -> np.ndarray:
+        return correct(self.objective.estimates(self.tree.totals), self.correction)
+
+    def observed(self, totals: np.ndarray) -> np.ndarray:
+        """What held-out rows with these totals show, on the scale of `estimates`."""
+        held_out = replace(self.objective, class_scale=self.held_out_scale)
+        return correct(held_out.observed(totals), self.correction)
+
+
+@dataclass(frozen=True, eq=False)
+class FittedTree(Fitted):
+    tag = "tree"
+    grown: GrownTree
+    step: int  # the subtree in use, in the pruning sequence
+
+    @cached_property
+    def is_leaf(self) -> np.ndarray:
+        """Per node of the grown tree: whether this pruning leaves it unsplit."""
+        return self.grown.sequence.entry_step > self.step
+
+    @cached_property
+    def tree(self) -> Tree:
+        return self.grown.tree.collapsed(self.is_leaf)
+
+    @cached_property
+    def nodes(self) -> np.ndarray:
+        """The grown tree's nodes that this pruning keeps."""
+        return self.grown.tree.surviving(self.is_leaf)
+
+    @cached_property
+    def home(self) -> np.ndarray:
+        """Per node of the grown tree: itself if kept, else the leaf that it was pruned into."""
+        return self.nodes[np.searchsorted(self.nodes, np.arange(len(self.is_leaf)), "right") - 1]
+
+    def pruned_to(self, step: int) -> "FittedTree":
+        return replace(self, step=step)
+
+    def with_at_most(self, leaves: int) -> "FittedTree":
+        return self.pruned_to(max(int(np.searchsorted(self.grown.sequence.splits, leaves)) - 1, 0))
+
+    def predict(self, values: np.ndarray) -> np.ndarray:
+        return self.grown.estimates[self.nodes[self.tree.leaves_of(values)]]
+
+    def decide(self, probabilities: np.ndarray) -> np.ndarray:
+        return self.grown.objective.decisions(probabilities)
+
+    def corrected(self, correction: np.ndarray) -> "FittedTree":
+        own = 1 if self.grown.correction is None else self.grown.correction
+        return replace(self, grown=replace(self.grown, correction=own * correction))
+
+    def chosen_settings(self) -> dict[str, Value]:
+        if self.grown.by_hand:
+            return {}
+        sequence = self.grown.sequence
+        cp = (
+            sequence.cp[-1]
+            if self.step == len(sequence) - 1
+            else min(sequence.typical_cp[self.step], 1)
+        )
+        return {"cp": float(cp), "prune": "none", "folds": 0}
+
+    def is_chosen_by(self, settings: Values) -> bool:
+        return self.step == self.grown.step_chosen_by(settings["prune"])
+
+    def default_cutoff(self, event: int) -> float:
+        """Flagging costs less than not flagging from this probability on."""
+        loss = self.grown.objective.loss
+        return float(loss[1 - event, event] / loss.sum())
+
+    def check(self, predictors: tuple[Predictor, ...], outcome: Outcome) -> None:
+        grown, classes = self.grown, len(outcome.classes)
+        grown.tree.check([len(each.levels) if each.splits_by_subset else 0 for each in predictors])
+        validation = grown.cross_validation
+        columns = [validation.error, validation.standard_error] if validation else []
+        if not (
+            grown.tree.totals.shape[1] == max(classes, 2)
+            and grown.objective.spec.class_count == classes
+            and grown.objective.class_scale.shape == (classes,)
+            and grown.held_out_scale.shape == (classes,)
+            and grown.objective.loss.shape == (classes, classes)
+            and 0 <= self.step < len(grown.sequence)
+            and all(column.shape == (len(grown.sequence),) for column in columns)
+        ):
+            raise ValueError("the tree does not fit its target or its pruning table")
+
+    def cp_table(self) -> list[dict[str, Any]]:
+        sequence, validation = self.grown.sequence, self.grown.cross_validation
+        return [
+            {
+                "cp": float(sequence.cp[step]),
+                "splits": int(sequence.splits[step]),
+                "rel_error": float(sequence.rel_error[step]),
+                "cv_error": float(validation.error[step]) if validation else None,
+                "cv_se": float(validation.standard_error[step]) if validation else None,
+            }
+            for step in range(len(sequence))
+        ]
+
+    def report(self, predictors: tuple[Predictor, ...]) -> dict[str, Any]:
+        scores = importance(self.tree, len(predictors))
+        ranked = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
+        return {
+            "leaves": self.tree.leaf_count,
+            "pruned_on": self.grown.objective.risk_name,
+            "cp_table": self.cp_table(),
+            "importance": {predictors[at].name: float(scores[at]) for at in ranked},
+        }

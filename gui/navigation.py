@@ -1,0 +1,21 @@
+"""The panes, in the order of the sidebar. A family names its own by the value."""
+
+from enum import StrEnum, auto
+
+
+class Pane(StrEnum):
+    DATA = auto()
+    EXPLORE = auto()
+    MODELS = auto()
+    TREE = auto()
+    REGRESSION = auto()
+    ENSEMBLE = auto()
+    TUNE = auto()
+    EXPLAIN = auto()
+    EVALUATE = auto()
+    PREDICT = auto()
+    EXPORT = auto()
+
+    @property
+    def label(self) -> str:
+        return self.capitalize()
