@@ -53,7 +53,7 @@ def time_tabs(bench: Bench, table_name: str) -> None:
         stall = 1000 * max(acting, bench.longest_stall)
         print(f"| {table_name} | {name} | {taken:.2f} s | {stall:.0f} ms |", flush=True)
 
-    report("Summary", partial(bench.workspace.go_to, "Explore"))
+    report("Summary", partial(bench.workspace.go_to, Pane.EXPLORE))
     pane = bench.workspace.pane(Pane.EXPLORE)
     assert isinstance(pane, ExplorePane)
     for index in range(1, pane.tabs.count()):

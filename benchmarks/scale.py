@@ -23,7 +23,7 @@ from PySide6.QtWidgets import (
 from analysis.core.progress import Progress
 from analysis.core.settings import Value
 from analysis.data.samples import SAMPLES
-from analysis.models.warm_up import warm_up
+from analysis.families.tree.warm_up import warm_up
 from analysis.prepare.partition import SplitBy
 from analysis.prepare.step import Step
 from analysis.prepare.steps.columns import Drop

@@ -56,7 +56,7 @@ def _collect() -> None:
 
 
 def _load_engine(progress: Progress) -> None:
-    from analysis.models.warm_up import warm_up
+    from analysis.families.tree.warm_up import warm_up
 
     warm_up(progress)
 

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Signal
 
 from analysis.core.errors import InputError
+from analysis.core.notices import Notice
 from analysis.core.progress import Progress
 from analysis.core.settings import Value, Values, complete
 from analysis.evaluate import refitting
@@ -21,10 +22,8 @@ from analysis.evaluate.assessment import (
     scoring_key,
 )
 from analysis.evaluate.scoreboard import Scoreboard, by_column
-from analysis.explore.notices import Notice
 from analysis.families.ensembles.tree_ensemble import TreeEnsemble
 from analysis.families.tree.family import TREE
-from analysis.families.tree.fitted import FittedTree
 from analysis.models.fitting import Request
 from analysis.models.protocol import Model
 from analysis.models.registry import family_of
@@ -162,7 +161,7 @@ class Workbench(QObject):
         def work(_: Progress) -> Assessment:
             return assess(model, scored, power)
 
-        if not isinstance(model.fitted, FittedTree):
+        if not model.fitted.cells:
             return self.derived(what, model, key, work)
         # A tree's figures are a look-up by leaf, quick enough to follow a drag.
         return self.state.results.at_once(slot_for(what, model), key, work)

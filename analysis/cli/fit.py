@@ -22,12 +22,10 @@ from analysis.core.wording import listed, quoted, rounded
 from analysis.data.roles import RoleChoices
 from analysis.data.table import Kind, Table
 from analysis.evaluate.assessment import assess, figures, score_parts
-from analysis.families.regression.formula import parse_formula
 from analysis.models.admission import StrayCodes
 from analysis.models.fitting import Request
 from analysis.models.protocol import Model
 from analysis.models.registry import KINDS, families, family_of
-from analysis.models.warm_up import warm_up
 from analysis.prepare.partition import Part, Partition
 from analysis.prepare.steps.columns import ChangeKind
 from analysis.project import edits
@@ -94,13 +92,6 @@ def _settings(assignments: list[str]) -> dict[str, str]:
             raise InputError(f"--set takes NAME=VALUE, not {quoted(text)}.")
     pairs = (text.split("=", 1) for text in assignments)
     return {name.strip(): value.strip() for name, value in pairs}
-
-
-def _check_terms(settings: dict[str, str], table: Table) -> None:
-    """A regression passes over terms on columns that are no predictors. A mistyped name stops."""
-    for product in parse_formula(settings.get("terms", "")).products:
-        for use in product:
-            table[use.column]
 
 
 def _set_up(arguments: argparse.Namespace, partition: Partition) -> Project:
@@ -180,7 +171,7 @@ def _check_destination(arguments: argparse.Namespace) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     family, settings = family_of(arguments.model), _settings(arguments.set)
-    complete(family.settings, settings)
+    named = family.named_levels(complete(family.settings, settings))
     partition = Partition(
         arguments.test_share,
         arguments.validation_share,
@@ -197,12 +188,13 @@ def run(arguments: argparse.Namespace) -> None:
         )
         predicts = {name: name in roles.predictors for name in project.table.names}
         project = replace(project, choices=replace(project.choices, predicts=predicts))
-    for notice in notices:
-        print(f"Note: {notice}", file=sys.stderr)
+    for text in notices:
+        print(f"Note: {text}", file=sys.stderr)
     if doubt := give_aways(project, Progress()):
         print(f"Check: {doubt.text} If not, leave it out with --predictors.", file=sys.stderr)
-    warm_up(Progress())
-    _check_terms(settings, project.table)
+    family.warm_up(Progress())
+    for name in named:
+        project.table[name]  # a fit passes over columns that are no predictors, but a typo stops
     request = Request(family.kind, roles, settings)
     event = settings.get("event") or None if arguments.event is None else arguments.event
     if event is not None:

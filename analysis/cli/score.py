@@ -12,7 +12,7 @@ from analysis.core.progress import Progress
 from analysis.core.wording import counted, quoted
 from analysis.data.reading.options import DECIMAL_MARKS
 from analysis.export.tables import ScoredFile, write_rows
-from analysis.models.scoring import UNKNOWN, BlankColumnsError, score
+from analysis.models.scoring import BlankColumnsError, UnknownLevels, score
 from analysis.project.overwriting import refuse_to_replace_project
 from analysis.project.storage import load_project
 
@@ -70,7 +70,8 @@ def run(arguments: argparse.Namespace) -> None:
         options = " ".join(f'--allow-blank "{name}"' for name in error.columns)
         raise InputError(f"{error} To score the file all the same, add {options}.") from error
     for notice in notices:
-        remedy = " To map one, use --map-level COL NEW KNOWN." if notice.startswith(UNKNOWN) else ""
+        is_unknown = isinstance(notice, UnknownLevels)
+        remedy = " To map one, use --map-level COL NEW KNOWN." if is_unknown else ""
         print(f"Note: {notice}{remedy}", file=sys.stderr)
     rows = ScoredFile.of(reading, added).rows(Progress())
     write_rows(rows, arguments.out, _MARKS[arguments.out_decimal])

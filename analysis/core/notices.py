@@ -1,6 +1,6 @@
 """What a user should know about a result."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from analysis.core.settings import Value
@@ -12,7 +12,12 @@ class Notice:
 
     code: str
     text: str
-    arguments: Mapping[str, Value] = field(default_factory=dict)
+    columns: tuple[str, ...] = ()  # those that it is about
+    figures: Mapping[str, Value] = field(default_factory=dict, hash=False)
 
     def __str__(self) -> str:
         return self.text
+
+
+def in_words(notices: Iterable[Notice | str]) -> str:
+    return " ".join(filter(None, map(str, notices)))

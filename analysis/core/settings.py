@@ -11,6 +11,7 @@ from analysis.core.wording import exact, listed, quoted, suggestion
 
 Value = bool | int | float | str
 Values = Mapping[str, Any]
+AUTOMATIC = {"auto": "Automatic"}  # the options of a number that a fit can choose itself
 
 
 @dataclass(frozen=True)

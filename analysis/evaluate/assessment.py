@@ -10,8 +10,6 @@ import numpy as np
 
 from analysis.data.table import Table
 from analysis.data.target import Target
-from analysis.families.baselines import FittedPrevious, one_period_ahead
-from analysis.families.tree.fitted import FittedTree
 from analysis.metrics.errors import (
     Errors,
     ProbabilityErrors,
@@ -23,6 +21,7 @@ from analysis.metrics.roc import Confusion, Roc, roc_curve, share
 from analysis.models.folding import folds_of
 from analysis.models.out_of_fold import FOLDS
 from analysis.models.protocol import Model, correct
+from analysis.models.registry import family_of
 from analysis.models.training import AMOUNTS_POWER, target_of
 from analysis.prepare.folds import Folds
 from analysis.prepare.partition import Part, SplitBy
@@ -34,7 +33,7 @@ AT_A_CUTOFF = ("accuracy", "sensitivity", "specificity", "precision", "f1", "cos
 
 @dataclass(frozen=True, eq=False)
 class ScoredPart:
-    """One part's rows, each with its prediction or, for a tree, its leaf in the grown tree."""
+    """One part's rows, each with its prediction or, if the model has Cells, its cell."""
 
     rows: np.ndarray
     target: Target
@@ -44,8 +43,8 @@ class ScoredPart:
     folds: Callable[[], Folds] | None = None
 
     @cached_property
-    def by_leaf_and_class(self) -> tuple[np.ndarray, Target]:
-        """A tree cannot tell apart the rows of one leaf and class, so they count as one."""
+    def by_cell_and_class(self) -> tuple[np.ndarray, Target]:
+        """The model cannot tell apart the rows of one cell and class, so they count as one."""
         codes = self.target.response.astype(int)
         width = codes.max() + 1
         weight = np.bincount(self.scores * width + codes, self.target.weight)
@@ -58,7 +57,7 @@ Scored = dict[Part, ScoredPart]
 
 def scoring_key(model: Model) -> object:
     """Models with the same key share their scored rows: all prunings of one tree do."""
-    return model.fitted.grown if isinstance(model.fitted, FittedTree) else model.fitted
+    return cells.owner if (cells := model.fitted.cells) else model.fitted
 
 
 def predicted_rows(predictions: np.ndarray) -> np.ndarray:
@@ -68,10 +67,10 @@ def predicted_rows(predictions: np.ndarray) -> np.ndarray:
 def score_parts(model: Model, source: Table) -> Scored:
     """The slow half of an assessment. Empty parts are left out."""
     values, fitted = model.values(source), model.fitted
-    if isinstance(fitted, FittedTree):
-        scores = fitted.grown.tree.leaves_of(values)
-    elif isinstance(fitted, FittedPrevious):
-        scores = one_period_ahead(model, source)
+    if fitted.cells:
+        scores = fitted.cells.of_rows(values)
+    elif backtest := family_of(model.kind).backtest:
+        scores = backtest(model, source)
     else:
         scores = model.predict(values)
     if fitted.out_of_bag is not None:
@@ -150,15 +149,13 @@ Assessment = dict[Part, Result]
 
 
 def row_predictions(model: Model, rows: ScoredPart) -> np.ndarray:
-    if isinstance(model.fitted, FittedTree):
-        return model.fitted.grown.estimates[model.fitted.home][rows.scores]
-    return rows.scores
+    return cells.predictions[rows.scores] if (cells := model.fitted.cells) else rows.scores
 
 
 def _predictions(model: Model, rows: ScoredPart) -> tuple[np.ndarray, Target]:
-    if isinstance(model.fitted, FittedTree) and model.outcome.classes:
-        leaves, target = rows.by_leaf_and_class
-        return model.fitted.grown.estimates[model.fitted.home[leaves]], target
+    if model.fitted.cells and model.outcome.classes:
+        cells, target = rows.by_cell_and_class
+        return model.fitted.cells.predictions[cells], target
     return row_predictions(model, rows), rows.target
 
 

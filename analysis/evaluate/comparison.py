@@ -14,7 +14,6 @@ from analysis.evaluate.assessment import (
     figures,
     row_predictions,
 )
-from analysis.families.ensembles.forest import FittedForest
 from analysis.metrics import curves, delong
 from analysis.metrics.curves import Curve
 from analysis.metrics.roc import roc_curve
@@ -179,8 +178,8 @@ def overfitting(model: Model, assessment: Assessment) -> str:
     name = "auc" if model.outcome.binary else "accuracy" if model.outcome.classes else "r2"
     if not train[name] - held[name] > _LARGE_GAP[name]:
         return ""
-    if isinstance(model.fitted, FittedForest) and model.fitted.out_of_bag is None:
-        return ""  # any forest fits its own rows closely, so the fall says nothing
+    if model.fitted.interpolates and model.fitted.out_of_bag is None:
+        return ""  # the fall says nothing
     labels = {each.name: each.label for each in family_of(model.kind).settings}
     if model.settings.get("stepwise", "none") != "none":
         del labels["stepwise"]

@@ -9,13 +9,9 @@ from analysis.core.progress import Progress
 from analysis.core.settings import Values
 from analysis.core.wording import quoted
 from analysis.data.table import Table
-from analysis.families.regression.tree_terms import repeats_in_folds
-from analysis.families.tree.by_hand import division_of, prune_here, split_by_hand
-from analysis.families.tree.fitted import FittedTree
-from analysis.families.tree.study import study_tree
 from analysis.models.fitting import Request, fit_model, for_event, training_data, with_event
 from analysis.models.out_of_fold import FOLDS, out_of_fold
-from analysis.models.protocol import Model
+from analysis.models.protocol import Model, Splits, Splitting
 from analysis.models.registry import family_of
 from analysis.models.training import TrainingData
 from analysis.prepare.encoding import Predictor
@@ -24,13 +20,10 @@ from analysis.prepare.recipe import Recipe
 from analysis.tree.profile import Division
 
 
-def is_hand_made(model: Model) -> bool:
-    return isinstance(model.fitted, FittedTree) and model.fitted.grown.by_hand
-
-
 def has_folds(model: Model) -> bool:
     """Not if no fold can repeat it, as when its splits or terms were chosen by hand."""
-    return not (is_hand_made(model) or model.outdated) and repeats_in_folds(model.settings)
+    repeats = family_of(model.kind).repeats_in_folds(model.settings)
+    return repeats and not (model.fitted.by_hand or model.outdated)
 
 
 def fixed_settings(model: Model) -> Values:
@@ -77,27 +70,22 @@ def _translated(division: Division, old: Predictor, now: tuple[Predictor, ...]) 
     return Division(column, division.cut, left, right)
 
 
-def tree_divisions(model: Model) -> list[tuple[int, Division]]:
-    """Each split by its node's number, parents first."""
-    assert isinstance(model.fitted, FittedTree)
-    tree = model.fitted.tree
-    return [
-        (tree.number(node), division_of(tree, tree.split(node)))
-        for node in np.flatnonzero(~tree.is_leaf).tolist()
-    ]
+def splitting_of(model: Model) -> Splitting:
+    if (splitting := family_of(model.kind).splitting) is None:
+        raise InputError(f"{model.name} cannot be split by hand. A tree can.")
+    return splitting
 
 
 def with_splits(
-    model: Model, source: Table, splits: list[tuple[int, Division]], progress: Progress
+    model: Model, source: Table, splits: Splits, progress: Progress, like: Model | None = None
 ) -> Model:
-    """A tree on the model's rows with just these splits."""
-    assert isinstance(model.fitted, FittedTree)
-    fitted = prune_here(model.fitted, 0)
+    """A tree on the model's rows with just these splits. Further ones keep to `like`'s limits."""
+    splitting = splitting_of(model)
+    model = splitting.cleared(model, like or model)
     for done, (number, division) in enumerate(splits):
         stage = progress.stage(done, len(splits), "repeating the splits")
-        study = study_tree(replace(model, fitted=fitted), source, with_checks=False)
-        fitted = split_by_hand(study, fitted, fitted.grown.tree.find(number), division, stage)
-    return replace(model, fitted=fitted)
+        model = splitting.split(model, source, number, division, stage)
+    return model
 
 
 def refit(
@@ -109,22 +97,15 @@ def refit(
     progress: Progress,
 ) -> Model:
     """A hand-made tree keeps its splits, and any model its event, cutoff and costs."""
-    if is_hand_made(model):
-        bare = fit_model(
-            source,
-            recipe,
-            partition,
-            request_for(model, {**settings, "maxdepth": 0, "folds": 0, "prune": "none"}),
-            progress,
-        )
-        assert isinstance(bare.fitted, FittedTree) and isinstance(model.fitted, FittedTree)
-        grown = replace(bare.fitted.grown, limits=model.fitted.grown.limits)
-        bare = replace(bare, fitted=replace(bare.fitted, grown=grown), settings=model.settings)
+    if model.fitted.by_hand:
+        splitting = splitting_of(model)
+        request = request_for(model, {**settings, **splitting.bare})
+        bare = fit_model(source, recipe, partition, request, progress)
         splits = [
             (number, _translated(division, model.predictors[division.column], bare.predictors))
-            for number, division in tree_divisions(model)
+            for number, division in splitting.splits_of(model)
         ]
-        again = with_splits(bare, source, splits, progress)
+        again = with_splits(replace(bare, settings=model.settings), source, splits, progress, model)
     else:
         event = model.outcome.classes[model.event] if model.outcome.binary else None
         request = for_event(request_for(model, settings), event)

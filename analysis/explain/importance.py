@@ -11,13 +11,9 @@ from analysis.core.wording import counted
 from analysis.data.table import Table
 from analysis.evaluate.measures import loss_sign, measures
 from analysis.explain.sampling import Sample, sample_of
-from analysis.families.ensembles.forest import FittedForest
-from analysis.families.ensembles.tree_ensemble import TreeEnsemble
-from analysis.families.tree.fitted import FittedTree
-from analysis.models.protocol import Model, correct
+from analysis.models.protocol import Model, Predict, correct
 from analysis.prepare.partition import Part
 from analysis.prepare.recipe import trace_back
-from analysis.tree.importance import importance
 
 MOST_ROWS = 5000
 SHUFFLES = 5
@@ -35,18 +31,9 @@ def original_columns(model: Model) -> dict[str, list[int]]:
     return dict(named)
 
 
-def split_gains(model: Model) -> np.ndarray | None:
-    """Per predictor, the gain of all splits on it. None if the model has no trees."""
-    if isinstance(model.fitted, FittedTree):
-        return importance(model.fitted.tree, len(model.predictors))
-    if isinstance(model.fitted, TreeEnsemble):
-        return model.fitted.gains(len(model.predictors))
-    return None
-
-
 def impurity_importance(model: Model) -> dict[str, float] | None:
     """Each original column's share of the gains."""
-    if (gains := split_gains(model)) is None:
+    if (gains := model.fitted.gains(len(model.predictors))) is None:
         return None
     shares = gains / (gains.sum() or 1)
     return {name: float(shares[own].sum()) for name, own in original_columns(model).items()}
@@ -71,37 +58,37 @@ class Importance:
         return [self.names[at] for at in order], means[order], losses[order].std(axis=1, ddof=1)
 
 
-def _voters(model: Model, forest: FittedForest, sample: Sample) -> np.ndarray:
-    positions = np.minimum(np.searchsorted(model.rows, sample.rows), len(model.rows) - 1)
-    return forest.unseen_by(np.where(model.rows[positions] == sample.rows, positions, -1))
+def _predictor(model: Model, sample: Sample) -> Predict:
+    if model.fitted.out_of_bag is None:
+        return model.predict
+    places = np.minimum(np.searchsorted(model.rows, sample.rows), len(model.rows) - 1)
+    unseen = model.fitted.out_of_bag_predictor(
+        np.where(model.rows[places] == sample.rows, places, -1)
+    )
+    return lambda values: correct(unseen(values), model.correction)
 
 
 def permutation_importance(model: Model, source: Table, progress: Progress) -> Importance:
     """On out-of-bag rows, or else on validation, test or training rows, in that order."""
-    fitted, groups = model.fitted, original_columns(model)
-    forest = fitted if isinstance(fitted, FittedForest) and fitted.out_of_bag is not None else None
+    groups, bagged = original_columns(model), model.fitted.out_of_bag is not None
     held = (part for part in (Part.VALIDATION, Part.TEST) if np.any(model.parts == part))
-    part = Part.TRAIN if forest else next(held, Part.TRAIN)
+    part = Part.TRAIN if bagged else next(held, Part.TRAIN)
     sample = sample_of(model, source, part, MOST_ROWS)
-    voters = _voters(model, forest, sample) if forest else np.zeros(0)
+    predict, is_read = _predictor(model, sample), model.fitted.reads(len(model.predictors))
 
     def judge(values: np.ndarray) -> dict[str, float]:
         progress.check()
-        if forest is None:
-            return measures(model, model.predict(values), sample.target)
-        predicted = correct(forest.predict_by(voters, values), model.correction)
-        return measures(model, predicted, sample.target)
+        return measures(model, predict(values), sample.target)
 
     rng = np.random.default_rng([10, model.partition.seed])
     orders = [rng.permutation(len(sample.rows)) for _ in range(SHUFFLES)]
-    intact, gains, done = judge(sample.values), impurity_importance(model), list[str]()
+    intact, done = judge(sample.values), list[str]()
 
     def shuffled(name: str) -> list[dict[str, float]]:
         found, values = [], sample.values.copy()
         for order in orders:
             values[groups[name]] = sample.values[groups[name]][:, order]
-            unread = isinstance(fitted, TreeEnsemble) and gains and gains[name] == 0
-            found.append(intact if unread else judge(values))
+            found.append(judge(values) if is_read[groups[name]].any() else intact)
         done.append(name)
         progress.report(len(done) / len(groups), f"{len(done):,} of {len(groups):,} columns")
         return found
@@ -112,5 +99,5 @@ def permutation_importance(model: Model, source: Table, progress: Progress) -> I
         * np.reshape([[e[name] - was for e in r] for r in results], (-1, SHUFFLES))
         for name, was in intact.items()
     }
-    kind = "training" if part is Part.TRAIN and not forest else model.part_label(part).lower()
+    kind = "training" if part is Part.TRAIN and not bagged else model.part_label(part).lower()
     return Importance(tuple(groups), counted(len(sample.rows), f"{kind} row"), intact, losses)

@@ -10,17 +10,11 @@ from analysis.core.progress import Progress
 from analysis.core.wording import counted
 from analysis.explain import shapley
 from analysis.explain.sampling import Focus, Sample, value_label
-from analysis.families.ensembles.forest import FittedForest
-from analysis.families.ensembles.tree_ensemble import TreeEnsemble
-from analysis.families.regression import reasons as linear
-from analysis.families.regression.fitted import FittedLinear
-from analysis.families.tree.fitted import FittedTree
-from analysis.models.protocol import Model, correct
+from analysis.models.protocol import Decomposition, Model, correct
 
 COMPARED_ROWS = 100
 # Up to this many predictors, trying every coalition costs no more than sampling.
 MOST_ENUMERATED = 6
-_SCALE_NAMES = {"logit": "Log-odds", "log": "Log", "softmax": "Class score"}
 
 
 class Step(NamedTuple):
@@ -51,7 +45,9 @@ class Reasons:
         order = self.order[: np.count_nonzero(self.parts)]
         shown, rest = np.split(order, [most if len(order) <= most else most - 1])
         steps = [Step(f"{self.names[at]} = {self.labels[at]}", self.parts[at]) for at in shown]
-        return steps + [Step(counted(len(rest), "other"), self.parts[rest].sum())] * bool(len(rest))
+        if len(rest):
+            steps.append(Step(counted(len(rest), "other"), self.parts[rest].sum()))
+        return steps
 
     @property
     def method(self) -> str:
@@ -63,58 +59,30 @@ class Reasons:
         )
         return (
             f"{how} Shapley values{unit}: how far each value moves this prediction from that of "
-            f"a typical training row.{shared * bool(self.scale)}"
+            f"a typical training row.{shared if self.scale else ''}"
         )
 
 
-class _Additive(NamedTuple):
-    """A case's scores, which are the sum of a base and of `parts`."""
-
-    scores: np.ndarray
-    parts: np.ndarray  # [predictor, score]
-    predict: Callable[[np.ndarray], np.ndarray] = lambda scores: scores  # as Model.predict
-    scale: str = ""
-    exact: bool = True
-
-
-def _columns(predictions: np.ndarray) -> np.ndarray:
-    return predictions.reshape(len(predictions), -1)
-
-
-def _decompose(model: Model, rows: np.ndarray, case: np.ndarray, progress: Progress) -> _Additive:
-    fitted, alone = model.fitted, case[:, None].copy()
+def _decompose(
+    model: Model, rows: np.ndarray, case: np.ndarray, progress: Progress
+) -> tuple[Decomposition, bool]:
+    """With any resampling undone by its `predict`. Also whether it is exact."""
+    if own := model.fitted.decompose(rows, case, progress):
+        if model.correction is None:
+            return own, True
+        return own._replace(
+            predict=lambda scores: correct(own.predict(scores), model.correction),
+            scale=own.scale or "Probability as resampled",
+        ), True
 
     def predict(values: np.ndarray) -> np.ndarray:
-        return _columns(model.predict(values))
+        return model.predict(values).reshape(values.shape[1], -1)
 
-    if isinstance(fitted, FittedTree):
-        outputs = _columns(fitted.grown.estimates[fitted.nodes])
-        parts = shapley.of_trees([fitted.tree], [outputs], rows, case, progress)
-        return _Additive(predict(alone)[0], parts)
-    if isinstance(fitted, TreeEnsemble) and fitted.scale:
-        as_sampled = "Probability as resampled" if model.correction is not None else ""
-        if isinstance(fitted, FittedForest) and fitted.rescaling:
-            as_sampled = "Probability before calibration"
-        return _Additive(
-            fitted.scores(alone)[0],
-            shapley.of_trees(fitted.grove.trees, fitted.outputs, rows, case, progress),
-            lambda scores: correct(fitted.from_scores(scores), model.correction),
-            _SCALE_NAMES.get(fitted.scale, as_sampled),
-        )
-    if isinstance(fitted, FittedLinear):
-        form = fitted.form
-        link = "softmax" if len(form.modelled) > 1 else form.link
-        return _Additive(
-            linear.scores(form, alone)[0],
-            linear.shapley_values(form, rows, case),
-            lambda scores: correct(linear.predictions(form, scores), model.correction),
-            _SCALE_NAMES.get(link, "Linear predictor" * bool(link != "identity" or form.modelled)),
-        )
-    if len(case) <= MOST_ENUMERATED:
+    if exact := len(case) <= MOST_ENUMERATED:
         parts = shapley.by_enumeration(predict, range(len(case)), rows, case)
-        return _Additive(predict(alone)[0], parts)
-    parts = shapley.by_sampling(predict, rows, case, model.partition.seed, progress)
-    return _Additive(predict(alone)[0], parts, exact=False)
+    else:
+        parts = shapley.by_sampling(predict, rows, case, model.partition.seed, progress)
+    return Decomposition(predict(case[:, None].copy())[0], parts), exact
 
 
 def _shared_out(
@@ -153,7 +121,8 @@ def reasons_for(
     if code is None and len(model.outcome.classes) > 2:
         code = int(model.decide(predicted)[0])
     focus, rows = Focus.of(model, code), background.values[:, :COMPARED_ROWS].copy()
-    prediction, found = float(focus.read(predicted)[0]), _decompose(model, rows, case, progress)
+    prediction = float(focus.read(predicted)[0])
+    found, exact = _decompose(model, rows, case, progress)
     own = found.parts[:, focus.code or 0] if len(found.scores) > 1 else found.parts[:, 0]
     base, parts = prediction - float(own.sum()), own
     if found.scale:
@@ -168,7 +137,7 @@ def reasons_for(
         base,
         parts,
         prediction,
-        found.exact,
+        exact,
         found.scale,
         own,
     )

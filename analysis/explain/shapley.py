@@ -14,6 +14,7 @@ from analysis.tree.kernels.shapley import add_shapley_values
 from analysis.tree.nodes import Tree
 
 Function = Callable[[np.ndarray], np.ndarray]  # from [column, row] to [row, output]
+SCALE_NAMES = {"logit": "Log-odds", "log": "Log", "softmax": "Class score"}
 _BATCH_ROWS = 1000
 
 

@@ -1,10 +1,11 @@
 """What a modeller should know about a table before fitting anything."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
+from analysis.core.notices import Notice
 from analysis.core.progress import Progress
 from analysis.core.wording import counted, listed, percent, quoted
 from analysis.data.identifiers import could_name_subjects
@@ -38,18 +39,14 @@ _UNSUITABLE = {
 }
 
 
-@dataclass(frozen=True)
-class Notice:
-    text: str
-    columns: tuple[str, ...] = ()  # that a model had better not use
-
-
 def _unsuitable(columns: tuple[Column, ...]) -> list[Notice]:
     notices = []
     for reason, (one, several, why) in _UNSUITABLE.items():
         if names := tuple(each.name for each in columns if unsuitability(each) == reason):
             subject = listed([quoted(name) for name in names])
-            notices.append(Notice(f"{subject} {several if names[1:] else one}. {why}", names))
+            notices.append(
+                Notice("unsuitable", f"{subject} {several if names[1:] else one}. {why}", names)
+            )
     return notices
 
 
@@ -62,7 +59,7 @@ def _many_levels(columns: tuple[Column, ...]) -> list[Notice]:
         and not unsuitability(each)
     ]
     advice = "So many levels invite overfitting. The rare ones can be pooled in the Data pane."
-    return [Notice(f"{listed(crowded)}. {advice}")] if crowded else []
+    return [Notice("many_levels", f"{listed(crowded)}. {advice}")] if crowded else []
 
 
 def _rare_classes(scope: Scope) -> list[Notice]:
@@ -82,7 +79,7 @@ def _rare_classes(scope: Scope) -> list[Notice]:
             f" Always saying {quoted(scope.classes[sizes.argmax()])} is {percent(shares.max())} "
             "accurate and finds none of them, so do not judge a model by its accuracy alone."
         )
-    return [Notice(text)]
+    return [Notice("rare_classes", text)]
 
 
 def explained_share(column: Column, responses: np.ndarray) -> float:
@@ -117,7 +114,7 @@ def suspicion(names: Sequence[str], scope: Scope) -> Notice:
         if names[1:]
         else f"{subject} predicts {target} suspiciously well, even alone. Would it"
     )
-    return Notice(f"{text} be known at the time of predicting?", tuple(names))
+    return Notice("gives_target_away", f"{text} be known at the time of predicting?", tuple(names))
 
 
 def _memorised_share(column: Column, responses: np.ndarray) -> float:
@@ -189,6 +186,7 @@ def _suspicions(scope: Scope, progress: Progress) -> list[Notice]:
 
 
 def notices(scope: Scope, progress: Progress) -> list[Notice]:
+    """The columns of each are those that a model had better not use."""
     columns = tuple(column for column in scope.table.columns if column.name != scope.target)
     return [
         *(_suspicions(scope, progress) if scope.target else ()),

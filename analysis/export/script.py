@@ -9,8 +9,6 @@ from typing import Any
 from analysis import VERSION
 from analysis.data.samples import SAMPLES
 from analysis.evaluate import refitting
-from analysis.families.regression.fitted import FittedNet
-from analysis.families.tree.fitted import FittedTree
 from analysis.metrics.cutoffs import Costs
 from analysis.models.protocol import Model
 from analysis.project.project import Project
@@ -93,16 +91,15 @@ class _Source:
             "model = "
             f"{_bracketed('fit_model(', ['source', recipe, split, 'request', 'Progress()'], ')')}",
         ]
-        if refitting.is_hand_made(model):
+        if model.fitted.by_hand:
             lines += [
-                f"splits = {self.of(refitting.tree_divisions(model))}",
+                f"splits = {self.of(refitting.splitting_of(model).splits_of(model))}",
                 f"model = {self.name(refitting.with_splits)}(model, source, splits, Progress())",
             ]
-        elif isinstance(model.fitted, FittedTree):
-            leaves = model.fitted.tree.leaf_count
-            lines.append(f"model = replace(model, fitted=model.fitted.with_at_most({leaves}))")
-        elif isinstance(model.fitted, FittedNet):
-            lines.append(f"model = replace(model, fitted=model.fitted.at({model.fitted.step}))")
+        elif model.fitted.size_name:
+            lines.append(
+                f"model = replace(model, fitted=model.fitted.resized({model.fitted.size}))"
+            )
         changes: dict[str, object] = {"name": model.name} | ({"final": True} if model.final else {})
         if model.outcome.binary:
             lines.append(f"model = with_event(model, {model.outcome.classes[model.event]!r})")

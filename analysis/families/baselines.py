@@ -4,12 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from analysis.core.notices import Notice
 from analysis.core.progress import Progress
 from analysis.core.settings import Values
 from analysis.core.wording import quoted
 from analysis.data.table import Table
 from analysis.data.target import Target
 from analysis.models.protocol import Family, Fit, Fitted, Model
+from analysis.models.registry import BASELINE_KIND
 from analysis.models.training import Outcome, TrainingData, target_of
 from analysis.prepare.encoding import Predictor
 from analysis.prepare.partition import Part, SplitBy
@@ -44,7 +46,7 @@ def fit_baseline(data: TrainingData, _settings: Values, _progress: Progress) -> 
 
 
 BASELINE = Family(
-    "baseline",
+    BASELINE_KIND,
     "Baseline",
     "Baseline",
     "The majority class, or the mean, for every row. A useful model must beat it.",
@@ -96,7 +98,9 @@ def fit_previous(data: TrainingData, settings: Values, progress: Progress) -> Fi
             f"Each row is predicted by the actual value at the {quoted(name)} before its own, "
             "and new rows by the last one in training."
         )
-    return Fit(FittedPrevious(latest, plain.estimate), data.rows, (notice,))
+    return Fit(
+        FittedPrevious(latest, plain.estimate), data.rows, (Notice("previous_value", notice),)
+    )
 
 
 def one_period_ahead(model: Model, source: Table) -> np.ndarray:
@@ -122,4 +126,5 @@ PREVIOUS = Family(
     fit_previous,
     FittedPrevious,
     uses_predictors=False,
+    backtest=one_period_ahead,
 )

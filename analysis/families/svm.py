@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from analysis.core.errors import InputError
+from analysis.core.notices import Notice
 from analysis.core.progress import Progress
-from analysis.core.settings import Choice, Flag, Real, RealOrChoice, Values
+from analysis.core.settings import AUTOMATIC, Choice, Flag, Real, RealOrChoice, Values
 from analysis.core.threads import map_on_threads
 from analysis.core.wording import counted, rounded
 from analysis.data.reading.waiting import wait_for
 from analysis.data.target import Target
-from analysis.families.ensembles.forest_settings import AUTOMATIC
 from analysis.models.blending import Blend
 from analysis.models.calibration import (
     CALIBRATE,
@@ -242,19 +242,29 @@ def fit_svm(data: TrainingData, settings: Values, progress: Progress) -> Fit:
         [data, *(fold.data for fold in folds)],
         progress,
     )
-    notices = [f"{refusal} The linear one was used."] if refusal and kernel == "auto" else []
+    notices = (
+        [Notice("linear_kernel", f"{refusal} The linear one was used.")]
+        if refusal and kernel == "auto"
+        else []
+    )
     if fitted.gamma is not None:
         vectors = counted(len(fitted.support), "support vector")
-        notices.append(f"The radial kernel, with gamma {rounded(fitted.gamma)}, has {vectors}.")
+        notices.append(
+            Notice(
+                "radial_kernel",
+                f"The radial kernel, with gamma {rounded(fitted.gamma)}, has {vectors}.",
+            )
+        )
     if calibrated:
         scores = [machine.margins(fold.values) for machine, fold in zip(others, folds, strict=True)]
         fitted = _calibrated(fitted, data, scores, [fold.target for fold in folds])
     if folds:
-        notices.append(
+        text = (
             "Probabilities are calibrated on out-of-fold margins (Platt scaling)."
             if data.outcome.classes
             else "Predictions are calibrated on held-out folds, so that they estimate the mean."
         )
+        notices.append(Notice("calibrated", text))
     return Fit(fitted, rows, tuple(notices))
 
 

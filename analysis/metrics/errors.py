@@ -89,3 +89,9 @@ def probability_errors(
     return ProbabilityErrors(
         float(weight.sum()), float(total_log_loss), float(np.sum(weight * squares)) / halved
     )
+
+
+def softmax(scores: np.ndarray) -> np.ndarray:
+    """Of [row, class]. SciPy has it, but loading that would add 0.2 s to a forest's first fit."""
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)

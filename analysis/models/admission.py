@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from analysis.core.errors import InputError
+from analysis.core.notices import Notice, in_words
 from analysis.core.wording import counted, exact, listed, quoted
 from analysis.data.roles import Roles
 from analysis.data.table import Column, Kind, Table
@@ -106,7 +107,7 @@ def classes_of(target: Column, used: np.ndarray) -> tuple[str, ...]:
     return classes
 
 
-def usable_rows(fixed: Unlearned, roles: Roles, counts: bool) -> tuple[np.ndarray, list[str]]:
+def usable_rows(fixed: Unlearned, roles: Roles, counts: bool) -> tuple[np.ndarray, list[Notice]]:
     """The rows that have all that a model needs, and a sentence on each kind that doesn't."""
     used, notices = np.ones(len(fixed.kept), bool), []
 
@@ -136,12 +137,13 @@ def usable_rows(fixed: Unlearned, roles: Roles, counts: bool) -> tuple[np.ndarra
         among = f", though {with_events:,} of them have events" if with_events else ""
         leave_out(zero, f"the exposure {quoted(roles.exposure)} is zero{among}")
     if not used.any():
-        raise InputError(" ".join(["No row is left to train on.", *notices]))
+        raise InputError(in_words(["No row is left to train on.", *notices]))
     return used, notices
 
 
-def left_out(count: int, reason: str) -> str:
-    return f"{counted(count, 'row')} {'is' if count == 1 else 'are'} left out: {reason}."
+def left_out(count: int, reason: str) -> Notice:
+    text = f"{counted(count, 'row')} {'is' if count == 1 else 'are'} left out: {reason}."
+    return Notice("rows_left_out", text, figures={"rows": count})
 
 
 def check_variation(table: Table, roles: Roles, target: Target, rows: np.ndarray) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.data.target import Target
-from analysis.families.ensembles.tree_ensemble import softmax
+from analysis.metrics.errors import softmax
 from analysis.models.training import Outcome
 
 

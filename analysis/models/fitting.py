@@ -11,10 +11,8 @@ from analysis.core.settings import Values, complete
 from analysis.core.wording import quoted
 from analysis.data.roles import Roles
 from analysis.data.table import Table
-from analysis.families.regression.fitted import FittedLinear
-from analysis.families.regression.settings import EVENT
 from analysis.models.many_levels import pooling_for, pooling_notices
-from analysis.models.protocol import Model, on_true_scale
+from analysis.models.protocol import EVENT_SETTING, Model, on_true_scale
 from analysis.models.registry import family_of
 from analysis.models.training import Task, TrainingData, prepare_training, rarer_class
 from analysis.prepare.partition import Part, Partition
@@ -34,17 +32,15 @@ def with_event(model: Model, label: str | None) -> Model:
     if not model.outcome.binary or label != model.outcome.classes[1 - model.event]:
         return model
     cutoff = max(round(1 - model.cutoff, 15), 0.0)
-    event, fitted = 1 - model.event, model.fitted
-    if isinstance(fitted, FittedLinear):
-        fitted = fitted.for_event(event)
+    event, fitted = 1 - model.event, model.fitted.for_event(1 - model.event)
     return replace(model, fitted=fitted, event=event, cutoff=cutoff, costs=model.costs.mirrored())
 
 
 def for_event(request: Request, label: str | None) -> Request:
     """Tell a family which class is the event, if its fit depends on that, as a cloglog's does."""
-    if EVENT not in family_of(request.kind).settings:
+    if all(each.name != EVENT_SETTING for each in family_of(request.kind).settings):
         return request
-    return replace(request, settings={**request.settings, EVENT.name: label or ""})
+    return replace(request, settings={**request.settings, EVENT_SETTING: label or ""})
 
 
 def training_data(
@@ -61,7 +57,8 @@ def training_data(
     data = prepare_training(
         source, recipe, roles, partition, request.task if asked is Task.AUTO else asked, parts
     )
-    data = replace(data, pooling=pooling_for(settings, data.roles.predictors))
+    pooling = pooling_for(settings, family.named_levels(settings), data.roles.predictors)
+    data = replace(data, pooling=pooling)
     if not family.suits(data.outcome):
         count, counts = len(data.outcome.classes), data.outcome.counts
         holds = f"{count} classes" if count else "counts or rates" if counts else "numbers"
@@ -100,9 +97,7 @@ def fit_on(data: TrainingData, kind: str, given: Values, progress: Progress) -> 
     if not data.outcome.binary:
         return replace(model, inputs=inputs)
     response = data.target_at(np.flatnonzero(data.parts != Part.UNUSED)).response
-    event = rarer_class(float(np.mean(response)))
-    if isinstance(model.fitted, FittedLinear):
-        event = model.fitted.form.modelled[0]
+    event = rarer_class(float(np.mean(response))) if fitted.event is None else fitted.event
     return replace(model, inputs=inputs, event=event, cutoff=fit.fitted.default_cutoff(event))
 
 

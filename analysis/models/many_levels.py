@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from analysis.core.notices import Notice
 from analysis.core.settings import Choice, Setting, Values
 from analysis.core.wording import counted, quoted
 from analysis.prepare.credibility import Evidence, standing, unexplained
@@ -77,14 +78,9 @@ class Pooling:
         return pooled
 
 
-def pooling_for(settings: Values, predictors: tuple[str, ...]) -> Pooling:
-    """A level that a regression's terms name is the user's choice, and is not pooled."""
-    from analysis.families.regression.formula import parse_formula
-
-    named: dict[str, frozenset[str]] = {}
-    for product in parse_formula(str(settings.get("terms", ""))).products:
-        for use in product:
-            named[use.column] = named.get(use.column, frozenset()).union(*use.arguments)
+def pooling_for(
+    settings: Values, named: Mapping[str, frozenset[str]], predictors: tuple[str, ...]
+) -> Pooling:
     return Pooling(_LEAST_CREDIBILITY[settings.get(MANY_LEVELS.name, "keep")], named, predictors)
 
 
@@ -94,8 +90,8 @@ def with_many_levels(settings: tuple[Setting, ...]) -> tuple[Setting, ...]:
     return settings if declared else (*settings, MANY_LEVELS)
 
 
-def pooling_notices(predictors: Sequence[Predictor]) -> tuple[str, ...]:
-    def notice(predictor: Predictor) -> str:
+def pooling_notices(predictors: Sequence[Predictor]) -> tuple[Notice, ...]:
+    def notice(predictor: Predictor) -> Notice:
         own, pooled = len(predictor.levels) - 1, len(predictor.pooled)
         done = (
             f"The {pooled:,} with too few rows to show an effect are pooled as {quoted(POOL)}, "
@@ -103,9 +99,11 @@ def pooling_notices(predictors: Sequence[Predictor]) -> tuple[str, ...]:
             if own
             else "None has enough rows to show an effect, so it plays no part"
         )
-        return (
+        return Notice(
+            "pooled_levels",
             f"{quoted(predictor.name)} has {own + pooled:,} levels. {done}. To use them all, set "
-            f"{quoted(MANY_LEVELS.label)} to keep every level (many_levels=keep)."
+            f"{quoted(MANY_LEVELS.label)} to keep every level (many_levels=keep).",
+            (predictor.name,),
         )
 
     return tuple(notice(each) for each in predictors if each.pooled)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
+from typing import NamedTuple
 
 from analysis.core.wording import exact
 from analysis.data.table import ColumnType, Kind, Spelling
@@ -242,3 +243,37 @@ _REWRITES: dict[str, Callable[..., Expression]] = {
     "weekday": lambda days: call("+", call("mod", call("+", call("floor", days), 3.0), 7.0), 1.0),
     "hour": _hour,
 }
+
+
+@dataclass(frozen=True, eq=False)
+class Rating:
+    """One term's table. Each row has a label under every heading."""
+
+    title: str
+    headings: tuple[str, ...]
+    labels: tuple[tuple[str, ...], ...]
+    values: tuple[float, ...]
+    multiplies: bool  # the values are relativities, not coefficients
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rated(Lookup):
+    """A look-up in a Rating, by a level's name or by the row's number from 1."""
+
+    rating: Rating
+
+
+class Style(NamedTuple):
+    """What the language that will print a program asks of it."""
+
+    deepest: int = 1000  # nesting of conditions
+    as_relativities: bool = False  # factors to multiply, where the model allows
+
+
+class Predictions(NamedTuple):
+    """A family's part of a program."""
+
+    values: list[Expression]  # a number, or each class's probability
+    chosen: Expression | None = None  # the class, if that is not simply the likeliest
+    effects: Sequence[Ref] = ()  # the variables that hold each Rating's part
+    description: str = ""

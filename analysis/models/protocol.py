@@ -1,32 +1,63 @@
 """What a family of models provides, and what a fitted model is."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from analysis.core.document import Block
 from analysis.core.errors import InputError
+from analysis.core.notices import Notice
 from analysis.core.progress import Progress
 from analysis.core.settings import Setting, Value, Values
 from analysis.data.roles import Roles
 from analysis.data.table import ColumnType, Table
 from analysis.metrics.cutoffs import Costs
+from analysis.models.program import Predictions, Program, Style
 from analysis.models.training import Outcome, Task, TrainingData
 from analysis.prepare.encoding import Predictor, encode
+from analysis.prepare.expression import Ref
 from analysis.prepare.partition import Part, Partition
 from analysis.prepare.recipe import Recipe, apply_recipe, trace_back
+from analysis.tree.profile import Division
+
+EVENT_SETTING = "event"  # a family that declares it is told which of two classes is the event
+Predict = Callable[[np.ndarray], np.ndarray]
+Splits = list[tuple[int, Division]]  # each by its node's number, parents first
+
+
+class Decomposition(NamedTuple):
+    """A case's scores, which are the sum of a base and of each predictor's Shapley value."""
+
+    scores: np.ndarray
+    parts: np.ndarray  # [predictor, score]
+    predict: Predict = lambda scores: scores  # from [row, score] to what Fitted.predict gives
+    scale: str = ""  # the scores' name, unless they are the predictions
 
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    """What a family learns: plain arrays and numbers, which are saved field by field."""
+    """What a family learns: plain arrays and numbers, which are saved field by field.
+
+    It needs `tag`, `predict` and `check`. The rest have defaults that suit any model.
+    """
 
     tag: ClassVar[str]  # its name in a project file
+    interpolates: ClassVar[bool] = False  # it fits its own rows closely however well it generalises
+    size_name: ClassVar[str] = ""  # of what `resized` takes, if it has nested smaller versions
 
     def predict(self, values: np.ndarray) -> np.ndarray:
         """From [predictor, row]: [row, class] probabilities, or a number per unit of exposure."""
         raise NotImplementedError
+
+    def check(self, predictors: tuple[Predictor, ...], outcome: Outcome) -> None:
+        """Raise ValueError if arrays from a file do not fit together."""
+        raise NotImplementedError
+
+    def report(self, predictors: tuple[Predictor, ...]) -> dict[str, Any]:
+        """The family's own fields in the command line's JSON."""
+        return {}
 
     def decide(self, probabilities: np.ndarray) -> np.ndarray:
         """The predicted class among three or more. With two, the cutoff decides."""
@@ -34,6 +65,14 @@ class Fitted:
 
     def default_cutoff(self, event: int) -> float:
         return 0.5
+
+    @property
+    def event(self) -> int | None:
+        """Of two classes, the one that it is written for, if it is for one."""
+        return None
+
+    def for_event(self, event: int) -> Self:
+        return self
 
     def corrected(self, correction: np.ndarray) -> "Fitted | None":
         """Itself with resampling undone in its own figures. By default Model.predict does it.
@@ -44,14 +83,25 @@ class Fitted:
         return None
 
     @property
+    def deviance_power(self) -> float | None:
+        """The Tweedie power of the deviance that it minimises, if that is not squared error."""
+        return None
+
+    @property
     def out_of_bag(self) -> np.ndarray | None:
         """Predictions for Fit.rows by members that did not see them; NaN where all did."""
         return None
 
+    def out_of_bag_predictor(self, positions: np.ndarray) -> Predict:
+        """Likewise for other values of the rows at those places in Fit.rows, or at −1 if new."""
+        raise NotImplementedError
+
     @property
-    def deviance_power(self) -> float | None:
-        """The Tweedie power of the deviance that it minimises, if that is not squared error."""
-        return None
+    def size(self) -> float:
+        raise NotImplementedError
+
+    def resized(self, size: float) -> "Fitted":
+        raise NotImplementedError
 
     def chosen_settings(self) -> dict[str, Value]:
         """Settings that repeat what was chosen in or after this fit, without choosing again."""
@@ -61,20 +111,52 @@ class Fitted:
         """Whether it is still as those settings chose it, and not dragged to another size."""
         return True
 
-    def check(self, predictors: tuple[Predictor, ...], outcome: Outcome) -> None:
-        """Raise ValueError if arrays from a file do not fit together."""
-        raise NotImplementedError
+    @property
+    def by_hand(self) -> bool:
+        """Whether the user has shaped it, which no fold can repeat."""
+        return False
 
-    def report(self, predictors: tuple[Predictor, ...]) -> dict[str, Any]:
-        """The family's own fields in the command line's JSON."""
-        return {}
+    @property
+    def cells(self) -> "Cells | None":
+        return None
+
+    def gains(self, column_count: int) -> np.ndarray | None:
+        """Per predictor, the impurity that its splits remove."""
+        return None
+
+    def reads(self, column_count: int) -> np.ndarray:
+        """Per predictor, False if no prediction can depend on it."""
+        return np.ones(column_count, bool)
+
+    def decompose(
+        self, background: np.ndarray, case: np.ndarray, progress: Progress
+    ) -> Decomposition | None:
+        """Exact Shapley values against those rows. Otherwise they are enumerated or sampled."""
+        return None
+
+
+class Cells(NamedTuple):
+    """Of a model that gives all rows in a cell one prediction. Resizing moves no row."""
+
+    owner: object  # what all its sizes share
+    of_rows: Predict
+    predictions: np.ndarray  # per cell
 
 
 @dataclass(frozen=True)
 class Fit:
     fitted: Fitted
     rows: np.ndarray  # of TrainingData.rows, those that it used
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
+
+
+class Splitting(NamedTuple):
+    """How a model is built by hand, one split at a time."""
+
+    bare: Values  # the settings of a fit with no split
+    splits_of: Callable[["Model"], Splits]
+    cleared: Callable[["Model", "Model"], "Model"]  # with no split, and the second's limits
+    split: Callable[["Model", Table, int, Division, Progress], "Model"]
 
 
 @dataclass(frozen=True)
@@ -90,6 +172,20 @@ class Family:
     task: Callable[[Values], Task] = lambda _settings: Task.AUTO
     suits: Callable[[Outcome], bool] = lambda _outcome: True
     pane: str = "evaluate"  # where a new fit is best seen
+    # Compiles its kernels and loads its libraries, before anyone waits for them.
+    warm_up: Callable[[Progress], None] = lambda _progress: None
+    # The columns that the settings name, each with the levels named, which are never pooled.
+    named_levels: Callable[[Values], Mapping[str, frozenset[str]]] = lambda _settings: {}
+    # False if the settings hold choices that were made from the target, by hand.
+    repeats_in_folds: Callable[[Values], bool] = lambda _settings: True
+    # Predictions for the project's own rows, if those may use more than a new row brings.
+    backtest: Callable[["Model", Table], np.ndarray] | None = None
+    splitting: Splitting | None = None
+    code: Callable[[Program, "Model", Sequence[Ref], Style], Predictions] | None = None
+    has_ratings: bool = False  # its code looks up tables, and so makes a rating workbook
+    report: Callable[["Model"], Iterator[Block]] | None = None
+    # Brings the JSON of a model in a project of format 1 up to date.
+    from_format_1: Callable[[dict[str, Any]], None] = lambda _model: None
 
 
 def correct(probabilities: np.ndarray, correction: np.ndarray | None) -> np.ndarray:
@@ -120,7 +216,7 @@ class Model:
     predictors: tuple[Predictor, ...]
     fitted: Fitted
     rows: np.ndarray  # those that it was fitted to
-    notices: tuple[str, ...]
+    notices: tuple[Notice, ...]
     fit_seconds: float
     event: int = 0  # of two classes, the one that is flagged
     cutoff: float = 0.5

@@ -1,35 +1,38 @@
 """Predictions for the raw rows of a new table."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from analysis.core.errors import InputError
+from analysis.core.notices import Notice
 from analysis.core.wording import counted, listed, quoted, suggestion
 from analysis.data.table import MISSING_CODE, Column, Kind, Table
 from analysis.models.protocol import Model
 from analysis.prepare.conversion import as_category, as_number, relabelled
 from analysis.prepare.encoding import encode
+from analysis.prepare.flags import UNSEEN_LEVEL, Flags
 from analysis.prepare.recipe import trace_back, unseen_levels
 
 FLAG_COLUMN = "flag"
-UNKNOWN = "The model does not know"
 _LONG_FILE = 10  # rows; in fewer, a blank column may be chance
 _MOST_LEVELS_NAMED = 30
 
 LevelMap = Mapping[str, Mapping[str, str]]  # by column: the trained level to take for a new one
 
 
-@dataclass(frozen=True)
-class UnknownLevels:
+@dataclass(frozen=True, kw_only=True)
+class UnknownLevels(Notice):
     column: str
     counts: dict[str, int]  # rows, with the commonest level first
     known: tuple[str, ...]
 
-    def describe(self) -> str:
-        named = [f"{quoted(level)} ({counted(rows, 'row')})" for level, rows in self.counts.items()]
-        return f"{UNKNOWN} {listed(named, _MOST_LEVELS_NAMED)} in {quoted(self.column)}."
+    @classmethod
+    def of(cls, column: str, counts: dict[str, int], known: tuple[str, ...]) -> "UnknownLevels":
+        named = [f"{quoted(level)} ({counted(rows, 'row')})" for level, rows in counts.items()]
+        text = f"The model does not know {listed(named, _MOST_LEVELS_NAMED)} in {quoted(column)}."
+        return cls("unknown_levels", text, (column,), column=column, counts=counts, known=known)
 
 
 class BlankColumnsError(InputError):
@@ -54,13 +57,13 @@ def _require_inputs(model: Model, raw: Table) -> None:
         )
 
 
-def _flag_column(flags: dict[str, np.ndarray]) -> Column:
+def _flag_column(flags: Flags) -> Column:
     marked = np.flatnonzero(np.logical_or.reduce(list(flags.values())))
     pattern_of = np.zeros(len(marked), np.intp)
     for rows in flags.values():  # sorting whole rows of marks would hold the GIL
         pattern_of = np.unique(2 * pattern_of + rows[marked], return_inverse=True)[1]
     examples = marked[np.unique(pattern_of, return_index=True)[1]]
-    texts = ("; ".join(text for text, rows in flags.items() if rows[row]) for row in examples)
+    texts = ("; ".join(flag.text for flag, rows in flags.items() if rows[row]) for row in examples)
     codes = np.full(len(next(iter(flags.values()))), MISSING_CODE)
     codes[marked] = pattern_of
     return Column(FLAG_COLUMN, Kind.TEXT, codes.astype(np.int32), tuple(texts))
@@ -99,12 +102,12 @@ def _mapped(model: Model, raw: Table, levels: LevelMap) -> Table:
     return raw
 
 
-def _unknown_levels(model: Model, raw: Table, flags: dict[str, np.ndarray]) -> list[UnknownLevels]:
+def _unknown_levels(model: Model, raw: Table, flags: Flags) -> list[UnknownLevels]:
     """The flags name prepared columns. These are the file's own, where the user can act."""
-    unseen = {text: rows for text, rows in flags.items() if text.startswith("unseen level")}
+    unseen = {flag: rows for flag, rows in flags.items() if flag.code == UNSEEN_LEVEL}
     found = []
     for name, type_ in model.inputs.items() if unseen else ():
-        own = [rows for text, rows in unseen.items() if text.startswith(f"unseen level of {name},")]
+        own = [rows for flag, rows in unseen.items() if flag.columns == (name,)]
         if not own and type_.kind is not Kind.CATEGORY:
             continue
         column = as_category(raw[name].take(np.logical_or.reduce(own or list(unseen.values()))))
@@ -114,7 +117,7 @@ def _unknown_levels(model: Model, raw: Table, flags: dict[str, np.ndarray]) -> l
         pairs = ((column.levels[code], int(rows[code])) for code in commonest)
         if counts := {level: count for level, count in pairs if level not in trained}:
             known = tuple(level for level in _known_levels(model, name) if level not in counts)
-            found.append(UnknownLevels(name, counts, known))
+            found.append(UnknownLevels.of(name, counts, known))
     return found
 
 
@@ -123,24 +126,25 @@ def unknown_levels(model: Model, raw: Table) -> list[UnknownLevels]:
     return _unknown_levels(model, raw, _flags(model, raw, table, encode(model.predictors, table)))
 
 
-def _flags(model: Model, raw: Table, table: Table, values: np.ndarray) -> dict[str, np.ndarray]:
-    """The rows that need a second look, by what to say of them."""
+def _flags(model: Model, raw: Table, table: Table, values: np.ndarray) -> Flags:
     flags = unseen_levels(trace_back(model.recipe, model.scoring_columns)[0], raw)
     for predictor, encoded in zip(model.predictors, values, strict=True):
         flags |= predictor.unusable(table[predictor.name], encoded)
         if predictor.span is not None:
             outside = (encoded < predictor.span[0]) | (encoded > predictor.span[1])
-            flags[f"{predictor.name} outside the training range"] = outside
+            text = f"{predictor.name} outside the training range"
+            flags[Notice("outside_range", text, (predictor.name,))] = outside
     for name, type_ in model.inputs.items():
         surprising = type_.missing_share == 0 or _is_blank_by_fault(model, raw, name)
         if surprising and name != model.roles.exposure:
-            flags[f"missing {name}, unlike in training"] = raw[name].missing
-    return {text: rows for text, rows in flags.items() if rows.any()}
+            text = f"missing {name}, unlike in training"
+            flags[Notice("newly_missing", text, (name,))] = raw[name].missing
+    return {flag: rows for flag, rows in flags.items() if rows.any()}
 
 
 def score(
     model: Model, raw: Table, levels: LevelMap | None = None, may_be_blank: Collection[str] = ()
-) -> tuple[Table, list[str]]:
+) -> tuple[Table, list[Notice]]:
     """`prediction`, then `p_<class>`, then `flag` if a row needs one. Also a notice per flag."""
     _require_inputs(model, raw)
     if blank := [name for name in _blank_columns(model, raw) if name not in may_be_blank]:
@@ -153,7 +157,8 @@ def score(
         exposure = as_number(table[model.roles.exposure]).values
         valid = np.isfinite(exposure) & (exposure >= 0)
         predicted = predicted * np.where(valid, exposure, np.nan)
-        flags[f"missing, negative or infinite {model.roles.exposure}, so no prediction"] = ~valid
+        text = f"missing, negative or infinite {model.roles.exposure}, so no prediction"
+        flags[Notice("bad_exposure", text, (model.roles.exposure,))] = ~valid
     if classes := model.outcome.classes:
         decided = model.decide(predicted).astype(np.int32)
         columns = [Column("prediction", Kind.CATEGORY, decided, classes)]
@@ -161,9 +166,12 @@ def score(
             columns.append(Column(f"p_{label}", Kind.NUMBER, predicted[:, code].copy()))
     else:
         columns = [Column("prediction", Kind.NUMBER, predicted)]
-    flags = {text: rows for text, rows in flags.items() if rows.any()}
+    flags = {flag: rows for flag, rows in flags.items() if rows.any()}
     if flags:
         columns.append(_flag_column(flags))
-    notices = [f"{counted(int(rows.sum()), 'row')}: {text}." for text, rows in flags.items()]
-    unknown = [each.describe() for each in _unknown_levels(model, raw, flags)]
-    return Table(tuple(columns)), unknown + notices
+    notices: list[Notice] = [*_unknown_levels(model, raw, flags)]
+    for flag, rows in flags.items():
+        count = int(rows.sum())
+        text = f"{counted(count, 'row')}: {flag}."
+        notices.append(replace(flag, text=text, figures={"rows": count}))
+    return Table(tuple(columns)), notices

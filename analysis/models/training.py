@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from analysis.core.errors import InputError
+from analysis.core.notices import Notice
 from analysis.core.wording import counted, listed, quoted
 from analysis.data.roles import Roles
 from analysis.data.table import Column, Kind, Table
@@ -103,7 +104,7 @@ class TrainingData:
     prepared: Prepared
     memo: Memo
     shared_rows: np.ndarray  # those dealt to training, before any target narrows them
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
     pooling: Pooling = field(default_factory=Pooling)
 
     @property
@@ -202,22 +203,35 @@ class TrainingData:
         return replace(self, pool=rows, prepared=prepared, notices=())
 
 
-def _recipe_notices(data: TrainingData) -> list[str]:
+def _recipe_notices(data: TrainingData) -> list[Notice]:
     notices = []
     for name in data.roles.predictors:
         column = data.table[name]
         if column.kind is Kind.NUMBER and (count := int(np.isinf(column.values).sum())):
             notices.append(
-                f"{quoted(name)} has {counted(count, 'infinite value')}, taken as missing."
+                Notice(
+                    "infinite_values",
+                    f"{quoted(name)} has {counted(count, 'infinite value')}, taken as missing.",
+                    (name,),
+                )
             )
     if len(data.rows) != len(data.pool):
+        before = counted(len(data.pool), "training row")
         notices.append(
-            f"The recipe turns {counted(len(data.pool), 'training row')} into {len(data.rows):,}."
+            Notice("recipe_changes_rows", f"The recipe turns {before} into {len(data.rows):,}.")
         )
     if data.correction is not None:
-        notices.append("Probabilities are corrected back to the classes' true shares.")
+        notices.append(
+            Notice("corrected", "Probabilities are corrected back to the classes' true shares.")
+        )
     if passed_over := [name for name in data.roles.predictors if name in data.prepared.passed_over]:
-        notices.append(f"The recipe passes over {listed([quoted(name) for name in passed_over])}.")
+        notices.append(
+            Notice(
+                "passed_over",
+                f"The recipe passes over {listed([quoted(name) for name in passed_over])}.",
+                tuple(passed_over),
+            )
+        )
     return notices
 
 
@@ -241,7 +255,9 @@ def prepare_training(
     dealt = fixed.deal(partition, roles.target)
     parts = (dealt if parts is None else parts).copy()
     if partition.is_random and partition.keeps_ties and (ties := ties_in(source)):
-        notices.append(f"In the split and the folds, {ties.describe()} stay together.")
+        notices.append(
+            Notice("ties_kept", f"In the split and the folds, {ties.describe()} stay together.")
+        )
     if unmarked := int(np.sum(used & (parts == Part.UNUSED))):
         notices.append(
             left_out(

@@ -7,10 +7,12 @@ from itertools import compress
 import numpy as np
 
 from analysis.core.errors import InputError
+from analysis.core.notices import Notice
 from analysis.core.wording import quoted
 from analysis.data.table import DATE_TYPE, MISSING_CODE, Column, Kind, Table
 from analysis.prepare.conversion import as_number, recoded
 from analysis.prepare.expression import Constant, Expression, Lookup
+from analysis.prepare.flags import Flags, unseen_level
 
 MILLISECONDS_PER_DAY = 86_400_000
 POOL = "(other levels)"
@@ -61,12 +63,14 @@ class Predictor:
             return label
         return Lookup(label, tuple((level, level) for level in self.levels), Constant(POOL))
 
-    def unusable(self, column: Column, encoded: np.ndarray) -> dict[str, np.ndarray]:
-        """The rows whose value is there but means nothing to a model, by what to say of them."""
-        fault = "unseen level" if self.kind is Kind.CATEGORY else "infinite value"
+    def unusable(self, column: Column, encoded: np.ndarray) -> Flags:
+        """The rows whose value is there but means nothing to a model."""
         lost = recoded(column, self.seen_levels) < 0 if self.pooled else np.isnan(encoded)
-        fate = POOL if self.pooled else "missing"
-        return {f"{fault} of {self.name}, taken as {fate}": lost & ~column.missing}
+        fate, rows = f"taken as {POOL if self.pooled else 'missing'}", lost & ~column.missing
+        if self.kind is Kind.CATEGORY:
+            return {unseen_level(self.name, fate): rows}
+        text = f"infinite value of {self.name}, {fate}"
+        return {Notice("infinite_value", text, (self.name,)): rows}
 
     def encode(self, column: Column) -> np.ndarray:
         """A number, days since 1970, or a level's position. NaN if missing, infinite or unseen."""

@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from analysis.core.errors import InputError
 from analysis.core.wording import quoted
 from analysis.data.roles import Roles
 from analysis.data.table import Column, ColumnType, Table
 from analysis.prepare.expression import Expression
+from analysis.prepare.flags import Flags
 from analysis.prepare.step import ColumnStep, ModelStep, Step
 
 Recipe = tuple[Step, ...]
@@ -35,9 +34,9 @@ def apply_recipe(learned: Recipe, table: Table) -> Table:
     return table
 
 
-def unseen_levels(learned: Recipe, table: Table) -> dict[str, np.ndarray]:
+def unseen_levels(learned: Recipe, table: Table) -> Flags:
     """Flags for the rows whose new level a step hides from the model, as pooling does."""
-    flags: dict[str, np.ndarray] = {}
+    flags: Flags = {}
     for step in learned:
         if isinstance(step, ColumnStep):
             flags |= step.unseen(table)

@@ -10,6 +10,7 @@ from analysis.core.progress import Progress
 from analysis.data.roles import Roles
 from analysis.data.table import Column, Table
 from analysis.prepare.expression import Expression
+from analysis.prepare.flags import Flags
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +74,7 @@ class ColumnStep(Step):
         """What `make` does, per column, or None if it cannot be exported. It looks at no row."""
         return None
 
-    def unseen(self, table: Table) -> Mapping[str, np.ndarray]:
+    def unseen(self, table: Table) -> Flags:
         """The rows with a level that is new to it and that it hides, by what to say of them."""
         return {}
 

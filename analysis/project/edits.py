@@ -10,11 +10,10 @@ from analysis.core.progress import Progress
 from analysis.core.wording import quoted
 from analysis.data.roles import Role, RoleChoices
 from analysis.evaluate.scoreboard import Ranking, same_rows
-from analysis.families.baselines import BASELINE
-from analysis.families.tree.fitted import FittedTree
 from analysis.metrics.cutoffs import Costs
 from analysis.models.fitting import Request, fit_model, for_event, with_event
 from analysis.models.protocol import Fitted, Model
+from analysis.models.registry import BASELINE_KIND
 from analysis.project.project import Project
 from analysis.tuning.first_set import FirstSet
 from analysis.tuning.runs import Run
@@ -48,7 +47,7 @@ def clear_role(project: Project, role: Role) -> Project:
 
 def baseline_for(project: Project, model: Model) -> Model | None:
     """The baseline of the same target on the same rows."""
-    baselines = (each for each in project.models if each.kind == BASELINE.kind)
+    baselines = (each for each in project.models if each.kind == BASELINE_KIND)
     return next((each for each in baselines if same_rows(each, model)), None)
 
 
@@ -60,9 +59,9 @@ def fit_with_baseline(project: Project, request: Request, progress: Progress) ->
 
 
 def with_baseline(project: Project, model: Model, progress: Progress) -> list[Model]:
-    if model.final or model.kind == BASELINE.kind or baseline_for(project, model):
+    if model.final or model.kind == BASELINE_KIND or baseline_for(project, model):
         return [model]
-    request = Request(BASELINE.kind, model.roles, {}, model.outcome.task)
+    request = Request(BASELINE_KIND, model.roles, {}, model.outcome.task)
     return [fit_model(project.source, project.recipe, project.partition, request, progress), model]
 
 
@@ -98,7 +97,7 @@ def add_models(project: Project, models: list[Model]) -> Project:
     """Name and add new fits, and select the last. The same rows never get a second baseline."""
     for model in models:
         project, model = _with_decisions(project, model)
-        is_baseline = model.kind == BASELINE.kind
+        is_baseline = model.kind == BASELINE_KIND
         if is_baseline and (twin := baseline_for(project, model)):
             if twin.out_of_fold is None and np.array_equal(twin.parts, model.parts):
                 twin = replace(twin, out_of_fold=model.out_of_fold)
@@ -170,10 +169,10 @@ def set_fitted(project: Project, name: str, fitted: Fitted) -> Project:
     return put_model(project, replace(project.model(name), fitted=fitted, out_of_fold=None))
 
 
-def set_hand_made(project: Project, name: str, fitted: FittedTree) -> Project:
+def set_hand_made(project: Project, name: str, fitted: Fitted) -> Project:
     """The first change by hand goes to a copy, so the automatic tree is there to compare with."""
     model = project.model(name)
-    if isinstance(model.fitted, FittedTree) and not model.fitted.grown.by_hand:
+    if not model.fitted.by_hand:
         model = replace(model, name=free_name(project, f"{name} by hand", False))
     return replace(
         put_model(project, replace(model, fitted=fitted, out_of_fold=None)), selected=model.name

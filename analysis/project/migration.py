@@ -6,49 +6,17 @@ from typing import Any
 import numpy as np
 
 from analysis.data.table import Kind, Table
-from analysis.families.regression.formula import EVERY, Shape, parse_formula
-from analysis.families.regression.tree_terms import ORIGIN, Origin
 from analysis.models.protocol import Model
 from analysis.models.registry import family_of
 from analysis.models.training import looks_like_counts
-from analysis.prepare.partition import Part, SplitBy
+from analysis.prepare.partition import Part
 from analysis.prepare.preparing import Memo, run_unlearned
 from analysis.prepare.recipe import apply_recipe, trace_back
-from analysis.prepare.steps.outliers import RemoveOutliers
 from analysis.prepare.steps.rows import Resample
-from analysis.prepare.steps.selection import KeepBest
 from analysis.prepare.ties import ties_in
 from analysis.project.project import Project
 
 Document = dict[str, Any]
-_SHAPES_OF_A_TREE = {Shape.BANDS, Shape.LEVELS, Shape.RANGE}
-
-
-def _withhold_leaky_figures(model: Document) -> None:
-    """Its forests drew single rows, whatever groups, periods or chosen predictors tied them."""
-    fitted, target = model["fitted"], model["roles"]["target"]
-    if fitted["type"] != "forest":
-        return
-    has_seen_target = any(
-        step["type"] == KeepBest.tag
-        or (step["type"] == RemoveOutliers.tag and target in step["columns"])
-        for step in model["recipe"]
-    )
-    if has_seen_target or model["partition"].get("by") in (SplitBy.GROUP, SplitBy.TIME):
-        fitted["out_of_bag_predictions"], fitted["history"]["curves"] = None, []
-    elif len(model["outcome"]["classes"]) > 2:
-        fitted["history"]["loss_name"] = "Half the Brier score"
-
-
-def _mark_terms_from_a_tree(model: Document) -> None:
-    """Such a GLM did not record its tree, but only it had nothing besides bands and groups."""
-    formula = parse_formula(terms := model["settings"].get("terms", EVERY))
-    shapes = {use.shape for product in formula.products for use in product}
-    if model["kind"] == "glm" and not formula.every and shapes <= _SHAPES_OF_A_TREE:
-        model["settings"][ORIGIN], model["out_of_fold"] = (
-            Origin("a tree", terms, "", None).text,
-            None,
-        )
 
 
 def _rename_aims(fitted: Document) -> None:
@@ -66,12 +34,8 @@ def _from_format_1(document: Document) -> None:
     for model in project.get("models", ()):
         model["source"] = 0
         _rename_aims(model["fitted"])
-        _withhold_leaky_figures(model)
-        _mark_terms_from_a_tree(model)
-        if model["kind"] == "tree" and model["settings"]["prune_on"] == "auto":
-            spec = model["fitted"]["grown"]["objective"]["spec"]
-            if spec["class_count"] and not spec["brier"]:  # which "auto" no longer means
-                model["settings"]["prune_on"] = "errors"
+        model["notices"] = [{"code": "remark", "text": text} for text in model["notices"]]
+        family_of(model["kind"]).from_format_1(model)
 
 
 def migrate(document: Document) -> None:

@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from analysis.core.notices import Notice
 from analysis.core.progress import Progress
 from analysis.core.wording import counted, exact, listed, percent, quoted
 from analysis.data.table import Column, Kind
-from analysis.explore.notices import Notice, suspects, suspicion
+from analysis.explore.notices import suspects, suspicion
 from analysis.explore.scope import Rows, Scope
 from analysis.models.admission import MOST_CLASSES, stray_codes, stray_codes_text
 from analysis.models.training import predicts_classes, rarer_class

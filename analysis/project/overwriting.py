@@ -5,7 +5,7 @@ from pathlib import Path
 
 from analysis.core.errors import InputError
 from analysis.core.wording import quoted
-from analysis.families.baselines import BASELINE
+from analysis.models.registry import BASELINE_KIND
 from analysis.project.storage import DAMAGE, DOCUMENT, document_at
 
 FIT_COMMAND = "fit"
@@ -32,7 +32,7 @@ def _is_from_fit(path: Path) -> bool:
         if document["format"] > 1:
             return bool(document["saved_from"] == FIT_COMMAND)
         kinds = [model["kind"] for model in document["project"]["models"]]
-        return len(kinds) <= 2 and kinds.count(BASELINE.kind) == 1
+        return len(kinds) <= 2 and kinds.count(BASELINE_KIND) == 1
     except DAMAGE:
         return False
 

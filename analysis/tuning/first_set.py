@@ -12,7 +12,7 @@ from analysis.evaluate.scoreboard import Measure, by_column, scoreboard
 from analysis.models.fitting import Request, fit_on, for_event, training_data
 from analysis.models.out_of_fold import FOLDS, out_of_fold
 from analysis.models.protocol import Model
-from analysis.models.registry import family_of
+from analysis.models.registry import BASELINE_KIND, family_of
 from analysis.prepare.partition import Partition, SplitBy
 from analysis.prepare.recipe import Recipe
 
@@ -32,7 +32,8 @@ class FirstSet:
 
     @classmethod
     def of(cls, partition: Partition) -> "FirstSet":
-        return cls(("baseline", *["previous"] * (partition.by is SplitBy.TIME), *_KINDS))
+        in_time = ["previous"] if partition.by is SplitBy.TIME else []
+        return cls((BASELINE_KIND, *in_time, *_KINDS))
 
     @property
     def next_title(self) -> str:

@@ -8,7 +8,6 @@ from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.settings import complete
 from analysis.data.table import Table
-from analysis.families.regression.tree_terms import repeats_in_folds
 from analysis.models.fitting import Request, training_data
 from analysis.models.registry import family_of
 from analysis.models.training import TrainingData, own_recipe
@@ -74,7 +73,7 @@ def make_run(
     progress: Progress,
 ) -> Run:
     """`progress.partial` is the run so far."""
-    if not repeats_in_folds(request.settings):
+    if not family_of(request.kind).repeats_in_folds(request.settings):
         raise InputError(
             "These terms were picked by hand from a tree. No fold can repeat that, so the folds "
             "would flatter them. Judge the model on the test rows."

@@ -7,8 +7,8 @@ from PySide6.QtGui import QColor
 
 from analysis.core.wording import shortened
 from analysis.evaluate.comparison import Chart, Line
-from analysis.families.baselines import BASELINE
 from analysis.models.protocol import Model
+from analysis.models.registry import BASELINE_KIND
 from gui import theme
 from gui.plots.plot import DOTTED, Plot, pen
 from gui.state import State
@@ -34,7 +34,7 @@ _IN_TENTHS = (Chart.CALIBRATION, Chart.DECILES, Chart.DOUBLE_LIFT)
 
 def model_colors(models: Sequence[Model]) -> dict[str, QColor]:
     """Baselines are grey. The others take the palette in the order of the list."""
-    others = (model.name for model in models if model.kind != BASELINE.kind)
+    others = (model.name for model in models if model.kind != BASELINE_KIND)
     colors = {model.name: QColor("#8d9692") for model in models}
     return colors | {name: theme.series(at) for at, name in enumerate(others)}
 

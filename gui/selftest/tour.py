@@ -17,9 +17,9 @@ from analysis.core.progress import Progress
 from analysis.data.reading import read_table
 from analysis.data.samples import SAMPLES, Sample
 from analysis.export.code.python import as_python
+from analysis.export.code.workbook import has_rating_table, write_rating_table
 from analysis.export.report.contents import SECTIONS
 from analysis.export.tables import table_rows, write_rows
-from analysis.families.regression.workbook import has_rating_table, write_rating_table
 from analysis.families.tree.family import TREE
 from analysis.models.registry import KINDS, family_of
 from analysis.models.scoring import score

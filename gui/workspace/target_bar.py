@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 
+from analysis.core.notices import Notice
 from analysis.core.wording import counted, percent, shortened
 from analysis.data.identifiers import could_name_subjects
 from analysis.data.roles import Role
-from analysis.explore.notices import Notice
 from analysis.prepare.partition import Part, SplitBy
 from analysis.prepare.step import Step
 from analysis.project import edits

@@ -14,13 +14,13 @@ import numpy as np
 import pytest
 
 from analysis.cli.fit import report_on
+from analysis.core.document import Tabular
 from analysis.core.progress import Progress
 from analysis.data.roles import RoleChoices
 from analysis.evaluate import refitting
 from analysis.evaluate.assessment import figures
 from analysis.evaluate.scoreboard import CROSS_VALIDATED, TEST, TRAIN, all_results
 from analysis.export.report.contents import compose
-from analysis.export.report.document import Tabular
 from analysis.models.registry import KINDS, families
 from analysis.models.training import prepare_training, target_of
 from analysis.prepare.partition import Part, Partition, SplitBy

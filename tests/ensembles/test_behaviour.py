@@ -161,7 +161,7 @@ def test_the_radial_kernel_is_refused_past_its_limit(monkeypatch):
     monkeypatch.setattr(svm, "MOST_KERNEL_ROWS", 500)
     with pytest.raises(InputError, match=r"at most 500 training rows, not 600\. The linear kernel"):
         fit(TABLE, "yes", "svm", kernel="rbf")
-    assert "The linear one was used" in fit(TABLE, "yes", "svm").notices[0]
+    assert "The linear one was used" in fit(TABLE, "yes", "svm").notices[0].text
 
 
 def test_votes_are_the_weighted_members():

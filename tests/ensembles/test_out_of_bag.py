@@ -68,7 +68,7 @@ def test_a_group_is_in_a_bag_whole_or_not_at_all(recipe):
 )
 def test_figures_that_would_leak_are_withheld_everywhere(given, why):
     model = forest(**{"partition": Partition()} | given)
-    assert why in model.notices[-1]
+    assert why in model.notices[-1].text
     assert model.part_label(Part.TRAIN) == "Train" and not model.fitted.history.curves
     assert permutation_importance(model, model.source, Progress()).rows.endswith("test rows")
 

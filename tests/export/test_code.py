@@ -18,8 +18,8 @@ from analysis.core.progress import Progress
 from analysis.data.table import Kind
 from analysis.export.code.python import as_python
 from analysis.export.code.sql import DUCKDB, SQLITE, as_sql
+from analysis.export.code.workbook import HEADER_ROW, write_rating_table
 from analysis.export.tables import table_rows
-from analysis.families.regression.workbook import HEADER_ROW, write_rating_table
 from analysis.models.scoring import score
 from analysis.prepare.steps.columns import ChangeKind
 from tests.prepare.recipes import TABLE

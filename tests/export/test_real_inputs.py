@@ -11,7 +11,7 @@ import pytest
 from analysis.data.reading import read_pasted
 from analysis.export.code.python import as_python
 from analysis.export.code.sql import DUCKDB, SQLITE, as_sql
-from analysis.families.regression.workbook import write_rating_table
+from analysis.export.code.workbook import write_rating_table
 from analysis.models.scoring import score
 from tests.export.test_code import check, query, rating_rows
 from tests.tables import fit, table_of

@@ -100,7 +100,7 @@ def test_frequency_stays_current_beside_severity(app, tmp_path):
     write_in(app, "Condition", "claims = 0")
     app.press("Add step")
     app.fit()
-    assert f"{np.sum(claims == 0)} rows are left out" in app.model.notices[0]
+    assert f"{np.sum(claims == 0)} rows are left out" in app.model.notices[0].text
     assert app.model.roles.predictors == ("zone", "bonus")
     assert [app.project.staleness(model) for model in app.project.models] == [""] * 4
     app.select_model(frequency.name)

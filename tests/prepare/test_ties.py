@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from analysis.core.notices import in_words
 from analysis.core.progress import Progress
 from analysis.data.roles import RoleChoices, unsuitability
 from analysis.data.table import number_column
@@ -111,7 +112,7 @@ def test_memorised_rows_do_not_flatter_a_forest(subjects):
         table = table.with_column(number_column("x1", table["x1"].values + rng.random(2000) / 99))
         table = table.with_column(number_column("patient_id", rows))
     model, aucs = forest_aucs(table, Partition())
-    assert np.abs(aucs - 0.5).max() < 0.12 and "stay together" in " ".join(model.notices)
+    assert np.abs(aucs - 0.5).max() < 0.12 and "stay together" in in_words(model.notices)
     assert np.ptp(model.parts.reshape(500, 4), axis=1).max() == 0
     assert np.mean(model.parts == Part.TEST) == 0.3 and "patient_id" not in model.roles.predictors
     assert forest_aucs(table, replace(Partition(), keeps_ties=False))[1].min() > 0.7

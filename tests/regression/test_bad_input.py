@@ -5,6 +5,7 @@ import pytest
 from pytest import approx
 
 from analysis.core.errors import InputError
+from analysis.core.notices import in_words
 from analysis.families.regression import newton
 from analysis.families.regression.results.coefficients import coefficient_table
 from tests.tables import fit, predict, table_of
@@ -16,7 +17,7 @@ COIN = RNG.random(200) < 0.4
 
 
 def said(model):
-    return " ".join(model.notices)
+    return in_words(model.notices)
 
 
 def test_separation_stops_or_gives_a_ridge_fit_without_p_values():

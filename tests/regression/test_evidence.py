@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 from analysis.core.errors import InputError
+from analysis.core.notices import in_words
 from analysis.core.progress import Progress
 from analysis.evaluate.refitting import cross_validate, refit, refit_on_all_rows
 from analysis.families.regression.formula import parse_formula
@@ -176,7 +177,7 @@ def test_a_glm_from_a_tree_is_at_chance_on_noise():
 def test_a_tree_is_grown_again_only_where_it_saw_held_out_rows():
     model = glm_from(fit(MIXED, "yes", partition=Partition()))
     moved = refit(model, MIXED, (), Partition(seed=2), model.settings, Progress())
-    assert moved.fitted.labels != model.fitted.labels and "grown again" in " ".join(moved.notices)
+    assert moved.fitted.labels != model.fitted.labels and "grown again" in in_words(moved.notices)
     final = refit_on_all_rows(model, MIXED, Progress())
     assert [t.label for t in final.fitted.form.terms] == [t.label for t in model.fitted.form.terms]
 

@@ -69,7 +69,7 @@ def test_missing_values_get_the_training_median():
     model = fit(TABLE, "amount", "linear", predictors=["x"], partition=Partition())
     median = np.nanmedian(TABLE["x"].values[model.parts == Part.TRAIN])
     assert np.ptp(predict(model, table_of(x=[np.nan, median]))) == 0
-    assert "imputed" in model.notices[0]
+    assert "imputed" in model.notices[0].text
 
 
 @pytest.mark.parametrize("kind", ["logistic", "elastic_net"])

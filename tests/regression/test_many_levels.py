@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from analysis.core.notices import in_words
 from analysis.data.table import category_column
 from analysis.export.code.sql import SQLITE
 from analysis.metrics.roc import roc_curve
@@ -76,7 +77,7 @@ def test_out_of_bag_rows_learn_nothing_from_the_pooling():
 def test_long_tails_and_copies_make_no_level_credible(options):
     model = with_code(postcodes(400, 0)[0], **options)
     assert model.predictors[2].levels == (POOL,)
-    assert "None has enough rows" in " ".join(model.notices)
+    assert "None has enough rows" in in_words(model.notices)
 
 
 def test_levels_earn_nothing_from_other_predictors_or_from_one_subject():

@@ -12,8 +12,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from analysis.core.compiled import KERNELS
 from analysis.core.progress import Progress
 from analysis.data.table import number_column
+from analysis.families.tree.warm_up import warm_up
 from analysis.models.training import prepare_training
-from analysis.models.warm_up import warm_up
 from analysis.tree import ranking
 from analysis.tree.held_out import poisson_deviances
 from analysis.tree.layout import lay_out

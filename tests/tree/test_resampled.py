@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from analysis.core.notices import in_words
 from analysis.core.progress import Progress
 from analysis.families.tree.narration import Narrator
 from analysis.families.tree.stability import resample_splits
@@ -115,7 +116,7 @@ def separable(rows):
 def test_a_table_too_small_to_split_says_so():
     model = fit(separable(14), "y")
     why, remedies = Narrator(model).why_only_a_root()
-    assert "20 rows (minsplit)" in why and "20 rows (minsplit)" in " ".join(model.notices)
+    assert "20 rows (minsplit)" in why and "20 rows (minsplit)" in in_words(model.notices)
     assert fit(separable(14), "y", **remedies[0].settings).fitted.tree.leaf_count == 2
 
 

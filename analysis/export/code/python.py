@@ -7,7 +7,7 @@ from analysis import VERSION
 from analysis.data.reading import MISSING_MARKERS
 from analysis.data.table import Kind
 from analysis.export.code.scoring import scoring
-from analysis.models.program import Input, is_never_missing, respellings, run_of
+from analysis.models.program import Input, Style, is_never_missing, respellings, run_of
 from analysis.models.protocol import Model
 from analysis.prepare.expression import (
     Apply,
@@ -219,7 +219,7 @@ def _reading(each: Input, model: Model) -> str:
 
 
 def as_python(model: Model) -> str:
-    program = scoring(model).program
+    program, _ = scoring(model, Style())
     reads = [_reading(each, model) for each in program.inputs]
     steps = [_statement(each.variable, each.expression, "    ") for each in program.assignments]
     outputs = "".join(f"        {name!r}: {ref.column},\n" for name, ref in program.outputs.items())

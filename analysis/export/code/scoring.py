@@ -1,31 +1,19 @@
 """The whole way from a raw row to a model's prediction, as a program."""
 
-from dataclasses import dataclass
-
 from analysis.core.errors import InputError
 from analysis.data.table import Kind
-from analysis.families.regression.code import regression_predictions
-from analysis.families.regression.fitted import FittedLinear
-from analysis.families.tree.code import tree_predictions
-from analysis.families.tree.fitted import FittedTree
-from analysis.models.program import MISSING, Program, joined, mapped
+from analysis.models.program import MISSING, Predictions, Program, Style, joined, mapped
 from analysis.models.protocol import Model
+from analysis.models.registry import family_of
 from analysis.models.scoring import FLAG_COLUMN
 from analysis.prepare.expression import Constant, Expression, IfElse, Lookup, Ref, call, columns_in
 from analysis.prepare.recipe import as_expressions, trace_back
 
 MOST_CLASSES = 100
-ANY_DEPTH = 1000
-
-
-@dataclass(frozen=True)
-class Scoring:
-    program: Program
-    effects: list[Ref]  # of a regression's terms
 
 
 def has_code(model: Model) -> bool:
-    return isinstance(model.fitted, FittedTree | FittedLinear)
+    return family_of(model.kind).code is not None
 
 
 def _prepared(program: Program, model: Model) -> dict[str, Ref]:
@@ -81,16 +69,16 @@ def _add_flag(program: Program, model: Model, values: list[Ref]) -> None:
         program.outputs[FLAG_COLUMN] = program.assign(FLAG_COLUMN, joined("coalesce", flags))
 
 
-def scoring(model: Model, deepest: int = ANY_DEPTH, as_relativities: bool = False) -> Scoring:
+def scoring(model: Model, style: Style) -> tuple[Program, Predictions]:
     """Its outputs are named as the columns that `leafwise score` adds."""
-    if not has_code(model):
+    if (write := family_of(model.kind).code) is None:
         raise InputError(f"{model.name} cannot be written as code. Trees and regressions can.")
     if len(model.outcome.classes) > MOST_CLASSES:
         raise InputError(
             f"Code is written for up to {MOST_CLASSES} classes, and {model.name} has more."
         )
     program = Program()
-    columns, effects, chosen = _prepared(program, model), list[Ref](), None
+    columns = _prepared(program, model)
     given = [
         program.assign(
             each.name, call("label" if each.kind is Kind.CATEGORY else "number", columns[each.name])
@@ -101,22 +89,19 @@ def scoring(model: Model, deepest: int = ANY_DEPTH, as_relativities: bool = Fals
         program.assign(f"{each.name}, pooled", each.level_of(value)) if each.pooled else value
         for each, value in zip(model.predictors, given, strict=True)
     ]
-    if isinstance(model.fitted, FittedTree):
-        predictions, chosen = tree_predictions(program, model, values, deepest)
-    else:
-        predictions, effects = regression_predictions(program, model, values, as_relativities)
+    own = write(program, model, values, style)
     if model.outcome.classes:
-        outputs = _class_outputs(program, model, predictions, chosen)
+        outputs = _class_outputs(program, model, own.values, own.chosen)
     elif model.roles.exposure is None:
-        outputs = {"prediction": predictions[0]}
+        outputs = {"prediction": own.values[0]}
     else:
         exposure = program.assign(
             model.roles.exposure, call("number", columns[model.roles.exposure])
         )
-        rate = program.assign("rate", predictions[0])
+        rate = program.assign("rate", own.values[0])
         outputs = {
             "prediction": IfElse(call(">=", exposure, 0.0), call("*", rate, exposure), MISSING)
         }
     program.outputs = {name: program.assign(name, each) for name, each in outputs.items()}
     _add_flag(program, model, given)
-    return Scoring(program.needed(), effects)
+    return program.needed(), own

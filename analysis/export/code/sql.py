@@ -16,6 +16,7 @@ from analysis.models.program import (
     MISSING,
     Input,
     Program,
+    Style,
     is_never_missing,
     keys_by_value,
     respellings,
@@ -349,7 +350,7 @@ def _joined_by_row(program: Program, stages: list[dict[str, str]]) -> str:
 
 
 def as_sql(model: Model, dialect: Dialect = DUCKDB) -> str:
-    program = scoring(model, _DEEPEST).program
+    program, _ = scoring(model, Style(_DEEPEST))
     query = _joined_by_row if dialect is SQLITE else _streamed
     return (
         f"-- Predictions of {model.name!r} for {model.roles.target!r}.\n"

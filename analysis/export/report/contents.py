@@ -3,10 +3,10 @@
 from collections.abc import Callable, Collection, Iterator
 from datetime import date
 
+from analysis.core.document import Block, Document, Drawable, Heading
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.export.report import result_sections, setup_sections
-from analysis.export.report.document import Block, Document, Drawable, Heading
 from analysis.export.report.result_sections import Subject
 from analysis.models.protocol import Model
 from analysis.project.project import Project

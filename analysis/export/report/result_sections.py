@@ -7,8 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
+from analysis.core.document import Block, Paragraph, Tabular, limited
 from analysis.core.progress import Progress
-from analysis.core.wording import counted, exact, percent, quoted, rounded
+from analysis.core.wording import exact, percent, quoted, rounded
 from analysis.evaluate import comparison
 from analysis.evaluate.assessment import (
     Assessment,
@@ -27,28 +28,12 @@ from analysis.evaluate.decision import amount, consequence
 from analysis.evaluate.glossary import METRICS
 from analysis.evaluate.scoreboard import by_column, same_rows, scoreboard
 from analysis.explain.importance import permutation_importance
-from analysis.export.report.document import (
-    Bars,
-    Block,
-    Curves,
-    Paragraph,
-    Scatter,
-    Tabular,
-    TreeDiagram,
-)
-from analysis.families.regression.fitted import FittedGlm, FittedLinear
-from analysis.families.regression.results.coefficients import coefficient_table, ratio_name
-from analysis.families.regression.results.figures import description, fit_figures
-from analysis.families.regression.results.sentences import estimate_text, p_text
-from analysis.families.tree.fitted import FittedTree
-from analysis.families.tree.narration import Narrator
-from analysis.families.tree.study import study_tree
+from analysis.export.report.figures import Bars, Curves, Scatter
 from analysis.models.protocol import Model
 from analysis.models.registry import family_of
 from analysis.prepare.partition import Part
 from analysis.project.project import Project
 
-MOST_LINES = 200
 MOST_IMPORTANT = 12
 MOST_MATRIX_CLASSES = 8
 
@@ -83,12 +68,6 @@ def _figure(model: Model, results: Mapping[str, Result], title: str, name: str) 
     )
 
 
-def _limited(header: list[str], lines: list[list[str]], noun: str) -> Iterator[Block]:
-    yield Tabular(header, lines[:MOST_LINES])
-    if len(lines) > MOST_LINES:
-        yield Paragraph(f"The first {MOST_LINES} of {len(lines):,} {noun}.", muted=True)
-
-
 def _cutoff(model: Model, result: BinaryResult, part: Part) -> Iterator[Block]:
     c, classes, costs = result.roc.confusion(model.cutoff), model.outcome.classes, model.costs
     event, other = classes[model.event], classes[1 - model.event]
@@ -117,7 +96,7 @@ def _by_class(model: Model, result: ClassesResult) -> Iterator[Block]:
         ]
         for code, name in enumerate(classes)
     ]
-    yield from _limited(
+    yield from limited(
         ["Actual", *(f"As {name}" for name in shown), *(METRICS[rate].title for rate in rates)],
         lines,
         "classes",
@@ -198,63 +177,12 @@ def against_others(subject: Subject, progress: Progress) -> Iterator[Block]:
         )
 
 
-def _tree(subject: Subject, fitted: FittedTree) -> Iterator[Block]:
-    model, narrator = subject.model, Narrator(subject.model)
-    leaves = fitted.nodes[fitted.is_leaf[fitted.nodes]].tolist()
-    how = (
-        "built by hand" if fitted.grown.by_hand else f"pruned from {fitted.grown.tree.leaf_count:,}"
-    )
-    yield Paragraph(
-        f"The tree has {counted(len(leaves), 'leaf', 'leaves')}, {how}. A row that lacks a "
-        "split's value follows its surrogate splits, or else the majority."
-    )
-    yield TreeDiagram(
-        "The tree, with its training rows.",
-        model,
-        study_tree(model, model.data, subject.scored, with_checks=False),
-    )
-    counts = fitted.grown.tree.nodes["rows"]
-    lines = [
-        [narrator.rule(leaf, 12), narrator.prediction(leaf), f"{counts[leaf]:,}"]
-        for leaf in leaves[: MOST_LINES + 1]
-    ]
-    yield from _limited(
-        ["Rule", "Prediction", "Rows"], lines + [[]] * (len(leaves) - len(lines)), "leaves"
-    )
-
-
-def _regression(model: Model) -> Iterator[Block]:
-    fitted, ratio, tested = model.fitted, ratio_name(model), isinstance(model.fitted, FittedGlm)
-    summary = "; ".join(f"{each.name}: {each.text}" for each in fit_figures(model))
-    yield Paragraph(f"{description(model)}. {summary}.")
-    lines = []
-    for each in coefficient_table(model):
-        label = f"{each.modelled}: {each.label}" if len(model.outcome.classes) > 2 else each.label
-        lines.append(
-            [f"{label} ({each.note})" if each.note else label, estimate_text(each.estimate)]
-            + [rounded(each.standard_error), p_text(each.p_value)] * tested
-            + [rounded(each.exponentiated().estimate)] * bool(ratio)
-        )
-    yield from _limited(
-        ["Term", "Estimate", *["Standard error", "p"] * tested, *[ratio] * bool(ratio)],
-        lines,
-        "coefficients",
-    )
-    if isinstance(fitted, FittedGlm) and fitted.trace:
-        yield Paragraph(
-            "The terms were chosen stepwise on these rows, so the p-values are optimistic.",
-            muted=True,
-        )
-
-
 def structure(subject: Subject, _progress: Progress) -> Iterator[Block]:
-    model = subject.model
-    if isinstance(model.fitted, FittedTree):
-        yield from _tree(subject, model.fitted)
-    elif isinstance(model.fitted, FittedLinear):
-        yield from _regression(model)
+    family = family_of(subject.model.kind)
+    if family.report:
+        yield from family.report(subject.model)
     else:
-        yield Paragraph(f"{family_of(model.kind).title}. {family_of(model.kind).summary}")
+        yield Paragraph(f"{family.title}. {family.summary}")
 
 
 def importance(subject: Subject, progress: Progress) -> Iterator[Block]:

@@ -7,10 +7,11 @@ from importlib.metadata import version
 import numpy as np
 
 from analysis import VERSION
+from analysis.core.document import Block, Paragraph, Tabular
+from analysis.core.notices import in_words
 from analysis.core.settings import Choice, RealOrChoice, Setting, Structured, Value
 from analysis.core.wording import counted, exact, listed, percent, quoted, rounded
 from analysis.data.table import Column, Kind, date_text
-from analysis.export.report.document import Block, Paragraph, Tabular
 from analysis.models.protocol import Model
 from analysis.models.registry import family_of
 from analysis.prepare.conversion import as_category
@@ -70,7 +71,7 @@ def data(project: Project, model: Model) -> Iterator[Block]:
     source, roles = model.data, model.roles
     size = f"{counted(source.row_count, 'row')} and {counted(len(source.columns), 'column')}"
     opening = f"{project.title_of(model)} has {size}."
-    yield Paragraph(" ".join([opening, _split(model), *model.notices]))
+    yield Paragraph(in_words([opening, _split(model), *model.notices]))
     table, rows = apply_recipe(model.recipe, source), np.flatnonzero(model.parts != Part.UNUSED)
     uses = {roles.target: "target", roles.weights: "weights", roles.exposure: "exposure"}
     names = [name for name in uses if name] + [each.name for each in model.predictors]

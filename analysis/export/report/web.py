@@ -4,14 +4,7 @@ import base64
 from collections.abc import Sequence
 from html import escape
 
-from analysis.export.report.document import (
-    Block,
-    Document,
-    Heading,
-    Image,
-    Paragraph,
-    Tabular,
-)
+from analysis.core.document import Block, Document, Heading, Image, Paragraph, Tabular
 
 _STYLE = """
 body { font: 15px/1.45 "Segoe UI", "Helvetica Neue", Arial, sans-serif; color: #1c2421; }

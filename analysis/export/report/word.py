@@ -13,7 +13,7 @@ from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Emu, Mm, Pt, RGBColor
 
-from analysis.export.report.document import (
+from analysis.core.document import (
     PAGE_WIDTH,
     SHORT_TABLE,
     Block,

@@ -6,19 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
+from analysis.core.notices import Notice
 from analysis.core.progress import Progress
-from analysis.core.settings import Integer, Real, RealOrChoice, Values
+from analysis.core.settings import AUTOMATIC, Integer, Real, RealOrChoice, Values
 from analysis.core.threads import map_on_threads
 from analysis.core.wording import counted, rounded
 from analysis.data.target import Target
-from analysis.families.ensembles.forest_settings import AUTOMATIC
-from analysis.families.ensembles.tree_ensemble import (
-    Curve,
-    History,
-    TreeEnsemble,
-    class_shares,
-    level_counts,
-)
+from analysis.families.ensembles.tree_ensemble import Curve, History, TreeEnsemble, class_shares
+from analysis.families.tree.fitted import level_counts
+from analysis.families.tree.warm_up import warm_up
 from analysis.models.calibration import (
     CALIBRATE,
     Calibration,
@@ -210,7 +206,7 @@ def _smallest_leaf(settings: Values, outcome: Outcome, target: Target) -> int:
 
 def _boost(
     data: TrainingData, settings: Values, progress: Progress, is_watched: bool
-) -> tuple[FittedAdaBoost, list[str]]:
+) -> tuple[FittedAdaBoost, list[Notice]]:
     (rows, target), classes = distinct_rows(data), len(data.outcome.classes)
     values, rate, rounds = data.values(rows), settings["learning_rate"], settings["rounds"]
     binned = bin_predictors(values, level_counts(data.predictors), progress)
@@ -254,7 +250,12 @@ def _boost(
                 progress.partial = overall.history(0)
         if alpha <= 0 or error == 0:
             why = "a tree made no mistake" if error == 0 else "a tree did no better than chance"
-            notices.append(f"It stopped after {counted(len(trees), 'round')}, because {why}.")
+            notices.append(
+                Notice(
+                    "stopped_early",
+                    f"It stopped after {counted(len(trees), 'round')}, because {why}.",
+                )
+            )
             break
         weight = weight * np.exp(votes[-1] * losses)
     fitted = FittedAdaBoost(
@@ -281,7 +282,11 @@ def fit_adaboost(data: TrainingData, settings: Values, progress: Progress) -> Fi
             calibration = calibrate_numbers(data, scores, targets, fitted.scores(data.values()))
         history = replace(fitted.history, loss_name=f"{fitted.history.loss_name}, uncalibrated")
         fitted = replace(fitted, history=history, calibration=calibration)
-        notices.append("Predictions are calibrated on held-out folds of the training rows.")
+        notices.append(
+            Notice(
+                "calibrated", "Predictions are calibrated on held-out folds of the training rows."
+            )
+        )
     return Fit(fitted, distinct_rows(data)[0], tuple(notices))
 
 
@@ -296,4 +301,5 @@ ADABOOST = Family(
     FittedAdaBoost,
     suits=lambda outcome: not outcome.counts,
     pane="ensemble",
+    warm_up=warm_up,
 )

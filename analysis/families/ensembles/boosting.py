@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from analysis.core.errors import InputError
+from analysis.core.notices import Notice
 from analysis.core.progress import Progress
 from analysis.core.settings import Value, Values
 from analysis.core.threads import map_on_threads, thread_count
@@ -17,13 +18,9 @@ from analysis.core.wording import counted, quoted, suggestion
 from analysis.families.ensembles.boosted_trees import TreeConverter
 from analysis.families.ensembles.boosting_loss import Loss, loss_of
 from analysis.families.ensembles.boosting_settings import SETTINGS, read_constraints
-from analysis.families.ensembles.tree_ensemble import (
-    Curve,
-    History,
-    TreeEnsemble,
-    class_shares,
-    level_counts,
-)
+from analysis.families.ensembles.tree_ensemble import Curve, History, TreeEnsemble, class_shares
+from analysis.families.tree.fitted import level_counts
+from analysis.families.tree.warm_up import warm_up
 from analysis.models.calibration import Calibration, calibrate_classes, calibration_folds
 from analysis.models.protocol import Family, Fit
 from analysis.models.training import Outcome, Task, TrainingData
@@ -351,11 +348,24 @@ def fit_boosting(data: TrainingData, settings: Values, progress: Progress) -> Fi
     kept = len(trees) // len(run.start)
     notices = []
     if basis:
-        notices.append(f"Early stopping kept {counted(kept, 'round')}, the best {basis}.")
+        notices.append(
+            Notice(
+                "early_stopping",
+                f"Early stopping kept {counted(kept, 'round')}, the best {basis}.",
+                figures={"rounds": kept},
+            )
+        )
     if basis and kept == settings["rounds"]:
-        notices.append("The loss was still falling. Allow more rounds, or a higher learning rate.")
+        notices.append(
+            Notice(
+                "too_few_rounds",
+                "The loss was still falling. Allow more rounds, or a higher learning rate.",
+            )
+        )
     if kept < history.kept:
-        notices.append(f"After {counted(kept, 'round')} no split was left to make.")
+        notices.append(
+            Notice("stopped_early", f"After {counted(kept, 'round')} no split was left to make.")
+        )
     fitted = FittedBoosting(
         Grove.of(trees),
         Objective(ObjectiveSpec(Method.MEAN)),
@@ -368,8 +378,11 @@ def fit_boosting(data: TrainingData, settings: Values, progress: Progress) -> Fi
     if loss.of_rates and loss.power:
         fitted = _balanced(fitted, run)
         notices.append(
-            f"It models {quoted(data.roles.target)} per {quoted(str(data.roles.exposure))}, "
-            "and is scaled so that the training rows' predictions add up to their total."
+            Notice(
+                "balanced",
+                f"It models {quoted(data.roles.target)} per {quoted(str(data.roles.exposure))}, "
+                "and is scaled so that the training rows' predictions add up to their total.",
+            )
         )
     return Fit(fitted, run.rows, tuple(notices))
 
@@ -387,4 +400,5 @@ BOOSTING = Family(
         settings["loss"], Task.NUMBER
     ),
     pane="ensemble",
+    warm_up=warm_up,
 )

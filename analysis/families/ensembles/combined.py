@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.core.errors import InputError
+from analysis.core.notices import Notice
 from analysis.core.progress import Progress
 from analysis.core.settings import Choice, Integer, Values
 from analysis.core.wording import listed, quoted
 from analysis.families.ensembles.members import MEMBERS, FittedMember, Member, members_of, task_of
+from analysis.families.tree.warm_up import warm_up
 from analysis.models.blending import Blend, fit_blend
 from analysis.models.out_of_fold import FOLDS, out_of_fold
 from analysis.models.protocol import Family, Fit, Fitted, correct, on_true_scale
@@ -103,12 +105,20 @@ def _fit_member(member: Member, data: TrainingData, progress: Progress) -> Fitte
     return FittedMember(member.name, columns, own.outcome, *on_true_scale(fitted, own))
 
 
-def _notices(members: list[Member], data: TrainingData) -> tuple[str, ...]:
-    notices = [f"The members are {listed([member.name for member in members], 12)}."]
+def _notices(members: list[Member], data: TrainingData) -> tuple[Notice, ...]:
+    notices = [
+        Notice("members", f"The members are {listed([member.name for member in members], 12)}.")
+    ]
     for member in members:
         if lacking := [n for n in member.predictors or () if n not in data.roles.predictors]:
             names = listed([quoted(name) for name in lacking])
-            notices.append(f"{member.name} goes without {names}, which this model does not use.")
+            notices.append(
+                Notice(
+                    "member_lacks_columns",
+                    f"{member.name} goes without {names}, which this model does not use.",
+                    tuple(lacking),
+                )
+            )
     return tuple(notices)
 
 
@@ -166,6 +176,7 @@ VOTING = Family(
     FittedVoting,
     task=task_of,
     pane="ensemble",
+    warm_up=warm_up,
 )
 
 STACKING = Family(
@@ -179,4 +190,5 @@ STACKING = Family(
     FittedStacking,
     task=task_of,
     pane="ensemble",
+    warm_up=warm_up,
 )

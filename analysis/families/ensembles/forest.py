@@ -3,11 +3,13 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from analysis.core.errors import InputError
+from analysis.core.notices import Notice
 from analysis.core.progress import Progress
 from analysis.core.settings import Values
 from analysis.core.threads import map_on_threads, thread_count
@@ -18,12 +20,16 @@ from analysis.families.ensembles.forest_settings import BAGGING_SETTINGS, FOREST
 from analysis.families.ensembles.forest_trials import Trials, best_leaf
 from analysis.families.ensembles.tree_ensemble import Curve, History, TreeEnsemble, class_shares
 from analysis.families.tree.fitted import FittedTree
+from analysis.families.tree.warm_up import warm_up
 from analysis.metrics.errors import probability_errors, tweedie_deviance
 from analysis.models.calibration import Calibration, calibrate_classes
-from analysis.models.protocol import Family, Fit
+from analysis.models.protocol import Family, Fit, Predict
 from analysis.models.training import AMOUNTS_POWER, Outcome, Task, TrainingData
 from analysis.models.weighted_rows import reweighted
 from analysis.prepare.encoding import Predictor
+from analysis.prepare.partition import SplitBy
+from analysis.prepare.steps.outliers import RemoveOutliers
+from analysis.prepare.steps.selection import KeepBest
 from analysis.tree.grove import Grove, add_outputs
 from analysis.tree.nodes import Tree
 
@@ -66,7 +72,7 @@ class Rescaling:
 
 @dataclass(frozen=True, eq=False)
 class FittedForest(TreeEnsemble):
-    tag = "forest"
+    tag, interpolates = "forest", True
     in_bag: np.ndarray  # [tree, row of Fit.rows], in packed bits
     out_of_bag_predictions: np.ndarray | None
     rescaling: Rescaling | None = None
@@ -79,6 +85,10 @@ class FittedForest(TreeEnsemble):
     @property
     def scale(self) -> str:
         return "identity"
+
+    @property
+    def scale_name(self) -> str:
+        return "Probability before calibration" if self.rescaling else ""
 
     def from_scores(self, scores: np.ndarray) -> np.ndarray:
         if self.rescaling:
@@ -107,6 +117,9 @@ class FittedForest(TreeEnsemble):
         for tree, outputs, votes in zip(self.grove.trees, self.outputs, voters, strict=True):
             add_outputs(tree, outputs, values, np.flatnonzero(votes), sums)
         return self.from_scores(_mean(sums * len(self.grove), voters.sum(axis=0)))
+
+    def out_of_bag_predictor(self, positions: np.ndarray) -> Predict:
+        return partial(self.predict_by, self.unseen_by(positions))
 
     def member_caption(self, index: int) -> str:
         return (
@@ -287,20 +300,43 @@ def fit_forest(data: TrainingData, settings: Values, progress: Progress) -> Fit:
     return Fit(fitted, grower.rows, _notices(grower, leaf, withheld))
 
 
-def _notices(grower: Grower, leaf: int, withheld: str) -> tuple[str, ...]:
+def _notices(grower: Grower, leaf: int, withheld: str) -> tuple[Notice, ...]:
+    among = counted(len(grower.values), "predictor")
     notices = [
-        f"Each split chose among {grower.mtry:,} of {counted(len(grower.values), 'predictor')}, "
-        f"and each leaf holds at least {counted(leaf, 'row')}."
+        Notice(
+            "forest_shape",
+            f"Each split chose among {grower.mtry:,} of {among}, and each leaf holds at least {counted(leaf, 'row')}.",
+            figures={"mtry": grower.mtry, "minbucket": leaf},
+        )
     ]
     if grower.unit_count < len(grower.rows):
-        notices.append("Rows that belong together are drawn together.")
+        notices.append(Notice("drawn_by_group", "Rows that belong together are drawn together."))
     if grower.is_steered:
-        notices.append("Probabilities are calibrated on rows that the trees did not see.")
+        notices.append(
+            Notice("calibrated", "Probabilities are calibrated on rows that the trees did not see.")
+        )
     if withheld:
-        notices.append(f"There are no out-of-bag figures, because {withheld}.")
+        notices.append(
+            Notice("no_out_of_bag", f"There are no out-of-bag figures, because {withheld}.")
+        )
     else:
-        notices.append("Training figures are out-of-bag: each row by the trees that never saw it.")
+        text = "Training figures are out-of-bag: each row by the trees that never saw it."
+        notices.append(Notice("out_of_bag", text))
     return tuple(notices)
+
+
+def _withhold_leaky_figures(model: dict[str, Any]) -> None:
+    """Its forests drew single rows, whatever groups, periods or chosen predictors tied them."""
+    fitted, target = model["fitted"], model["roles"]["target"]
+    has_seen_target = any(
+        step["type"] == KeepBest.tag
+        or (step["type"] == RemoveOutliers.tag and target in step["columns"])
+        for step in model["recipe"]
+    )
+    if has_seen_target or model["partition"].get("by") in (SplitBy.GROUP, SplitBy.TIME):
+        fitted["out_of_bag_predictions"], fitted["history"]["curves"] = None, []
+    elif len(model["outcome"]["classes"]) > 2:
+        fitted["history"]["loss_name"] = "Half the Brier score"
 
 
 FOREST = Family(
@@ -314,6 +350,8 @@ FOREST = Family(
     FittedForest,
     task=lambda settings: Task.COUNT if settings["objective"] == "poisson" else Task.AUTO,
     pane="ensemble",
+    warm_up=warm_up,
+    from_format_1=_withhold_leaky_figures,
 )
 
 BAGGING = replace(

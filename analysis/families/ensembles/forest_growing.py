@@ -11,7 +11,7 @@ from analysis.core.settings import Values
 from analysis.core.typed_numbers import number_rows
 from analysis.core.wording import listed, quoted
 from analysis.data.target import Target
-from analysis.families.ensembles.tree_ensemble import level_counts
+from analysis.families.tree.fitted import level_counts
 from analysis.models.training import Outcome, TrainingData
 from analysis.models.weighted_rows import distinct_rows, reweighted
 from analysis.prepare.partition import SplitBy

@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 
-from analysis.core.settings import Choice, ClassShares, Flag, Integer, RealOrChoice
+from analysis.core.settings import AUTOMATIC, Choice, ClassShares, Flag, Integer, RealOrChoice
 from analysis.families.tree.settings import SETTINGS as TREE_SETTINGS
 
-AUTOMATIC = {"auto": "Automatic"}
 _OF_A_TREE: dict[str, Choice] = {s.name: s for s in TREE_SETTINGS if isinstance(s, Choice)}
 
 _TREES = Integer(

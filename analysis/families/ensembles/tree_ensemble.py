@@ -5,16 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
-from analysis.core.errors import InputError
-from analysis.core.wording import quoted
-from analysis.families.tree.fitted import FittedTree, GrownTree
-from analysis.models.protocol import Fitted
+from analysis.core.progress import Progress
+from analysis.explain import shapley
+from analysis.families.tree.fitted import FittedTree, GrownTree, level_counts, ranked_gains
+from analysis.metrics.errors import softmax
+from analysis.models.protocol import Decomposition, Fitted
 from analysis.models.training import Outcome
 from analysis.prepare.encoding import Predictor
 from analysis.tree.grove import Grove, add_outputs, by_blocks
 from analysis.tree.growing import Limits
 from analysis.tree.objectives import Objective
-from analysis.tree.ranking import MOST_LEVELS
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +85,22 @@ class TreeEnsemble(Fitted):
     def gains(self, column_count: int) -> np.ndarray:
         return self.grove.gains(column_count)
 
+    def reads(self, column_count: int) -> np.ndarray:
+        return self.gains(column_count) > 0
+
+    @property
+    def scale_name(self) -> str:
+        return shapley.SCALE_NAMES.get(self.scale or "", "")
+
+    def decompose(
+        self, background: np.ndarray, case: np.ndarray, progress: Progress
+    ) -> Decomposition | None:
+        if not self.scale:
+            return None
+        parts = shapley.of_trees(self.grove.trees, self.outputs, background, case, progress)
+        scores = self.scores(case[:, None].copy())[0]
+        return Decomposition(scores, parts, self.from_scores, self.scale_name)
+
     def check(self, predictors: tuple[Predictor, ...], outcome: Outcome) -> None:
         classes = self.objective.spec.class_count
         self.grove.check(level_counts(predictors), max(classes, 2))
@@ -97,26 +113,8 @@ class TreeEnsemble(Fitted):
             raise ValueError("the ensemble does not fit its target")
 
     def report(self, predictors: tuple[Predictor, ...]) -> dict[str, object]:
-        gains = self.gains(len(predictors))
-        ranked = np.argsort(-gains, kind="stable")[: np.count_nonzero(gains)]
-        importance = {predictors[at].name: float(gains[at]) for at in ranked}
+        importance = ranked_gains(self.gains(len(predictors)), predictors)
         return {"trees": self.member_count, "importance": importance}
-
-
-def level_counts(predictors: tuple[Predictor, ...]) -> list[int]:
-    """0 for a predictor that is split by cuts."""
-    for each in predictors:
-        if each.splits_by_subset and len(each.levels) > MOST_LEVELS:
-            raise InputError(
-                f"{quoted(each.name)} has {len(each.levels):,} levels, and a tree takes at most "
-                f"{MOST_LEVELS:,}. Leave it out of the predictors."
-            )
-    return [len(each.levels) if each.splits_by_subset else 0 for each in predictors]
-
-
-def softmax(scores: np.ndarray) -> np.ndarray:
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
 
 
 def class_shares(scores: np.ndarray) -> np.ndarray:

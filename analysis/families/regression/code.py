@@ -3,39 +3,21 @@
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
 from analysis.families.regression.fitted import FittedLinear
 from analysis.families.regression.links import LINKS, TINY
+from analysis.families.regression.results.figures import description
 from analysis.families.regression.terms import Basis, Factor, FactorKind, Term, spans
-from analysis.models.program import Program, joined
+from analysis.models.program import Predictions, Program, Rated, Rating, Style, joined
 from analysis.models.protocol import Model
 from analysis.prepare.encoding import Predictor
 from analysis.prepare.expression import Constant, Expression, IfElse, Lookup, Ref, call
 
 _LARGEST_EXPONENT = 700.0
 _LARGEST_RELATIVITY = 50.0  # as a coefficient; products of larger ones could overflow
-
-
-@dataclass(frozen=True, eq=False)
-class Rating:
-    """One term's table. Each row has a label under every heading."""
-
-    title: str
-    headings: tuple[str, ...]
-    labels: tuple[tuple[str, ...], ...]
-    values: tuple[float, ...]
-    multiplies: bool  # the values are relativities, not coefficients
-
-
-@dataclass(frozen=True, kw_only=True)
-class Rated(Lookup):
-    """A look-up in a Rating, by a level's name or by the row's number from 1."""
-
-    rating: Rating
 
 
 def _rated(rating: Rating, subject: Expression, by_name: bool = False) -> Rated:
@@ -192,9 +174,8 @@ def _shares(program: Program, model: Model, etas: dict[int, Expression]) -> list
 
 
 def regression_predictions(
-    program: Program, model: Model, values: Sequence[Ref], as_relativities: bool
-) -> tuple[list[Expression], list[Ref]]:
-    """A number or each class's probability, and the variables that hold the terms' effects."""
+    program: Program, model: Model, values: Sequence[Ref], style: Style
+) -> Predictions:
     assert isinstance(model.fitted, FittedLinear)
     form, classes = model.fitted.form, model.outcome.classes
     filled = [
@@ -202,7 +183,7 @@ def regression_predictions(
         for each in zip(model.predictors, values, form.fills.tolist(), strict=True)
     ]
     multiplies = bool(
-        as_relativities
+        style.as_relativities
         and form.link == "log"
         and np.abs(form.coefficients).max() < _LARGEST_RELATIVITY
     )
@@ -235,14 +216,15 @@ def regression_predictions(
                 joined("*" if multiplies else "+", own),
             )
         )
+    result = partial(Predictions, effects=effects, description=description(model))
     if len(classes) > 2:
-        return _shares(program, model, dict(zip(form.modelled, totals, strict=True))), effects
+        return result(_shares(program, model, dict(zip(form.modelled, totals, strict=True))))
     eta = call("max", totals[0], TINY**2) if LINKS[form.link].positive else totals[0]
     mean = totals[0] if multiplies else _INVERSES[form.link](eta)
     if not classes:
-        return [mean], effects
+        return result([mean])
     share = program.assign(
         "probability", call("min", mean, 1.0) if form.link in ("log", "identity") else mean
     )
     both: list[Expression] = [share, call("-", 1.0, share)]
-    return both[::-1] if form.modelled[0] else both, effects
+    return result(both[::-1] if form.modelled[0] else both)

@@ -1,24 +1,50 @@
 """The kinds of regression that a user can choose."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 from analysis.core.progress import Progress
 from analysis.core.settings import Values
 from analysis.families.regression import settings
+from analysis.families.regression.code import regression_predictions
 from analysis.families.regression.elastic_net import fit_elastic_net
 from analysis.families.regression.fitted import FittedGlm, FittedNet
-from analysis.families.regression.glm import fit_glm
+from analysis.families.regression.glm import OVERDISPERSION, SEPARATION, fit_glm
+from analysis.families.regression.report import regression_report
+from analysis.families.regression.tree_terms import mark_terms_from_a_tree, repeats_in_folds
+from analysis.families.regression.warm_up import warm_up
 from analysis.models.protocol import Family, Fit
 from analysis.models.training import Task, TrainingData
 
-PANE = "regression"
+
+def _from_format_1(model: dict[str, Any]) -> None:
+    """Its notices had no codes. These two have remedies, and began with their names."""
+    for notice in model["notices"]:
+        if (code := notice["text"].partition(":")[0].lower()) in (OVERDISPERSION, SEPARATION):
+            notice["code"] = code
+    if model["kind"] == "glm":
+        mark_terms_from_a_tree(model)
+
+
+_regression = partial(
+    Family,
+    pane="regression",
+    warm_up=warm_up,
+    named_levels=settings.named_levels,
+    repeats_in_folds=repeats_in_folds,
+    code=regression_predictions,
+    has_ratings=True,
+    report=regression_report,
+    from_format_1=_from_format_1,
+)
 
 
 def _glm_of(family: str) -> Callable[[TrainingData, Values, Progress], Fit]:
     return lambda data, given, progress: fit_glm(data, {**given, "family": family}, progress)
 
 
-LINEAR = Family(
+LINEAR = _regression(
     "linear",
     "Linear and multiple regression",
     "Linear",
@@ -28,9 +54,8 @@ LINEAR = Family(
     FittedGlm,
     task=lambda _settings: Task.NUMBER,
     suits=lambda outcome: not outcome.classes,
-    pane=PANE,
 )
-POLYNOMIAL = Family(
+POLYNOMIAL = _regression(
     "polynomial",
     "Polynomial regression",
     "Polynomial",
@@ -40,9 +65,8 @@ POLYNOMIAL = Family(
     FittedGlm,
     task=LINEAR.task,
     suits=LINEAR.suits,
-    pane=PANE,
 )
-LOGISTIC = Family(
+LOGISTIC = _regression(
     "logistic",
     "Logistic and multinomial regression",
     "Logistic",
@@ -51,9 +75,8 @@ LOGISTIC = Family(
     _glm_of(settings.AUTO),
     FittedGlm,
     suits=lambda outcome: bool(outcome.classes),
-    pane=PANE,
 )
-GLM = Family(
+GLM = _regression(
     "glm",
     "Generalised linear model (GLM)",
     "GLM",
@@ -62,9 +85,8 @@ GLM = Family(
     fit_glm,
     FittedGlm,
     task=settings.task_of,
-    pane=PANE,
 )
-ELASTIC_NET = Family(
+ELASTIC_NET = _regression(
     "elastic_net",
     "Ridge, lasso and elastic net",
     "Elastic net",
@@ -74,6 +96,5 @@ ELASTIC_NET = Family(
     FittedNet,
     task=settings.task_of,
     suits=lambda outcome: len(outcome.classes) <= 2,
-    pane=PANE,
 )
 REGRESSIONS = (LINEAR, POLYNOMIAL, LOGISTIC, GLM, ELASTIC_NET)

@@ -7,12 +7,14 @@ from typing import Any, Self
 
 import numpy as np
 
+from analysis.core.progress import Progress
 from analysis.core.settings import Value, Values
+from analysis.families.regression import reasons
 from analysis.families.regression.distributions import TRAITS, Distribution
 from analysis.families.regression.form import LinearForm
 from analysis.families.regression.stepwise import TraceStep
 from analysis.families.regression.terms import column_labels
-from analysis.models.protocol import Fitted
+from analysis.models.protocol import Decomposition, Fitted
 from analysis.models.training import Outcome
 from analysis.prepare.encoding import Predictor
 
@@ -45,6 +47,15 @@ class FittedLinear(Fitted):
     def corrected(self, correction: np.ndarray) -> Self:
         """Its likelihood has allowed for any under-sampling, so it is on the true scale."""
         return self
+
+    def decompose(
+        self, background: np.ndarray, case: np.ndarray, progress: Progress
+    ) -> Decomposition:
+        return reasons.decomposition(self.form, background, case)
+
+    @property
+    def event(self) -> int:
+        return self.form.modelled[0]
 
     def for_event(self, event: int) -> Self:
         form = self.form.for_event(event)
@@ -181,7 +192,7 @@ class PenaltyPath:
 
 @dataclass(frozen=True, eq=False)
 class FittedNet(FittedLinear):
-    tag = "elastic_net"
+    tag, size_name = "elastic_net", "lambda"
     path: PenaltyPath
     step: int
 
@@ -193,6 +204,13 @@ class FittedNet(FittedLinear):
     @property
     def penalty(self) -> float:
         return float(self.path.lambdas[self.step])
+
+    @property
+    def size(self) -> float:
+        return self.penalty
+
+    def resized(self, size: float) -> "FittedNet":
+        return self.at(int(np.abs(self.path.lambdas - size).argmin()))
 
     def chosen_settings(self) -> dict[str, Value]:
         return {"lambda": self.penalty, "folds": 0}

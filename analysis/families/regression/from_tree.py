@@ -5,7 +5,7 @@ import numpy as np
 from analysis.core.errors import InputError
 from analysis.families.regression.coding import MOST_COEFFICIENTS
 from analysis.families.regression.tree_terms import ORIGIN, Origin, terms_of, training_digest
-from analysis.families.tree.fitted import FittedTree
+from analysis.families.tree.fitted import tree_of
 from analysis.models.fitting import Request
 from analysis.models.many_levels import MANY_LEVELS
 from analysis.models.protocol import Model
@@ -14,8 +14,7 @@ from analysis.prepare.partition import Part
 
 def request_from_tree(model: Model) -> Request:
     """As it is pruned now. The GLM keeps all its predictors, since a fold may split on any."""
-    fitted = model.fitted
-    assert isinstance(fitted, FittedTree)
+    fitted = tree_of(model)
     tree = fitted.tree
     if tree.leaf_count == 1:
         raise InputError(f"{model.name} has no split to make a term from. Prune it less.")

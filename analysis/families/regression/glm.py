@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from analysis.core.errors import InputError
+from analysis.core.notices import Notice
 from analysis.core.progress import Progress
 from analysis.core.settings import Values
 from analysis.core.wording import counted, listed, quoted, rounded
@@ -22,7 +23,7 @@ from analysis.families.regression.terms import column_labels, spans
 from analysis.models.protocol import Fit
 from analysis.models.training import TrainingData
 
-OVERDISPERSION, SEPARATION = "Overdispersion:", "Separation:"  # how those notices begin
+OVERDISPERSION, SEPARATION = "overdispersion", "separation"  # notices that have remedies
 INTERCEPT = np.array([0])
 _RIDGES = 10.0 ** -np.arange(13)  # the first is a standard normal prior on standardised columns
 _MISPLACED_SHARE = 0.005
@@ -115,7 +116,7 @@ def _refuse_too_few_rows(likelihood: Likelihood, kept: np.ndarray) -> None:
         )
 
 
-def _alias_notice(likelihood: Likelihood, kept: np.ndarray, aliased: np.ndarray) -> str:
+def _alias_notice(likelihood: Likelihood, kept: np.ndarray, aliased: np.ndarray) -> Notice:
     labels, shown = column_labels(likelihood.design.terms), aliased[:8]
     parts = explained_by(likelihood.gram, kept, shown, likelihood.design.progress)
     texts = []
@@ -125,9 +126,10 @@ def _alias_notice(likelihood: Likelihood, kept: np.ndarray, aliased: np.ndarray)
             f"{quoted(labels[column])} ({f'follows from {sources}' if sources else 'constant'})"
         )
     more = [f"{len(aliased) - len(shown):,} more"] if len(aliased) > len(shown) else []
-    return (
+    return Notice(
+        "aliased",
         f"Aliased, and so dropped: {listed(texts + more, 9)}. This changes no training row's "
-        "prediction. To keep one of them, leave out the terms that it follows from."
+        "prediction. To keep one of them, leave out the terms that it follows from.",
     )
 
 
@@ -174,21 +176,36 @@ def overdispersion(fitted: FittedGlm) -> float | None:
     return pearson / df if pearson / df > max(1.1, 1 + 3 * math.sqrt(2 / df)) else None
 
 
-def _remarks(fitted: FittedGlm) -> list[str]:
+def _remarks(fitted: FittedGlm) -> list[Notice]:
     notices, distribution = [], fitted.distribution
     if ratio := overdispersion(fitted):
         notices.append(
-            f"{OVERDISPERSION} the counts vary {rounded(ratio, 3)} times as much as Poisson "
-            "allows, so the standard errors are too small. Try quasi-Poisson or negative binomial."
+            Notice(
+                OVERDISPERSION,
+                f"Overdispersion: the counts vary {rounded(ratio, 3)} times as much as Poisson "
+                "allows, so the standard errors are too small. Try quasi-Poisson or negative "
+                "binomial.",
+                figures={"ratio": ratio},
+            )
         )
     if distribution.name == "negative_binomial" and distribution.parameter == LARGEST_THETA:
-        notices.append("The counts vary no more than Poisson allows, so this is the Poisson fit.")
+        notices.append(
+            Notice(
+                "no_overdispersion",
+                "The counts vary no more than Poisson allows, so this is the Poisson fit.",
+            )
+        )
     if distribution.name == "poisson" and fitted.figures.aic is None:
-        notices.append("The target is not all whole numbers, so Poisson has no AIC.")
+        notices.append(
+            Notice("no_aic", "The target is not all whole numbers, so Poisson has no AIC.")
+        )
     if fitted.trace and not fitted.ridged:
         notices.append(
-            "The p-values are optimistic, since they come from the training rows, on which "
-            "stepwise chose the terms. Held-out rows played no part."
+            Notice(
+                "optimistic_p_values",
+                "The p-values are optimistic, since they come from the training rows, on which "
+                "stepwise chose the terms. Held-out rows played no part.",
+            )
         )
     return notices
 
@@ -246,7 +263,7 @@ def fit_glm(data: TrainingData, settings: Values, progress: Progress) -> Fit:
         likelihood, solution, offered, trace = _select(likelihood, solution, kept, settings)
     if ridged := _separates(likelihood, solution):
         why = (
-            f"{SEPARATION} the classes of {quoted(data.roles.target)} can be told apart by "
+            f"Separation: the classes of {quoted(data.roles.target)} can be told apart by "
             f"{_culprits(likelihood, solution.point.beta)} in all or nearly all rows, so no "
             "coefficients are best."
         )
@@ -257,8 +274,11 @@ def fit_glm(data: TrainingData, settings: Values, progress: Progress) -> Fit:
             )
         skipped = " or stepwise steps" if settings["stepwise"] != "none" and not trace else ""
         notices.append(
-            f"{why} This is a fit with a light ridge penalty instead, and it has no p-values"
-            f"{skipped}. Check that no column gives the answer away, or use fewer terms."
+            Notice(
+                SEPARATION,
+                f"{why} This is a fit with a light ridge penalty instead, and it has no p-values"
+                f"{skipped}. Check that no column gives the answer away, or use fewer terms.",
+            )
         )
         solution = _lightly_ridged(likelihood, solution)
     _require_convergence(likelihood, solution)
@@ -272,10 +292,13 @@ def fit_glm(data: TrainingData, settings: Values, progress: Progress) -> Fit:
         status[unbounded] = Status.UNBOUNDED
         labels = np.compress(unbounded.any(axis=0), column_labels(design.terms)).tolist()
         notices.append(
-            f"{SEPARATION} {counted(int(escaping.sum()), 'training row')} can be predicted "
-            f"{'without error' if data.outcome.classes else 'as exactly zero'}, so there is no "
-            f"finite estimate for {named(labels)}. The other coefficients hold. Pool rare "
-            "levels, leave those terms out, or fit ridge or lasso."
+            Notice(
+                SEPARATION,
+                f"Separation: {counted(int(escaping.sum()), 'training row')} can be predicted "
+                f"{'without error' if data.outcome.classes else 'as exactly zero'}, so there is no "
+                f"finite estimate for {named(labels)}. The other coefficients hold. Pool rare "
+                "levels, leave those terms out, or fit ridge or lasso.",
+            )
         )
         is_flag = np.ones(design.width, bool)
         for term, span in zip(design.terms, spans(design.terms), strict=True):
@@ -284,8 +307,11 @@ def fit_glm(data: TrainingData, settings: Values, progress: Progress) -> Fit:
         if (likelihood.distribution.name, likelihood.link) == ("tweedie", "log") and are_levels:
             coefficients = _priced(likelihood, coefficients, unbounded)
             notices.append(
-                "So that nothing is priced at zero, each such level is credited with one average "
-                "amount."
+                Notice(
+                    "credited",
+                    "So that nothing is priced at zero, each such level is credited with one "
+                    "average amount.",
+                )
             )
     figures = _figures(likelihood, solution)
     errors = _standard_errors(likelihood, solution, figures.dispersion)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analysis.core.errors import InputError
+from analysis.core.notices import Notice
 from analysis.core.progress import Progress
 from analysis.core.settings import Values
 from analysis.core.wording import listed, quoted
@@ -68,7 +69,7 @@ class Problem:
     likelihood: Likelihood
     basis: RowBasis
     rows: np.ndarray
-    notices: tuple[str, ...]
+    notices: tuple[Notice, ...]
     event: int | None  # the class to write the result for, if the outline may be for the other
 
     def form(self, coefficients: np.ndarray) -> LinearForm:
@@ -122,22 +123,31 @@ def _offset(data: TrainingData, name: str) -> int | None:
     return names.index(name)
 
 
-def _strangers(data: TrainingData, formula: Formula) -> list[str]:
+def _strangers(data: TrainingData, formula: Formula) -> list[Notice]:
     """Notices on what the terms name but the training rows lack."""
     levels = {predictor.name: set(predictor.levels) for predictor in data.predictors}
     uses = dict.fromkeys(use for product in formula.products for use in product)
     absent = [u.column for u in uses if u.column not in levels and u.shape is not Shape.OMIT]
     absent = list(dict.fromkeys(absent))
-    notices = [f"Terms on {named(absent)} are left out: not among the predictors."] * bool(absent)
+    text = f"Terms on {named(absent)} are left out: not among the predictors."
+    notices = [Notice("terms_left_out", text, tuple(absent))] if absent else []
     for use in uses:
         if use.shape in (Shape.BASE, Shape.LEVELS) and levels.get(use.column):
             given = (level for group in use.arguments for level in group)
             if unseen := [level for level in given if level not in levels[use.column]]:
-                notices.append(f"No training row of {quoted(use.column)} has {named(unseen)}.")
+                notices.append(
+                    Notice(
+                        "absent_levels",
+                        f"No training row of {quoted(use.column)} has {named(unseen)}.",
+                        (use.column,),
+                    )
+                )
     return notices
 
 
-def _fitted_rows(data: TrainingData, link: str) -> tuple[np.ndarray, tuple[float, ...], list[str]]:
+def _fitted_rows(
+    data: TrainingData, link: str
+) -> tuple[np.ndarray, tuple[float, ...], list[Notice]]:
     """The rows, the share of each class that they hold if not all, and notices.
 
     Copies would pass for evidence. Under-sampling can be undone under the logit link alone.
@@ -146,16 +156,22 @@ def _fitted_rows(data: TrainingData, link: str) -> tuple[np.ndarray, tuple[float
     notices = []
     if len(rows) < len(data.rows):
         notices.append(
-            "Copies are no evidence, so the regression takes each row once, and over-sampling "
-            "does not change it. To flag more rows, lower the cutoff."
+            Notice(
+                "copies_ignored",
+                "Copies are no evidence, so the regression takes each row once, and over-sampling "
+                "does not change it. To flag more rows, lower the cutoff.",
+            )
         )
     if np.all(kept == 1):
         return rows, (), notices
     if link in (AUTO, "logit"):
         return rows, tuple(kept.tolist()), notices
     notices.append(
-        f"Under-sampling cannot be undone under the {LINKS[link].title.lower()} link, so the "
-        "regression takes all the training rows."
+        Notice(
+            "all_rows_used",
+            f"Under-sampling cannot be undone under the {LINKS[link].title.lower()} link, so the "
+            "regression takes all the training rows.",
+        )
     )
     return data.original_rows, (), notices
 
@@ -178,19 +194,26 @@ def set_up(
     predictors, (formula, regrown) = data.predictors, formula_for(data, settings, progress)
     rows, kept, notices = _fitted_rows(data, settings.get("link", AUTO))
     offset = _offset(data, settings["offset"])
-    notices += [regrown] if regrown else _strangers(data, formula)
+    notices += [Notice("tree_regrown", regrown)] if regrown else _strangers(data, formula)
     free = [predictor for at, predictor in enumerate(predictors) if at != offset]
     if not penalised and (replaced := _aliased_by_components(data, formula, free)):
         free = [each for each in free if each.name not in replaced]
         notices.append(
-            f"The principal components stand in for {named(replaced)}, which they are made from "
-            "and which would leave them nothing to explain. Untick the components to use those."
+            Notice(
+                "components_stand_in",
+                f"The principal components stand in for {named(replaced)}, which they are made "
+                "from and which would leave them nothing to explain. Untick the components to "
+                "use those.",
+                tuple(replaced),
+            )
         )
     products = expand(formula, free, settings.get("degree", 1))
     used = {settings["offset"], *(use.column for product in products for use in product)}
     idle = [each.name for each in predictors if each.name not in used]
     if idle and not (formula.every or origin_of(settings)):
-        notices.append(f"The terms make no use of {named(idle)}.")
+        notices.append(
+            Notice("unused_predictors", f"The terms make no use of {named(idle)}.", tuple(idle))
+        )
     values, target = data.values(rows), data.target_at(rows)
     gaps = np.isnan(values)
     gaps[[predictor.name not in used for predictor in predictors]] = False
@@ -205,8 +228,11 @@ def set_up(
         check_variation(data.table, data.roles, target.take(np.flatnonzero(~incomplete)), rows)
     elif holes:
         notices.append(
-            f"Missing values of {holes} are imputed with the training rows' median or most "
-            "frequent level."
+            Notice(
+                "imputed",
+                f"Missing values of {holes} are imputed with the training rows' median or most "
+                "frequent level.",
+            )
         )
     if not usable.all():
         values, target = values[:, usable], target.take(np.flatnonzero(usable))
@@ -221,8 +247,12 @@ def set_up(
     pooled = {each.name for each in predictors if each.pooled}  # they have their own notice
     if constant := [name for name in constant if name not in pooled]:
         notices.append(
-            f"Left out, with only one level or value in the training rows: {named(constant)}. "
-            "Check the filters and the split, or untick them."
+            Notice(
+                "constant_predictors",
+                f"Left out, with only one level or value in the training rows: {named(constant)}. "
+                "Check the filters and the split, or untick them.",
+                tuple(constant),
+            )
         )
     modelled = _modelled(data, settings.get("event", ""))
     refuse_too_many(terms, max(len(modelled), 1))

@@ -5,10 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from analysis.explain.shapley import by_enumeration
-from analysis.families.ensembles.tree_ensemble import softmax
+from analysis.explain.shapley import SCALE_NAMES, by_enumeration
 from analysis.families.regression.form import LinearForm
 from analysis.families.regression.terms import spans
+from analysis.metrics.errors import softmax
+from analysis.models.protocol import Decomposition
 
 
 def _per_class(form: LinearForm, per_equation: np.ndarray) -> np.ndarray:
@@ -50,3 +51,14 @@ def shapley_values(form: LinearForm, background: np.ndarray, case: np.ndarray) -
     additive = replace(form, coefficients=main)
     effects = [additive.contributions(case[:, None], at)[1][0] for at in range(len(main))]
     return sum(parts, _per_class(form, np.column_stack(effects)))
+
+
+def decomposition(form: LinearForm, background: np.ndarray, case: np.ndarray) -> Decomposition:
+    link = "softmax" if len(form.modelled) > 1 else form.link
+    is_prediction = link == "identity" and not form.modelled
+    return Decomposition(
+        scores(form, case[:, None].copy())[0],
+        shapley_values(form, background, case),
+        partial(predictions, form),
+        "" if is_prediction else SCALE_NAMES.get(link, "Linear predictor"),
+    )

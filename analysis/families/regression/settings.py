@@ -8,6 +8,7 @@ from analysis.families.regression.distributions import TRAITS
 from analysis.families.regression.formula import EVERY, MOST_DEGREE, parse_formula
 from analysis.families.regression.links import LINKS
 from analysis.families.regression.tree_terms import ORIGIN, Origin
+from analysis.models.protocol import EVENT_SETTING
 from analysis.models.training import Task
 
 AUTO = "auto"
@@ -48,6 +49,14 @@ def task_of(settings: Values) -> Task:
     return Task.COUNT if TRAITS[settings["family"]].for_counts else Task.NUMBER
 
 
+def named_levels(settings: Values) -> dict[str, frozenset[str]]:
+    named: dict[str, frozenset[str]] = {}
+    for product in parse_formula(settings["terms"]).products:
+        for use in product:
+            named[use.column] = named.get(use.column, frozenset()).union(*use.arguments)
+    return named
+
+
 def _has_link(link: str, values: Values) -> bool:
     return AUTO in (link, values["family"]) or link in TRAITS[values["family"]].links
 
@@ -68,7 +77,10 @@ FROM_TREE = FromTree(
 )
 OFFSET = Structured("offset", "Offset", "", "A predictor whose coefficient is fixed at 1.")
 EVENT = Structured(
-    "event", "Modelled class", "", "Of two classes, the one whose probability the link describes."
+    EVENT_SETTING,
+    "Modelled class",
+    "",
+    "Of two classes, the one whose probability the link describes.",
 )
 MISSING = Choice(
     "missing",

@@ -9,6 +9,7 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from typing import Any
 
 import cattrs
 import numpy as np
@@ -18,7 +19,7 @@ from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.settings import Value, Values, complete
 from analysis.core.wording import exact
-from analysis.families.regression.formula import Formula, Product, Shape, Use, parse_formula
+from analysis.families.regression.formula import EVERY, Formula, Product, Shape, Use, parse_formula
 from analysis.families.tree.fitted import FittedTree
 from analysis.families.tree.fitting import fit_tree
 from analysis.families.tree.settings import SETTINGS
@@ -29,6 +30,7 @@ from analysis.tree.nodes import Tree
 from analysis.tree.rules import Condition, branch_condition, rule
 
 ORIGIN = "from_tree"  # the setting that holds an Origin
+_SHAPES_OF_A_TREE = {Shape.BANDS, Shape.LEVELS, Shape.RANGE}
 
 
 def _flag(condition: Condition) -> Use:
@@ -128,3 +130,14 @@ def formula_for(data: TrainingData, settings: Values, progress: Progress) -> tup
         Formula(tuple(dict.fromkeys((*grown, *added.products))), formula.every),
         f"{origin.name} was grown on other rows, so it was grown again on these to make the terms.",
     )
+
+
+def mark_terms_from_a_tree(model: dict[str, Any]) -> None:
+    """Format 1 did not record the tree, but only its GLM had nothing besides bands and groups."""
+    formula = parse_formula(terms := model["settings"].get("terms", EVERY))
+    shapes = {use.shape for product in formula.products for use in product}
+    if not formula.every and shapes <= _SHAPES_OF_A_TREE:
+        model["settings"][ORIGIN], model["out_of_fold"] = (
+            Origin("a tree", terms, "", None).text,
+            None,
+        )

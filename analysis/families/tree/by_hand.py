@@ -7,8 +7,10 @@ import numpy as np
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.wording import quoted
-from analysis.families.tree.fitted import FittedTree
-from analysis.families.tree.study import NodeRows, TreeStudy
+from analysis.data.table import Table
+from analysis.families.tree.fitted import FittedTree, tree_of
+from analysis.families.tree.study import NodeRows, TreeStudy, study_tree
+from analysis.models.protocol import Model, Splits, Splitting
 from analysis.tree.grafting import graft
 from analysis.tree.growing import NO_SPLIT, Limits, grow_tree
 from analysis.tree.kernels.records import LEFT, RIGHT, SPLIT, WEIGHT, Record
@@ -139,3 +141,28 @@ def grow_the_rest(
             "You can still split a leaf by hand."
         )
     return _grafted(fitted, branches)
+
+
+def _splits_of(model: Model) -> Splits:
+    tree = tree_of(model).tree
+    return [
+        (tree.number(node), division_of(tree, tree.split(node)))
+        for node in np.flatnonzero(~tree.is_leaf).tolist()
+    ]
+
+
+def _cleared(model: Model, like: Model) -> Model:
+    fitted = tree_of(model)
+    grown = replace(fitted.grown, limits=tree_of(like).grown.limits)
+    return replace(model, fitted=prune_here(replace(fitted, grown=grown), 0))
+
+
+def _split(
+    model: Model, source: Table, number: int, division: Division, progress: Progress
+) -> Model:
+    fitted, study = tree_of(model), study_tree(model, source, with_checks=False)
+    node = fitted.grown.tree.find(number)
+    return replace(model, fitted=split_by_hand(study, fitted, node, division, progress))
+
+
+SPLITTING = Splitting({"maxdepth": 0, "folds": 0, "prune": "none"}, _splits_of, _cleared, _split)

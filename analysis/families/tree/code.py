@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from analysis.families.tree.fitted import FittedTree
-from analysis.models.program import MISSING, Program, joined
+from analysis.families.tree.fitted import tree_of
+from analysis.models.program import MISSING, Predictions, Program, Style, joined
 from analysis.models.protocol import Model
 from analysis.prepare.expression import Constant, Expression, IfElse, Lookup, Ref, Scalar, call
 from analysis.tree.kernels.records import LEFT, RIGHT, Record
@@ -13,15 +13,11 @@ from analysis.tree.rules import condition
 
 
 def tree_predictions(
-    program: Program, model: Model, values: Sequence[Ref], deepest: int
-) -> tuple[list[Expression], Expression | None]:
-    """A number or each class's probability, and the class that the tree itself would choose.
-
-    A tree with more than `deepest` levels is walked in several assignments.
-    """
-    fitted = model.fitted
-    assert isinstance(fitted, FittedTree)
-    tree = fitted.tree
+    program: Program, model: Model, values: Sequence[Ref], style: Style
+) -> Predictions:
+    """A tree with more levels than the style allows is walked in several assignments."""
+    fitted = tree_of(model)
+    tree, deepest = fitted.tree, style.deepest
 
     # Nodes are numbered as on screen, unless those numbers would be too long for a double.
     number = tree.number if tree.depth.max() < 50 else int
@@ -59,5 +55,5 @@ def tree_predictions(
 
     predictions = [by_leaf(each.tolist()) for each in estimates.reshape(len(leaves), -1).T]
     if len(classes := model.outcome.classes) <= 2:
-        return predictions, None
-    return predictions, by_leaf([classes[code] for code in model.decide(estimates)])
+        return Predictions(predictions)
+    return Predictions(predictions, by_leaf([classes[code] for code in model.decide(estimates)]))

@@ -6,9 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from analysis.core.errors import InputError
+from analysis.core.progress import Progress
 from analysis.core.settings import Value, Values
-from analysis.core.wording import counted
-from analysis.models.protocol import Fitted, correct
+from analysis.core.wording import counted, quoted
+from analysis.explain import shapley
+from analysis.models.protocol import Cells, Decomposition, Fitted, Model, correct
 from analysis.models.training import Outcome
 from analysis.prepare.encoding import Predictor
 from analysis.tree.cross_validation import CrossValidation
@@ -17,6 +20,7 @@ from analysis.tree.importance import importance
 from analysis.tree.nodes import Tree
 from analysis.tree.objectives import Objective
 from analysis.tree.pruning import Sequence, pruning_sequence
+from analysis.tree.ranking import MOST_LEVELS
 
 _FEW_LEAVES = 10
 
@@ -82,7 +86,7 @@ class GrownTree:
 
 @dataclass(frozen=True, eq=False)
 class FittedTree(Fitted):
-    tag = "tree"
+    tag, size_name = "tree", "leaves"
     grown: GrownTree
     step: int  # the subtree in use, in the pruning sequence
 
@@ -110,6 +114,31 @@ class FittedTree(Fitted):
 
     def with_at_most(self, leaves: int) -> "FittedTree":
         return self.pruned_to(max(int(np.searchsorted(self.grown.sequence.splits, leaves)) - 1, 0))
+
+    @property
+    def size(self) -> float:
+        return self.tree.leaf_count
+
+    def resized(self, size: float) -> "FittedTree":
+        return self.with_at_most(int(size))
+
+    @property
+    def by_hand(self) -> bool:
+        return self.grown.by_hand
+
+    @cached_property
+    def cells(self) -> Cells:
+        return Cells(self.grown, self.grown.tree.leaves_of, self.grown.estimates[self.home])
+
+    def gains(self, column_count: int) -> np.ndarray:
+        return importance(self.tree, column_count)
+
+    def decompose(
+        self, background: np.ndarray, case: np.ndarray, progress: Progress
+    ) -> Decomposition:
+        outputs = self.grown.estimates[self.nodes].reshape(len(self.nodes), -1)
+        parts = shapley.of_trees([self.tree], [outputs], background, case, progress)
+        return Decomposition(self.predict(case[:, None].copy()).ravel(), parts)
 
     def predict(self, values: np.ndarray) -> np.ndarray:
         return self.grown.estimates[self.nodes[self.tree.leaves_of(values)]]
@@ -142,7 +171,7 @@ class FittedTree(Fitted):
 
     def check(self, predictors: tuple[Predictor, ...], outcome: Outcome) -> None:
         grown, classes = self.grown, len(outcome.classes)
-        grown.tree.check([len(each.levels) if each.splits_by_subset else 0 for each in predictors])
+        grown.tree.check(level_counts(predictors))
         validation = grown.cross_validation
         columns = [validation.error, validation.standard_error] if validation else []
         if not (
@@ -170,11 +199,30 @@ class FittedTree(Fitted):
         ]
 
     def report(self, predictors: tuple[Predictor, ...]) -> dict[str, Any]:
-        scores = importance(self.tree, len(predictors))
-        ranked = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
         return {
             "leaves": self.tree.leaf_count,
             "pruned_on": self.grown.objective.risk_name,
             "cp_table": self.cp_table(),
-            "importance": {predictors[at].name: float(scores[at]) for at in ranked},
+            "importance": ranked_gains(self.gains(len(predictors)), predictors),
         }
+
+
+def level_counts(predictors: tuple[Predictor, ...]) -> list[int]:
+    """0 for a predictor that is split by cuts."""
+    for each in predictors:
+        if each.splits_by_subset and len(each.levels) > MOST_LEVELS:
+            raise InputError(
+                f"{quoted(each.name)} has {len(each.levels):,} levels, and a tree takes at most "
+                f"{MOST_LEVELS:,}. Leave it out of the predictors."
+            )
+    return [len(each.levels) if each.splits_by_subset else 0 for each in predictors]
+
+
+def ranked_gains(gains: np.ndarray, predictors: tuple[Predictor, ...]) -> dict[str, float]:
+    ranked = np.argsort(-gains, kind="stable")[: np.count_nonzero(gains)]
+    return {predictors[at].name: float(gains[at]) for at in ranked}
+
+
+def tree_of(model: Model) -> FittedTree:
+    assert isinstance(model.fitted, FittedTree)
+    return model.fitted

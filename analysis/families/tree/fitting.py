@@ -6,11 +6,12 @@ from functools import partial
 import numpy as np
 
 from analysis.core.errors import InputError
+from analysis.core.notices import Notice
 from analysis.core.progress import Progress
 from analysis.core.settings import Values
 from analysis.core.wording import counted, listed, quoted
 from analysis.data.target import Target
-from analysis.families.tree.fitted import FittedTree, GrownTree
+from analysis.families.tree.fitted import FittedTree, GrownTree, level_counts
 from analysis.families.tree.settings import limits_of, spec_of
 from analysis.models.admission import check_variation
 from analysis.models.originals import class_weights, distinct_rows, shares_kept
@@ -20,18 +21,11 @@ from analysis.prepare.encoding import Predictor
 from analysis.tree.cross_validation import Fold, FoldMaker, grow_and_validate, shared_folds
 from analysis.tree.kernels.records import Predictors
 from analysis.tree.objectives import Objective
-from analysis.tree.ranking import MOST_LEVELS, rank_predictors
+from analysis.tree.ranking import rank_predictors
 
 
 def rank(predictors: tuple[Predictor, ...], values: np.ndarray, progress: Progress) -> Predictors:
-    level_counts = [len(each.levels) if each.splits_by_subset else 0 for each in predictors]
-    for predictor, count in zip(predictors, level_counts, strict=True):
-        if count > MOST_LEVELS:
-            raise InputError(
-                f"{quoted(predictor.name)} has {count:,} levels, and a tree takes at most "
-                f"{MOST_LEVELS:,}. Leave it out of the predictors."
-            )
-    return rank_predictors(values, level_counts, progress)
+    return rank_predictors(values, level_counts(predictors), progress)
 
 
 def ranked_rows(data: TrainingData, progress: Progress) -> tuple[Predictors, Target, np.ndarray]:
@@ -79,13 +73,17 @@ def tree_folds(
     return [partial(make, fold) for fold in range(len(folds))]
 
 
-def _fold_notices(data: TrainingData, target: Target, settings: Values) -> list[str]:
+def _fold_notices(data: TrainingData, target: Target, settings: Values) -> list[Notice]:
     folds, name = settings["folds"], quoted(data.roles.target)
     if folds == 0:
         unpruned = "With no folds there is no cross-validation, so the tree stays whole at cp."
-        return [] if settings["prune"] == "none" else [unpruned]
+        return [] if settings["prune"] == "none" else [Notice("unpruned", unpruned)]
     if folds > len(target.response):
-        return [f"There are fewer rows than {folds} folds, so each row is a fold."]
+        return [
+            Notice(
+                "leave_one_out", f"There are fewer rows than {folds} folds, so each row is a fold."
+            )
+        ]
     counts = np.bincount(target.response.astype(int)) if data.outcome.classes else np.zeros(0)
     small = [
         f"{quoted(data.outcome.classes[code])} ({counted(int(counts[code]), 'row')})"
@@ -94,8 +92,11 @@ def _fold_notices(data: TrainingData, target: Target, settings: Values) -> list[
     if not small:
         return []
     return [
-        f"In {name}, {listed(small)} {'has' if len(small) == 1 else 'have'} fewer training rows "
-        f"than the {folds} folds, so some folds hold none."
+        Notice(
+            "small_classes",
+            f"In {name}, {listed(small)} {'has' if len(small) == 1 else 'have'} fewer training "
+            f"rows than the {folds} folds, so some folds hold none.",
+        )
     ]
 
 
@@ -132,12 +133,21 @@ def fit_tree(data: TrainingData, settings: Values, progress: Progress) -> Fit:
     originals = len(distinct_rows(data))
     if originals < len(data.rows):
         notices.append(
-            "The tree counts each row once, and weighs the classes as the copies would have."
+            Notice(
+                "copies_ignored",
+                "The tree counts each row once, and weighs the classes as the copies would have.",
+            )
         )
     if len(rows) < originals:
         check_variation(data.table, data.roles, target, rows)
         count = counted(originals - len(rows), "training row")
-        notices.append(f"The tree was grown without {count} in which every predictor is missing.")
+        notices.append(
+            Notice(
+                "rows_left_out",
+                f"The tree was grown without {count} in which every predictor is missing.",
+                figures={"rows": originals - len(rows)},
+            )
+        )
     objective, limits = _objective(data, settings, target), limits_of(settings)
     folds = tree_folds(data, whole, settings["folds"], data.seed, progress)
     tree, first_cp, validation = grow_and_validate(
@@ -147,5 +157,7 @@ def fit_tree(data: TrainingData, settings: Values, progress: Progress) -> Fit:
     grown = _rescaled(grown, data, settings["priors"])
     fitted = FittedTree(grown, grown.step_chosen_by(settings["prune"]))
     if fitted.step == 0 and grown.cramped:
-        notices.append(f"The tree is a bare root. {grown.cramped} Try lower ones.")
+        notices.append(
+            Notice("bare_root", f"The tree is a bare root. {grown.cramped} Try lower ones.")
+        )
     return Fit(fitted, rows, tuple(notices))

@@ -7,7 +7,7 @@ import numpy as np
 
 from analysis.core.settings import Value
 from analysis.core.wording import counted, percent, rounded
-from analysis.families.tree.fitted import FittedTree
+from analysis.families.tree.fitted import FittedTree, tree_of
 from analysis.models.protocol import Model
 from analysis.tree.kernels.records import LEFT
 from analysis.tree.objectives import Method
@@ -35,8 +35,7 @@ class Narrator:
 
     @cached_property
     def fitted(self) -> FittedTree:
-        assert isinstance(self.model.fitted, FittedTree)
-        return self.model.fitted
+        return tree_of(self.model)
 
     @cached_property
     def decisions(self) -> np.ndarray:

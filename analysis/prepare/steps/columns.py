@@ -7,11 +7,13 @@ from enum import StrEnum
 import numpy as np
 
 from analysis.core.errors import InputError
+from analysis.core.notices import Notice
 from analysis.core.wording import counted, exact, listed, quoted
 from analysis.data.table import Column, Kind, Table
 from analysis.prepare.conversion import as_category, as_number, numbers_or_missing, recoded
 from analysis.prepare.evaluation import evaluate
 from analysis.prepare.expression import Expression, Ref, call, columns_in, corrected_column
+from analysis.prepare.flags import Flags
 from analysis.prepare.formula import bound, check_level, parse
 from analysis.prepare.step import Step
 from analysis.prepare.steps.computed import ComputedStep, OneColumnStep
@@ -55,11 +57,12 @@ class ChangeKind(KindStep):
             return [numbers_or_missing(column)]
         return [replace(as_category(column), kind=self.kind, ordered=False)]
 
-    def unseen(self, table: Table) -> Mapping[str, np.ndarray]:
+    def unseen(self, table: Table) -> Flags:
         if self.kind is not Kind.NUMBER:
             return {}
         lost = self.make(table)[0].missing & ~table[self.column].missing
-        return {f"{self.column} is no number, taken as missing": lost}
+        text = f"{self.column} is no number, taken as missing"
+        return {Notice("no_number", text, (self.column,)): lost}
 
     def describe(self) -> str:
         return f"Treat {self.column} as {'text' if self.kind is Kind.TEXT else f'a {self.kind}'}"

@@ -11,6 +11,7 @@ from analysis.core.wording import counted, exact, listed, quoted
 from analysis.data.table import Column, Kind, Table
 from analysis.prepare.conversion import recoded
 from analysis.prepare.expression import Constant, Expression, Lookup, Ref, call
+from analysis.prepare.flags import Flags, unseen_level
 from analysis.prepare.formula import check_level
 from analysis.prepare.step import Step, TrainingSet
 from analysis.prepare.steps.computed import LABELS, ComputedStep, OneColumnStep
@@ -19,10 +20,8 @@ MOST_INDICATORS = 200
 JOINT = " / "
 
 
-def _unseen(column: Column, known: tuple[str, ...], fate: str) -> dict[str, np.ndarray]:
-    return {
-        f"unseen level of {column.name}, {fate}": (recoded(column, known) < 0) & ~column.missing
-    }
+def _unseen(column: Column, known: tuple[str, ...], fate: str) -> Flags:
+    return {unseen_level(column.name, fate): (recoded(column, known) < 0) & ~column.missing}
 
 
 @dataclass(frozen=True)
@@ -96,7 +95,7 @@ class PoolRare(OneColumnStep):
         values = recoded(new, levels)
         return [replace(new, kind=Kind.CATEGORY, values=values, levels=levels, ordered=False)]
 
-    def unseen(self, table: Table) -> Mapping[str, np.ndarray]:
+    def unseen(self, table: Table) -> Flags:
         known = self.common + self.rare
         return _unseen(table[self.column], known, f"taken as {self.name}") if self.rare else {}
 
@@ -181,7 +180,7 @@ class OneHot(OneColumnStep):
     def make(self, table: Table) -> Sequence[Column]:
         return ComputedStep.make(self, table)
 
-    def unseen(self, table: Table) -> Mapping[str, np.ndarray]:
+    def unseen(self, table: Table) -> Flags:
         return _unseen(table[self.column], self.levels + self.known, "coded as all zeros")
 
     def describe(self) -> str:
@@ -198,7 +197,7 @@ class Ordinal(OneColumnStep):
         ranks = tuple((level, float(rank)) for rank, level in enumerate(self.levels, 1))
         return Lookup(Ref(self.column), ranks, Constant(None))
 
-    def unseen(self, table: Table) -> Mapping[str, np.ndarray]:
+    def unseen(self, table: Table) -> Flags:
         return _unseen(table[self.column], self.levels, "taken as missing")
 
     def describe(self) -> str:

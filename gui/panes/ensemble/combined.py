@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from analysis.core.notices import in_words
 from analysis.evaluate.glossary import METRICS
 from analysis.families.ensembles.combined import Combined, FittedVoting
 from analysis.families.ensembles.member_views import member_measures
@@ -48,7 +49,7 @@ class CombinedMembers(Section):
         names, weights = [each.name for each in fitted.members], fitted.member_weights
         about = VOTES if isinstance(fitted, FittedVoting) else STACKED
         self.title.setText(f"{model.name}: {len(names)} members")
-        self.notes.setText(" ".join([about, *model.notices]))
+        self.notes.setText(in_words([about, *model.notices]))
         fields = [
             texts("Model", [*names, f"Together: {model.name}"]),
             numbers("Weight", [*weights, math.nan], "{:.3f}".format, help=about),

@@ -2,6 +2,7 @@
 
 import math
 
+from analysis.core.notices import in_words
 from analysis.core.wording import counted
 from analysis.evaluate.assessment import figures
 from analysis.evaluate.glossary import METRICS
@@ -63,7 +64,7 @@ class MemberTrees(Section):
         self.title.setText(f"{model.name}: {sizes}")
         if not self.is_new("ensemble", fitted):
             return
-        self.notes.setText(" ".join(model.notices))
+        self.notes.setText(in_words(model.notices))
         self.plot.setVisible(bool(fitted.history.curves))
         self.no_curve.setVisible(not fitted.history.curves)
         self.plot.show_history(fitted.history)

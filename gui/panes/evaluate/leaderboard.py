@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from analysis.evaluate.comparison import Comparison
 from analysis.evaluate.glossary import METRICS
 from analysis.evaluate.scoreboard import Scoreboard
-from analysis.families.baselines import BASELINE
+from analysis.models.registry import BASELINE_KIND
 from gui import theme
 from gui.panes.evaluate.figures import HINT, ExplainedGrid, Figure
 from gui.state import State
@@ -38,7 +38,7 @@ class Leaderboard(ExplainedGrid):
         for title in columns:
             values = [line.figure(title) for line in lines]
             fields.append(numbers(title, values, measure.text, help=about, tips=lambda _: HINT))
-        baselines = (line for line in board.ranked if line.model.kind == BASELINE.kind)
+        baselines = (line for line in board.ranked if line.model.kind == BASELINE_KIND)
         base = next((line.figure(part) for line in baselines), math.nan)
         leads = [math.nan if line.apart else line.figure(part) - base for line in lines]
         leads = [0.0 if abs(lead) < 1e-10 * abs(base) else lead for lead in leads]  # rounding

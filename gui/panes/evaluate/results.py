@@ -4,6 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
+from analysis.core.notices import in_words
 from analysis.evaluate.assessment import (
     Assessment,
     BinaryResult,
@@ -163,4 +164,4 @@ class Results(Section):
         self.figures.show_figures(columns, model.part_label(part))
         self._beside.setFixedWidth(120 + 72 * max(len(columns), 2))
         show_text(self.warning, overfitting(model, assessment))
-        show_text(self.note, " ".join([*notes, *model.notices]))
+        show_text(self.note, in_words([*notes, *model.notices]))

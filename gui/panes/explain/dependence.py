@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QStackedWidget
 
 from analysis.core.wording import counted, quoted
 from analysis.explain.dependence import Dependence, partial_dependence
-from analysis.explain.importance import split_gains
 from analysis.models.protocol import Model
 from gui import theme
 from gui.panes.explain.page import Page
@@ -52,7 +51,7 @@ class DependencePage(Page):
         """The chosen predictors. At first it is the one whose splits gain most."""
         names, first = [each.name for each in model.predictors], self.first.value
         if first not in names:
-            gains = split_gains(model)
+            gains = model.fitted.gains(len(model.predictors))
             first = names[0 if gains is None else int(gains.argmax())]
         self.first.offer([(name, name) for name in names], first)
         others = [name for name in names if name != first]

@@ -5,10 +5,11 @@ from functools import partial
 
 import numpy as np
 
+from analysis.core.notices import Notice
 from analysis.core.wording import counted, percent, rounded
 from analysis.data.roles import Role
 from analysis.data.table import Kind
-from analysis.explore.notices import Notice, notices
+from analysis.explore.notices import notices
 from analysis.explore.scope import Scope
 from analysis.explore.selection import Condition, Selection, value_text
 from analysis.explore.summaries import Summary, missing_map, summaries

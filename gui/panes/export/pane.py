@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QStackedLayout
 
 from analysis.core.progress import Progress
 from analysis.explain.what_if import case_table, entries
+from analysis.export.code.workbook import has_rating_table, write_rating_table
 from analysis.export.report.contents import SECTIONS
-from analysis.families.regression.workbook import has_rating_table, write_rating_table
 from gui import theme
 from gui.panes.export.code import CodeView
 from gui.panes.export.report import FORMATS, ReportWriting

@@ -14,7 +14,7 @@ from PySide6.QtGui import (
     QPdfWriter,
 )
 
-from analysis.export.report.document import (
+from analysis.core.document import (
     CELL_PADDING,
     PAGE_WIDTH,
     SHORT_TABLE,

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from PySide6.QtCore import QSizeF, Qt
 
-from analysis.export.report.document import PAGE_WIDTH, Bars, Curves, Drawable, Scatter, TreeDiagram
+from analysis.core.document import PAGE_WIDTH, Drawable
+from analysis.export.report.figures import Bars, Curves, Scatter
 from analysis.families.tree.narration import Narrator
+from analysis.families.tree.report import TreeDiagram
 from analysis.models.protocol import Model
 from analysis.tree.layout import lay_out
 from gui import theme

@@ -7,13 +7,14 @@ from pathlib import Path
 from PySide6.QtCore import QBuffer, QSize
 from PySide6.QtGui import QImage
 
+from analysis.core.document import Block, Document, Drawable, Image
 from analysis.core.errors import InputError
 from analysis.core.files import replacing
 from analysis.core.progress import Progress
 from analysis.core.wording import quoted
 from analysis.export.report.contents import compose
-from analysis.export.report.document import Block, Document, Drawable, Image, TreeDiagram
 from analysis.export.report.web import as_web_page
+from analysis.families.tree.report import TreeDiagram
 from analysis.models.protocol import Model
 from analysis.project.project import Project
 from gui.jobs import Lane

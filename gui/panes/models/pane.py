@@ -147,7 +147,7 @@ class ModelsPane(View):
             f"{model.name} was fitted to {counted(len(model.rows), 'row')} in "
             f"{model.fit_seconds:.2f} s.",
             *([f"It was fitted {how}."] if (how := self.bench.project.staleness(model)) else []),
-            *model.notices,
+            *map(str, model.notices),
             f"Predictors: {listed(model.roles.predictors, 30) or 'none'}.",
             *([f"Weights: {model.roles.weights}."] if model.roles.weights else []),
             *([f"Exposure: {model.roles.exposure}."] if model.roles.exposure else []),

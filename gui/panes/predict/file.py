@@ -15,7 +15,6 @@ from analysis.export.tables import ScoredFile
 from analysis.models.protocol import Model
 from analysis.models.scoring import (
     FLAG_COLUMN,
-    UNKNOWN,
     BlankColumnsError,
     LevelMap,
     UnknownLevels,
@@ -61,8 +60,10 @@ def _score_file(
         return Scores(reading, remarks=(str(error),), blank=tuple(error.columns))
     except InputError as error:
         return Scores(reading, remarks=(str(error),))
-    others = [each for each in notices if not each.startswith(UNKNOWN)]  # those have a list
-    unknown = unknown_levels(model, reading.table) if levels or others != notices else []
+    unknown = [each for each in notices if isinstance(each, UnknownLevels)]  # those have a list
+    others = [each.text for each in notices if each not in unknown]
+    if levels:
+        unknown = unknown_levels(model, reading.table)
     doubts = (each.message for each in reading.doubts if each.column in (None, *model.inputs))
     remarks = (*doubts, *others, *reading.notices)
     file = ScoredFile.of(reading, added)

@@ -4,6 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QFrame, QLabel
 
+from analysis.core.notices import Notice
 from analysis.families.regression.results.alternatives import remedies
 from analysis.families.regression.results.figures import fit_figures
 from analysis.models.protocol import Model
@@ -21,8 +22,8 @@ class Summary(RegressionView):
         self._cards = column()
         self.setLayout(column(scrolling(column(self.figures, self._cards, STRETCH))))
 
-    def _card(self, model: Model, notice: str) -> QFrame:
-        self.notices.append(label(notice, wrap=True))
+    def _card(self, model: Model, notice: Notice) -> QFrame:
+        self.notices.append(label(notice.text, wrap=True))
         ways = [
             button(f"Fit as {name}", partial(self.bench.start_fit, request), "As a new model")
             for name, request in remedies(model, notice).items()

@@ -3,6 +3,7 @@
 import numpy as np
 from PySide6.QtWidgets import QLabel
 
+from analysis.core.notices import in_words
 from analysis.core.wording import counted, percent, quoted, rounded
 from analysis.families.tree import arithmetic
 from analysis.families.tree.by_hand import division_of, node_profile
@@ -244,7 +245,7 @@ class Inspector(TreeView):
         self.rule.setText(
             f"Rows where {narrator.rule(node, 12)}."
             if node
-            else " ".join([every, *explorer.model.notices])
+            else in_words([every, *explorer.model.notices])
         )
         show_text(self.warning, " ".join(self._warnings(node)))
         self._show_counts(node)

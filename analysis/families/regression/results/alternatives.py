@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from analysis.core.notices import Notice
 from analysis.core.settings import Value
 from analysis.families.regression.coding import expand
 from analysis.families.regression.distributions import TRAITS
@@ -17,6 +18,7 @@ from analysis.models.protocol import Model
 from analysis.models.registry import family_of
 
 Alternatives = dict[str, Request]
+_LASSO, _RIDGE = ("Lasso", 1.0), ("Ridge", 0.0)
 _KIN = (
     ("poisson", "quasi_poisson", "negative_binomial"),
     ("gamma", "inverse_gaussian"),
@@ -45,6 +47,16 @@ def _other_families(model: Model) -> Alternatives:
     }
 
 
+def _penalised(model: Model, alphas: tuple[tuple[str, float], ...]) -> Alternatives:
+    fitted = linear(model)
+    usual_link = fitted.distribution.traits.links[0]
+    return {
+        title: _request(model, ELASTIC_NET.kind, alpha=alpha, **{"lambda": "cv_min"}, folds=10)
+        for title, alpha in alphas
+        if fitted.distribution.name in NET_FAMILIES and fitted.form.link == usual_link
+    }
+
+
 def alternatives(model: Model) -> Iterator[Alternatives]:
     """In groups, for a menu."""
     fitted = linear(model)
@@ -65,19 +77,15 @@ def alternatives(model: Model) -> Iterator[Alternatives]:
         }
     else:
         yield {"GLM with no penalty": _request(model, GLM.kind)}
-    if fitted.distribution.name in NET_FAMILIES and link == traits.links[0]:
-        yield {
-            title: _request(model, ELASTIC_NET.kind, alpha=alpha, **{"lambda": "cv_min"}, folds=10)
-            for title, alpha in (("Lasso", 1.0), ("Elastic net", 0.5), ("Ridge", 0.0))
-        }
+    if penalised := _penalised(model, (_LASSO, ("Elastic net", 0.5), _RIDGE)):
+        yield penalised
 
 
-def remedies(model: Model, notice: str) -> Alternatives:
+def remedies(model: Model, notice: Notice) -> Alternatives:
     """The fits that one of the model's notices suggests."""
     fitted = linear(model)
-    if isinstance(fitted, FittedGlm) and notice.startswith(OVERDISPERSION):
+    if isinstance(fitted, FittedGlm) and notice.code == OVERDISPERSION:
         return _other_families(model)
-    if notice.startswith(SEPARATION):
-        wanted = ("Lasso", "Ridge")
-        return {k: v for group in alternatives(model) for k, v in group.items() if k in wanted}
+    if notice.code == SEPARATION:
+        return _penalised(model, (_LASSO, _RIDGE))
     return {}

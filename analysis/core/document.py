@@ -1,18 +1,13 @@
 """What a report is made of. All its text is plain, and each writer keeps it so."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.evaluate.assessment import NumberResult
-from analysis.evaluate.comparison import Chart, Line
-from analysis.families.tree.study import TreeStudy
-from analysis.models.protocol import Model
-from analysis.prepare.partition import Part
-
 PAGE_WIDTH = 620  # of the text on A4 paper, in pixels at 96 to the inch
 CELL_PADDING = 7
+MOST_LINES = 200
 SHORT_TABLE = 12  # rows, which stay on one page
 _BOLD = 1.18  # how much wider a header's letters are
 
@@ -67,33 +62,6 @@ class Drawable:
     caption: str
 
 
-@dataclass(frozen=True, eq=False)
-class Curves(Drawable):
-    chart: Chart
-    lines: Sequence[Line]
-    of_classes: Sequence[str] = ()  # the lines' owners, if those are not models
-
-
-@dataclass(frozen=True, eq=False)
-class Bars(Drawable):
-    names: Sequence[str]
-    values: np.ndarray
-    unit: str
-
-
-@dataclass(frozen=True, eq=False)
-class Scatter(Drawable):
-    result: NumberResult
-    part: Part
-    target: str
-
-
-@dataclass(frozen=True, eq=False)
-class TreeDiagram(Drawable):
-    model: Model
-    study: TreeStudy
-
-
 Block = Heading | Paragraph | Tabular | Image | Drawable
 
 
@@ -102,3 +70,9 @@ class Document:
     title: str
     subtitle: str
     blocks: tuple[Block, ...]
+
+
+def limited(header: list[str], lines: list[list[str]], noun: str) -> Iterator[Block]:
+    yield Tabular(header, lines[:MOST_LINES])
+    if len(lines) > MOST_LINES:
+        yield Paragraph(f"The first {MOST_LINES} of {len(lines):,} {noun}.", muted=True)

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from analysis.families.regression.code import Rated, Rating
-from analysis.models.program import COMPARISONS, Program, run_of
+from analysis.models.program import COMPARISONS, Program, Rated, Rating, run_of
 from analysis.prepare.expression import (
     Apply,
     Bands,

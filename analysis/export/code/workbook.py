@@ -11,14 +11,12 @@ from analysis import VERSION
 from analysis.core.errors import InputError
 from analysis.core.wording import quoted
 from analysis.data.table import Column, Kind, Table
+from analysis.export.code.formulas import DAYS_BEFORE_1970, Formulas, short_enough
 from analysis.export.code.scoring import scoring
 from analysis.export.tables import new_workbook
-from analysis.families.regression.code import Rating
-from analysis.families.regression.fitted import FittedLinear
-from analysis.families.regression.results.figures import description
-from analysis.families.regression.workbook_formulas import DAYS_BEFORE_1970, Formulas, short_enough
-from analysis.models.program import Input, Program
+from analysis.models.program import Input, Program, Rating, Style
 from analysis.models.protocol import Model
+from analysis.models.registry import family_of
 from analysis.prepare.encoding import as_days
 from analysis.prepare.evaluation import evaluate
 from analysis.prepare.expression import Ref, Scalar
@@ -122,7 +120,7 @@ class _Writer:
         keys, values = (xl_range_abs(top + 1, at, top + len(rating.values), at) for at in (0, last))
         return f"Tables!{keys}", f"Tables!{values}"
 
-    def introduce(self, model: Model) -> None:
+    def introduce(self, model: Model, description: str) -> None:
         for sheet, note in (
             (
                 self.rating,
@@ -132,7 +130,7 @@ class _Writer:
             (self.tables, "Change a yellow value, and the Rating sheet follows."),
         ):
             self.put(sheet, 0, 0, model.name, "title")
-            self.put(sheet, 1, 0, f"{description(model)}. Written by Leafwise {VERSION}.", "note")
+            self.put(sheet, 1, 0, f"{description}. Written by Leafwise {VERSION}.", "note")
             self.put(sheet, 2, 0, note, "note")
             sheet.hide_gridlines(2)
             sheet.fit_to_pages(1, 0)  # one page wide
@@ -168,7 +166,7 @@ class _Writer:
 
 
 def has_rating_table(model: Model) -> bool:
-    return isinstance(model.fitted, FittedLinear)
+    return family_of(model.kind).has_ratings
 
 
 def write_rating_table(model: Model, cases: Table, path: Path) -> None:
@@ -177,8 +175,8 @@ def write_rating_table(model: Model, cases: Table, path: Path) -> None:
 
     if not has_rating_table(model):
         raise InputError(f"{model.name} has no rating table. Regressions have.")
-    made = scoring(model, as_relativities=True)
-    program, effects = short_enough(made.program), [each.column for each in made.effects]
+    program, own = scoring(model, Style(as_relativities=True))
+    program, effects = short_enough(program), [each.column for each in own.effects]
     values, inputs, outputs = _values(program, cases), program.inputs, program.outputs
     order = [*dict.fromkeys([*effects, *(each.variable for each in inputs + program.assignments)])]
     places = {name: at for at, name in enumerate(order, len(inputs) + len(outputs))}
@@ -186,7 +184,7 @@ def write_rating_table(model: Model, cases: Table, path: Path) -> None:
     with new_workbook(path, in_memory=True) as book:
         writer = _Writer(book)
         formulas = Formulas(program, cells, writer.listed, writer.tabled)
-        writer.introduce(model)
+        writer.introduce(model, own.description)
         writer.write_inputs(model, program, cases)
         for at, (name, ref) in enumerate(outputs.items(), len(inputs)):
             writer.write_formulas(

@@ -1,0 +1,35 @@
+"""A regression in a report: its figures and coefficients."""
+
+from collections.abc import Iterator
+
+from analysis.core.document import Block, Paragraph, limited
+from analysis.core.wording import rounded
+from analysis.families.regression.fitted import FittedGlm
+from analysis.families.regression.results.coefficients import coefficient_table, ratio_name
+from analysis.families.regression.results.figures import description, fit_figures
+from analysis.families.regression.results.sentences import estimate_text, p_text
+from analysis.models.protocol import Model
+
+
+def regression_report(model: Model) -> Iterator[Block]:
+    fitted, ratio, tested = model.fitted, ratio_name(model), isinstance(model.fitted, FittedGlm)
+    summary = "; ".join(f"{each.name}: {each.text}" for each in fit_figures(model))
+    yield Paragraph(f"{description(model)}. {summary}.")
+    lines = []
+    for each in coefficient_table(model):
+        label = f"{each.modelled}: {each.label}" if len(model.outcome.classes) > 2 else each.label
+        lines.append(
+            [
+                f"{label} ({each.note})" if each.note else label,
+                estimate_text(each.estimate),
+                *([rounded(each.standard_error), p_text(each.p_value)] if tested else []),
+                *([rounded(each.exponentiated().estimate)] if ratio else []),
+            ]
+        )
+    tests = ["Standard error", "p"] if tested else []
+    yield from limited(["Term", "Estimate", *tests, *filter(None, [ratio])], lines, "coefficients")
+    if isinstance(fitted, FittedGlm) and fitted.trace:
+        yield Paragraph(
+            "The terms were chosen stepwise on these rows, so the p-values are optimistic.",
+            muted=True,
+        )

@@ -1,0 +1,22 @@
+"""Compiling the kernels of trees, or loading them from their cache."""
+
+from analysis.core.progress import Progress
+from analysis.data.roles import Roles
+from analysis.data.samples import card_fraud
+from analysis.families.tree.fitted import tree_of
+from analysis.models.fitting import Request, fit_model
+from analysis.prepare.partition import Partition
+from analysis.tree.layout import lay_out
+
+
+def warm_up(progress: Progress) -> None:
+    """Kernels have one signature each, so a small tree and forest reach all the code there is."""
+    table, roles = card_fraud(rows=300), Roles("abroad", ("amount", "merchant"))
+    single, forest = (
+        fit_model(table, (), Partition(), Request(kind, roles, settings), progress)
+        for kind, settings in (("tree", {"folds": 2}), ("forest", {"trees": 1}))
+    )
+    tree, values = tree_of(single).tree, single.values(table)
+    tree.trace(values, 0)
+    lay_out(tree, tree.is_leaf)
+    forest.fitted.decompose(values, values[:, 0].copy(), progress)
