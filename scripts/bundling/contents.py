@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from PyInstaller.depend.bindepend import get_imports, resolve_library_path
-from PyInstaller.utils.hooks import collect_data_files, copy_metadata
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
 
 from analysis.export.report.setup_sections import LIBRARIES
 
@@ -17,6 +17,7 @@ Entry = tuple[str, str, str]  # the name in the bundle, the source, and PyInstal
 OPTIMISATION = 2  # without docstrings, which are a quarter of the bytecode
 # Imported from compiled code or by name, where PyInstaller cannot see it.
 HIDDEN_IMPORTS = [
+    *collect_submodules("analysis.families"),
     "clevercsv.cabstraction",
     "clevercsv.cparser",
     "pyreadstat._readstat_writer",

@@ -305,7 +305,8 @@ def _notices(grower: Grower, leaf: int, withheld: str) -> tuple[Notice, ...]:
     notices = [
         Notice(
             "forest_shape",
-            f"Each split chose among {grower.mtry:,} of {among}, and each leaf holds at least {counted(leaf, 'row')}.",
+            f"Each split chose among {grower.mtry:,} of {among}, and each leaf "
+            f"holds at least {counted(leaf, 'row')}.",
             figures={"mtry": grower.mtry, "minbucket": leaf},
         )
     ]
