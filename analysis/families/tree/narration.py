@@ -7,7 +7,7 @@ import numpy as np
 
 from analysis.core.settings import Value
 from analysis.core.wording import counted, percent, rounded
-from analysis.families.tree.fitted import FittedTree, tree_of
+from analysis.families.tree.fitted import FittedTree, ranked_gains, tree_of
 from analysis.models.protocol import Model
 from analysis.tree.kernels.records import LEFT
 from analysis.tree.objectives import Method
@@ -78,6 +78,13 @@ class Narrator:
         estimates = self.fitted.grown.estimates
         root = estimates[0, self.focus] if estimates.ndim == 2 else estimates[0]
         return self.scalars(estimates) / np.where((root > 0) & (not self.adds), root, np.nan)
+
+    def importance(self) -> tuple[list[str], np.ndarray, np.ndarray]:
+        """Greatest first: the predictors, their gains, and their shares of the total."""
+        predictors = self.model.predictors
+        found = ranked_gains(self.fitted.gains(len(predictors)), predictors)
+        gains = np.array(list(found.values()))
+        return list(found), gains, gains / gains.sum()
 
     def prediction(self, node: int) -> str:
         estimate, outcome = self.fitted.grown.estimates[node], self.model.outcome
@@ -150,7 +157,8 @@ class Narrator:
         for_rare = [
             Remedy("Prune on the Brier score", {"prune_on": "brier", "cp": min(limits.cp, 0.001)}),
             Remedy("Use equal priors", {"priors": "equal"}),
-        ][: 2 * on_errors]
+        ]
+        for_rare = for_rare if on_errors else []
         small = Remedy("Allow small leaves", {"minsplit": 2, "minbucket": 1})
         if grown.cramped and not grown.by_hand and grown.step_chosen_by("cv_min") == 0:
             first = [Remedy("Show the first split", {})] if len(grown.tree) > 1 else []

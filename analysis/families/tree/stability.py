@@ -10,7 +10,7 @@ from analysis.core.threads import map_on_threads
 from analysis.data.table import Table
 from analysis.evaluate.refitting import data_of
 from analysis.families.tree.by_hand import one_split
-from analysis.families.tree.fitted import FittedTree
+from analysis.families.tree.fitted import FittedTree, tree_of
 from analysis.families.tree.fitting import ranked_rows, tree_folds
 from analysis.families.tree.study import TreeStudy
 from analysis.models.protocol import Model
@@ -99,9 +99,8 @@ def repeat_cross_validation(
     model: Model, source: Table, progress: Progress
 ) -> list[CrossValidation]:
     """The same tree and rows, with the folds dealt from each of the seeds after the model's."""
-    assert isinstance(model.fitted, FittedTree)
     data = data_of(model, source)
-    grown, whole, repeats = model.fitted.grown, ranked_rows(data, progress), []
+    grown, whole, repeats = tree_of(model).grown, ranked_rows(data, progress), []
     for index in range(SEEDS):
         stage = progress.stage(index, SEEDS, f"seed {index + 1} of {SEEDS}")
         folds = tree_folds(data, whole, int(model.settings["folds"]), data.seed + 1 + index, stage)

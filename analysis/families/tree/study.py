@@ -10,7 +10,7 @@ from analysis.data.table import Table
 from analysis.data.target import Target
 from analysis.evaluate.assessment import Scored, ScoredPart, score_parts
 from analysis.families.tree.chance import chance_of_difference
-from analysis.families.tree.fitted import FittedTree, GrownTree
+from analysis.families.tree.fitted import GrownTree, tree_of
 from analysis.families.tree.fitting import rank
 from analysis.models.protocol import Model
 from analysis.prepare.encoding import Predictor
@@ -185,9 +185,8 @@ def study_tree(
     model: Model, source: Table, scored: Scored | None = None, with_checks: bool = True
 ) -> TreeStudy:
     """Everything that pruning reads is worked out here, so that a pruning step is a look-up."""
-    assert isinstance(model.fitted, FittedTree)
     scored = scored or score_parts(model, source)
-    grown, values, train = model.fitted.grown, model.values(source), scored[Part.TRAIN]
+    grown, values, train = tree_of(model).grown, model.values(source), scored[Part.TRAIN]
     if not np.array_equal(train.rows, model.rows):
         used = np.searchsorted(train.rows, model.rows)
         train = ScoredPart(train.rows[used], train.target.take(used), train.scores[used])
@@ -203,6 +202,6 @@ def study_tree(
         _figures(grown, Part.TRAIN, train, edges),
         None if held is None else _figures(grown, held, scored[held], edges),
     )
-    for slow in ("validation_error", "chance", "overfitted_levels") * with_checks:
+    for slow in ("validation_error", "chance", "overfitted_levels") if with_checks else ():
         getattr(study, slow)
     return study

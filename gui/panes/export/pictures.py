@@ -46,7 +46,7 @@ def tree_picture(figure: TreeDiagram) -> tuple[Picture, str]:
         both = [Drawing(cards, layout, sideways, 3).picture(marks) for sideways in (False, True)]
         if legible := [each for each in both if scale_to_page(each.size) >= LEAST_LEGIBLE_SCALE]:
             break
-    shortened = f" Only its top {levels + 1} levels fit on a page." * (levels < deepest)
+    shortened = f" Only its top {levels + 1} levels fit on a page." if levels < deepest else ""
     return (legible or both)[0], figure.caption + shortened
 
 

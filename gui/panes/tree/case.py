@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFormLayout, QLineEdit
 
 from analysis.core.errors import InputError
 from analysis.prepare.encoding import Predictor
-from analysis.tree.importance import importance
+from analysis.tree.importance import columns_read
 from gui import theme
 from gui.panes.tree.explorer import Explorer, TreeView
 from gui.widgets.basic import (
@@ -47,7 +47,7 @@ class CaseForm(TreeView):
     def _set(self, name: str, value: float | None) -> None:
         self._fault.hide()
         case = {**(self.explorer.case or {}), name: math.nan if value is None else value}
-        self.explorer.follow(case, "Your case")
+        self.explorer.follow(case)
 
     def _typed(self, predictor: Predictor, text: str) -> None:
         try:
@@ -72,11 +72,7 @@ class CaseForm(TreeView):
     def show_tree(self) -> None:
         explorer = self.explorer
         predictors, tree = explorer.model.predictors, explorer.fitted.grown.tree
-        # Only those that some split or surrogate reads can change the path.
-        scores = importance(tree, len(predictors))
-        scores[tree.splits["column"][tree.nodes["first_split"][~tree.is_leaf]]] += scores.max() + 1
-        ranked = np.argsort(-scores, kind="stable")[: min(np.count_nonzero(scores), MOST_FIELDS)]
-        used = [predictors[at] for at in np.sort(ranked)]
+        used = [predictors[at] for at in np.sort(columns_read(tree, len(predictors))[:MOST_FIELDS])]
         if self.is_new("fields", used):
             self._build(used)
         for predictor in used:
@@ -89,9 +85,10 @@ class CaseForm(TreeView):
                     [(None, "missing"), *enumerate(predictor.levels)],
                     None if math.isnan(value) else value,
                 )
-            elif not (field.isModified() and explorer.case_title == "Your case"):
+            elif not (field.isModified() and explorer.case and explorer.case_row is None):
                 field.setText(value_text(value, predictor))
                 field.setCursorPosition(0)
-        self._title.setText(explorer.case_title or "Follow a case")
+        title = "Your case" if explorer.case_row is None else f"Row {explorer.case_row + 1:,}"
+        self._title.setText(title if explorer.case else "Follow a case")
         steps = [f"Node {tree.number(node)}: {text}" for node, _, text in explorer.path()]
         self.story.setText("\n\n".join(steps) or HINT)

@@ -42,7 +42,7 @@ class Explorer(QObject):
         self.number: int | None = None
         self.folded: frozenset[int] = frozenset()
         self.case: dict[str, float] | None = None  # encoded values by predictor; NaN if missing
-        self.case_title = ""
+        self.case_row: int | None = None  # None if it was typed
         self._narrator: Narrator | None = None
         self._told: tuple[Model, int] | None = None
 
@@ -128,8 +128,8 @@ class Explorer(QObject):
         leaves = fitted.nodes[fitted.is_leaf[fitted.nodes]]
         return frozenset(leaves[beyond_chance(study.chance[leaves])].tolist() if study else ())
 
-    def follow(self, case: dict[str, float] | None, title: str = "") -> None:
-        self.case, self.case_title = case, title
+    def follow(self, case: dict[str, float] | None, row: int | None = None) -> None:
+        self.case, self.case_row = case, row
         self.changed.emit()
 
     def follow_row(self, row: int) -> None:
@@ -137,7 +137,7 @@ class Explorer(QObject):
             values = zip(
                 [p.name for p in study.predictors], study.values[:, row].tolist(), strict=True
             )
-            self.follow(dict(values), f"Row {row + 1:,}")
+            self.follow(dict(values), row)
 
     def path(self) -> list[tuple[int, int, str]]:
         narrator = self.narrator

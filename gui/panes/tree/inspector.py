@@ -166,7 +166,9 @@ class Inspector(TreeView):
         self._agreement.setText(text)
         self._splits_title.setText("Split" if narrator.is_member else "Rival splits")
         self._of_own_tree.setVisible(not narrator.is_member)
-        show_text(self._missing, f"A row with a missing value goes {side}." * narrator.is_member)
+        show_text(
+            self._missing, f"A row with a missing value goes {side}." if narrator.is_member else ""
+        )
 
     def _stability_text(self, node: int) -> str:
         grown, predictors = self.explorer.fitted.grown, self.explorer.model.predictors

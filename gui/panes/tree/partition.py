@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from analysis.families.tree.regions import Regions, regions
-from analysis.tree.importance import importance
+from analysis.tree.importance import columns_read
 from gui.panes.tree.explorer import Explorer, TreeView
 from gui.plots.regions import RegionsPlot
 from gui.widgets.basic import Picker, column, label, row
@@ -46,9 +46,7 @@ class Partition(TreeView):
     def _main_columns(self) -> list[int]:
         """The two whose own splits gain the most."""
         tree, count = self.explorer.fitted.tree, len(self.explorer.model.predictors)
-        own = tree.splits[tree.nodes["first_split"][~tree.is_leaf]]
-        gains = np.bincount(own["column"], own["score"], count)
-        return np.lexsort((-importance(tree, count), -gains))[:2].tolist()
+        return list(dict.fromkeys([*columns_read(tree, count).tolist(), *range(count)]))[:2]
 
     def show_tree(self) -> None:
         explorer, study = self.explorer, self.explorer.study
@@ -81,5 +79,5 @@ class Partition(TreeView):
         elif self.is_new("plot", found, branch, model.event):
             self.plot.show_regions(found, model, branch)
         if found:
-            partly = " Dashed cuts hold for only some rows." * bool(len(found.partial_cuts))
+            partly = " Dashed cuts hold for only some rows." if len(found.partial_cuts) else ""
             self._note.setText(f"Click a region to select it.{partly}")

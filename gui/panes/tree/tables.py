@@ -6,7 +6,6 @@ import numpy as np
 
 from analysis.core.wording import counted, percent
 from analysis.prepare.partition import Part
-from analysis.tree.importance import importance
 from analysis.tree.rules import EVERY_LEVEL
 from gui import theme
 from gui.panes.tree.explorer import Explorer, TreeView
@@ -130,16 +129,11 @@ class Importance(TreeView):
     def show_tree(self) -> None:
         model = self.explorer.model
         if self.is_new("importance", model.fitted):
-            scores = importance(self.explorer.fitted.tree, len(model.predictors))
-            order = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
-            names, shares = (
-                [model.predictors[at].name for at in order],
-                scores[order] / (scores.sum() or 1),
-            )
+            names, gains, shares = self.explorer.narrator.importance()
             self.plot.show_ranking(names, 100 * shares, "Share of the total, %")
             fields = [
                 texts("Variable", names),
-                numbers("Gain", scores[order]),
+                numbers("Gain", gains),
                 numbers("Share", shares, percent),
             ]
             self.grid.fill(fields, len(names))

@@ -297,7 +297,8 @@ class Cards:
                 break
         else:  # a few letters of a condition would only mislead
             roomy = inner.width() >= 8 * pixels
-            lines = wrapped(self.condition(node), metrics, inner.width(), max(int(room), 1)) * roomy
+            lines = wrapped(self.condition(node), metrics, inner.width(), max(int(room), 1))
+            lines = lines if roomy else []
         painter.setFont(font)
         painter.setPen(QColor(self.shades.text))
         top = inner.top() + (room - len(lines)) * line / 2
