@@ -137,7 +137,7 @@ def test_scoring_drops_no_row(count):
 def test_a_level_that_a_step_hides_is_flagged():
     model = fitted()
     flags = unseen_levels(model.recipe, awkward_rows({c.name: c.type for c in TABLE.columns}))
-    assert {text: np.flatnonzero(at).tolist() for text, at in flags.items() if at.any()} == {
+    assert {str(why): np.flatnonzero(at).tolist() for why, at in flags.items() if at.any()} == {
         "unseen level of region, taken as Other": [1],
         "unseen level of plan, coded as all zeros": [1],
     }
@@ -145,7 +145,8 @@ def test_a_level_that_a_step_hides_is_flagged():
 
 def test_a_label_that_cannot_become_a_number_is_flagged():
     flags = unseen_levels((columns.ChangeKind("n", Kind.NUMBER),), table_of(n=["1", "x", None]))
-    assert flags["n is no number, taken as missing"].tolist() == [False, True, False]
+    ((why, rows),) = flags.items()
+    assert (why.text, rows.tolist()) == ("n is no number, taken as missing", [False, True, False])
 
 
 def test_the_exported_expressions_compute_what_the_steps_do():
