@@ -55,6 +55,14 @@ def rounded(value: float, digits: int = 4) -> str:
     return text.rstrip("0").rstrip(".") if decimals else text
 
 
+def p_text(p_value: float, named: bool = False) -> str:
+    """As R, it gives no figure below 2e-16. If named, it reads 'p = 0.0312' or 'p < 2e-16'."""
+    if p_value < 2e-16:
+        return "p < 2e-16" if named else "<2e-16"
+    text = "–" if math.isnan(p_value) else f"{p_value:{'.1e' if p_value < 1e-4 else '.4f'}}"
+    return f"p = {text}" if named else text
+
+
 def percent(share: float, decimals: int = 1) -> str:
     """A share that is not quite none or all never reads as 0% or 100%."""
     if math.isnan(share):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from analysis.core.progress import Progress
-from analysis.core.wording import listed
+from analysis.core.wording import listed, p_text
 from analysis.evaluate.assessment import (
     Assessment,
     ClassesResult,
@@ -158,7 +158,7 @@ def paired_sentence(first: str, other: str, difference: delong.Estimate) -> str:
         f"The AUC of {first} is {abs(difference.value):.5f} "
         f"{'above' if difference.value >= 0 else 'below'} that of {other} "
         f"(95%: {low:+.5f} to {high:+.5f}; DeLong's paired test, "
-        f"p {'< 0.0001' if p < 0.0001 else f'= {p:.4f}'}). {verdict}"
+        f"{p_text(p, named=True)}). {verdict}"
     )
 
 

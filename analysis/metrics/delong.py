@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtr, stdtrit  # statsmodels would take 0.5 s to load for a tree
 
 from analysis.metrics.roc import roc_curve
 

@@ -46,20 +46,26 @@ def errors(actual: np.ndarray, predicted: np.ndarray, weight: np.ndarray) -> Err
     )
 
 
+def tweedie_deviances(y: np.ndarray, mean: np.ndarray, power: float) -> np.ndarray:
+    """Of each row. Power 1 is Poisson, 2 Gamma, 3 inverse Gaussian.
+
+    statsmodels takes four times as long at power 1.5, and half a second to load for a tree. Its
+    Gamma deviance is wrong where y / mean is below 2e-16.
+    """
+    if power == 1:
+        return 2 * (y * np.log(np.divide(y, mean, out=np.ones(len(y)), where=y != 0)) - y + mean)
+    if power == 2:
+        return 2 * (y / mean - 1 - np.log(y / mean))
+    one, two = 1 - power, 2 - power
+    return 2 * (y**two / (one * two) - mean**two * (y / mean / one - 1 / two))
+
+
 def tweedie_deviance(
     actual: np.ndarray, predicted: np.ndarray, weight: np.ndarray, power: float
 ) -> float:
-    """The weighted sum. Power 1 is Poisson, 2 Gamma, 3 inverse Gaussian. NaN outside its range."""
-    y, mu = actual, predicted
-    with np.errstate(divide="ignore", invalid="ignore"):
-        if power == 1:
-            half = np.where(y == 0, 0, y * np.log(y / mu)) - (y - mu)
-        elif power == 2:
-            half = np.log(mu / y) + y / mu - 1
-        else:
-            half = y ** (2 - power) / ((1 - power) * (2 - power))
-            half += mu ** (2 - power) / (2 - power) - y * mu ** (1 - power) / (1 - power)
-        total = 2 * float(np.sum(weight * half))
+    """The weighted sum. NaN outside the family's range."""
+    with np.errstate(all="ignore"):
+        total = float(np.sum(weight * tweedie_deviances(actual, predicted, power)))
     return total if math.isfinite(total) else math.nan
 
 

@@ -16,7 +16,7 @@ from analysis.families.regression.formula import Formula, Shape, Use, parse_form
 from analysis.families.regression.from_tree import request_from_tree
 from analysis.families.regression.results.advice import family_advice
 from analysis.families.regression.results.alternatives import alternatives
-from analysis.families.regression.results.coefficients import coefficient_table, relativities
+from analysis.families.regression.results.coefficients import coefficient_table
 from analysis.families.regression.results.residuals import MOST_POINTS, residual_plots, residuals_of
 from analysis.families.regression.results.sentences import sentence
 from analysis.families.regression.warm_up import warm_up
@@ -30,18 +30,22 @@ TABLE, COMPLETE = mixed_table(600), mixed_table(600, missing=0)
 RICH = ". + spline(x, 3) + bands(z, -1, 1) + poly(small, 2) + x:plan + levels(region, R1|R2, R4)"
 
 
-def test_contributions_add_up_to_the_linear_predictor_and_average_zero():
+def test_reasons_add_up_to_the_linear_predictor_and_average_zero():
     model = fit(TABLE, "claims", "glm", exposure="exposure", terms=RICH)
-    values = model.values(TABLE)
-    base, shares = model.fitted.form.contributions(values)
-    assert np.exp(base + shares.sum(axis=1)) == approx(model.predict(values))
-    assert shares.mean(axis=0) == approx(0, abs=1e-10)
+    values = model.values(TABLE)[:, :40]
+    found = [model.fitted.decompose(values, case, Progress()) for case in values.T]
+    assert np.exp([each.scores[0] for each in found]) == approx(model.predict(values))
+    assert np.ptp([each.scores - each.parts.sum() for each in found]) < 1e-10
+    additive = fit(TABLE, "claims", "glm", exposure="exposure", offset="small")
+    values = additive.values(TABLE)
+    parts = [additive.fitted.decompose(values, case, Progress()).parts for case in values.T]
+    assert np.mean(parts, axis=0) == approx(0, abs=1e-10)
 
 
 def test_relativities_multiply_to_the_prediction():
     model = fit(TABLE, "claims", "glm", predictors=["plan", "z"], terms=". + bands(z, -1, 1)",
                 exposure="exposure")  # fmt: skip
-    of = {row.label: row.estimate for row in relativities(model)}
+    of = {row.label: row.exponentiated().estimate for row in coefficient_table(model)}
     assert list(of)[1:] == ["plan = A", "plan = B", "plan = C", "z < -1", "-1 ≤ z < 1", "z ≥ 1"]
     priced = predict(model, table_of(plan=["A", "B"], z=[1.0, -1.0]))
     by_hand = [of["plan = A"] * of["z ≥ 1"], of["plan = B"] * of["-1 ≤ z < 1"]]
@@ -120,12 +124,25 @@ def test_a_wide_lasso_meets_the_conditions_for_a_minimum():
     assert pull[slopes != 0] == approx(np.sign(slopes[slopes != 0]), abs=1e-3)
 
 
-def test_the_blocked_algebra_agrees_with_lapack():
+def test_the_algebra_agrees_with_lapack():
     columns = np.random.default_rng(0).normal(size=(500, 300)) * np.geomspace(0.1, 100, 300)
     matrix, right = columns.T @ columns, columns[:2].T
     assert algebra.solve(matrix, right, Progress()) == approx(np.linalg.solve(matrix, right))
     assert algebra.inverse(matrix, Progress()) == approx(np.linalg.inv(matrix))
     assert algebra.log_determinant(matrix, Progress()) == approx(np.linalg.slogdet(matrix)[1])
+
+
+def test_a_singular_matrix_is_still_solved():
+    matrix = np.ones((3, 3))
+    assert matrix @ algebra.solve(matrix, np.ones(3), Progress()) == approx(1)
+
+
+def test_cross_validation_chooses_lambda_again_unless_it_was_dragged(monkeypatch):
+    model, asked = fit(TABLE, "yes", "elastic_net", folds=3), []
+    monkeypatch.setattr(refitting, "out_of_fold", lambda *given: asked.append(given[2]["lambda"]))
+    for each in (model, replace(model, fitted=model.fitted.at(2))):
+        refitting.cross_validate(each, TABLE, Progress())
+    assert asked == ["cv_min", model.fitted.path.lambdas[2]]
 
 
 def test_a_glm_from_a_tree_can_express_the_tree():

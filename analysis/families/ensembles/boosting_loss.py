@@ -114,9 +114,10 @@ def loss_of(data: TrainingData, settings: Values) -> Loss:
         return Loss("regression", 0, None, of_rates=amounts)
     response = data.target_at(np.append(data.pool, data.validation_rows)).response
     if count := int(np.sum(response <= 0 if asked == "gamma" else response < 0)):
+        barred = "at or below" if asked == "gamma" else "below"
         advice = "Tweedie allows zeros." if response.min() == 0 else "Use squared error."
         raise InputError(
-            f"{name} has {counted(count, 'value')} {'at or ' * (asked == 'gamma')}below zero, "
+            f"{name} has {counted(count, 'value')} {barred} zero, "
             f"which the {asked.capitalize()} loss cannot model. {advice}"
         )
     power = {"poisson": 1.0, "gamma": 2.0}.get(asked, settings["power"])

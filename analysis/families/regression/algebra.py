@@ -1,9 +1,11 @@
 """Solving with cross-product matrices, and finding the columns that earlier ones explain.
 
-Large matrices are worked in blocks, since nothing can cancel one long call of LAPACK.
+Nothing can cancel one call of LAPACK, and SciPy's calls also hold the GIL, which stops the window.
+So the factor is NumPy's, which takes 1.3 s at 5,000 columns, and the rest is worked in blocks.
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
@@ -28,46 +30,28 @@ def _blocks(size: int, progress: Progress) -> Iterator[slice]:
         yield slice(start, min(start + _BLOCK, size))
 
 
-def _factor_in_place(matrix: np.ndarray, progress: Progress) -> bool:
-    """Cholesky's factor goes into the lower triangle. False if there is none."""
-    for own in _blocks(len(matrix), progress):
-        done, below = slice(own.start), slice(own.stop, None)
-        matrix[own.start :, own] -= matrix[own.start :, done] @ matrix[own, done].T
-        try:
-            matrix[own, own] = np.linalg.cholesky(matrix[own, own])
-        except np.linalg.LinAlgError:
-            return False
-        if own.stop < len(matrix):
-            matrix[below, own] = np.linalg.solve(matrix[own, own], matrix[below, own].T).T
-    return True
-
-
 def _factor(matrix: np.ndarray, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
     """Of the matrix scaled to a unit diagonal, with that scale. A singular one is nudged."""
     for nudge in (0, 1e-13, 1e-10, 1e-6, 1.0):
         progress.check()
         scaled, scale = _unit_diagonal(matrix)
         np.fill_diagonal(scaled, 1 + nudge)
-        if _factor_in_place(scaled, progress):
-            return scaled, scale
+        with suppress(np.linalg.LinAlgError):
+            return np.linalg.cholesky(scaled.T), scale
     return np.full(matrix.shape, np.nan), scale
 
 
 def solve(matrix: np.ndarray, right: np.ndarray, progress: Progress) -> np.ndarray:
     """For a symmetric matrix with no negative eigenvalue."""
+    from scipy.linalg import cho_solve
+
     if not right.size:
         return np.zeros(right.shape)
     factor, scale = _factor(matrix, progress)
-    found, blocks = (scale * right.T).T, []
-    for own in _blocks(len(factor), progress):
-        left = found[own] - factor[own, : own.start] @ found[: own.start]
-        found[own] = np.linalg.solve(factor[own, own], left)
-        blocks.append(own)
-    for own in reversed(blocks):
-        progress.check()
-        left = found[own] - factor[own.stop :, own].T @ found[own.stop :]
-        found[own] = np.linalg.solve(factor[own, own].T, left)
-    return (scale * found.T).T
+    found = np.atleast_2d(scale * right.T)
+    for own in _blocks(len(found), progress):
+        found[own] = cho_solve((factor.T, False), found[own].T, check_finite=False).T
+    return (scale * found).T.reshape(right.shape)
 
 
 def block(matrix: np.ndarray, rows: np.ndarray, columns: np.ndarray | None = None) -> np.ndarray:
@@ -75,7 +59,7 @@ def block(matrix: np.ndarray, rows: np.ndarray, columns: np.ndarray | None = Non
 
 
 def inverse(matrix: np.ndarray, progress: Progress) -> np.ndarray:
-    """With L the factor, first L⁻¹ and then its cross product."""
+    """L⁻¹ and then its cross product. SciPy's inverse holds the GIL for 3 s at 5,000 columns."""
     factor, scale = _factor(matrix, progress)
     half, whole = np.eye(len(factor)), factor
     for own in _blocks(len(factor), progress):
@@ -95,7 +79,10 @@ def log_determinant(matrix: np.ndarray, progress: Progress) -> float:
 
 
 def independent(gram: np.ndarray, columns: np.ndarray, progress: Progress) -> np.ndarray:
-    """Those of `columns` that are no combination of earlier ones: Cholesky without pivoting."""
+    """Those of `columns` that are no combination of earlier ones.
+
+    It is Cholesky's method, passing over each such column. LAPACK would stop there, or reorder.
+    """
     progress.check()
     rest, _ = _unit_diagonal(block(gram, columns))
     kept: list[int] = []

@@ -8,7 +8,7 @@ from functools import cache, partial
 import numpy as np
 
 from analysis.families.regression.fitted import FittedLinear
-from analysis.families.regression.links import LINKS, TINY
+from analysis.families.regression.links import LARGEST_EXPONENT, LINKS, TINY
 from analysis.families.regression.results.figures import description
 from analysis.families.regression.terms import Basis, Factor, FactorKind, Term, spans
 from analysis.models.program import Predictions, Program, Rated, Rating, Style, joined
@@ -16,7 +16,6 @@ from analysis.models.protocol import Model
 from analysis.prepare.encoding import Predictor
 from analysis.prepare.expression import Constant, Expression, IfElse, Lookup, Ref, call
 
-_LARGEST_EXPONENT = 700.0
 _LARGEST_RELATIVITY = 50.0  # as a coefficient; products of larger ones could overflow
 
 
@@ -29,7 +28,7 @@ def _rated(rating: Rating, subject: Expression, by_name: bool = False) -> Rated:
 
 
 def _exp(x: Expression) -> Expression:
-    return call("exp", call("min", x, _LARGEST_EXPONENT))
+    return call("exp", call("min", x, LARGEST_EXPONENT))
 
 
 def _negated(x: Expression) -> Expression:
@@ -138,7 +137,10 @@ class _Terms:
         grid = np.exp(grid) if multiplies else grid
         if len(bases) == 1 and bases[0].factors[0].kind is FactorKind.LEVELS:
             return self._by_level(title, bases[0], grid)
-        axes = [[b.base or "other"] * b.is_flags + [f.label for f in b.factors] for b in bases]
+        axes = [
+            ([b.base or "other"] if b.is_flags else []) + [f.label for f in b.factors]
+            for b in bases
+        ]
         headings = tuple(self.model.predictors[basis.predictor].name for basis in bases)
         rating = Rating(
             title,

@@ -84,7 +84,8 @@ class Design:
         """X'WX."""
         dense = self._dense.shape[1]
         narrow = dense < _BLAS_FROM_COLUMNS
-        parts = min(self.rows // _ROWS_PER_PART, _MOST_PARTS) * (self.width < _WIDEST_IN_PARTS) or 1
+        most = _MOST_PARTS if self.width < _WIDEST_IN_PARTS else 1
+        parts = min(self.rows // _ROWS_PER_PART, most) or 1
 
         def add(part: int) -> np.ndarray:
             half = np.zeros((self.width, self.width))

@@ -1,11 +1,12 @@
 """The families of a GLM: their variance, deviance and likelihood, and the targets they suit."""
 
-import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from analysis.core.wording import counted
+from analysis.metrics.errors import tweedie_deviances
 from analysis.models.training import Outcome
 
 
@@ -49,11 +50,6 @@ TRAITS = {
 }
 
 
-def _times_log(y: np.ndarray, mean: np.ndarray) -> np.ndarray:
-    """y log(y / mean), which is 0 at y = 0."""
-    return y * np.log(np.where(y > 0, y, mean) / mean)
-
-
 def is_whole(values: np.ndarray) -> bool:
     return bool(np.all(np.abs(values - np.rint(values)) < 1e-7))
 
@@ -71,64 +67,59 @@ class Distribution:
     def power(self) -> float | None:
         return self.parameter if self.name == "tweedie" else self.traits.power
 
+    @property
+    def _family(self) -> Any:
+        """It is loaded late, since it brings in pandas and most of SciPy."""
+        from statsmodels.genmod import families
+
+        if self.name == "negative_binomial":
+            return families.NegativeBinomial(alpha=1 / self.parameter)
+        return {
+            "gaussian": families.Gaussian,
+            "binomial": families.Binomial,
+            "poisson": families.Poisson,
+            "quasi_poisson": families.Poisson,
+            "gamma": families.Gamma,
+            "inverse_gaussian": families.InverseGaussian,
+        }[self.name]()
+
     def variance(self, mean: np.ndarray) -> np.ndarray:
-        if self.name == "tweedie":  # at the usual 1.5 this is a square root, which is far quicker
+        if self.name == "tweedie":  # at 1.5 this is a square root, ten times as fast as statsmodels
             return mean * mean ** (self.parameter - 1)
-        if self.power is not None:
-            return mean**self.power
-        return mean * (1 - mean) if self.name == "binomial" else mean + mean**2 / self.parameter
+        if self.name == "negative_binomial":  # statsmodels would raise a mean below 2e-16 to that
+            return mean + mean**2 / self.parameter
+        return self._family.variance(mean)
 
     def deviances(self, y: np.ndarray, mean: np.ndarray) -> np.ndarray:
         """Of each row, at weight 1."""
-        power, theta = self.power, self.parameter
-        if self.name == "binomial":
-            if np.any((y > 0) & (y < 1)):
-                return 2 * (_times_log(y, mean) + _times_log(1 - y, 1 - mean))
-            return -2 * np.log(np.abs(1 - y - mean))
-        if power is None:
-            return 2 * (_times_log(y, mean) - (y + theta) * np.log1p((y - mean) / (mean + theta)))
-        if power == 0:
-            return (y - mean) ** 2
-        if power == 1:
-            return 2 * (_times_log(y, mean) - y + mean)
-        if power == 2:
-            return 2 * (y / mean - 1 - np.log(y / mean))
-        if power == 3:
-            return (y / mean - 1) ** 2 / y
-        one, two = 1 - power, 2 - power
-        return 2 * (y**two / (one * two) - mean**two * (y / mean / one - 1 / two))
+        if self.name in ("gamma", "tweedie"):
+            return tweedie_deviances(y, mean, self.traits.power or self.parameter)
+        if self.name == "binomial" and not np.any((y > 0) & (y < 1)):
+            return -2 * np.log(np.abs(1 - y - mean))  # one log, in under half statsmodels' time
+        return self._family.resid_dev(y, mean) ** 2
 
     def log_likelihood(
         self, y: np.ndarray, mean: np.ndarray, weight: np.ndarray, deviance: float
     ) -> float | None:
-        """As R has it, with the dispersion at deviance / n. None if there is no likelihood."""
-        from scipy.special import gammaln
+        """As R has it, with the dispersion at deviance / n. None if there is no likelihood.
 
-        total, theta = float(weight.sum()), self.parameter
+        R counts a row as often as its weight, except that a Gaussian weight is a precision and
+        a share's weight is its trials.
+        """
         if self.name in ("binomial", "multinomial"):
             if is_whole(y):
                 return -deviance / 2
-            trials, events = np.rint(weight), np.rint(weight * y)
-            ways = gammaln(trials + 1) - gammaln(events + 1) - gammaln(trials - events + 1)
-            return float(np.sum(ways + events * np.log(mean) + (trials - events) * np.log1p(-mean)))
-        if self.name == "poisson" and is_whole(y):
-            each = y * np.log(mean) - mean - gammaln(y + 1)
-        elif self.name == "negative_binomial":
-            each = gammaln(y + theta) - gammaln(theta) - gammaln(y + 1)
-            each += y * np.log(mean / (mean + theta)) - theta * np.log1p(mean / theta)
-        elif deviance <= 0:
+            events = self._family.get_distribution(mean, n_trials=np.rint(weight))
+            return float(events.logpmf(np.rint(weight * y)).sum())
+        if self.name == "negative_binomial" or (self.name == "poisson" and is_whole(y)):
+            return float(self._family.loglike(y, mean, freq_weights=weight))
+        if deviance <= 0 or self.name not in ("gaussian", "gamma", "inverse_gaussian"):
             return None
-        elif self.name == "gaussian":
-            spread = math.log(2 * math.pi * deviance / len(y)) + 1
-            return float(np.log(weight).sum() - len(y) * spread) / 2
-        elif self.name == "gamma":
-            shape = total / deviance
-            each = shape * (np.log(shape * y / mean) - y / mean) - np.log(y) - gammaln(shape)
-        elif self.name == "inverse_gaussian":
-            each = -(math.log(2 * math.pi * deviance / total) + 1 + 3 * np.log(y)) / 2
-        else:
-            return None
-        return float(np.sum(weight * each))
+        if self.name == "gaussian":
+            return float(self._family.loglike(y, mean, weight, scale=deviance / len(y)))
+        # The density, since Gamma's `loglike` would raise y / mean below 2e-16 to that.
+        amounts = self._family.get_distribution(mean, deviance / weight.sum())
+        return float(np.sum(weight * amounts.logpdf(y)))
 
 
 def objection(distribution: Distribution, y: np.ndarray, classes: int) -> str:

@@ -15,6 +15,7 @@ from analysis.families.regression.penalised import PathSolver
 from analysis.families.regression.problem import Problem, likelihood_of, set_up
 from analysis.models.protocol import Fit
 from analysis.models.training import TrainingData
+from analysis.prepare.steps.multivariate.one_thread import one_blas_thread
 
 STEPS = 100
 _EXACT, _ROUGH = 1e-13, 1e-7  # for the path that is kept, and for those of the folds
@@ -101,6 +102,7 @@ def _cross_validate(
     return mean, np.sqrt(spread / max(len(folds) - 1, 1))
 
 
+@one_blas_thread()
 def fit_elastic_net(data: TrainingData, settings: Values, progress: Progress) -> Fit:
     choice, validates = settings["lambda"], settings["folds"] >= 2
     wanted = None if isinstance(choice, str) else float(choice)

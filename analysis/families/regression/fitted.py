@@ -18,6 +18,8 @@ from analysis.models.protocol import Decomposition, Fitted
 from analysis.models.training import Outcome
 from analysis.prepare.encoding import Predictor
 
+CONFIDENCE = 0.95
+
 
 class Status(IntEnum):
     ESTIMATED = 0
@@ -125,17 +127,23 @@ class FittedGlm(FittedLinear):
     def in_model(self) -> np.ndarray:
         return np.isin(self.status, (Status.ESTIMATED, Status.UNBOUNDED))
 
-    @property
-    def test_df(self) -> float:
-        """Of Student's t, which is the normal when the dispersion is known."""
-        return np.inf if self.distribution.traits.known_dispersion else self.figures.residual_df
-
     @cached_property
-    def p_values(self) -> np.ndarray:
-        from scipy.special import stdtr
+    def inference(self) -> np.ndarray:
+        """[equation, column] of standard error, t or z, p-value and the ends of Wald's interval."""
+        # Despite their underscores, statsmodels documents both for use on summary figures.
+        from statsmodels.stats.weightstats import _tconfint_generic, _tstat_generic
 
+        estimates, errors = self.form.coefficients, self.standard_errors
+        # Student's t is the normal when the dispersion is known.
+        df = np.inf if self.distribution.traits.known_dispersion else self.figures.residual_df
         with np.errstate(divide="ignore", invalid="ignore"):
-            return 2 * stdtr(self.test_df, -np.abs(self.form.coefficients / self.standard_errors))
+            test = _tstat_generic(estimates, 0, errors, df, "two-sided")
+        interval = _tconfint_generic(estimates, errors, df, 1 - CONFIDENCE, "two-sided")
+        return np.stack([errors, *test, *interval], -1)
+
+    @property
+    def p_values(self) -> np.ndarray:
+        return self.inference[..., 2]
 
     def check(self, predictors: tuple[Predictor, ...], outcome: Outcome) -> None:
         super().check(predictors, outcome)

@@ -2,19 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
-from analysis.families.regression.links import LINKS, TINY, class_shares
+from analysis.families.regression.links import LINKS, TINY
 from analysis.families.regression.terms import Factor, FactorKind, Term, filled, spans
+from analysis.metrics.errors import softmax
 from analysis.models.training import Outcome
 from analysis.prepare.encoding import Predictor
-
-
-class LinearColumn(NamedTuple):
-    coefficient: float
-    factors: tuple[tuple[int, Factor], ...]  # (predictor, factor) pairs, to be multiplied
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +32,7 @@ class LinearForm:
     def intercept(self, equation: int = 0) -> float:
         return float(self.coefficients[equation, 0])
 
-    def columns(self, equation: int = 0) -> list[LinearColumn]:
-        """Those with a coefficient other than zero."""
-        factors = (column for term in self.terms for column in term.columns())
-        pairs = zip(self.coefficients[equation, 1:].tolist(), factors, strict=True)
-        return [LinearColumn(*pair) for pair in pairs if pair[0]]
-
-    def _effects(self, values: np.ndarray) -> Iterator[tuple[Term, range, np.ndarray]]:
+    def effects(self, values: np.ndarray) -> Iterator[tuple[Term, range, np.ndarray]]:
         """Of each term that has any, as [equation, row]."""
         for term, span in zip(self.terms, spans(self.terms), strict=True):
             if self.coefficients[:, span].any():
@@ -55,7 +44,7 @@ class LinearForm:
         """[equation, row], from [predictor, row]."""
         values = filled(values, self.fills)
         eta = np.repeat(self.coefficients[:, :1], values.shape[1], axis=1)
-        for _, _, effect in self._effects(values):
+        for _, _, effect in self.effects(values):
             eta += effect
         return eta if self.offset is None else eta + values[self.offset]
 
@@ -65,33 +54,28 @@ class LinearForm:
         with np.errstate(divide="ignore"):
             return link.inverse(np.maximum(eta, TINY**2) if link.positive else eta)
 
+    def scores(self, eta: np.ndarray) -> np.ndarray:
+        """[row, score] from [equation, row]. Of three or more classes the base scores 0."""
+        if len(self.modelled) < 2:
+            return eta.T
+        odds = np.zeros((len(eta) + 1, eta.shape[1]))
+        odds[list(self.modelled)] = eta
+        return odds.T
+
+    def from_scores(self, scores: np.ndarray) -> np.ndarray:
+        if len(self.modelled) > 1:
+            return np.ascontiguousarray(softmax(scores))
+        mean = self.inverse_link(scores[:, 0])
+        if not self.modelled:
+            return mean
+        own = np.minimum(mean, 1)
+        other = self.inverse_link(-scores[:, 0]) if LINKS[self.link].symmetric else 1 - own
+        return np.column_stack([other, own] if self.modelled[0] else [own, other])
+
     def predict(self, values: np.ndarray) -> np.ndarray:
         with np.errstate(over="ignore", invalid="ignore"):
             eta = self.linear_predictor(values)
-        if not self.modelled:
-            return self.inverse_link(eta[0])
-        if len(self.modelled) > 1:
-            odds = np.zeros((len(eta) + 1, eta.shape[1]))
-            odds[list(self.modelled)] = eta
-            return np.ascontiguousarray(class_shares(odds).T)
-        own = np.minimum(self.inverse_link(eta[0]), 1)
-        other = self.inverse_link(-eta[0]) if LINKS[self.link].symmetric else 1 - own
-        return np.column_stack([other, own] if self.modelled[0] else [own, other])
-
-    def contributions(self, values: np.ndarray, equation: int = 0) -> tuple[float, np.ndarray]:
-        """The training rows' mean linear predictor, and [row, predictor] departures from it.
-
-        They add up to each row's linear predictor. An interaction is shared equally.
-        """
-        values, shares = filled(values, self.fills), np.zeros(values.shape)
-        means = self.coefficients[equation] * self.column_means
-        for term, span, effect in self._effects(values):
-            share = (effect[equation] - means[span].sum()) / len(term.bases)
-            for basis in term.bases:
-                shares[basis.predictor] += share
-        if self.offset is not None:
-            shares[self.offset] += values[self.offset] - self.offset_mean
-        return float(means.sum()) + self.offset_mean, shares.T
+        return self.from_scores(self.scores(eta))
 
     def for_event(self, event: int) -> "LinearForm":
         """The same predictions written for that one of two classes, if the link allows it."""

@@ -10,8 +10,9 @@ from analysis.core.notices import Notice
 from analysis.core.progress import Progress
 from analysis.core.settings import Values
 from analysis.core.wording import counted, listed, quoted, rounded
-from analysis.families.regression.algebra import block, explained_by, independent, inverse
+from analysis.families.regression.algebra import block, explained_by, independent
 from analysis.families.regression.coding import widest
+from analysis.families.regression.design import Design
 from analysis.families.regression.distributions import is_whole
 from analysis.families.regression.fitted import Figures, FittedGlm, Status
 from analysis.families.regression.likelihood import Likelihood
@@ -19,9 +20,10 @@ from analysis.families.regression.links import LINKS
 from analysis.families.regression.newton import LARGEST_THETA, Solution, maximise, with_best_theta
 from analysis.families.regression.problem import named, set_up
 from analysis.families.regression.stepwise import Search, TraceStep, single_columns, whole_terms
-from analysis.families.regression.terms import column_labels, spans
+from analysis.families.regression.terms import column_labels
 from analysis.models.protocol import Fit
 from analysis.models.training import TrainingData
+from analysis.prepare.steps.multivariate.one_thread import one_blas_thread
 
 OVERDISPERSION, SEPARATION = "overdispersion", "separation"  # notices that have remedies
 INTERCEPT = np.array([0])
@@ -37,15 +39,17 @@ def _terms_of(likelihood: Likelihood, columns: np.ndarray) -> list[str]:
     return list(dict.fromkeys(terms[owner[at - 1]].label for at in columns if at))
 
 
+def _unit_columns(design: Design) -> np.ndarray:
+    """Whether a column holds only 0 and 1 by its make: the intercept, and flags."""
+    flags = [all(basis.is_flags for basis in term.bases) for term in design.terms]
+    return np.repeat([True, *flags], [1, *map(len, design.spans)])
+
+
 def _moving(likelihood: Likelihood, step: np.ndarray) -> np.ndarray:
     """[equation, column]: how far the step moves each coefficient, as a share of the furthest."""
     design = likelihood.design
-    sizes = design.spreads(likelihood.weight)
+    sizes = np.where(_unit_columns(design), 1, design.spreads(likelihood.weight))
     moves = np.nan_to_num(np.abs(design.uncentred(step.reshape(-1, design.width))))
-    for term, span in zip(design.terms, design.spans, strict=True):
-        if all(basis.is_flags for basis in term.bases):
-            sizes[span] = 1
-    sizes[0] = 1
     return moves * sizes / max(np.max(moves[:, 1:] * sizes[1:], initial=0), 1e-300)
 
 
@@ -150,10 +154,8 @@ def _priced(likelihood: Likelihood, coefficients: np.ndarray, unbounded: np.ndar
 
 
 def _figures(likelihood: Likelihood, solution: Solution) -> Figures:
-    point, rows, name = solution.point, likelihood.design.rows, likelihood.distribution.name
+    point, rows = solution.point, likelihood.design.rows
     rank = len(solution.columns) * likelihood.equations
-    fit = likelihood.log_likelihood(point)
-    counted_parameters = rank + (name not in ("binomial", "multinomial", "poisson"))
     single = likelihood.equations == 1
     return Figures(
         rows=rows,
@@ -161,8 +163,8 @@ def _figures(likelihood: Likelihood, solution: Solution) -> Figures:
         deviance=max(point.deviance, 0.0),
         null_deviance=maximise(likelihood, INTERCEPT).deviance,
         dispersion=likelihood.dispersion(point, rank),
-        aic=None if fit is None else 2 * counted_parameters - 2 * fit,
-        bic=None if fit is None else math.log(rows) * counted_parameters - 2 * fit,
+        aic=likelihood.criterion(point, rank, 2),
+        bic=likelihood.criterion(point, rank, math.log(rows)),
         pearson=float(np.sum(likelihood.pearson_residuals(point) ** 2)) if single else None,
         iterations=solution.iterations,
     )
@@ -230,25 +232,23 @@ def _select(
 
 def _standard_errors(likelihood: Likelihood, solution: Solution, dispersion: float) -> np.ndarray:
     design, columns = likelihood.design, solution.columns
-    free = likelihood.parameters(columns)
-    covariance = inverse(block(likelihood.information(solution.point), free), design.progress)
+    covariance = likelihood.covariance(solution.point, columns)
     variances = np.full((likelihood.equations, design.width), np.nan)
     intercept = design.intercept_weights[columns]
-    for equation, own in enumerate(np.arange(len(free)).reshape(likelihood.equations, -1)):
+    for equation, own in enumerate(np.arange(len(covariance)).reshape(likelihood.equations, -1)):
         variances[equation, columns] = covariance[own, own]
         variances[equation, 0] = intercept @ block(covariance, own) @ intercept
     return np.sqrt(dispersion * np.abs(variances))
 
 
+@one_blas_thread()
 def fit_glm(data: TrainingData, settings: Values, progress: Progress) -> Fit:
     problem = set_up(data, settings, progress)
     likelihood, notices = problem.likelihood, list(problem.notices)
     design, estimates_theta = likelihood.design, likelihood.distribution.name == "negative_binomial"
     offered = np.arange(design.width)
-    kept, forward = (
-        independent(likelihood.gram, offered, progress),
-        settings["stepwise"] == "forward",
-    )
+    kept = independent(likelihood.gram, offered, progress)
+    forward = settings["stepwise"] == "forward"
     if not forward:
         _refuse_too_few_rows(likelihood, kept)
     solution = maximise(likelihood, INTERCEPT if forward else kept)
@@ -300,10 +300,7 @@ def fit_glm(data: TrainingData, settings: Values, progress: Progress) -> Fit:
                 "levels, leave those terms out, or fit ridge or lasso.",
             )
         )
-        is_flag = np.ones(design.width, bool)
-        for term, span in zip(design.terms, spans(design.terms), strict=True):
-            is_flag[span] = all(basis.is_flags for basis in term.bases)
-        are_levels = is_flag[unbounded[0]].all() and not unbounded[0, 0]
+        are_levels = _unit_columns(design)[unbounded[0]].all() and not unbounded[0, 0]
         if (likelihood.distribution.name, likelihood.link) == ("tweedie", "log") and are_levels:
             coefficients = _priced(likelihood, coefficients, unbounded)
             notices.append(

@@ -8,9 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from analysis.data.target import Target
+from analysis.families.regression.algebra import block, inverse
 from analysis.families.regression.design import Design
 from analysis.families.regression.distributions import Distribution
-from analysis.families.regression.links import LINKS, TINY, class_shares
+from analysis.families.regression.links import LINKS, TINY
+from analysis.metrics.errors import softmax
 
 _MOST_WORSENING = 6.0
 
@@ -88,23 +90,23 @@ class Likelihood:
         deviance = deviance if possible and deviance < math.inf else math.inf
         return Point(beta, eta, rate, deviance, float(each.max()) if name == "binomial" else 0.0)
 
-    def _slope_over_variance(self, point: Point) -> np.ndarray:
+    def _slope_and_variance(self, point: Point) -> tuple[np.ndarray, np.ndarray]:
         slope = LINKS[self.link].slope(point.eta, point.rate) * self.exposure
-        return slope / np.maximum(self.distribution.variance(self.mean(point)), 1e-300)
+        return slope, np.maximum(self.distribution.variance(self.mean(point)), 1e-300)
 
     def score(self, point: Point) -> np.ndarray:
         """Minus half the deviance's gradient."""
         residual = self.y - self.mean(point)
         residual *= self._weighted_exposure if self.is_quadratic else self.weight
         if not self.is_canonical:
-            residual *= self._slope_over_variance(point)
+            residual *= np.divide(*self._slope_and_variance(point))
         return self.design.column_sums(residual)
 
     def working_weights(self, point: Point) -> np.ndarray:
-        weights = LINKS[self.link].slope(point.eta, point.rate) * self._weighted_exposure
-        if self.is_canonical and not self.is_quadratic:
-            return weights
-        return weights * self._slope_over_variance(point)
+        if self.is_canonical and not self.is_quadratic:  # the link's slope is the variance
+            return self.distribution.variance(point.rate) * self._weighted_exposure
+        slope, variance = self._slope_and_variance(point)
+        return self.weight * slope * (slope / variance)
 
     @cached_property
     def origin(self) -> Point:
@@ -128,6 +130,11 @@ class Likelihood:
             return self._first_information
         return self._information(point)
 
+    def covariance(self, point: Point, columns: np.ndarray) -> np.ndarray:
+        """Of those columns' coefficients, at dispersion 1."""
+        information = block(self.information(point), self.parameters(columns))
+        return inverse(information, self.design.progress)
+
     def pearson_residuals(self, point: Point) -> np.ndarray:
         mean = self.mean(point)
         spread = np.sqrt(np.maximum(self.distribution.variance(mean), 1e-300))
@@ -141,6 +148,12 @@ class Likelihood:
     def log_likelihood(self, point: Point) -> float | None:
         mean = self.mean(point)
         return self.distribution.log_likelihood(self.y, mean, self.weight, point.deviance)
+
+    def criterion(self, point: Point, rank: int, price: float) -> float | None:
+        """AIC at a price of 2. As in R, a dispersion or theta counts as a parameter."""
+        fit = self.log_likelihood(point)
+        extra = self.distribution.name not in ("binomial", "multinomial", "poisson")
+        return None if fit is None else price * (rank + extra) - 2 * fit
 
     def at_the_edge(self, point: Point, margin: float) -> int:
         """How many rows have all but reached a mean that the link would let them pass."""
@@ -185,7 +198,7 @@ class Multinomial(Likelihood):
 
     def at(self, beta: np.ndarray) -> Point:
         eta = self._odds(beta)
-        shares = np.maximum(class_shares(eta), TINY**2)
+        shares = np.maximum(softmax(eta.T).T, TINY**2)
         each = -2 * np.log(shares[self._own])
         return Point(beta, eta, shares, float(np.sum(self.weight * each)), float(each.max()))
 

@@ -2,83 +2,58 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-Curve = Callable[[np.ndarray], np.ndarray]
 TINY = float(np.finfo(float).eps)
-_LARGEST_EXPONENT = 700.0
+LARGEST_EXPONENT = 700.0
 
 
 @dataclass(frozen=True)
 class Link:
     title: str
-    apply: Curve
-    inverse: Curve
-    slope: Callable[[np.ndarray, np.ndarray], np.ndarray]  # of the inverse, from eta and the mean
+    class_name: str  # in statsmodels
+    own_inverse: Callable[[np.ndarray], np.ndarray] | None = None
     symmetric: bool = False  # swapping two classes only changes the coefficients' signs
     positive: bool = False  # defined only where eta is above zero
 
+    @property
+    def _function(self) -> Any:
+        from statsmodels.genmod.families import links
+
+        return getattr(links, self.class_name)()
+
+    def apply(self, mean: float) -> float:
+        """statsmodels' log would raise a mean below 2e-16 to that."""
+        return np.log(mean) if self.class_name == "Log" else self._function(mean)
+
+    def inverse(self, eta: np.ndarray) -> np.ndarray:
+        return (self.own_inverse or self._function.inverse)(eta)
+
+    def slope(self, eta: np.ndarray, mean: np.ndarray) -> np.ndarray:
+        """Of the inverse. A probability is kept off 0 and 1, so as in R its slope is kept off 0."""
+        if self.class_name == "Log":
+            return mean
+        with np.errstate(over="ignore"):
+            slope = self._function.inverse_deriv(eta)
+        return np.fmax(slope, TINY) if self.symmetric or self.class_name == "CLogLog" else slope
+
 
 def _exp(eta: np.ndarray) -> np.ndarray:
-    return np.exp(np.clip(eta, -_LARGEST_EXPONENT, _LARGEST_EXPONENT))
+    return np.exp(np.clip(eta, -LARGEST_EXPONENT, LARGEST_EXPONENT))
 
 
-def _normal_share(eta: np.ndarray) -> np.ndarray:
-    from scipy.special import ndtr
-
-    return ndtr(eta)
-
-
-def _normal_quantile(mean: np.ndarray) -> np.ndarray:
-    from scipy.special import ndtri
-
-    return ndtri(mean)
-
-
+# The usual links have their own inverses, since loading statsmodels would add half a second to
+# scoring a file. Its exponentials also overflow, and its cloglog gives 0 for any eta below −37.
 LINKS = {
-    "identity": Link("Identity", lambda mu: mu, lambda eta: eta, lambda eta, _: np.ones_like(eta)),
-    "log": Link("Log", np.log, _exp, lambda _, mu: mu),
-    "logit": Link(
-        "Logit",
-        lambda mu: np.log(mu / (1 - mu)),
-        lambda eta: 1 / (1 + _exp(-eta)),
-        lambda _, mu: mu * (1 - mu),
-        symmetric=True,
-    ),
-    "probit": Link(
-        "Probit",
-        _normal_quantile,
-        _normal_share,
-        lambda eta, _: np.maximum(_exp(-0.5 * eta**2) / np.sqrt(2 * np.pi), TINY),
-        symmetric=True,
-    ),
-    "cloglog": Link(
-        "Complementary log-log",
-        lambda mu: np.log(-np.log1p(-mu)),
-        lambda eta: -np.expm1(-_exp(eta)),
-        lambda eta, _: np.maximum(_exp(eta - _exp(eta)), TINY),
-    ),
-    "cauchit": Link(
-        "Cauchit",
-        lambda mu: np.tan(np.pi * (mu - 0.5)),
-        lambda eta: np.arctan2(1, -eta) / np.pi,
-        lambda eta, _: 1 / (np.pi * (1 + eta**2)),
-        symmetric=True,
-    ),
-    "inverse": Link("Inverse", lambda mu: 1 / mu, lambda eta: 1 / eta, lambda _, mu: -(mu**2)),
-    "sqrt": Link("Square root", np.sqrt, np.square, lambda eta, _: 2 * eta, positive=True),
-    "inverse_square": Link(
-        "Inverse square",
-        lambda mu: mu**-2.0,
-        lambda eta: eta**-0.5,
-        lambda _, mu: -0.5 * mu**3,
-        positive=True,
-    ),
+    "identity": Link("Identity", "Identity", lambda eta: eta),
+    "log": Link("Log", "Log", _exp),
+    "logit": Link("Logit", "Logit", lambda eta: 1 / (1 + _exp(-eta)), symmetric=True),
+    "probit": Link("Probit", "Probit", symmetric=True),
+    "cloglog": Link("Complementary log-log", "CLogLog", lambda eta: -np.expm1(-_exp(eta))),
+    "cauchit": Link("Cauchit", "Cauchy", symmetric=True),
+    "inverse": Link("Inverse", "InversePower"),
+    "sqrt": Link("Square root", "Sqrt", positive=True),
+    "inverse_square": Link("Inverse square", "InverseSquared", positive=True),
 }
-
-
-def class_shares(eta: np.ndarray) -> np.ndarray:
-    """Probabilities from [class, row] log odds."""
-    odds = np.exp(eta - eta.max(axis=0))
-    return odds / odds.sum(axis=0)

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from analysis.core.document import Block, Paragraph, limited
-from analysis.core.wording import rounded
+from analysis.core.wording import p_text, rounded
 from analysis.families.regression.fitted import FittedGlm
 from analysis.families.regression.results.coefficients import coefficient_table, ratio_name
 from analysis.families.regression.results.figures import description, fit_figures
-from analysis.families.regression.results.sentences import estimate_text, p_text
+from analysis.families.regression.results.sentences import estimate_text
 from analysis.models.protocol import Model
 
 

@@ -178,14 +178,13 @@ class Search:
         """From no unit if forward, and otherwise from all. `price` is that of one coefficient."""
         likelihood, current = self.likelihood, start
         members = set() if direction == "forward" else set(range(len(self.units)))
-        name = likelihood.distribution.name
         has_likelihood = likelihood.log_likelihood(start.point) is not None
-        extra = has_likelihood and name not in ("binomial", "multinomial", "poisson")
 
         def record(action: str, label: str) -> TraceStep:
-            rank, fit = self.rank(current.columns), likelihood.log_likelihood(current.point)
-            misfit = current.deviance / quasi_dispersion if fit is None else -2 * fit
-            return TraceStep(action, label, rank, current.deviance, misfit + price * (rank + extra))
+            rank = self.rank(current.columns)
+            if (value := likelihood.criterion(current.point, rank, price)) is None:
+                value = current.deviance / quasi_dispersion + price * rank
+            return TraceStep(action, label, rank, current.deviance, value)
 
         trace = [record("start", "")]
         while len(trace) <= 10 * len(self.units):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from analysis.core.wording import p_text
 from analysis.evaluate.comparison import Comparison
 from analysis.evaluate.glossary import METRICS
 from analysis.evaluate.scoreboard import Scoreboard
@@ -11,10 +12,6 @@ from gui import theme
 from gui.panes.evaluate.figures import HINT, ExplainedGrid, Figure
 from gui.state import State
 from gui.widgets.grid import Field, numbers, texts
-
-
-def _p_value(value: float) -> str:
-    return "<0.0001" if value < 0.0001 else f"{value:.4f}"
 
 
 class Leaderboard(ExplainedGrid):
@@ -76,7 +73,7 @@ class Leaderboard(ExplainedGrid):
             about = (
                 f"DeLong's paired test of its AUC against the selected model's, on the {part} rows."
             )
-            fields.append(numbers("p", p, _p_value, help=about))
+            fields.append(numbers("p", p, p_text, help=about))
         if comparison.ginis:
             about = f"Twice the area between the Lorenz curve and the diagonal, on the {part} rows."
             ginis = [comparison.ginis.get(name, math.nan) for name in names]

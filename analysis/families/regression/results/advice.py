@@ -30,7 +30,7 @@ class Advice:
             cause, _, needs = self.objections[name].partition(f": {TRAITS[name].title} needs ")
             titles.setdefault((cause, needs), []).append(TRAITS[name].title)
         return [
-            f"{cause}: {listed(names, 9)} need{'s' * (len(names) == 1)} {needs}"
+            f"{cause}: {listed(names, 9)} {'needs' if len(names) == 1 else 'need'} {needs}"
             for (cause, needs), names in titles.items()
         ]
 

@@ -11,7 +11,6 @@ from analysis.families.regression.terms import Basis, Factor, FactorKind, Term, 
 from analysis.models.protocol import Model
 from analysis.prepare.encoding import Predictor
 
-CONFIDENCE = 0.95
 BASE, SHRUNK = "base", "shrunk"
 NOTES = {
     Status.ESTIMATED: "",
@@ -84,21 +83,7 @@ def _base(basis: Basis, predictor: Predictor) -> tuple[int, Factor]:
     return place, Factor(FactorKind.BAND, basis.base, low=highs[place], high=lows[place])
 
 
-def _inference(fitted: FittedLinear) -> np.ndarray:
-    """[equation, column] of standard error, statistic, p-value and the interval's ends."""
-    estimates = fitted.form.coefficients
-    if not isinstance(fitted, FittedGlm):
-        return np.full((*estimates.shape, 5), np.nan)
-    from scipy.special import stdtrit
-
-    errors = fitted.standard_errors
-    reach = stdtrit(fitted.test_df, (1 + CONFIDENCE) / 2) * errors
-    with np.errstate(divide="ignore", invalid="ignore"):
-        statistics = estimates / errors
-    return np.stack([errors, statistics, fitted.p_values, estimates - reach, estimates + reach], -1)
-
-
-def _equation(model: Model, equation: int, inference: np.ndarray) -> Iterator[Coefficient]:
+def _equation(model: Model, equation: int) -> Iterator[Coefficient]:
     fitted = linear(model)
     form = fitted.form
     modelled = fitted.classes[form.modelled[equation]] if form.modelled else ""
@@ -107,9 +92,9 @@ def _equation(model: Model, equation: int, inference: np.ndarray) -> Iterator[Co
         estimate = float(form.coefficients[equation, at])
         if isinstance(fitted, FittedGlm):
             note = NOTES[Status(fitted.status[equation, at])]
+            figures = fitted.inference[equation, at].tolist()
         else:
-            note = SHRUNK if at and not estimate else ""
-        figures = inference[at].tolist()
+            note, figures = SHRUNK if at and not estimate else "", []
         label = fitted.labels[at]
         return Coefficient(label, estimate, term, factors, equation, modelled, note, *figures)
 
@@ -128,10 +113,5 @@ def _equation(model: Model, equation: int, inference: np.ndarray) -> Iterator[Co
 
 def coefficient_table(model: Model) -> list[Coefficient]:
     """Equation by equation: the intercept, then each term's columns, with its base among them."""
-    each = enumerate(_inference(linear(model)))
-    return [row for equation, inference in each for row in _equation(model, equation, inference)]
-
-
-def relativities(model: Model) -> list[Coefficient]:
-    """The table as multipliers, the first being the base rate or odds. Empty if they are none."""
-    return [row.exponentiated() for row in coefficient_table(model)] if ratio_name(model) else []
+    equations = range(len(linear(model).form.coefficients))
+    return [row for equation in equations for row in _equation(model, equation)]

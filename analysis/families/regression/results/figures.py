@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from analysis.core.wording import listed, quoted, rounded
+from analysis.core.wording import listed, p_text, quoted, rounded
 from analysis.families.regression.fitted import FittedGlm, FittedNet
 from analysis.families.regression.links import LINKS
 from analysis.families.regression.results.coefficients import linear
@@ -86,7 +86,7 @@ def _least_squares(fitted: FittedGlm, null_df: int) -> list[Figure]:
             "F",
             ratio,
             f"Tests all terms at once, on {slopes:,} and {df:,} degrees of freedom: "
-            f"p = {fdtrc(slopes, df, max(ratio, 0)):.3g}.",
+            f"{p_text(fdtrc(slopes, df, max(ratio, 0)), named=True)}.",
         ),
     ]
 

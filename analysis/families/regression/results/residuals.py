@@ -6,10 +6,10 @@ import numpy as np
 
 from analysis.core.progress import Progress
 from analysis.data.table import Table
-from analysis.families.regression.algebra import block, inverse
 from analysis.families.regression.results.coefficients import has_intervals, linear
 from analysis.families.regression.results.study import study_of
 from analysis.models.protocol import Model
+from analysis.prepare.steps.multivariate.one_thread import one_blas_thread
 
 MOST_POINTS = 2_000
 _EXTREME_POINTS = 100
@@ -39,6 +39,7 @@ class Residuals:
         return self.standardised(self.pearson) ** 2 * odds / self.rank
 
 
+@one_blas_thread()
 def residuals_of(model: Model, source: Table, progress: Progress) -> Residuals:
     """For a model of one equation."""
     study = study_of(model, source, progress.stage(0, 2, "reading the rows"))
@@ -47,9 +48,7 @@ def residuals_of(model: Model, source: Table, progress: Progress) -> Residuals:
     leverage, mean = None, likelihood.mean(point)
     if has_intervals(linear(model)):
         covariance = np.zeros((likelihood.design.width,) * 2)
-        covariance[np.ix_(columns, columns)] = inverse(
-            block(likelihood.information(point), columns), progress
-        )
+        covariance[np.ix_(columns, columns)] = likelihood.covariance(point, columns)
         forms = likelihood.design.quadratic_forms(covariance)
         leverage = np.clip(forms * likelihood.working_weights(point), 0, 1)
     each = np.maximum(likelihood.weight * likelihood.distribution.deviances(likelihood.y, mean), 0)

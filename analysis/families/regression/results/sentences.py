@@ -7,11 +7,10 @@ import numpy as np
 from analysis.core.wording import listed, percent, quoted, rounded
 from analysis.data.table import Kind
 from analysis.families.regression.coding import knot_text, middle_knot
-from analysis.families.regression.fitted import FittedGlm, Status
+from analysis.families.regression.fitted import CONFIDENCE, FittedGlm, Status
 from analysis.families.regression.links import LINKS
 from analysis.families.regression.results.coefficients import (
     BASE,
-    CONFIDENCE,
     NOTES,
     SHRUNK,
     Coefficient,
@@ -51,12 +50,6 @@ def estimate_text(value: float) -> str:
     if not 1e-4 <= abs(value) < 1e7:
         return f"{value:.6g}" if value else "0"
     return rounded(value, 8) if abs(value) >= 10 else f"{value:.{7 + (abs(value) < 1e-3)}f}"
-
-
-def p_text(p_value: float) -> str:
-    if math.isnan(p_value):
-        return "–"
-    return "<2e-16" if p_value < 2e-16 else f"{p_value:.1e}" if p_value < 1e-4 else f"{p_value:.4f}"
 
 
 def _mean(model: Model, row: Coefficient) -> str:

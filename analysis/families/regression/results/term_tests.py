@@ -13,6 +13,7 @@ from analysis.families.regression.newton import Solution, maximise
 from analysis.families.regression.results.study import Study, study_of
 from analysis.families.regression.stepwise import Neighbours, Search, Unit, whole_terms
 from analysis.models.protocol import Model
+from analysis.prepare.steps.multivariate.one_thread import one_blas_thread
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ def _inflations(study: Study, units: list[Unit], progress: Progress) -> list[flo
 
 
 def _tested(test: TermTest, fitted: FittedGlm, deviance: float) -> TermTest:
+    """statsmodels has these tests only as methods of its own fitted models."""
     from scipy.special import chdtrc, fdtrc
 
     figures = fitted.figures
@@ -70,6 +72,7 @@ def _tested(test: TermTest, fitted: FittedGlm, deviance: float) -> TermTest:
     return replace(test, deviance=deviance, aic=aic, statistic=statistic, p_value=float(p_value))
 
 
+@one_blas_thread()
 def term_tests(model: Model, source: Table, progress: Progress) -> list[TermTest]:
     """As R's drop1. Each smaller model starts from where the full one predicts its best to be."""
     fitted, study = model.fitted, study_of(model, source, progress)
