@@ -4,22 +4,25 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 from analysis.core.errors import Cancelled
 from analysis.core.progress import Progress
 from analysis.core.settings import complete
+from analysis.core.threads import map_on_threads, thread_count
 from analysis.data.roles import Roles
 from analysis.data.table import Table, category_column
 from analysis.evaluate.assessment import assess, figures, score_parts
 from analysis.explain.reasons import reasons_for
 from analysis.explain.sampling import sample_of
+from analysis.families.regression import design
 from analysis.models.fitting import Request, training_data
 from analysis.models.registry import KINDS, families, family_of
 from analysis.models.scoring import score
 from analysis.prepare.partition import Part, Partition, SplitBy
 from analysis.project.project import Project
 from analysis.project.storage import load_project, save_project
-from tests.tables import PREDICTORS, fit, mixed_table, predict
+from tests.tables import PREDICTORS, fit, mixed_table, predict, table_of
 
 TABLE = mixed_table(500)
 SPLIT = Partition(by=SplitBy.RANDOM)
@@ -85,6 +88,33 @@ def test_depends_on_neither_test_rows_nor_threads(model, monkeypatch):
     )
     again = fitted(model.kind, model.roles.target, scrambled)
     np.testing.assert_array_equal(predict(again, TABLE), predict(model, TABLE))
+
+
+def test_a_glm_that_is_summed_on_threads_does_not_depend_on_their_number(monkeypatch):
+    table, spread, found = mixed_table(200_000), set(), []
+
+    def watched(work, parts, progress):
+        spread.add((len(parts), thread_count()))
+        return map_on_threads(work, parts, progress)
+
+    monkeypatch.setattr(design, "map_on_threads", watched)
+    for threads in ("1", "3"):
+        monkeypatch.setenv("LEAFWISE_THREADS", threads)
+        found.append(fit(table, "claims", "glm", exposure="exposure").fitted)
+    assert spread == {(2, 1), (2, 3)}
+    np.testing.assert_array_equal(*(each.form.coefficients for each in found))
+    np.testing.assert_array_equal(*(each.standard_errors for each in found))
+
+
+def test_a_wide_glm_does_not_depend_on_the_threads_of_blas():
+    rng, found = np.random.default_rng(0), []
+    columns = {f"x{at}": rng.normal(size=2000) for at in range(150)}
+    table = table_of(**columns, y=rng.poisson(3, 2000))
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            found.append(fit(table, "y", "glm", family="poisson").fitted)
+    np.testing.assert_array_equal(*(each.form.coefficients for each in found))
+    np.testing.assert_array_equal(*(each.standard_errors for each in found))
 
 
 def test_can_be_explained(model):
