@@ -103,6 +103,7 @@ def correlations(
             ranks[at] = _doubled_ranks(column)
             column = np.where(ranks[at] > 0, ranks[at], np.nan)
         values[at] = _standardised(column)
+    # pandas' corr takes six times as long on 200 columns, and cannot be cancelled.
     count, sums, squares, products = np.zeros((4, len(names), len(names)))
     with one_blas_thread():
         for block in blocks(len(rows), len(names), progress.stage(1, stages, "")):

@@ -55,7 +55,7 @@ def chance_of_difference(
             return np.minimum(2 * tested * tails.min(axis=1), 1)
         centre = totals[0][0, 1] / totals[0][0, 0]
         squares = [_squares(tree, *pair, centre) for pair in zip(parts, totals, strict=True)]
-        (mass, total), (held_mass, held_total) = totals[0].T, totals[1].T
+        (mass, total), (held_mass, held_total) = sides = totals[0].T, totals[1].T
         if method is Method.RATE:
             # Given the events of both parts, those held out are binomial. Where counts vary more
             # than Poisson counts do, each event is worth correspondingly less.
@@ -71,18 +71,18 @@ def chance_of_difference(
                 stats.binom.sf(seen - 1, events, share),
             )
             return np.minimum(2 * np.minimum(below, above), 1)
-        # Welch's t-test.
         one, other = (
-            np.where(count > 1.5, square / each[:, 0] ** 2 * count / (count - 1), np.nan)
-            for square, each, count in zip(squares, totals, rows, strict=True)
+            (amount / size, np.sqrt(square / size**2 * count**2 / (count - 1)), count)
+            for square, (size, amount), count in zip(squares, sides, rows, strict=True)
         )
-        freedom = (one + other) ** 2 / (one**2 / (rows[0] - 1) + other**2 / (rows[1] - 1))
-        gap = np.abs(total / mass - held_total / held_mass)
-        return 2 * stats.t.sf(gap / np.sqrt(one + other), freedom)
+        welch = stats.ttest_ind_from_stats(*one, *other, equal_var=False).pvalue
+        return np.where((np.minimum(*rows) > 1.5) & (sum(squares) > 0), welch, np.nan)
 
 
 def beyond_chance(p_values: np.ndarray) -> np.ndarray:
     """Benjamini and Hochberg's rule, so that a large tree is not dotted with marks by luck."""
-    ranked = np.sort(p_values[~np.isnan(p_values)])
-    passing = ranked[ranked * len(ranked) <= FALSE_DISCOVERY_RATE * np.arange(1, len(ranked) + 1)]
-    return p_values <= passing.max(initial=-1)
+    from scipy.stats import false_discovery_control
+
+    tested, marked = ~np.isnan(p_values), np.zeros(len(p_values), bool)
+    marked[tested] = false_discovery_control(p_values[tested]) <= FALSE_DISCOVERY_RATE
+    return marked
