@@ -32,6 +32,8 @@ EXCLUDED_MODULES = [
     *("scipy.signal", "scipy.io._fast_matrix_market._fmm_core", "pydoc_data"),
     *(f"pyarrow._{name}" for name in ("acero", "substrait", "orc", "json", "feather")),
     *(f"pyarrow._dataset{name}" for name in ("", "_orc", "_parquet", "_parquet_encryption")),
+    # Only functions of statsmodels that are never called import these, and through them its models.
+    *("statsmodels.tsa", "statsmodels.iolib", "patsy", "formulaic"),
     *("lxml.objectify", "lxml.html", "lxml.isoschematron", "pyqtgraph.opengl"),
     *("hypothesis", "mypy", "pytest", "setuptools", "PyInstaller"),
     *(f"pyarrow.{name}" for name in ("flight", "_flight", "_s3fs", "_gcsfs", "_azurefs", "_hdfs")),

@@ -21,7 +21,7 @@ from analysis.prepare.step import ColumnStep
 from analysis.project.project import Project
 
 MOST_COLUMNS = 100
-LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "lightgbm")
+LIBRARIES = ("numpy", "scipy", "numba", "statsmodels", "scikit-learn", "lightgbm")
 
 
 def _summary(column: Column) -> str:
