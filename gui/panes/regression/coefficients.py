@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from PySide6.QtCore import Qt
 
-from analysis.core.wording import rounded
+from analysis.core.wording import p_text, rounded
 from analysis.families.regression.fitted import FittedGlm
 from analysis.families.regression.results.coefficients import (
     Coefficient,
@@ -13,7 +13,7 @@ from analysis.families.regression.results.coefficients import (
     linear,
     ratio_name,
 )
-from analysis.families.regression.results.sentences import estimate_text, p_text, sentence
+from analysis.families.regression.results.sentences import estimate_text, sentence
 from analysis.models.protocol import Model
 from gui import theme
 from gui.panes.regression.views import RegressionView

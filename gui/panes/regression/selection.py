@@ -2,10 +2,9 @@
 
 from PySide6.QtWidgets import QLayout
 
-from analysis.core.wording import rounded
+from analysis.core.wording import p_text, rounded
 from analysis.families.regression.fitted import FittedGlm, FittedLinear
 from analysis.families.regression.results.coefficients import has_intervals
-from analysis.families.regression.results.sentences import p_text
 from analysis.families.regression.results.term_tests import TermTest, term_tests, uses_f
 from analysis.models.protocol import Model
 from gui.panes.regression.views import RegressionView, StudiedView
