@@ -1,9 +1,11 @@
 """Keeps an error in a method that Qt calls, such as paintEvent, from ending the process.
 
-Python 3.11 makes the object of a built-in exception only when something catches it, and PySide6
-6.12 reads that object without checking. So every override catches, and raises again.
+Python 3.11 makes the object of some built-in exceptions, such as that of `[][0]`, only when
+something catches it, and PySide6 6.12 reads that object without checking. So every override
+catches, and raises again. Python 3.12 and 3.13 make it at once, do not crash, and are left alone.
 """
 
+import sys
 from collections.abc import Callable
 from functools import wraps
 from types import FunctionType
@@ -35,4 +37,5 @@ def _guard(subclass: type) -> None:
 
 def guard_overrides() -> None:
     """In every class that is derived from QObject from now on."""
-    setattr(QObject, "__init_subclass__", classmethod(_guard))  # noqa: B010
+    if sys.version_info < (3, 12):
+        setattr(QObject, "__init_subclass__", classmethod(_guard))  # noqa: B010
