@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from analysis.core.errors import InputError
-from analysis.core.threads import map_on_threads
+from analysis.core.threads import map_on_threads, thread_count
 from analysis.core.wording import exact, listed, quoted, suggestion
 from analysis.data.reading import limits, names
 from analysis.data.reading.dates import dates_from_numbers
@@ -26,6 +26,9 @@ from analysis.data.reading.outcome import Decisions, Reading, Topic
 from analysis.data.reading.stored import Stored, as_text, read_stored, typed
 from analysis.data.reading.task import ColumnReading, ColumnTask, Task
 from analysis.data.table import Column, Kind, Table
+
+# Arrow decodes CSV and Parquet on threads of its own. Every reading loads this module first.
+pa.set_cpu_count(thread_count())
 
 Source = Grid | Sequence[Stored]
 
