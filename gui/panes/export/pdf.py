@@ -1,150 +1,106 @@
-"""A report laid out on A4 pages. Qt allows this painting on any thread."""
+"""A report on A4 pages: Qt lays out the web page's HTML, and may do so on any thread."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-
-from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSizeF, Qt
+from PySide6.QtCore import QBuffer, QEventLoop, QMarginsF, QRectF, QSizeF, Qt
 from PySide6.QtGui import (
-    QColor,
-    QFont,
     QFontMetricsF,
-    QImage,
     QPageSize,
     QPainter,
     QPdfWriter,
+    QTextBlock,
+    QTextCursor,
+    QTextDocument,
+    QTextFormat,
+    QTextLength,
+    QTextTable,
 )
 
-from analysis.core.document import (
-    CELL_PADDING,
-    PAGE_WIDTH,
-    SHORT_TABLE,
-    Block,
-    Document,
-    Heading,
-    Image,
-    Paragraph,
-    Tabular,
-)
-from gui.theme import LIGHT
+from analysis.core.document import CELL_PADDING, PAGE_WIDTH, SHORT_TABLE, Document, Tabular
+from analysis.export.report.web import body_of
+from gui import theme
 
 DPI = 96
 A4 = QSizeF(210, 297) * (DPI / 25.4)
 MARGIN = (A4.width() - PAGE_WIDTH) / 2
-HEIGHT = A4.height() - 2 * MARGIN
-LEFT, CENTRE, RIGHT = (
-    Qt.AlignmentFlag.AlignLeft,
-    Qt.AlignmentFlag.AlignHCenter,
-    Qt.AlignmentFlag.AlignRight,
-)
+HEIGHT = int(A4.height() - 2 * MARGIN)
+_PICTURE = "\ufffc"  # what stands for one in a document's text
+_STYLE = f"""
+h1, h2, p, th, td {{ color: {theme.LIGHT.text}; white-space: pre-wrap; }}
+h2 {{ color: {theme.LIGHT.accent}; margin: 18px 0 6px; }}
+p {{ margin: 6px 0; }}
+.muted, .caption {{ color: {theme.LIGHT.muted}; font-size: 11px; }}
+.picture, .caption {{ text-align: center; }}
+table {{ border-collapse: collapse; font-size: 11px; margin: 4px 0 8px; }}
+th {{ background: #e8efeb; text-align: left; }}
+th, td {{ border-bottom: 1px solid {theme.LIGHT.line}; padding: 4px {CELL_PADDING}px; }}
+.number {{ text-align: right; }}
+"""
 
 
-@dataclass(frozen=True)
-class Strip:
-    """A piece of the report, as wide as the page, that is never divided."""
-
-    height: float
-    paint: Callable[[QPainter], None] = lambda _painter: None
-    stays_with_next: bool = False
-    header: "Strip | None" = None  # repeated above it at the top of a page
+def _last_blocks(table: QTextTable, row: int) -> list[QTextBlock]:
+    return [table.cellAt(row, at).lastCursorPosition().block() for at in range(table.columns())]
 
 
-def _font(pixels: int, bold: bool = False) -> QFont:
-    font = QFont()
-    font.setPixelSize(pixels)
-    font.setBold(bold)
-    font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
-    return font
+def _kept_with(block: QTextBlock) -> list[QTextBlock]:
+    """The last blocks that must be on its page. A row stays whole, and so does a short table."""
+    if table := QTextCursor(block).currentTable():
+        if row := table.cellAt(block.position()).row():
+            return _last_blocks(table, row)
+        return _last_blocks(table, table.rows() - 1 if table.rows() - 1 <= SHORT_TABLE else 2)
+    following = block.next()
+    if block.text() == _PICTURE:
+        return [following]  # its caption
+    leads = block.blockFormat().headingLevel() or QTextCursor(following).currentTable()
+    return _kept_with(following) if leads and following.isValid() else [block]
 
 
-def _wrapping(text: str, font: QFont, width: float) -> Qt.TextFlag:
-    longest = max(map(QFontMetricsF(font).horizontalAdvance, text.split()), default=0)
-    return Qt.TextFlag.TextWordWrap if longest <= width else Qt.TextFlag.TextWrapAnywhere
+def _start_next_page(cursor: QTextCursor, room: float) -> None:
+    table, new_page = cursor.currentTable(), QTextFormat.PageBreakFlag.PageBreak_AlwaysBefore
+    if table is None:
+        (form := cursor.blockFormat()).setPageBreakPolicy(new_page)
+        cursor.setBlockFormat(form)
+    elif (row := table.cellAt(cursor).row()) == 0:
+        (frame := table.format()).setPageBreakPolicy(new_page)
+        table.setFormat(frame)
+    else:  # a row takes no break, so the one above it fills the page
+        for cell in (table.cellAt(row - 1, at) for at in range(table.columns())):
+            (padded := cell.format().toTableCellFormat()).setBottomPadding(room)
+            cell.setFormat(padded)
 
 
-def _height(text: str, font: QFont, width: float) -> float:
-    room, wrapping = QRectF(0, 0, width, 1e6), _wrapping(text, font, width)
-    return QFontMetricsF(font).boundingRect(room, wrapping, text).height()
+def _keep_together(text: QTextDocument) -> None:
+    """Qt breaks the pages and repeats the headers, but has no "keep with next"."""
+    box = text.documentLayout().blockBoundingRect
+    block = text.begin()
+    while block.isValid():
+        ends = _kept_with(block)
+        top, bottom = box(block).top(), max(box(each).bottom() for each in ends)
+        if (room := HEIGHT - top % HEIGHT) < bottom - top < 0.9 * HEIGHT:
+            _start_next_page(QTextCursor(block), room)
+            # All of it, and now: a partial layout loses the text between two tables.
+            text.markContentsDirty(0, text.characterCount())
+            text.pageCount()
+        block = ends[-1].next()
 
 
-def _write(
-    painter: QPainter, box: QRectF, text: str, font: QFont, color: str, side: Qt.AlignmentFlag
-) -> None:
-    painter.setFont(font)
-    painter.setPen(QColor(color))
-    painter.drawText(box, side | _wrapping(text, font, box.width()), text)
-
-
-def _text(
-    text: str,
-    font: QFont,
-    color: str,
-    above: float,
-    stays: bool = False,
-    side: Qt.AlignmentFlag = LEFT,
-) -> Strip:
-    box = QRectF(0, above, PAGE_WIDTH, _height(text, font, PAGE_WIDTH) + 6)
-    return Strip(box.bottom(), lambda painter: _write(painter, box, text, font, color, side), stays)
-
-
-def _table(table: Tabular) -> Iterator[Strip]:
-    widths = table.widths(QFontMetricsF(_font(11)).horizontalAdvance)
-
-    def line(cells: Sequence[str], stays: bool, header: Strip | None) -> Strip:
-        font, inner = _font(11, header is None), [each - 2 * CELL_PADDING for each in widths]
-        height = 8 + max(map(_height, cells, [font] * len(cells), inner))
-
-        def paint(painter: QPainter) -> None:
-            if header is None:
-                painter.fillRect(QRectF(0, 0, PAGE_WIDTH, height), QColor("#e8efeb"))
-            painter.fillRect(QRectF(0, height - 0.6, PAGE_WIDTH, 0.6), QColor(LIGHT.line))
-            for at, cell in enumerate(cells):
-                box = QRectF(sum(widths[:at]) + CELL_PADDING, 4, inner[at], height)
-                _write(
-                    painter, box, cell, font, LIGHT.text, LEFT if at < table.text_columns else RIGHT
-                )
-
-        return Strip(height, paint, stays, header)
-
-    header, count = line(table.header, True, None), len(table.rows)
-    yield from (Strip(4, stays_with_next=True), header)
-    for number, cells in enumerate(table.rows, 1):
-        yield line(
-            cells, number < count and (count <= SHORT_TABLE or number in (1, count - 1)), header
-        )
-    yield Strip(8)
-
-
-def _strips(block: Block, following: Block | None) -> Iterator[Strip]:
-    match block:
-        case Heading():
-            yield _text(block.text, _font(16, True), LIGHT.accent, 18, stays=True)
-        case Paragraph():
-            pixels, color = (11, LIGHT.muted) if block.muted else (12, LIGHT.text)
-            yield _text(block.text, _font(pixels), color, 3, isinstance(following, Tabular))
-        case Tabular():
-            yield from _table(block)
-        case Image():
-            box = QRectF((PAGE_WIDTH - block.width) / 2, 8, block.width, block.height)
-            yield Strip(box.bottom(), lambda p: p.drawImage(box, QImage.fromData(block.png)), True)
-            yield _text(block.caption, _font(11), LIGHT.muted, 4, side=CENTRE)
-
-
-def _pages(strips: list[Strip]) -> list[list[Strip]]:
-    pages: list[list[Strip]] = [[]]
-    group: list[Strip] = []
-    for strip in [*strips, Strip(0)]:
-        group.append(strip)
-        needed = sum(each.height for each in group)
-        if strip.stays_with_next and needed < HEIGHT / 2 + strip.height:
-            continue
-        if sum(each.height for each in pages[-1]) + needed > HEIGHT and needed > 8:
-            pages.append([group[0].header] if group[0].header else [])
-        pages[-1] += group
-        group = []
-    return pages
+def _laid_out(document: Document, paper: QPdfWriter) -> QTextDocument:
+    text = QTextDocument(defaultStyleSheet=_STYLE, defaultFont=theme.font(12), documentMargin=0)
+    text.setUseDesignMetrics(True)
+    text.setHtml(body_of(document))
+    measure = QFontMetricsF(theme.font(11)).horizontalAdvance
+    tables = (each for each in document.blocks if isinstance(each, Tabular))
+    frames = (each for each in text.rootFrame().childFrames() if isinstance(each, QTextTable))
+    for frame, table in zip(frames, tables, strict=True):
+        form, fixed = frame.format(), QTextLength.Type.FixedLength
+        form.setColumnWidthConstraints([QTextLength(fixed, x) for x in table.widths(measure)])
+        frame.setFormat(form)
+    text.documentLayout().setPaintDevice(paper)
+    text.setPageSize(QSizeF(PAGE_WIDTH, HEIGHT))
+    _keep_together(text)
+    return text
 
 
 def as_pdf(document: Document) -> bytes:
+    QEventLoop()  # gives a job's thread the timers that Qt's layout starts
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     paper = QPdfWriter(buffer)
@@ -152,22 +108,18 @@ def as_pdf(document: Document) -> bytes:
     paper.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
     paper.setPageMargins(QMarginsF())
     paper.setTitle(document.title)
-    titles = [
-        _text(document.title, _font(24, True), LIGHT.text, 0),
-        _text(document.subtitle, _font(12), LIGHT.muted, 0),
-    ]
-    pairs = zip(document.blocks, [*document.blocks[1:], None], strict=True)
-    pages = _pages(titles + [strip for pair in pairs for strip in _strips(*pair)])
+    text = _laid_out(document, paper)
+    footer = QRectF(0, A4.height() - MARGIN / 1.6, A4.width(), MARGIN)
+    # QTextDocument.print would store the pictures as JPEG, and numbers no page of a set size.
     with QPainter(paper) as painter:
         painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
-        for number, page in enumerate(pages, 1):
-            if number > 1:
+        painter.setFont(theme.font(10))
+        painter.setPen(theme.LIGHT.muted)
+        for page in range(count := text.pageCount()):
+            if page:
                 paper.newPage()
             painter.resetTransform()
-            footer = QRectF(0, A4.height() - MARGIN / 1.6, A4.width(), MARGIN)
-            _write(painter, footer, f"{number} of {len(pages)}", _font(10), LIGHT.muted, CENTRE)
-            painter.translate(MARGIN, MARGIN)
-            for strip in page:
-                strip.paint(painter)
-                painter.translate(0, strip.height)
+            painter.drawText(footer, Qt.AlignmentFlag.AlignHCenter, f"{page + 1} of {count}")
+            painter.translate(MARGIN, MARGIN - page * HEIGHT)
+            text.drawContents(painter, QRectF(0, page * HEIGHT, PAGE_WIDTH, HEIGHT))
     return bytes(buffer.data().data())
