@@ -126,15 +126,12 @@ class Autosave(QObject):
                     copy.file.unlink(missing_ok=True)
                     copy.note.unlink(missing_ok=True)
 
-        def then(job: Job) -> None:
-            if job.ready:
-                took = time.monotonic() - started
-                self._wait, self._kept = max(LEAST_WAIT, WAIT_PER_SECOND_OF_SAVING * took), identity
-                self._changed()
-            elif job.fault:
-                self._warn(job.fault)
+        def done(_: None) -> None:
+            took = time.monotonic() - started
+            self._wait, self._kept = max(LEAST_WAIT, WAIT_PER_SECOND_OF_SAVING * took), identity
+            self._changed()
 
-        self._job = state.jobs.start(Job("", work, then))
+        self._job = state.run("", work, done, failed=self._warn)
 
     def _warn(self, why: str) -> None:
         if not self._has_warned:

@@ -13,8 +13,9 @@ from analysis.data.samples import Sample
 from gui.jobs import Job
 from gui.recent import remember
 from gui.saving import PROJECT_SUFFIX, PROJECTS, Saving
-from gui.state import SavedFile, State
+from gui.state import SavedFile, State, with_summaries
 from gui.widgets import file_dialogs
+from gui.widgets.notices import first_few
 
 if TYPE_CHECKING:
     from analysis.data.reading import Reading
@@ -29,7 +30,6 @@ Accepted = Callable[["Origin", "Reading"], Any]
 
 
 def read_project(path: Path, progress: Progress) -> "Project":
-    from analysis.project.recipe_edits import with_summaries
     from analysis.project.storage import load_project
 
     return with_summaries(load_project(path, progress), progress)
@@ -37,7 +37,6 @@ def read_project(path: Path, progress: Progress) -> "Project":
 
 def _project_of(origin: "Origin", reading: "Reading", progress: Progress) -> "Project":
     from analysis.project.project import Project
-    from analysis.project.recipe_edits import with_summaries
 
     return with_summaries(
         Project(origin.title, reading.table, read_options=origin.options), progress
@@ -85,7 +84,6 @@ class Files:
     def open_sample(self, sample: Sample) -> None:
         def make(progress: Progress) -> "Project":
             from analysis.project.project import Project
-            from analysis.project.recipe_edits import with_summaries
 
             return with_summaries(
                 Project(sample.title, sample.make(), choices=sample.roles), progress
@@ -177,8 +175,7 @@ class Files:
         self.leave(show)
 
     def _say(self, remarks: Sequence[str]) -> None:
-        more = [f"And {len(remarks) - MOST_NOTICES} more."] * (len(remarks) > MOST_NOTICES)
-        self._state.message.emit("\n".join([*remarks[:MOST_NOTICES], *more]), False)
+        self._state.message.emit("\n".join(first_few(remarks, MOST_NOTICES)), False)
 
     def _show_preview(
         self, origin: "Origin", reading: "Reading | None", verb: str, then: Accepted

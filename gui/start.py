@@ -42,8 +42,7 @@ class StartScreen(QWidget):
         samples = QGridLayout()
         for at, sample in enumerate(SAMPLES):
             samples.addWidget(_card(sample, partial(open_sample, sample)), at // 2, at % 2)
-        self._recent = column()
-        self._recent.setSpacing(2)
+        self._recent = column(gap=2)
         page = column(
             STRETCH,
             label("Leafwise", "title"),

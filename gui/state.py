@@ -42,10 +42,10 @@ class _Pending:
     basis: "Project | None" = None  # what it started from; None while it waits for an edit
 
 
-def _with_summaries(project: "Project", progress: Progress) -> "Project":
-    from analysis.project.recipe_edits import with_summaries
+def with_summaries(project: "Project", progress: Progress) -> "Project":
+    from analysis.project import recipe_edits
 
-    return with_summaries(project, progress)
+    return recipe_edits.with_summaries(project, progress)
 
 
 class State(QObject):
@@ -147,6 +147,7 @@ class State(QObject):
         done: Callable[[Result], Any] = lambda _: None,
         lane: Lane = Lane.QUICK,
         is_work: bool = False,
+        failed: Callable[[str], None] | None = None,
     ) -> Job:
         """For a job that leaves the project as it is."""
 
@@ -154,7 +155,7 @@ class State(QObject):
             if job.ready:
                 done(job.value)
             elif job.fault:
-                self.fail(job.fault)
+                (failed or self.fail)(job.fault)
 
         return self.jobs.start(Job(title, work, then, lane, is_work))
 
@@ -195,7 +196,7 @@ class State(QObject):
         """A slow edit that is given the job's progress, so that Cancel stops it midway."""
 
         def work(project: "Project", progress: Progress) -> "Project":
-            return _with_summaries(change(project, progress), progress)
+            return with_summaries(change(project, progress), progress)
 
         self.submit(
             Change(label, work, lambda _, new: new, effect=Effect.EDIT, lane=Lane.QUICK, **more)
@@ -291,7 +292,7 @@ class State(QObject):
         self.submit(
             Change(
                 "Running the recipe",
-                lambda _, progress: _with_summaries(project, progress),
+                lambda _, progress: with_summaries(project, progress),
                 lambda now, _: now,
                 lambda _: self._history.steps_taken,
                 Effect.LOOK,

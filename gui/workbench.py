@@ -11,6 +11,7 @@ from analysis.core.errors import InputError
 from analysis.core.notices import Notice
 from analysis.core.progress import Progress
 from analysis.core.settings import Value, Values, complete
+from analysis.data.roles import Role
 from analysis.evaluate import refitting
 from analysis.evaluate.assessment import (
     Assessment,
@@ -57,7 +58,8 @@ def standing(model: Model, *fields: str) -> Callable[[Project], object]:
 
 class Workbench(QObject):
     changed = Signal()  # the project, or a result that was being waited for
-    doubted = Signal(object, object)  # a Notice that held up a fit, and how to start that again
+    target_wanted = Signal()  # a pane asks the user to choose one
+    leak_suspected = Signal(object, object)  # the Notice that held up a fit, and how to restart it
     pane_wanted = Signal(object)  # a Pane
     pane_expected = Signal(object)  # it will be wanted when the fit ends
 
@@ -121,11 +123,8 @@ class Workbench(QObject):
         project = self.project
         if project.choices.target is None:
             return None
-        target, parts, exposed = (
-            project.table[project.choices.target],
-            project.parts,
-            bool(project.choices.exposure),
-        )
+        target, parts = project.table[project.choices.target], project.parts
+        exposed = bool(project.choices.exposure)
         key = (target, project.prepared, exposed)
         return self.derived(
             "overview", None, key, lambda _: target_overview(target, parts, exposed)
@@ -205,6 +204,14 @@ class Workbench(QObject):
         self._adopt_settings(self.project.model(name))
         self.state.view(lambda project: edits.select(project, name))
 
+    def redraft(self, **changes: Value) -> None:
+        """In a new draft, which is what makes the form show them."""
+        self.drafts[self.kind] = {**self.drafts.get(self.kind, {}), **changes}
+        self.changed.emit()
+
+    def assign_role(self, names: list[str], role: Role) -> None:
+        self.state.edit("Change role", lambda project: edits.assign_role(project, names, role))
+
     def fit(self, kind: str | None = None) -> None:
         """A model of that kind, or else of the form's, with the form's settings and roles."""
         if kind not in (None, self.kind):
@@ -213,7 +220,7 @@ class Workbench(QObject):
         if request := self.request(self.kind):
             self._fit(self.kind, request, checks_roles=True)
 
-    def _fit_unless_doubted(self, change: Change, again: Callable[[], None]) -> Job:
+    def _fit_unless_leaking(self, change: Change, again: Callable[[], None]) -> Job:
         """A predictor that gives the target away is put to the user first."""
 
         def work(project: Project, progress: Progress) -> object:
@@ -224,7 +231,7 @@ class Workbench(QObject):
 
         def done(found: object) -> None:
             if isinstance(found, Notice):
-                self.doubted.emit(found, again)
+                self.leak_suspected.emit(found, again)
             else:
                 change.done(found)
 
@@ -258,7 +265,7 @@ class Workbench(QObject):
             done=lambda _: self.pane_wanted.emit(Pane(family.pane)),
         )
         if checks_roles and family.uses_predictors:
-            self.fitting = self._fit_unless_doubted(change, partial(self.fit, kind))
+            self.fitting = self._fit_unless_leaking(change, partial(self.fit, kind))
         else:
             self.fitting = self.state.submit(change)
         self.pane_expected.emit(Pane(family.pane))
@@ -294,7 +301,7 @@ class Workbench(QObject):
         title = f"Fitting a first set, {before.next_title}" if before else "Fitting a first set"
         change = Change("Fit a first set", work, land, title=title, gesture=gesture, done=done)
         if before is None:
-            self._fit_unless_doubted(change, self.fit_first_set)
+            self._fit_unless_leaking(change, self.fit_first_set)
         else:
             self.state.submit(replace(change, asked_for=False))
 

@@ -37,10 +37,8 @@ class Tabular:
             parts = words if at < self.text_columns else cells
             least[at] = max([*map(measure, parts), *(_BOLD * measure(w) for w in title.split()), 0])
             whole[at] = max([*map(measure, cells), _BOLD * measure(title)])
-        least, whole = (
-            np.minimum(least, PAGE_WIDTH / 2) + 2 * CELL_PADDING + 2,
-            whole + 2 * CELL_PADDING + 2,
-        )
+        least = np.minimum(least, PAGE_WIDTH / 2) + 2 * CELL_PADDING + 2
+        whole = whole + 2 * CELL_PADDING + 2
         if least.sum() < PAGE_WIDTH < whole.sum():
             whole = least + (whole - least) * (PAGE_WIDTH - least.sum()) / (whole - least).sum()
         widths = least if least.sum() >= PAGE_WIDTH else whole

@@ -121,10 +121,8 @@ class ClassesResult:
     def confusion(self, code: int) -> Confusion:
         """One class against the rest."""
         right = float(self.matrix[code, code])
-        alarms, missed = (
-            float(self.matrix[:, code].sum()) - right,
-            float(self.matrix[code].sum()) - right,
-        )
+        alarms = float(self.matrix[:, code].sum()) - right
+        missed = float(self.matrix[code].sum()) - right
         return Confusion(right, alarms, missed, float(self.matrix.sum()) - right - alarms - missed)
 
 
@@ -137,10 +135,14 @@ class NumberResult:
     total_deviance: float
     is_of_rates: bool = False
 
+    @property
+    def residuals(self) -> np.ndarray:
+        return self.actual - self.predicted
+
     @cached_property
     def residual_counts(self) -> tuple[np.ndarray, np.ndarray]:
         """Rows per bin, and the bins' edges."""
-        residuals = self.actual - self.predicted
+        residuals = self.residuals
         return np.histogram(residuals[np.isfinite(residuals)], min(50, 5 + len(residuals) // 10))
 
 

@@ -166,6 +166,11 @@ def incomparability(model: Model, other: Model) -> str:
     return ""
 
 
+def same_cases(one: Model, other: Model) -> bool:
+    """The same target on the same rows, however those are weighted."""
+    return _subject(one) == _subject(other) and _rows_judged(one) == _rows_judged(other)
+
+
 def same_rows(one: Model, other: Model) -> bool:
     """Their recipes may well differ."""
     return not incomparability(one, other)

@@ -70,10 +70,8 @@ def partial_dependence(
     points, kept = (POINTS_OF_A_PAIR, slice(ROWS_OF_A_PAIR)) if is_pair else (POINTS, slice(None))
     axes = tuple(axis_of(model.predictors[at], background.values[at], points) for at in columns)
     grid = np.array(list(itertools.product(*(axis.values for axis in axes)))).T
-    rows, mass = (
-        background.values[:, kept],
-        (background.target.weight * background.target.exposure)[kept],
-    )
+    rows = background.values[:, kept]
+    mass = (background.target.weight * background.target.exposure)[kept]
     found, batch = [], max(_BATCH_CELLS // rows.size, 1)
     for start in range(0, grid.shape[1], batch):
         progress.report(start / grid.shape[1])

@@ -1,6 +1,7 @@
 """How much a model relies on each of the table's columns."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,6 +38,17 @@ def impurity_importance(model: Model) -> dict[str, float] | None:
         return None
     shares = gains / (gains.sum() or 1)
     return {name: float(shares[own].sum()) for name, own in original_columns(model).items()}
+
+
+def leading_predictor(model: Model) -> str:
+    """The one whose splits gain most, or else the first."""
+    gains = model.fitted.gains(len(model.predictors))
+    return model.predictors[0 if gains is None else int(gains.argmax())].name
+
+
+def largest_first(named: Iterable[tuple[str, float]]) -> tuple[list[str], np.ndarray]:
+    ranked = sorted(named, key=lambda each: -each[1])
+    return [name for name, _ in ranked], np.array([value for _, value in ranked])
 
 
 @dataclass(frozen=True, eq=False)

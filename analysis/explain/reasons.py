@@ -49,6 +49,10 @@ class Reasons:
             steps.append(Step(counted(len(rest), "other"), self.parts[rest].sum()))
         return steps
 
+    def running_totals(self, steps: list[Step]) -> np.ndarray:
+        """From the base to the prediction."""
+        return self.base + np.cumsum([0, *(step.change for step in steps)])
+
     @property
     def method(self) -> str:
         how = "Exact" if self.exact else "Sampled"

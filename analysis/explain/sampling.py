@@ -42,6 +42,11 @@ class Focus:
     title: str
     code: int | None
 
+    @property
+    def axis(self) -> tuple[int, str]:
+        """The factor and the title with which it is plotted."""
+        return (1, self.title) if self.code is None else (100, f"{self.title}, %")
+
     @classmethod
     def of(cls, model: Model, code: int | None = None) -> "Focus":
         """By default the event."""

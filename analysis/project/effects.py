@@ -51,8 +51,8 @@ def _on_rows(
     project: Project, table: Table, before: np.ndarray, after: np.ndarray, noun: str
 ) -> Effect:
     change = abs(len(after) - len(before))
-    verb = "Adds" if len(after) > len(before) else "Removes"
-    share, result = percent(change / max(len(before), 1)), "makes" if verb == "Adds" else "leaves"
+    verb, result = ("Adds", "makes") if len(after) > len(before) else ("Removes", "leaves")
+    share = percent(change / max(len(before), 1))
     sentences = (f"{verb} {counted(change, noun)} ({share}), which {result} {len(after):,}.",)
     name = project.choices.target
     if name is None:

@@ -179,6 +179,12 @@ def with_steps(
     return _checked(project, after, steps, memo or project.memo())
 
 
+def usual_scope(project: Project) -> str | None:
+    """The target that a new step is tied to, so that it spares the fitted models of others."""
+    target = project.choices.target
+    return target if any(model.roles.target != target for model in project.models) else None
+
+
 def add_steps(project: Project, steps: list[Step], progress: Progress | None = None) -> Project:
     return with_summaries(with_steps(project, steps, None, project.memo(progress)), progress)
 

@@ -60,7 +60,7 @@ class Run:
             trials.choices(measure)
 
 
-Trying = Callable[[TrainingData, Request, Progress], Iterator[Trials]]
+TrialRunner = Callable[[TrainingData, Request, Progress], Iterator[Trials]]
 
 
 def make_run(
@@ -69,7 +69,7 @@ def make_run(
     recipe: Recipe,
     partition: Partition,
     request: Request,
-    trying: Trying,
+    run_trials: TrialRunner,
     progress: Progress,
 ) -> Run:
     """`progress.partial` is the run so far."""
@@ -80,6 +80,6 @@ def make_run(
         )
     data = training_data(source, recipe, partition, request)
     steps = own_recipe(recipe, request.roles, partition)
-    for trials in trying(data, request, progress):
+    for trials in run_trials(data, request, progress):
         progress.partial = run = Run(method, request, partition, steps, trials)
     return run

@@ -28,6 +28,11 @@ class Effort:
     repeats: int = 1
     draws: int = 0  # of a random search; 0 tries the whole grid
 
+    def size(self, space: Space, by_time: bool) -> tuple[int, int]:
+        """How many candidates and fits. Periods are dealt only once."""
+        candidates = self.draws or math.prod(map(len, space.values()))
+        return candidates, candidates * self.folds * (1 if by_time else self.repeats)
+
 
 def search(
     data: TrainingData, request: Request, space: Space, effort: Effort, progress: Progress
@@ -46,10 +51,8 @@ def search(
 def _even_order(data: TrainingData) -> np.ndarray:
     """Per row of the pool, a key by which any first few rows hold the strata in their shares."""
     groups = strata(data.target_at(data.pool).response, bool(data.outcome.classes))
-    order, sizes = (
-        shuffled_within(groups, np.random.default_rng([13, data.seed])),
-        np.bincount(groups),
-    )
+    order = shuffled_within(groups, np.random.default_rng([13, data.seed]))
+    sizes = np.bincount(groups)
     keys = np.empty(len(groups))
     keys[order] = np.arange(len(groups)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     return keys / sizes[groups]

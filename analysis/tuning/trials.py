@@ -2,14 +2,16 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 import numpy as np
 
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.settings import Value, Values
+from analysis.core.wording import counted
 from analysis.evaluate.measures import loss_sign, measures
 from analysis.models.admission import check_variation
 from analysis.models.fitting import fit_on
@@ -20,6 +22,7 @@ from analysis.prepare.partition import SplitBy
 from analysis.tuning.candidates import complexities
 
 MOST_TRAINING_ROWS_SCORED = 20_000
+Group = TypeVar("Group")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +43,7 @@ class Plan:
     def __str__(self) -> str:
         count, repeats = len(self.repeats[0]), len(self.repeats)
         again = f", dealt {repeats} times" if repeats > 1 else ""
-        return f"{count} {self.kind} fold{'s' * (count > 1)}{again}"
+        return counted(count, f"{self.kind} fold") + again
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +97,16 @@ class Trials:
         best = int(np.lexsort((complexity, loss))[0])
         near = np.flatnonzero(loss <= loss[best] + np.nan_to_num(error[best]))
         return best, int(near[np.lexsort((loss[near], complexity[near]))[0]])
+
+    def one_error_from(self, trial: int, measure: str) -> float:
+        """The cross-validated figure that is one standard error worse than its own."""
+        _, held, error = self.figures(measure)
+        return float(held[trial] + loss_sign(measure) * error[trial])
+
+    def best_of_each(self, groups: Sequence[Group], measure: str) -> dict[Group, int]:
+        """`groups` has each trial's."""
+        order = np.argsort(loss_sign(measure) * self.figures(measure)[1], kind="stable")
+        return {groups[at]: at for at in reversed(order.tolist())}
 
     def settings_of(self, trial: int) -> dict[str, Value]:
         return {**self.fixed, **self.done[trial].settings}

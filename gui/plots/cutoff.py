@@ -37,9 +37,6 @@ class ScorePlot(Plot):
 
 
 class ScoreHistograms(ScorePlot):
-    def __init__(self, state: State) -> None:
-        super().__init__(state, "Scores of the two classes")
-
     def draw(self) -> None:
         edges, events, others = curves.score_histograms(self._roc)
         classes, event = self._model.outcome.classes, self._model.event
@@ -52,9 +49,6 @@ class ScoreHistograms(ScorePlot):
 
 
 class CostPlot(ScorePlot):
-    def __init__(self, state: State) -> None:
-        super().__init__(state, "Cost against the cutoff")
-
     def draw(self) -> None:
         x, y = curves.cost_curve(self._roc, self._model.costs)
         self.line(x, y, pen(theme.series(2), 2))

@@ -83,11 +83,8 @@ class PredictedPlot(Plot):
 
 
 class ResidualPlot(PredictedPlot):
-    def __init__(self, state: State) -> None:
-        super().__init__(state, "Residuals")
-
     def draw(self) -> None:
-        x, y = self._scatter(self._result.actual - self._result.predicted, "Actual − predicted")
+        x, y = self._scatter(self._result.residuals, "Actual − predicted")
         margin = 0.06 * (np.ptp(x) or abs(x[0]) or 1)
         ends = (x.min() - margin, x.max() + margin)
         self.frame(ends, (min(y.min(), 0), max(y.max(), 0)))
@@ -95,9 +92,6 @@ class ResidualPlot(PredictedPlot):
 
 
 class ResidualHistogram(PredictedPlot):
-    def __init__(self, state: State) -> None:
-        super().__init__(state, "Spread of the residuals")
-
     def draw(self) -> None:
         counts, edges = self._result.residual_counts
         self.title_axes("Actual − predicted", "Rows")

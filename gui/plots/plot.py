@@ -19,13 +19,14 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
 )
-from PySide6.QtWidgets import QMenu, QSizePolicy
+from PySide6.QtWidgets import QSizePolicy
 
 from analysis.core.wording import rounded, shortened
 from gui import theme
 from gui.plots.focus import outline_if_focused
 from gui.plots.pictures import Picture, add_picture_actions
 from gui.state import State
+from gui.widgets.basic import popup_menu
 
 pg.setConfigOptions(antialias=True, exitCleanup=False)
 
@@ -178,6 +179,13 @@ class Plot(pg.PlotWidget):
     def bars(self, color: QColor, **geometry: Any) -> None:
         self.plotItem.addItem(pg.BarGraphItem(brush=color, pen=pg.mkPen(None), **geometry))
 
+    def write(self, text: str, at: Any, font: Any, anchor: Any = (0, 0.5), **options: Any) -> Any:
+        item = pg.TextItem(text, anchor=anchor, **{"color": self.shades.text} | options)
+        item.setFont(font)
+        item.setPos(*at)
+        self.plotItem.addItem(item)
+        return item
+
     def marker(self, x: float, stroke: Any, text: str = "", height: float = 0.92) -> Any:
         options = {"color": self.shades.muted, "position": height, "anchors": [(0, 0.5), (1, 0.5)]}
         item = pg.InfiniteLine(x, pen=stroke, label=text or None, labelOpts=options)
@@ -251,7 +259,6 @@ class Plot(pg.PlotWidget):
         return Picture(size, paint)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = popup_menu(self)
         add_picture_actions(menu, self, self._state, self.accessibleName(), self.picture)
         menu.popup(event.globalPos())

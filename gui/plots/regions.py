@@ -45,10 +45,8 @@ class RegionsPlot(Plot):
         if self._branch:
             inside = (regions.leaves >= self._branch[0]) & (regions.leaves < self._branch[1])
         if outcome.classes:
-            groups, event = (
-                regions.responses.astype(int),
-                self._model.event if outcome.binary else None,
-            )
+            groups = regions.responses.astype(int)
+            event = self._model.event if outcome.binary else None
             colors = {code: theme.class_color(code, event) for code in np.unique(groups).tolist()}
             names = dict(enumerate(outcome.classes[:8]))
         else:

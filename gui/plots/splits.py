@@ -38,12 +38,8 @@ class DistributionPlot(Plot):
     def show_profile(
         self, profile: Profile, predictor: Predictor, division: Division, event: int | None
     ) -> None:
-        self._profile, self._predictor, self._division, self._event = (
-            profile,
-            predictor,
-            division,
-            event,
-        )
+        self._profile, self._predictor = profile, predictor
+        self._division, self._event = division, event
         self.redraw()
 
     def show_cut(self, division: Division) -> None:

@@ -8,7 +8,7 @@ from PySide6.QtCore import QRectF, Signal
 
 from gui import theme
 from gui.plots.explore.base import ExplorePlot, Span
-from gui.plots.explore.maps import Cells, tinted
+from gui.plots.explore.maps import Cells, cell_at, tinted
 from gui.plots.plot import pen
 
 
@@ -55,16 +55,12 @@ class SurfacePlot(ExplorePlot):
             self.name_axis(side, labels)
         self.frame((-0.5, across - 0.5), (-0.5, up - 0.5), 0)
 
-    def _cell(self, x: float, y: float) -> tuple[int, int] | None:
-        across, up = self.surface.values.shape if self.surface else (0, 0)
-        return (round(x), round(y)) if 0 <= round(x) < across and 0 <= round(y) < up else None
-
     def selection_in(self, x: Span, y: Span, clicked: bool) -> None:
-        if clicked and (cell := self._cell(x[0], y[0])):
+        if clicked and self.surface and (cell := cell_at(self.surface.values, x[0], y[0])):
             self.cell_chosen.emit(*cell)
 
     def tip_at(self, x: float, y: float) -> str:
-        if not (surface := self.surface) or not (cell := self._cell(x, y)):
+        if not (surface := self.surface) or not (cell := cell_at(surface.values, x, y)):
             return ""
         named = zip(surface.titles, surface.labels, cell, strict=True)
         where = ", ".join(f"{title} = {labels[at]}" for title, labels, at in named)

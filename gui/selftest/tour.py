@@ -55,7 +55,9 @@ class Tour:
         self.window, self.state, self.folder = window, window.state, folder
         self.errors: list[str] = []
         self.fitted: set[str] = set()
-        self.state.message.connect(lambda text, is_error: self.errors.extend([text] * is_error))
+        self.state.message.connect(
+            lambda text, is_error: self.errors.append(text) if is_error else None
+        )
 
     def settle(self) -> Workspace:
         deadline = time.monotonic() + PATIENCE_SECONDS

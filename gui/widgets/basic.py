@@ -10,14 +10,19 @@ from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
     QComboBox,
+    QFormLayout,
     QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
     QLineEdit,
+    QListWidget,
+    QMenu,
     QPushButton,
     QScrollArea,
+    QSpinBox,
     QSplitter,
+    QStackedWidget,
     QTabWidget,
     QToolButton,
     QVBoxLayout,
@@ -28,6 +33,7 @@ from gui import theme
 
 STRETCH = None
 Widget = TypeVar("Widget", bound=QWidget)
+Box = TypeVar("Box", bound=QBoxLayout)
 
 
 def tip(text: str) -> str:
@@ -92,6 +98,21 @@ def line_edit(name: str, help_: str = "", placeholder: str = "") -> QLineEdit:
     return described(QLineEdit(placeholderText=placeholder), name, help_)
 
 
+def name_list(widget: QListWidget, name: str) -> QListWidget:
+    """For thousands of one-line names."""
+    widget.setAccessibleName(name)
+    widget.setUniformItemSizes(True)
+    widget.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    return widget
+
+
+def spin_box(name: str, help_: str, low: int, high: int, value: int = 0) -> QSpinBox:
+    """It reports a typed number once that is complete."""
+    box = QSpinBox(minimum=low, maximum=high, value=value)
+    box.setKeyboardTracking(False)
+    return described(box, name, help_)
+
+
 def check_box(text: str, checked: bool = False, help_: str = "") -> QCheckBox:
     widget = QCheckBox(no_shortcut(text))
     widget.setChecked(checked)
@@ -112,7 +133,19 @@ class Picker(QComboBox):
         self.setMaxVisibleItems(20)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._options: list[tuple[Any, str]] = []
-        self.activated.connect(lambda index: chosen(self._options[index][0]))
+        self._chosen, self._picked = chosen, object()
+        self.activated.connect(lambda index: self.pick(self._options[index][0]))
+
+    def pick(self, value: Any) -> None:
+        """As the user does."""
+        self._picked = value
+        self._chosen(value)
+
+    def choice(self, options: Iterable[tuple[Any, str]], default: Any) -> Any:
+        """Offers them, and gives the user's last pick for as long as that is among them."""
+        options = list(options)
+        self.offer(options, value := next((v for v, _ in options if v == self._picked), default))
+        return value
 
     @property
     def value(self) -> Any:
@@ -135,9 +168,9 @@ class Picker(QComboBox):
         event.ignore()  # scrolling past a drop-down must not edit the project
 
 
-def _fill(layout: QBoxLayout, items: Iterable[Any], margin: int) -> None:
+def _fill(layout: Box, items: Iterable[Any], margin: int, gap: int) -> Box:
     layout.setContentsMargins(margin, margin, margin, margin)
-    layout.setSpacing(theme.GAP)
+    layout.setSpacing(gap)
     for entry in items:
         item, stretch = entry if isinstance(entry, tuple) else (entry, 0)
         if item is STRETCH:
@@ -146,19 +179,34 @@ def _fill(layout: QBoxLayout, items: Iterable[Any], margin: int) -> None:
             layout.addLayout(item, stretch)
         else:
             layout.addWidget(item, stretch)
+    return layout
 
 
-def row(*items: Any, margin: int = 0) -> QHBoxLayout:
+def row(*items: Any, margin: int = 0, gap: int = theme.GAP) -> QHBoxLayout:
     """Of widgets, layouts, STRETCH, and (item, stretch factor) pairs."""
-    layout = QHBoxLayout()
-    _fill(layout, items, margin)
-    return layout
+    return _fill(QHBoxLayout(), items, margin, gap)
 
 
-def column(*items: Any, margin: int = 0) -> QVBoxLayout:
-    layout = QVBoxLayout()
-    _fill(layout, items, margin)
-    return layout
+def column(*items: Any, margin: int = 0, gap: int = theme.GAP) -> QVBoxLayout:
+    return _fill(QVBoxLayout(), items, margin, gap)
+
+
+def form_layout() -> QFormLayout:
+    return QFormLayout(fieldGrowthPolicy=QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+
+
+def stack(*pages: QWidget) -> QStackedWidget:
+    widget = QStackedWidget()
+    for page in pages:
+        widget.addWidget(page)
+    return widget
+
+
+def popup_menu(owner: QWidget) -> QMenu:
+    """For one showing."""
+    menu = QMenu(owner)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return menu
 
 
 def panel(layout: QLayout) -> QWidget:

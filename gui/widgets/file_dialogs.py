@@ -33,17 +33,13 @@ def _ask(parent: QWidget, title: str, formats: Formats, save_as: str | None) -> 
     return path
 
 
-def ask_to_open(parent: QWidget, title: str, formats: Formats) -> Path | None:
-    return _ask(parent, title, {**formats, "All files": ("",)}, None)
-
-
 def ask_for_table(parent: QWidget, title: str, also: Formats) -> Path | None:
     from analysis.data.reading.formats import FILE_FILTERS
 
     formats = {**also, **FILE_FILTERS}
     name = "Tables and projects" if also else "Tables"
     every = {name: [suffix for each in formats.values() for suffix in each]}
-    return ask_to_open(parent, title, every | formats)
+    return _ask(parent, title, every | formats | {"All files": ("",)}, None)
 
 
 def ask_to_save(parent: QWidget, title: str, formats: Formats, name: str) -> Path | None:

@@ -15,7 +15,7 @@ from PySide6.QtCore import (
     Signal,
 )
 from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QKeySequence, QResizeEvent
-from PySide6.QtWidgets import QApplication, QHeaderView, QMenu, QTableView
+from PySide6.QtWidgets import QApplication, QHeaderView, QTableView
 
 from analysis.core.progress import Progress
 from analysis.core.wording import rounded
@@ -23,7 +23,7 @@ from analysis.data.table import Column, Kind
 from analysis.export.tables import Cell, as_html, as_text, cells_of
 from gui import theme
 from gui.state import State
-from gui.widgets.basic import tip
+from gui.widgets.basic import popup_menu, tip
 from gui.widgets.table_saving import save_table, spreadsheet_decimal
 
 MOST_COPIED_CELLS = 500_000
@@ -145,6 +145,7 @@ class GridModel(QAbstractTableModel):
 
 class Grid(QTableView):
     row_chosen = Signal(int)  # by the user, in the numbering of the fields
+    row_opened = Signal(int)  # by a double click or Enter
 
     def __init__(self, state: State, name: str, stretch: int | None = None) -> None:
         """`stretch` is the column that takes up the width which the others leave."""
@@ -174,6 +175,7 @@ class Grid(QTableView):
         header.sectionEntered.disconnect()
         header.sectionClicked.connect(self._sort_by)
         self.selectionModel().currentRowChanged.connect(self._moved)
+        self.activated.connect(lambda at: self.row_opened.emit(self.cells.source_row(at.row())))
 
     def fill(self, fields: Sequence[Field], count: int) -> None:
         same_shape = count == self.cells.count and [f.title for f in fields] == [
@@ -195,6 +197,9 @@ class Grid(QTableView):
         self.setFixedHeight(
             rows + self.horizontalHeader().sizeHint().height() + 2 * self.frameWidth()
         )
+
+    def scroll_to_column(self, position: int) -> None:
+        self.scrollTo(self.cells.index(max(self.rowAt(0), 0), position))
 
     def _order(self) -> None:
         fields, keys = self.cells.fields, None
@@ -311,10 +316,23 @@ class Grid(QTableView):
             super().keyPressEvent(event)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = popup_menu(self)
         if chosen := self.chosen_rows():
             menu.addAction("Copy selected rows", lambda: self.copy(chosen))
         menu.addAction("Copy table", lambda: self.copy())
         menu.addAction("Save table…", self.save)
         menu.popup(event.globalPos())
+
+
+class RowsGrid(Grid):
+    """Rows of the user's table, each under its number there."""
+
+    def __init__(self, state: State, name: str, missing_text: str = "missing") -> None:
+        super().__init__(state, name)
+        self.cells.missing_text = missing_text
+        self.setSelectionMode(Grid.SelectionMode.ContiguousSelection)
+        self.verticalHeader().show()
+
+    def show_rows(self, fields: Sequence[Field], rows: np.ndarray) -> None:
+        self.cells.row_title = lambda at: f"{rows[at] + 1:,}" if at < len(rows) else ""
+        self.fill(fields, len(rows))

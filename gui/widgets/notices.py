@@ -10,9 +10,13 @@ from PySide6.QtWidgets import QFrame, QWidget
 from gui import theme
 from gui.jobs import Job
 from gui.results import Results
-from gui.widgets.basic import STRETCH, button, clear, column, label, row, tool
+from gui.widgets.basic import STRETCH, button, clear, column, label, no_shortcut, row, tool
 
 Actions = Sequence[tuple[str, Callable[[], Any]]]
+
+
+def first_few(remarks: Sequence[str], most: int) -> Sequence[str]:
+    return [*remarks[:most], f"And {len(remarks) - most} more."] if remarks[most:] else remarks
 
 
 class Banner(QFrame):
@@ -59,7 +63,7 @@ class Placeholder(QWidget):
 
     def say(self, text: str, name: str = "", action: Callable[[], Any] = lambda: None) -> None:
         self.text.setText(text)
-        self.button.setText(name.replace("&", "&&"))
+        self.button.setText(no_shortcut(name))
         self.button.setVisible(bool(name))
         self._action = action
 

@@ -18,7 +18,7 @@ from analysis.core.settings import (
 )
 from analysis.core.typed_numbers import number_rows, number_text
 from analysis.core.wording import exact
-from gui.widgets.basic import Picker, clear, column, label, panel, row, show_text, tip
+from gui.widgets.basic import Picker, clear, column, form_layout, label, panel, row, show_text, tip
 
 MOST_EDITED_CLASSES = 8
 Changed = Callable[[Value], None]
@@ -119,10 +119,9 @@ class SettingsForm(QWidget):
         super().__init__()
         self._rows: list[tuple[Setting, QFormLayout, QWidget]] = []
         self._pickers: list[tuple[Choice, Picker]] = []
-        self._main, self._rest = QFormLayout(), QFormLayout()
+        self._main, self._rest = form_layout(), form_layout()
         for form in (self._main, self._rest):
             form.setContentsMargins(0, 0, 0, 0)
-            form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         folded = panel(self._rest)
         self.more = QToolButton()
         self.more.setText("More settings")

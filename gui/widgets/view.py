@@ -1,9 +1,10 @@
 """The base of every view that redraws from the project."""
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from gui import theme
+from gui.widgets.basic import Picker
 from gui.workbench import Workbench
 
 
@@ -14,6 +15,20 @@ class Section(QWidget):
         super().__init__()
         self.bench, self.state = bench, bench.state
         self._seen: dict[str, tuple[object, ...]] = {}
+
+    def redraw(self) -> None:
+        self.bench.changed.emit()
+
+    def picker(self, name: str, help_: str, characters: int = 14) -> Picker:
+        """One that only changes what is shown."""
+        return Picker(name, lambda _: self.redraw(), characters, help_)
+
+    def paged(self, *pages: QWidget) -> QStackedLayout:
+        """Fills it with one of them at a time."""
+        layout = QStackedLayout(self)
+        for page in pages:
+            layout.addWidget(page)
+        return layout
 
     def is_new(self, part: str, *inputs: object) -> bool:
         """Whether that part's inputs, or the theme, differ from when it was last drawn."""

@@ -2,15 +2,16 @@
 
 from PySide6.QtCore import QPoint, QRect, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from analysis.core.wording import shortened
-from analysis.evaluate.scoreboard import Scoreboard, incomparability, judged_on
+from analysis.evaluate.scoreboard import Scoreboard, incomparability, judged_on, same_cases
 from analysis.models.protocol import Model
+from analysis.prepare.partition import Part
 from analysis.project import edits
 from analysis.project.project import Project
 from gui import theme
-from gui.widgets.basic import STRETCH, column, label, panel, row, tip
+from gui.widgets.basic import STRETCH, column, label, panel, popup_menu, row, tip
 from gui.widgets.view import View
 from gui.workbench import Workbench
 
@@ -29,8 +30,10 @@ def _listing(project: Project, leaders: dict[str, Model]) -> Listing:
     listing: Listing = {heading: {"": []} for heading in headings.values()}
     for model in project.models:
         heading, title = headings[model.roles.target], _figure_title(project, model)
-        apart, how = incomparability(model, leaders[heading[0]]), project.staleness(model)
-        ways = ", ".join(filter(None, [how, apart if not how or apart.startswith("with") else ""]))
+        leader, how = leaders[model.roles.target], project.staleness(model)
+        # Other rows or another target follow from what makes it stale. Other weights do not.
+        apart = incomparability(model, leader) if not how or same_cases(model, leader) else ""
+        ways = ", ".join(filter(None, [how, apart]))
         notes = [f"Fitted {shortened(ways, 140)}"] if ways else []
         notes += [title] if title != heading[1] and model.source else []
         listing[heading].setdefault(". ".join(notes), []).append(model.name)
@@ -91,14 +94,10 @@ class ModelList(View):
 
     def _offer_menu(self, position: QPoint) -> None:
         if self.bench.model:
-            menu = QMenu(self)
-            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            for name, action in (
-                ("Rename", self.rename),
-                ("Refit", self.refit),
-                ("Delete", self.delete),
-            ):
-                menu.addAction(name, action)
+            menu = popup_menu(self)
+            menu.addAction("Rename", self.rename)
+            menu.addAction("Refit", self.refit)
+            menu.addAction("Delete", self.delete)
             menu.popup(self.list.viewport().mapToGlobal(position))
 
     def _add_line(self, widget: QWidget, height: int) -> None:
@@ -119,8 +118,7 @@ class ModelList(View):
         measure.setFont(theme.font(11))
         texts = (name, measure)
         fits = sum(x.fontMetrics().horizontalAdvance(x.text()) for x in texts) < NOTE_WIDTH
-        lines = row(name, STRETCH, measure) if fits else column(name, measure)
-        lines.setSpacing(0)
+        lines = row(name, STRETCH, measure) if fits else column(name, measure, gap=0)
         heading = panel(lines)
         heading.setContentsMargins(4, 4, 4, 0)
         heading.setToolTip(tip(f"Models of {target}. {title}."))
@@ -157,7 +155,7 @@ class ModelList(View):
         own = board if board.line(model).figures else self.bench.scoreboard(model)
         line, measure, part = own.line(model), own.measure, judged_on(model)
         text, item = measure.text(line.figure(part.label)), self._items[model.name]
-        if model.part_label(part) != part.label:
+        if part is Part.TRAIN and model.fitted.out_of_bag is not None:
             text = f"OOB {text}"
         item.setText(0, model.name)
         item.setText(1, text if line.results else "…" if model.source else "–")

@@ -35,7 +35,8 @@ class TargetBar(View):
         )
         items = (self.target, self._event_title, self.event_class, self.fit_button)
         self.advice, self.question = Banner(dismissible=True), Banner(dismissible=True)
-        bench.doubted.connect(self._ask)
+        bench.leak_suspected.connect(self._ask)
+        bench.target_wanted.connect(self.target.showPopup)
         self.setLayout(
             column(
                 row(label("Target", "heading"), *items, STRETCH, self._rows),
@@ -68,8 +69,7 @@ class TargetBar(View):
         """The answer is kept as the columns' roles, so it is asked once."""
 
         def answer(role: Role) -> None:
-            names = list(doubt.columns)
-            self.state.edit("Change role", lambda project: edits.assign_role(project, names, role))
+            self.bench.assign_role(list(doubt.columns), role)
             fit()
 
         them = "them" if doubt.columns[1:] else "it"

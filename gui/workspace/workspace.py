@@ -78,11 +78,8 @@ class Workspace(QWidget):
         self.messages, self.stale = Banner(dismissible=True), Banner()
         banners = column(self.messages, self.stale)
         banners.setContentsMargins(theme.GAP, 0, theme.GAP, 0)
-        main = column(self.target_bar, banners, (self._stack, 1))
-        main.setSpacing(4)
-        layout = row(sidebar, (main, 1))
-        layout.setSpacing(0)
-        self.setLayout(layout)
+        main = column(self.target_bar, banners, (self._stack, 1), gap=4)
+        self.setLayout(row(sidebar, (main, 1), gap=0))
         self.bench.pane_wanted.connect(self.go_to)
         # Built during the fit, so that building and first showing it are not one long stall.
         self.bench.pane_expected.connect(self.pane, Qt.ConnectionType.QueuedConnection)

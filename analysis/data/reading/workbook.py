@@ -157,5 +157,6 @@ def _text(cell: object) -> str:
             return cell.value
         case datetime.timedelta():
             minutes, seconds = divmod(round(abs(cell.total_seconds())), 60)
-            return f"{'-' * (cell.days < 0)}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+            sign = "-" if cell.days < 0 else ""
+            return f"{sign}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
     return str(cell)

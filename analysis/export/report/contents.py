@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from datetime import date
+from enum import StrEnum
 
 from analysis.core.document import Block, Document, Drawable, Heading
 from analysis.core.errors import InputError
@@ -18,28 +19,46 @@ def _of_setup(write: Callable[[Project, Model], Iterator[Block]]) -> Writer:
     return lambda subject, _progress: write(subject.project, subject.model)
 
 
-SECTIONS: dict[str, Writer] = {
-    "Data": _of_setup(setup_sections.data),
-    "Recipe": _of_setup(setup_sections.recipe),
-    "Settings and seed": _of_setup(setup_sections.settings),
-    "The model": result_sections.structure,
-    "Results": result_sections.results,
-    "Comparison": result_sections.against_others,
-    "Importance": result_sections.importance,
-    "Versions": _of_setup(setup_sections.versions),
+class ReportSection(StrEnum):
+    DATA = "Data"
+    RECIPE = "Recipe"
+    SETTINGS = "Settings and seed"
+    MODEL = "The model"
+    RESULTS = "Results"
+    COMPARISON = "Comparison"
+    IMPORTANCE = "Importance"
+    VERSIONS = "Versions"
+
+
+SECTIONS: dict[ReportSection, Writer] = {
+    ReportSection.DATA: _of_setup(setup_sections.data),
+    ReportSection.RECIPE: _of_setup(setup_sections.recipe),
+    ReportSection.SETTINGS: _of_setup(setup_sections.settings),
+    ReportSection.MODEL: result_sections.structure,
+    ReportSection.RESULTS: result_sections.results,
+    ReportSection.COMPARISON: result_sections.against_others,
+    ReportSection.IMPORTANCE: result_sections.importance,
+    ReportSection.VERSIONS: _of_setup(setup_sections.versions),
 }
 
 
 def compose(
-    project: Project, model: Model, sections: Collection[str], pictures: bool, progress: Progress
+    project: Project,
+    model: Model,
+    sections: Collection[ReportSection],
+    pictures: bool,
+    progress: Progress,
 ) -> Document:
-    chosen, subject = [title for title in SECTIONS if title in sections], Subject(project, model)
+    chosen, subject = (
+        [section for section in SECTIONS if section in sections],
+        Subject(project, model),
+    )
     if not chosen:
         raise InputError("Choose at least one section for the report.")
     blocks: list[Block] = []
-    for done, title in enumerate(chosen):
-        written = SECTIONS[title](subject, progress.stage(done, len(chosen), title.lower()))
+    for done, section in enumerate(chosen):
+        written = SECTIONS[section](subject, progress.stage(done, len(chosen), section.lower()))
         if kept := [each for each in written if pictures or not isinstance(each, Drawable)]:
-            blocks += [Heading(title), *kept]
+            blocks += [Heading(section), *kept]
     subtitle = f"{model.name} · {project.title_of(model)} · {date.today():%Y-%m-%d}"
     return Document(f"Predicting {model.roles.target}", subtitle, tuple(blocks))

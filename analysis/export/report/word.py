@@ -65,11 +65,8 @@ def _set_styles(file: Any) -> None:
 
 
 def _add_table(file: Any, table: Tabular) -> None:
-    grid, widths, style = (
-        file.add_table(0, len(table.header)),
-        table.widths(lambda text: _LETTER * len(text)),
-        file.styles["Table Text"],
-    )
+    grid, style = file.add_table(0, len(table.header)), file.styles["Table Text"]
+    widths = table.widths(lambda text: _LETTER * len(text))
     grid.autofit, together = False, SHORT_TABLE if len(table.rows) <= SHORT_TABLE else 2
     for column, width in zip(grid.columns, widths, strict=True):
         column.width = Emu(round(width * _PIXEL))
@@ -101,10 +98,8 @@ def _add(file: Any, block: Block) -> None:
             _add_table(file, block)
         case _:
             assert isinstance(block, Image), "a picture is yet to be drawn"
-            holder, caption = (
-                file.add_paragraph(),
-                file.add_paragraph(_plain(block.caption), "Caption"),
-            )
+            holder = file.add_paragraph()
+            caption = file.add_paragraph(_plain(block.caption), "Caption")
             picture = holder.add_run().add_picture(io.BytesIO(block.png), Emu(block.width * _PIXEL))
             picture._inline.docPr.set("descr", _plain(block.caption))
             holder.paragraph_format.keep_with_next = True

@@ -2,13 +2,10 @@
 
 import math
 
-from PySide6.QtCore import Signal
-
 from analysis.data.roles import Role
 from analysis.data.table import Column, Kind
 from analysis.prepare.step import Step
 from analysis.prepare.steps.columns import AddLog, ChangeKind
-from analysis.project import edits
 from analysis.project.overview import missing_counts
 from analysis.project.recipe_edits import add_steps
 from gui import theme
@@ -23,14 +20,11 @@ def kind_text(of: Column) -> str:
 
 
 class ColumnList(View):
-    column_chosen = Signal(int)
-
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.grid = Grid(self.state, "Columns", stretch=0)
         self.grid.setSelectionMode(Grid.SelectionMode.ExtendedSelection)
         self.grid.selectionModel().selectionChanged.connect(self._show_choice)
-        self.grid.row_chosen.connect(self.column_chosen)
         self.kind = Picker("Kind", self._set_kind, 6)
         self.role = Picker("Role", self._set_role, 6)
         self.log = tool("Add log", self._add_log, "A new column with the natural logarithm.")
@@ -58,8 +52,7 @@ class ColumnList(View):
         self._show_choice()
 
     def _set_role(self, role: Role) -> None:
-        names = self.chosen_names
-        self.state.edit("Change role", lambda project: edits.assign_role(project, names, role))
+        self.bench.assign_role(self.chosen_names, role)
 
     def _add_log(self) -> None:
         self._add("Add log", [AddLog(each.name) for each in self._chosen()])

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit
 from shiboken6 import isValid
 
 from analysis.core.errors import InputError
@@ -22,7 +21,7 @@ from gui.panes.data.effect import EffectView
 from gui.panes.data.form import Form, Subject
 from gui.panes.data.lists import TickList
 from gui.panes.data.tools.tool import Steps, Takes, Tool
-from gui.widgets.basic import STRETCH, button, clear, column, label, row
+from gui.widgets.basic import STRETCH, Picker, button, clear, column, label, row
 from gui.widgets.view import View
 from gui.workbench import Workbench
 
@@ -48,13 +47,12 @@ class StepEditor(View):
         self.accept = button(
             "Add step" if position is None else "Change step", self._commit, look="primary"
         )
-        body = row(self.columns, (self._settings, 1), (self.effect, 1))
-        body.setSpacing(2 * theme.GAP)
+        body = row(self.columns, (self._settings, 1), (self.effect, 1), gap=2 * theme.GAP)
         self.setLayout(
             column(
                 row(label(tool.title, "heading"), (label(tool.help, "muted", wrap=True), 1)),
                 (body, 1),
-                row(STRETCH, button("Cancel", self._close), self.accept),
+                row(STRETCH, button("Cancel", self.closed.emit), self.accept),
             )
         )
         self.columns.setHidden(tool.takes is Takes.NONE)
@@ -63,21 +61,12 @@ class StepEditor(View):
     def _ask(self, work: Callable[[Progress], Any], done: Callable[[Any], None]) -> None:
         """Only the last question is answered."""
 
-        def then(job: Job) -> None:
-            if job.ready:
-                done(job.value)
-            elif job.fault:
-                self._refuse(job.fault)
-
         self.stop()
         self.effect.setEnabled(False)  # greyed while it is out of date
-        self._job = self.state.jobs.start(Job("Previewing", work, then))
+        self._job = self.state.run("Previewing", work, done, failed=self._refuse)
 
     def stop(self) -> None:
         self.state.jobs.cancel(self._job)
-
-    def _close(self) -> None:
-        self.closed.emit()
 
     def _refuse(self, reason: str) -> None:
         self.stop()
@@ -87,7 +76,7 @@ class StepEditor(View):
     def refresh(self) -> None:
         project, position = self.bench.project, self._position
         if position is not None and project.recipe != self._recipe:
-            self._close()
+            self.closed.emit()
         elif self.is_new("project", project.prepared, project.choices):
             self._training = self._steps = None
             self._ask(
@@ -105,7 +94,7 @@ class StepEditor(View):
 
     def _columns_ticked(self) -> None:
         self._ticked = names = self.columns.ticked
-        self._steps, training, survey = None, self._training, self._tool.survey
+        self._steps, training, summarise = None, self._training, self._tool.summarise
         if training is None:
             return
         old = None if self._position is None else self._recipe[self._position]
@@ -115,12 +104,12 @@ class StepEditor(View):
             self._settings.addStretch()
             suits = self.columns.list.count() > 0
             self._refuse("Tick a column." if suits else "No column is of a kind that suits this.")
-        elif survey is None:
+        elif summarise is None:
             self._build(subject)
         else:
             self._ask(
-                lambda _: survey(training, names),
-                lambda found: self._build(replace(subject, survey=found)),
+                lambda _: summarise(training, names),
+                lambda found: self._build(replace(subject, summary=found)),
             )
 
     def _build(self, subject: Subject) -> None:
@@ -134,20 +123,11 @@ class StepEditor(View):
             return
         form.edited.connect(self._preview)
         form.confirmed.connect(self._commit)
-        self._thread_focus(form)
+        if self.columns.isHidden() and (
+            first := form.findChild(QLineEdit) or form.findChild(Picker)
+        ):
+            first.setFocus()
         self._preview()
-
-    def _thread_focus(self, form: Form) -> None:
-        """The form is made last, but Tab should reach it right after the columns."""
-        fields = [
-            each
-            for each in form.findChildren(QWidget)
-            if each.focusPolicy() & Qt.FocusPolicy.TabFocus and each.window() is form.window()
-        ]
-        for before, after in pairwise([self.columns.list, *fields]):
-            self.setTabOrder(before, after)
-        if self.columns.isHidden() and fields:
-            (form.findChild(QLineEdit) or fields[0]).setFocus()
 
     def _read_form(self) -> Sequence[Step]:
         try:
@@ -180,10 +160,10 @@ class StepEditor(View):
 
     def _committed(self, job: Job) -> None:
         if isValid(self):
-            (self._close if job.ready else self._columns_ticked)()
+            (self.closed.emit if job.ready else self._columns_ticked)()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
-            self._close()
+            self.closed.emit()
         else:
             super().keyPressEvent(event)

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit, QWidget
 
 from analysis.data.table import Table
 from analysis.prepare.step import ModelStep, Step
 from analysis.project.project import Project
+from analysis.project.recipe_edits import usual_scope
 from gui.panes.data.lists import OrderList, TickList
 from gui.state import State
 from gui.widgets.basic import (
@@ -18,6 +19,7 @@ from gui.widgets.basic import (
     check_box,
     column,
     described,
+    form_layout,
     label,
     row,
     tip,
@@ -35,7 +37,7 @@ class Subject:
     table: Table  # as the step meets it
     columns: tuple[str, ...]
     old: Step | None  # the step that is being edited
-    survey: Any = None  # what the tool has asked to know of the columns
+    summary: Any = None  # what the tool has asked to know of the columns
 
     def was(self, field: str, default: Any) -> Any:
         return getattr(self.old, field, default)
@@ -49,8 +51,7 @@ class Form(QWidget):
         """`entered` keeps what the user has set, for when the form is built for other columns."""
         super().__init__()
         self.state, self._entered = state, entered
-        self._rows, self._large = QFormLayout(), column()
-        self._rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self._rows, self._large = form_layout(), column()
         self.setLayout(column(self._rows, (self._large, 1)))
         self._large.addStretch(0)
 
@@ -73,18 +74,16 @@ class Form(QWidget):
         self.add_large(values)
         self._large.addWidget(label("In brackets: training rows", "muted"))
 
-    def show_when(self, title: str, condition: Callable[[], bool]) -> None:
-        field = next(x for x in self.findChildren(QWidget) if x.accessibleName() == title)
-        self.edited.connect(lambda: self._rows.setRowVisible(field, condition()))
-        self._rows.setRowVisible(field, condition())
+    def show_last_when(self, condition: Callable[[], bool]) -> None:
+        last = self._rows.rowCount() - 1
+        self.edited.connect(lambda: self._rows.setRowVisible(last, condition()))
+        self._rows.setRowVisible(last, condition())
 
     def choice(
         self, title: str, options: Mapping[Option, str], value: Option, help_: str
     ) -> Callable[[], Option]:
-        picker, entered = (
-            Picker(title, lambda new: self.store(title, new)),
-            self.recalled(title, value),
-        )
+        picker = Picker(title, lambda new: self.store(title, new))
+        entered = self.recalled(title, value)
         picker.offer(options.items(), entered if entered in options else value)
         self.add_row(title, picker, help_)
         return lambda: picker.value
@@ -144,10 +143,10 @@ class Form(QWidget):
         return lambda: levels.names
 
     def scope(self, subject: Subject, narrow: bool = False) -> Callable[[], str | None]:
-        """Which models get the step. A new one spares the fitted models of other targets."""
+        """Which models get the step."""
         project, old = subject.project, subject.old
-        target, fitted = project.choices.target, [model.roles.target for model in project.models]
-        usual = target if narrow or set(fitted) - {target} else None
+        target = project.choices.target
+        usual = target if narrow else usual_scope(project)
         value = old.only_for if isinstance(old, ModelStep) else usual
         options = {None: "every model"} | {x: f"models of {x}" for x in (target, value) if x}
         help_ = "A step for one target leaves the models of other targets as they are."

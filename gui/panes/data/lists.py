@@ -7,7 +7,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
-from gui.widgets.basic import STRETCH, column, label, row, tip, tool
+from gui.widgets.basic import STRETCH, column, label, name_list, row, tip, tool
 
 NAME = Qt.ItemDataRole.UserRole
 TICKED, UNTICKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
@@ -19,13 +19,6 @@ def _fill(widget: QListWidget, names: Sequence[str], counts: Mapping[str, int]) 
         item = QListWidgetItem(f"{name}  ({counts[name]:,})" if name in counts else name, widget)
         item.setData(NAME, name)
         item.setToolTip(tip(item.text()))
-
-
-def _set_up(widget: QListWidget, title: str) -> None:
-    widget.setAccessibleName(title)
-    widget.setUniformItemSizes(True)
-    widget.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    widget.setMinimumHeight(60)
 
 
 def _items(widget: QListWidget) -> list[QListWidgetItem]:
@@ -48,9 +41,9 @@ class TickList(QWidget):
 
     def __init__(self, title: str) -> None:
         super().__init__()
-        self.list, self._single = _Ticks(), False
+        self.list, self._single = name_list(_Ticks(), title), False
+        self.list.setMinimumHeight(60)
         self._usual: Collection[str] = ()
-        _set_up(self.list, title)
         self.list.itemChanged.connect(self._changed)
         self._buttons = (
             tool("All", lambda: self._tick_only(self._usual), "Tick all that suit"),
@@ -101,8 +94,8 @@ class OrderList(QWidget):
 
     def __init__(self, title: str, names: Sequence[str], counts: Mapping[str, int]) -> None:
         super().__init__()
-        self.list = QListWidget()
-        _set_up(self.list, title)
+        self.list = name_list(QListWidget(), title)
+        self.list.setMinimumHeight(60)
         _fill(self.list, names, counts)
         self.list.setDragDropMode(QListWidget.DragDropMode.InternalMove)
         self.list.setCurrentRow(0)

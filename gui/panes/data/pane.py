@@ -17,7 +17,7 @@ from gui.panes.data.split import SplitControls
 from gui.panes.data.tools import MENUS, tool_for
 from gui.panes.data.tools.tool import Tool
 from gui.widgets.basic import STRETCH, button, column, label, panel, row, show_text, splitter, tip
-from gui.widgets.grid import Grid, column_field
+from gui.widgets.grid import RowsGrid, column_field
 from gui.widgets.view import View
 from gui.workbench import Workbench
 
@@ -27,14 +27,11 @@ class DataPane(View):
         super().__init__(bench)
         self.editor: StepEditor | None = None
         self.title, self.notes = label(look="heading", wrap=True), label(look="muted", wrap=True)
-        self.table = Grid(self.state, "Data")
-        self.table.setSelectionMode(Grid.SelectionMode.ContiguousSelection)
-        self.table.cells.missing_text = "missing"
-        self.table.verticalHeader().show()
+        self.table = RowsGrid(self.state, "Data")
         self.columns, self.split = ColumnList(bench), SplitControls(bench)
         self.recipe = RecipeList(bench)
         self.table.horizontalHeader().sectionClicked.connect(self.columns.grid.choose)
-        self.columns.column_chosen.connect(self._scroll_to)
+        self.columns.grid.row_chosen.connect(self.table.scroll_to_column)
         self.recipe.edit_wanted.connect(self._edit)
         reread = button(
             "Import settings…",
@@ -84,9 +81,6 @@ class DataPane(View):
             self._pages.removeWidget(editor)
             editor.deleteLater()
 
-    def _scroll_to(self, position: int) -> None:
-        self.table.scrollTo(self.table.cells.index(max(self.table.rowAt(0), 0), position))
-
     def refresh(self) -> None:
         project, overview = self.bench.project, self.bench.overview()
         table = project.table
@@ -94,12 +88,10 @@ class DataPane(View):
             notes = (overview.score_to_beat if overview else "", ignored_columns(project))
             show_text(self.notes, " ".join(notes).strip())
         if self.is_new("table", table):
-            kept = project.prepared.kept
-            count = int(np.count_nonzero(kept))
-            rows = None if count == len(kept) else np.flatnonzero(kept)
-            size = f"{counted(count, 'row')}, {counted(len(table.columns), 'column')}"
-            gone = "" if rows is None else f" ({counted(len(kept) - count, 'row')} filtered out)"
+            rows = np.flatnonzero(project.prepared.kept)
+            size = f"{counted(len(rows), 'row')}, {counted(len(table.columns), 'column')}"
+            lost = table.row_count - len(rows)
+            gone = f" ({counted(lost, 'row')} filtered out)" if lost else ""
             self.title.setText(f"{project.title}: {size}{gone}")
-            self.table.cells.row_title = lambda at: f"{(at if rows is None else rows[at]) + 1:,}"
             fields = [column_field(x, rows, subtitle=kind_text(x)) for x in table.columns]
-            self.table.fill(fields, count)
+            self.table.show_rows(fields, rows)

@@ -25,7 +25,9 @@ from gui.widgets.basic import (
     label,
     no_shortcut,
     panel,
+    popup_menu,
     row,
+    spin_box,
     tip,
 )
 from gui.widgets.grid import Grid, numbers, texts, whole
@@ -53,8 +55,7 @@ HELP = {
 class SplitControls(View):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self.method = Picker("Split method", self._choose_method, 14)
-        self.method.setToolTip(tip(METHODS_HELP))
+        self.method = Picker("Split method", self._choose_method, 14, help_=METHODS_HELP)
         self.column = Picker("Split column", self._choose_column)
         self.test = self._spin("Test", "test_share", HELP[Part.TEST])
         self.validation = self._spin("Validation", "validation_share", HELP[Part.VALIDATION])
@@ -74,9 +75,7 @@ class SplitControls(View):
 
     def _spin(self, name: str, field: str, help_: str) -> QSpinBox:
         is_share = field != "seed"
-        box = described(QSpinBox(), name, help_)
-        box.setKeyboardTracking(False)
-        box.setRange(0, 90 if is_share else 2**31 - 1)
+        box = spin_box(name, help_, 0, 90 if is_share else 2**31 - 1)
         box.setMinimumWidth(56)
         if is_share:
             box.setSuffix("%")
@@ -106,8 +105,7 @@ class SplitControls(View):
         names = [each.name for each in columns_to_split_by(project, by)]
         if by is SplitBy.TIME and names and likely_column(project, by) is None:
             self.refresh()
-            menu = QMenu(self)
-            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            menu = popup_menu(self)
             menu.addAction("Which column gives the order in time?").setEnabled(False)
             for name in names:
                 menu.addAction(no_shortcut(name), partial(self._split, by, name))

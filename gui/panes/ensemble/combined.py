@@ -2,10 +2,9 @@
 
 import math
 
-import numpy as np
-
 from analysis.core.notices import in_words
 from analysis.evaluate.glossary import METRICS
+from analysis.explain.importance import largest_first
 from analysis.families.ensembles.combined import Combined, FittedVoting
 from analysis.families.ensembles.member_views import member_measures
 from analysis.models.protocol import Model
@@ -61,5 +60,4 @@ class CombinedMembers(Section):
                 fields.append(numbers(title, values, metric.text, help=metric.help))
         self.members.fill(fields, len(names) + 1)
         self.members.fit_height()
-        order = np.argsort(-weights, kind="stable")
-        self.plot.show_ranking([names[at] for at in order], weights[order], "Weight")
+        self.plot.show_ranking(*largest_first(zip(names, weights, strict=True)), "Weight")

@@ -4,7 +4,6 @@ from functools import partial
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QStackedLayout
 
 from analysis.families.ensembles.combined import Combined
 from analysis.families.ensembles.forest import FOREST
@@ -28,9 +27,8 @@ class EnsemblePane(View):
         self.trees, self.combined = MemberTrees(bench), CombinedMembers(bench)
         self.live, self._title = HistoryPlot(self.state), label(look="heading")
         self._growing = panel(column(self._title, (self.live, 1), margin=theme.GAP))
-        self._empty, self._pages = Placeholder(), QStackedLayout(self)
-        for page in (self._empty, self._growing, self.trees, self.combined):
-            self._pages.addWidget(page)
+        self._empty = Placeholder()
+        self._pages = self.paged(self._empty, self._growing, self.trees, self.combined)
         self._timer = QTimer(self, interval=WATCH_MILLISECONDS)
         self._timer.timeout.connect(self._watch)
         self._watched: Job | None = None

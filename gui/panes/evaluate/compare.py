@@ -41,7 +41,6 @@ _WHY_BLANK = {
 class Compare(Section):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self._choices: dict[str, object] = {}
         self._stopped: list[Job] = []
         self.board, self.plot = Leaderboard(self.state), CurvesPlot(self.state, "Models compared")
         self.board.clicked.connect(self._select)
@@ -54,8 +53,8 @@ class Compare(Section):
             "The costs are set under This model.",
         )
         self.caption = label(look="muted", wrap=True)
-        self.rival = self._picker("Model to compare with", "The selected model is set against it.")
-        self.class_picker = self._picker(
+        self.rival = self.picker("Model to compare with", "The selected model is set against it.")
+        self.class_picker = self.picker(
             "Class against the rest", "The class that counts as the event."
         )
         self.charts = QTabBar()
@@ -81,18 +80,6 @@ class Compare(Section):
                 margin=theme.GAP,
             )
         )
-
-    def _picker(self, name: str, help_: str = "") -> Picker:
-        def choose(value: object) -> None:
-            self._choices[name] = value
-            self.bench.changed.emit()
-
-        return Picker(name, choose, help_=help_)
-
-    def _offer(self, picker: Picker, options: dict[Any, str], default: Any) -> Any:
-        chosen = self._choices.get(picker.accessibleName())
-        picker.offer(options.items(), chosen if chosen in options else default)
-        return picker.value
 
     def _rank_by(self, **choice: Any) -> None:
         """For every list of this target's models."""
@@ -156,9 +143,9 @@ class Compare(Section):
         self.cutoffs.setVisible(measure.cutoffs is not None)
         self.cutoffs.offer(_CUTOFFS.items(), measure.cutoffs)
         self.caption.setText(board.caption(model))
-        code = self._offer(self.class_picker, dict(enumerate(classes)), 0)
-        rival = self._offer(
-            self.rival, {m.name: m.name for m in rivals}, rivals[-1].name if rivals else None
+        code = self.class_picker.choice(enumerate(classes), 0)
+        rival = self.rival.choice(
+            [(m.name, m.name) for m in rivals], rivals[-1].name if rivals else None
         )
         comparison = self._comparison(
             [model, *rivals], part, model.event if model.outcome.binary else code

@@ -15,7 +15,7 @@ from analysis.prepare.partition import Part
 from gui import theme
 from gui.state import State
 from gui.widgets.basic import column, label, panel, row, tool
-from gui.widgets.grid import Field, Grid, column_field, numbers, texts, whole
+from gui.widgets.grid import Field, Grid, RowsGrid, column_field, numbers, texts, whole
 from gui.workbench import Workbench
 
 Cell = tuple[int, int]  # the codes of the actual and the predicted class
@@ -73,8 +73,7 @@ class ConfusionGrid(Grid):
 class CellRows:
     def __init__(self, bench: Workbench, close: Callable[[], None]) -> None:
         self._bench = bench
-        self.title, self.grid = label(wrap=True), Grid(bench.state, "Rows in the cell")
-        self.grid.verticalHeader().show()
+        self.title, self.grid = label(wrap=True), RowsGrid(bench.state, "Rows in the cell", "")
         self.widget = panel(column(row((self.title, 1), tool("Close", close)), (self.grid, 1)))
 
     def show_cell(self, model: Model, part: Part, cell: Cell) -> None:
@@ -96,5 +95,4 @@ class CellRows:
         scored_class = classes[model.event if model.outcome.binary else cell[1]]
         fields = [numbers(f"p_{scored_class}", probabilities)]
         fields += [column_field(each, rows) for each in source.columns]
-        self.grid.cells.row_title = lambda at: f"{rows[at] + 1:,}" if at < len(rows) else ""
-        self.grid.fill(fields, len(rows))
+        self.grid.show_rows(fields, rows)

@@ -59,10 +59,8 @@ class CutoffControls(QWidget):
         self.cutoff.editingFinished.connect(self._typed_cutoff)
         self.rule = Picker("Rule for the cutoff", self._show_rule, 8)
         self.rule.offer([(rule, str(rule)) for rule in Rule], Rule.COST)
-        self.amount, self._unit = (
-            _field("Required amount", "What the rule must reach.", 56),
-            label(),
-        )
+        self.amount = _field("Required amount", "What the rule must reach.", 56)
+        self._unit = label()
         self.amount.returnPressed.connect(self.choose)
         self.amount.textEdited.connect(lambda text: self._amounts.update({self.rule.value: text}))
         about = "On validation rows or out-of-fold predictions, so that the test rows stay a test."
@@ -97,7 +95,8 @@ class CutoffControls(QWidget):
         self.rule.setToolTip(tip(_RULES[rule]))
         self.amount.setVisible(rule.takes_share)
         self.amount.setText(self._amounts.get(rule, ""))
-        show_text(self._unit, "rows" if rule is Rule.FLAGGED else "%" * rule.takes_share)
+        unit = "rows" if rule is Rule.FLAGGED else "%"
+        show_text(self._unit, unit if rule.takes_share else "")
 
     def show_cutoff(self, model: Model, roc: Roc, part: Part) -> None:
         self._model, self._roc, self._part = model, roc, part
@@ -145,7 +144,7 @@ class CutoffControls(QWidget):
     def _required_share(self, rule: Rule) -> float | None:
         if not rule.takes_share:
             return 0.0
-        rows = float(self._roc.caught[-1] + self._roc.false_alarms[-1])
+        rows = self._roc.confusion(self._model.cutoff).rows
         what, most = ("The number of rows", rows) if rule is Rule.FLAGGED else ("The share", 100)
         self.amount.setText(self.amount.text().rstrip("% "))
         value = self._read(self.amount, what, 0, most)

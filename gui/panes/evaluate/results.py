@@ -5,12 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 from analysis.core.notices import in_words
-from analysis.evaluate.assessment import (
-    Assessment,
-    BinaryResult,
-    ClassesResult,
-    NumberResult,
-)
+from analysis.evaluate.assessment import Assessment, BinaryResult, ClassesResult, NumberResult
 from analysis.evaluate.comparison import Chart, class_lines, overfitting
 from analysis.evaluate.decision import rows_of
 from analysis.metrics.roc import Roc
@@ -36,10 +31,8 @@ class Results(Section):
         self._roc: Roc | None = None
         self._cell: Cell | None = None
         self.controls, self.figures = CutoffControls(bench), FiguresGrid(state)
-        self.large_matrix, self.rows = (
-            ConfusionGrid(state),
-            CellRows(bench, lambda: self._choose_cell(None)),
-        )
+        self.large_matrix = ConfusionGrid(state)
+        self.rows = CellRows(bench, lambda: self._choose_cell(None))
         for matrix in (self.controls.matrix, self.large_matrix):
             matrix.cell_chosen.connect(self._choose_cell)
         self._above, self._below = QStackedWidget(), QStackedWidget()
@@ -70,12 +63,13 @@ class Results(Section):
         if kind is NumberResult:
             self.number_plots = (
                 PredictedPlot(state),
-                ResidualPlot(state),
-                ResidualHistogram(state),
+                ResidualPlot(state, "Residuals"),
+                ResidualHistogram(state, "Spread of the residuals"),
             )
             return self.number_plots[0], panel(row(*self.number_plots[1:]))
         self.roc_plot = RocPlot(state)
-        self.histograms, self.cost_plot = ScoreHistograms(state), CostPlot(state)
+        self.histograms = ScoreHistograms(state, "Scores of the two classes")
+        self.cost_plot = CostPlot(state, "Cost against the cutoff")
         self.roc_plot.dragged.connect(self._drag_on_roc)
         for plot in (self.histograms, self.cost_plot):
             plot.dragged.connect(partial(self._drag_on_scores, plot))

@@ -2,16 +2,15 @@
 
 import itertools
 
-from PySide6.QtWidgets import QStackedWidget
-
 from analysis.core.wording import counted, quoted
 from analysis.explain.dependence import Dependence, partial_dependence
+from analysis.explain.importance import leading_predictor
 from analysis.models.protocol import Model
 from gui import theme
 from gui.panes.explain.page import Page
 from gui.plots.explain.dependence import DependencePlot
 from gui.plots.surface import Surface, SurfacePlot
-from gui.widgets.basic import STRETCH, Picker, check_box, column, label, panel, row, tip
+from gui.widgets.basic import STRETCH, check_box, column, label, panel, row, stack
 from gui.widgets.grid import Grid, numbers, texts
 from gui.workbench import Workbench
 
@@ -19,29 +18,22 @@ from gui.workbench import Workbench
 class DependencePage(Page):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self.first = Picker(
-            "Predictor", lambda _: self.refresh(), 18, help_="The one whose value is varied."
+        self.first = self.picker("Predictor", "The one whose value is varied.", 18)
+        self.second = self.picker(
+            "Second predictor", "Vary two at once, to see whether they interact", 18
         )
-        self.second = Picker("Second predictor", lambda _: self.refresh(), 18)
-        self.second.setToolTip(tip("Vary two at once, to see whether they interact"))
-        self.of_class = Picker(
-            "Class", lambda _: self.refresh(), help_="The class whose probability is drawn."
-        )
-        self.of_class.setToolTip(tip("The class whose probability is shown"))
+        self.of_class = self.picker("Class", "The class whose probability is shown")
         self.ice = check_box(
             "Single rows (ICE)", True, "Lines that are not parallel point to an interaction"
         )
         self.ice.toggled.connect(self.redraw)
         self.plot = DependencePlot(self.state, "Partial dependence")
         self.surface = SurfacePlot(self.state, "Partial dependence on two predictors")
-        self._plots = QStackedWidget()
-        self._plots.addWidget(self.plot)
-        self._plots.addWidget(self.surface)
+        self._plots = stack(self.plot, self.surface)
         self.grid = Grid(self.state, "Partial dependence", stretch=0)
         self.grid.setFixedWidth(240)
         self.caption = label(look="muted", wrap=True)
-        self._found = panel(column((row((self._plots, 1), self.grid), 1), self.caption))
-        self.results.addWidget(self._found)
+        self.results.addWidget(panel(column((row((self._plots, 1), self.grid), 1), self.caption)))
         pickers = (label("On"), self.first, label("and"), self.second, self.of_class)
         self.setLayout(
             column(row(*pickers, self.ice, STRETCH), (self.results, 1), margin=theme.GAP)
@@ -51,15 +43,13 @@ class DependencePage(Page):
         """The chosen predictors. At first it is the one whose splits gain most."""
         names, first = [each.name for each in model.predictors], self.first.value
         if first not in names:
-            gains = model.fitted.gains(len(model.predictors))
-            first = names[0 if gains is None else int(gains.argmax())]
+            first = leading_predictor(model)
         self.first.offer([(name, name) for name in names], first)
-        others = [name for name in names if name != first]
-        second = self.second.value if self.second.value in others else None
-        self.second.offer([(None, "nothing else"), *((name, name) for name in others)], second)
+        others = [(name, name) for name in names if name != first]
+        second = self.second.choice([(None, "nothing else"), *others], None)
         classes = model.outcome.classes
         self.of_class.setVisible(len(classes) > 2)
-        self.of_class.offer(enumerate(classes), min(self.of_class.value or 0, len(classes) - 1))
+        self.of_class.choice(enumerate(classes), 0)
         self.ice.setEnabled(second is None)
         return tuple(names.index(name) for name in (first, second) if name is not None)
 
@@ -74,7 +64,7 @@ class DependencePage(Page):
             "Working out the partial dependence",
         )
         if found:
-            self.present(self._found)
+            self.present()
             if self.is_new("dependence", found, self.ice.isChecked()):
                 self._show(found)
 
@@ -83,15 +73,8 @@ class DependencePage(Page):
         names, labels = [axis.predictor.name for axis in axes], [axis.labels for axis in axes]
         self._plots.setCurrentWidget(self.surface if len(axes) > 1 else self.plot)
         if len(axes) > 1:
-            self.surface.show_surface(
-                Surface(
-                    (names[0], names[1]),
-                    (labels[0], labels[1]),
-                    found.mean,
-                    focus.text,
-                    focus.title,
-                )
-            )
+            titles, ticks = (names[0], names[1]), (labels[0], labels[1])
+            self.surface.show_surface(Surface(titles, ticks, found.mean, focus.text, focus.title))
         else:
             self.plot.show_dependence(found, self.ice.isChecked())
         places = [", ".join(each) for each in itertools.product(*labels)]

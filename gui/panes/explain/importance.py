@@ -4,13 +4,18 @@ import numpy as np
 
 from analysis.core.wording import percent, rounded
 from analysis.evaluate.glossary import METRICS
-from analysis.explain.importance import SHUFFLES, impurity_importance, permutation_importance
+from analysis.explain.importance import (
+    SHUFFLES,
+    impurity_importance,
+    largest_first,
+    permutation_importance,
+)
 from analysis.models.protocol import Model
 from gui import theme
 from gui.jobs import Lane
 from gui.panes.explain.page import Page
 from gui.plots.ranking import RankingPlot
-from gui.widgets.basic import STRETCH, Picker, column, label, panel, row, tip
+from gui.widgets.basic import STRETCH, column, label, panel, row
 from gui.widgets.grid import Grid, numbers, texts
 from gui.workbench import Workbench
 
@@ -23,16 +28,15 @@ IMPURITY = (
 class ImportancePage(Page):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self.method = Picker("Importance by", lambda _: self.refresh())
-        self.method.setToolTip(tip("By shuffling each column, or by the gain of its splits"))
-        self.measure = Picker("Measure", lambda _: self.refresh())
-        self.measure.setToolTip(tip("The figure whose worsening is shown"))
+        self.method = self.picker(
+            "Importance by", "By shuffling each column, or by the gain of its splits"
+        )
+        self.measure = self.picker("Measure", "The figure whose worsening is shown")
         self.plot = RankingPlot(self.state, "Importance of the columns")
         self.grid = Grid(self.state, "Importance", stretch=0)
         self.grid.setFixedWidth(340)
         self.caption = label(look="muted", wrap=True)
-        self._found = panel(column((row((self.plot, 1), self.grid), 1), self.caption))
-        self.results.addWidget(self._found)
+        self.results.addWidget(panel(column((row((self.plot, 1), self.grid), 1), self.caption)))
         bar = row(label("By"), self.method, self.measure, STRETCH)
         self.setLayout(column(bar, (self.results, 1), margin=theme.GAP))
 
@@ -40,18 +44,16 @@ class ImportancePage(Page):
         if self.is_new("gains", model.fitted):
             self._gains = impurity_importance(model)
         gains, options = self._gains, [(False, "Permutation"), (True, "Impurity")]
-        self.method.offer(options if gains else options[:1], bool(gains and self.method.value))
-        if gains and self.method.value:
+        if self.method.choice(options if gains else options[:1], False) and gains:
             self.measure.hide()
             self._show_impurity(gains)
         else:
             self._show_permutation(model)
 
     def _show_impurity(self, gains: dict[str, float]) -> None:
-        self.present(self._found)
+        self.present()
         if self.is_new("shown", gains):
-            names = sorted(gains, key=gains.__getitem__, reverse=True)
-            shares = np.array([gains[name] for name in names])
+            names, shares = largest_first(gains.items())
             self.plot.show_ranking(names, 100 * shares, "Share of the gain, %")
             self.grid.fill([texts("Column", names), numbers("Share", shares, percent)], len(names))
             self.caption.setText(IMPURITY)
@@ -68,9 +70,8 @@ class ImportancePage(Page):
         self.measure.setVisible(found is not None)
         if found is None:
             return
-        self.present(self._found)
-        measure = self.measure.value if self.measure.value in found.intact else found.measure
-        self.measure.offer([(name, METRICS[name].title) for name in found.intact], measure)
+        self.present()
+        measure = self.measure.choice([(x, METRICS[x].title) for x in found.intact], found.measure)
         if not self.is_new("shown", found, measure):
             return
         (names, means, spreads), metric = found.ranked(measure), METRICS[measure]

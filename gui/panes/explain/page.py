@@ -3,12 +3,11 @@
 from collections.abc import Callable, Hashable
 from typing import TypeVar
 
-from PySide6.QtWidgets import QStackedWidget, QWidget
-
 from analysis.core.progress import Progress
 from analysis.explain.sampling import Sample, sample_of
 from analysis.models.protocol import Model
 from gui.jobs import Lane
+from gui.widgets.basic import stack
 from gui.widgets.notices import Placeholder
 from gui.widgets.view import View
 from gui.workbench import Workbench
@@ -19,8 +18,8 @@ Result = TypeVar("Result")
 class Page(View):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self.results, self._waiting = QStackedWidget(), Placeholder()
-        self.results.addWidget(self._waiting)
+        self._waiting = Placeholder()
+        self.results = stack(self._waiting)
 
     def refresh(self) -> None:
         if (model := self.bench.model) and model.predictors and model.source:
@@ -50,5 +49,5 @@ class Page(View):
             self.results.setCurrentWidget(self._waiting)
         return job.value
 
-    def present(self, widget: QWidget) -> None:
-        self.results.setCurrentWidget(widget)
+    def present(self) -> None:
+        self.results.setCurrentIndex(1)

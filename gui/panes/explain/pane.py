@@ -2,8 +2,6 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QStackedLayout
-
 from gui import theme
 from gui.panes.explain.dependence import DependencePage
 from gui.panes.explain.importance import ImportancePage
@@ -26,9 +24,7 @@ class ExplainPane(View):
         }
         tabs = LazyTabs("Explanations", pages)
         self._content, self._empty = panel(column(tabs, margin=theme.GAP)), Placeholder()
-        self._pages = QStackedLayout(self)
-        self._pages.addWidget(self._empty)
-        self._pages.addWidget(self._content)
+        self._pages = self.paged(self._empty, self._content)
 
     def refresh(self) -> None:
         model = self.bench.model

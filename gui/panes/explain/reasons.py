@@ -2,7 +2,6 @@
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QSpinBox
 
 from analysis.core.wording import rounded
 from analysis.explain.cases import Cases, ranked_cases
@@ -12,7 +11,7 @@ from analysis.prepare.partition import Part
 from gui import theme
 from gui.panes.explain.page import Page
 from gui.plots.explain.waterfall import WaterfallPlot
-from gui.widgets.basic import STRETCH, Picker, column, described, label, panel, row, tip
+from gui.widgets.basic import STRETCH, column, label, panel, row, spin_box
 from gui.widgets.grid import Field, Grid, column_field, numbers, texts, whole
 from gui.workbench import Workbench
 
@@ -22,25 +21,15 @@ class ReasonsPage(Page):
         super().__init__(bench)
         self._row: int | None = None
         self._cases: Cases | None = None
-        self.part = Picker(
-            "Rows to choose from",
-            lambda _: self.refresh(),
-            9,
-            help_="The rows that are listed below.",
-        )
-        self.number = described(QSpinBox(), "Row", "Any row of the table, by its number")
-        self.number.setKeyboardTracking(False)
+        self.part = self.picker("Rows to choose from", "The rows that are listed below.", 9)
+        self.number = spin_box("Row", "Any row of the table, by its number", 0, 1)
         self.number.valueChanged.connect(lambda number: self._choose(number - 1))
         self.cases = Grid(self.state, "Cases")
         self.cases.row_chosen.connect(self._choose_listed)
-        self.of_class = Picker(
-            "Class", lambda _: self.refresh(), help_="The class whose probability is explained."
-        )
-        self.of_class.setToolTip(tip("The class whose probability is explained"))
+        self.of_class = self.picker("Class", "The class whose probability is explained")
         self.title, self.caption = label(look="heading", wrap=True), label(look="muted", wrap=True)
         self.plot, self.parts = WaterfallPlot(self.state), Grid(self.state, "Reasons", stretch=0)
-        self._found = panel(column((self.plot, 1), self.parts, self.caption))
-        self.results.addWidget(self._found)
+        self.results.addWidget(panel(column((self.plot, 1), self.parts, self.caption)))
         side = panel(column(row(self.part, STRETCH, label("Row"), self.number), (self.cases, 1)))
         side.setFixedWidth(340)
         main = column(row((self.title, 1), self.of_class), (self.results, 1))
@@ -56,11 +45,9 @@ class ReasonsPage(Page):
 
     def _list(self, model: Model, code: int | None) -> Cases | None:
         """The chosen part's rows, from the highest prediction down."""
-        scored = self.bench.scored(model)
-        part = self.part.value if self.part.value in (scored or ()) else max(scored or [Part.TRAIN])
         cases = None
-        if scored:
-            self.part.offer([(each, f"{each.label} rows") for each in scored], part)
+        if scored := self.bench.scored(model):
+            part = self.part.choice([(each, f"{each.label} rows") for each in scored], max(scored))
             source, rows = model.data, scored[part]
             cases = self.bench.derived(
                 "cases",
@@ -81,7 +68,8 @@ class ReasonsPage(Page):
         def class_field(title: str, codes: np.ndarray) -> Field:
             return Field(title, lambda at: classes[int(codes[at])], str, keys=codes)
 
-        title = "Predicted" if model.part_label(part) == part.label else model.part_label(part)
+        is_out_of_bag = part is Part.TRAIN and model.fitted.out_of_bag is not None
+        title = model.part_label(part) if is_out_of_bag else "Predicted"
         return [
             numbers("Row", cases.rows + 1, whole),
             *([] if cases.decided is None else [class_field("Class", cases.decided)]),
@@ -93,8 +81,8 @@ class ReasonsPage(Page):
     def explain(self, model: Model) -> None:
         classes, source = model.outcome.classes, model.data
         self.of_class.setVisible(len(classes) > 2)
-        code = self.of_class.value if 2 < len(classes) > (self.of_class.value or 0) else None
-        self.of_class.offer([(None, "The predicted class"), *enumerate(classes)], code)
+        options = [(None, "The predicted class"), *enumerate(classes)]
+        code = self.of_class.choice(options, None) if len(classes) > 2 else None
         cases, background = self._list(model, code), self.background(model)
         if self._row is not None and self._row >= source.row_count:  # it was of another table
             self._row = None
@@ -122,7 +110,7 @@ class ReasonsPage(Page):
             self.title.setText(
                 f"Row {chosen + 1:,}: {focus.title} is {focus.text(found.prediction)}"
             )
-            self.present(self._found)
+            self.present()
             if self.is_new("reasons", found):
                 self._show(found)
 

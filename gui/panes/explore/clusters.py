@@ -26,7 +26,8 @@ from gui.widgets.grid import Grid, numbers, texts, whole
 from gui.workbench import Workbench
 
 METHODS = [
-    (each, name if name[1] == "-" else name.capitalize()) for each, name in METHOD_NAMES.items()
+    (each, name if each is Method.KMEANS else name.capitalize())
+    for each, name in METHOD_NAMES.items()
 ]
 LINKAGES = [(each, f"{each.capitalize()} linkage") for each in Linkage]
 ELBOW_HELP = "How far rows lie from their cluster's mean. Look for where it stops falling steeply."
@@ -78,9 +79,9 @@ class ClustersTab(LearningTab):
         self.grid.choose(None)
 
     def show_scope(self, scope: Scope) -> None:
-        method = self.choice(self.method, METHODS, Method.KMEANS)
+        method = self.method.choice(METHODS, Method.KMEANS)
         has_tree = method is Method.HIERARCHICAL
-        linkage = self.choice(self.linkage, LINKAGES, Linkage.COMPLETE)
+        linkage = self.linkage.choice(LINKAGES, Linkage.COMPLETE)
         self.linkage.setVisible(has_tree)
         # Every count that a drag can reach is solved beforehand, so that it never has to wait.
         self._wants_many |= self.count.value() > ELBOW_CLUSTERS and not has_tree

@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QSignalBlocker, Qt
 from PySide6.QtGui import QHelpEvent
 from PySide6.QtWidgets import QListWidget, QToolTip, QWidget
 
-from gui.widgets.basic import STRETCH, column, label, line_edit, row, tip, tool
+from gui.widgets.basic import STRETCH, column, label, line_edit, name_list, row, tip, tool
 
 SIDE_WIDTH = 180
 MOST_WITHOUT_SEARCH = 20
@@ -24,17 +24,13 @@ class _ColumnList(QWidget):
     def __init__(self, name: str) -> None:
         super().__init__()
         self._names: Sequence[str] = ()
-        self.list = _Names()
-        self.list.setAccessibleName(name)
-        self.list.setUniformItemSizes(True)
-        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list = name_list(_Names(), name)
         self.search = line_edit(
             "Find a column", "Shows only the names that hold this text.", "Find a column"
         )
         self.search.setClearButtonEnabled(True)
         self.search.textChanged.connect(self._narrow)
-        self._layout = column(self.search, (self.list, 1))
-        self._layout.setSpacing(4)
+        self._layout = column(self.search, (self.list, 1), gap=4)
         self.setLayout(self._layout)
         self.setFixedWidth(SIDE_WIDTH)
 
@@ -95,8 +91,7 @@ class ColumnTicks(_ColumnList):
         nothing = tool(
             "None", lambda: self._set(self._ticked - self._matches()), "Untick all that are listed"
         )
-        heading = row(label("Columns", "heading"), STRETCH, everything, nothing)
-        heading.setSpacing(2)
+        heading = row(label("Columns", "heading"), STRETCH, everything, nothing, gap=2)
         self._layout.insertLayout(0, heading)
 
     def _set(self, names: set[str]) -> None:

@@ -101,8 +101,8 @@ class ComponentsTab(LearningTab):
 
     def _show_biplot(self, scope: Scope, study: ComponentStudy) -> None:
         options = list(enumerate(study.names))
-        x = self.choice(self.across, options, 0)
-        y = self.choice(self.up, [each for each in options if each[0] != x], int(x == 0))
+        x = self.across.choice(options, 0)
+        y = self.up.choice([each for each in options if each[0] != x], int(x == 0))
         split = self.split_choice(self.split, scope)
         found = self._biplot.of(
             (scope, study, x, y, split), partial(biplot, scope, study, [x, y], split)

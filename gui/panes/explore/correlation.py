@@ -29,11 +29,7 @@ class CorrelationTab(Tab):
         self.grid.setFixedWidth(260)
         self.grid.setWordWrap(True)
         self.grid.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().height() + 8)
-        self.grid.activated.connect(
-            lambda index: self.pair_wanted.emit(
-                *self._pair(self.grid.cells.source_row(index.row()))
-            )
-        )
+        self.grid.row_opened.connect(lambda at: self.pair_wanted.emit(*self._pair(at)))
         self.plot.pair_chosen.connect(self.pair_wanted)
         self.note = label(look="muted", wrap=True)
         content = column((row((self.plot, 1), self.grid), 1), self.note)
@@ -46,7 +42,7 @@ class CorrelationTab(Tab):
         usual = [c.name for c in offered if not unsuitability(c)]
         usual = [*usual[:MOST_TICKED_AT_FIRST], *filter(None, [scope.target])]
         names = self.columns.offer([each.name for each in offered], usual)
-        by_rank = self.choice(self.method, [(False, "Pearson"), (True, "Spearman")], False)
+        by_rank = self.method.choice([(False, "Pearson"), (True, "Spearman")], False)
         self.balanced.setEnabled(bool(scope.classes))
         balanced = self.balanced.isChecked() and bool(scope.classes)
         found = self._answer.of(

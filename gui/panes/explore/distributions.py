@@ -44,7 +44,7 @@ class DistributionTab(Tab):
         name = self.columns.offer(scope.table.names, lambda: self.likely_pair(Kind.NUMBER)[0])
         coded, split = scope.table[name].coded, self.split_choice(self.split, scope)
         kinds = [(False, "Bars")] if coded else [(False, "Histogram"), (True, "Box plot")]
-        boxed, bins = self.choice(self.kind, kinds, False), self.choice(self.bins, BIN_OPTIONS, 40)
+        boxed, bins = self.kind.choice(kinds, False), self.bins.choice(BIN_OPTIONS, 40)
         split = None if split == name else split
         self.bins.setVisible(not (coded or boxed))
         self.shares.setVisible(split is not None and not boxed)

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QSpinBox
 
 from analysis.core.wording import counted, listed, quoted
 from analysis.data.table import Kind
@@ -14,7 +13,7 @@ from analysis.project import recipe_edits
 from analysis.project.project import Project
 from gui.panes.explore.column_lists import ColumnTicks
 from gui.panes.explore.tab import Tab
-from gui.widgets.basic import button, label, tip
+from gui.widgets.basic import button, label, spin_box
 from gui.widgets.notices import Banner
 from gui.workbench import Workbench
 
@@ -37,14 +36,8 @@ class LearningTab(Tab):
             "Divide each column by its standard deviation, so that its unit does not matter.",
             checked=True,
         )
-        self.count = QSpinBox()
-        self.count.setRange(1, count)
-        self.count.setValue(count)
-        self.count.setAccessibleName(noun)
-        self.count.setToolTip(
-            tip(f"How many {noun.lower()} to keep. A drag in a plot sets it too.")
-        )
-        self.count.setKeyboardTracking(False)
+        about = f"How many {noun.lower()} to keep. A drag in a plot sets it too."
+        self.count = spin_box(noun, about, 1, count, count)
         self.count.valueChanged.connect(self.redraw)
         self.keep_button = button(
             keeping,

@@ -87,8 +87,8 @@ class ExplorePane(View):
 
     def _show_scatter(self, x: str, y: str) -> None:
         scatter = self.tab_of(ScatterTab)
-        scatter.choose(scatter.across, x)
-        scatter.choose(scatter.up, y)
+        scatter.across.pick(x)
+        scatter.up.pick(y)
         self.tabs.setCurrentIndex(list(TABS).index(ScatterTab))
 
     def refresh(self) -> None:

@@ -16,7 +16,7 @@ from gui.jobs import Job
 from gui.panes.explore.answer import Answer
 from gui.state import State
 from gui.widgets.basic import button, column, label, row, show_text, tool
-from gui.widgets.grid import Field, Grid, column_field
+from gui.widgets.grid import Field, RowsGrid, column_field
 
 FILTER_HELP = "Add a filter to the recipe. It applies to training and test rows alike."
 
@@ -29,18 +29,13 @@ class SelectedRows(QWidget):
         self._filtering, self._filled = False, object()
         self.rows = np.zeros(0, int)
         self.title, self.note = label(look="heading", wrap=True), label(look="muted", wrap=True)
-        self.grid = Grid(state, "Selected rows")
-        self.grid.setSelectionMode(Grid.SelectionMode.ContiguousSelection)
-        self.grid.cells.missing_text = "missing"
-        self.grid.cells.row_title = lambda at: f"{self.rows[at] + 1:,}"
-        self.grid.verticalHeader().show()
+        self.grid = RowsGrid(state, "Selected rows")
         self._filters = (
             button("Remove these rows", lambda: self._filter(keep=False), FILTER_HELP),
             button("Keep only these", lambda: self._filter(keep=True), FILTER_HELP),
         )
         top = row((self.title, 1), *self._filters, tool("×", close, "Clear the selection"))
-        content = column(top, self.note, (self.grid, 1))
-        content.setSpacing(4)
+        content = column(top, self.note, (self.grid, 1), gap=4)
         self._answer = Answer(state, "Finding the rows", content)
         state.results.changed.connect(self._refresh)
         self.setLayout(column(self._answer))
@@ -57,10 +52,7 @@ class SelectedRows(QWidget):
         selection = self._shown[0]
 
         def change(project: Project) -> Project:
-            # As in the Data pane, a new filter spares the fitted models of other targets.
-            target = project.choices.target
-            spares = any(model.roles.target != target for model in project.models)
-            step = replace(selection.filter(keep), only_for=target if spares else None)
+            step = replace(selection.filter(keep), only_for=recipe_edits.usual_scope(project))
             return recipe_edits.add_steps(project, [step])
 
         self._enable_filters(False)  # a double click must not add the step twice
@@ -105,4 +97,4 @@ class SelectedRows(QWidget):
         fields += [column_field(each, rows) for each in scope.table.columns]
         if scope.target is not None:
             fields.append(Field("Part", lambda at: Part(scope.parts[rows[at]]).label))
-        self.grid.fill(fields, len(rows))
+        self.grid.show_rows(fields, rows)

@@ -13,7 +13,6 @@ from analysis.explore.notices import notices
 from analysis.explore.scope import Scope
 from analysis.explore.selection import Condition, Selection, value_text
 from analysis.explore.summaries import Summary, missing_map, summaries
-from analysis.project import edits
 from gui import theme
 from gui.panes.explore.tab import Tab, sentences
 from gui.plots.explore.maps import MissingPlot
@@ -65,22 +64,16 @@ def _summary_fields(lines: list[Summary]) -> list[Field]:
 class SummaryTab(Tab):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self._banners = column()
-        self._banners.setSpacing(4)
+        self._banners = column(gap=4)
         self._scroller = scrolling(column(self._banners, STRETCH))
         self.notices = self.answer("Looking for pitfalls", column(self._scroller))
         self.grid = Grid(self.state, "Column summaries")
-        self.grid.activated.connect(
-            lambda index: self.column_wanted.emit(
-                self.bench.project.table.names[self.grid.cells.source_row(index.row())]
-            )
+        self.grid.row_opened.connect(
+            lambda at: self.column_wanted.emit(bench.project.table.names[at])
         )
         self._note = label(look="muted", wrap=True)
         self._figures = self.answer("Summarising the columns", column((self.grid, 1), self._note))
         self.setLayout(column(self.notices, (self._figures, 1), margin=4))
-
-    def _leave_out(self, names: list[str]) -> None:
-        self.state.edit("Change role", lambda p: edits.assign_role(p, names, Role.IGNORED))
 
     def _show_notices(self, found: list[Notice]) -> None:
         clear(self._banners)
@@ -90,7 +83,8 @@ class SummaryTab(Tab):
             banner = Banner()
             self._banners.addWidget(banner)
             if used:
-                banner.say(notice.text, [(f"Leave {them} out", partial(self._leave_out, used))])
+                leave_out = partial(self.bench.assign_role, used, Role.IGNORED)
+                banner.say(notice.text, [(f"Leave {them} out", leave_out)])
             else:
                 banner.say(sentences(notice.text, notice.columns and f"Models leave {them} out."))
         if not found:

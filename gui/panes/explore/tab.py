@@ -1,10 +1,7 @@
 """What the tabs share: their rows, their choices, and the notes under their plots."""
 
-from collections.abc import Iterable
-from typing import Any
-
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QLayout
 
 from analysis.core.wording import counted
 from analysis.data.roles import Role, unsuitability
@@ -31,7 +28,6 @@ class Tab(View):
         self.chosen_rows: dict[bool, Rows] = {}  # shared among the tabs, by whether they learn
         self._scope: Scope | None = None
         self._predictors: list[Column] = []
-        self._choices: dict[QWidget, Any] = {}
 
     @property
     def row_options(self) -> tuple[Rows, ...]:
@@ -66,27 +62,12 @@ class Tab(View):
     def _deselect(self) -> None:
         self.selected.emit(None)
 
-    def picker(self, name: str, help_: str, characters: int = 14) -> Picker:
-        """Its choice is remembered, and `choice` gives it for as long as it is on offer."""
-        picker: Picker = Picker(name, lambda value: self.choose(picker, value), characters, help_)
-        return picker
-
-    def choose(self, picker: Picker, value: Any) -> None:
-        self._choices[picker] = value
-        self.redraw()
-
-    def choice(self, picker: Picker, options: Iterable[tuple[Any, str]], default: Any) -> Any:
-        options, chosen = list(options), self._choices.get(picker, default)
-        chosen = chosen if any(value == chosen for value, _ in options) else default
-        picker.offer(options, chosen)
-        return chosen
-
     def column_choice(self, picker: Picker, scope: Scope, default: str) -> str:
-        return str(self.choice(picker, ((name, name) for name in scope.table.names), default))
+        return str(picker.choice(((name, name) for name in scope.table.names), default))
 
     def split_choice(self, picker: Picker, scope: Scope) -> str | None:
         options = [(None, "nothing"), *((name, name) for name in scope.table.names)]
-        return self.choice(picker, options, scope.target)
+        return picker.choice(options, scope.target)
 
     def check_box(self, text: str, help_: str, checked: bool = False) -> QCheckBox:
         box = check_box(text, checked, help_)

@@ -27,7 +27,7 @@ from gui.panes.explore.column_lists import ColumnChooser
 from gui.panes.explore.tab import Tab, sentences
 from gui.plots.explore.distributions import MeansPlot
 from gui.plots.plot import faded
-from gui.widgets.basic import STRETCH, Picker, column, label, row
+from gui.widgets.basic import STRETCH, column, label, row
 from gui.widgets.grid import Field, Grid, numbers, texts, whole
 from gui.workbench import Workbench
 
@@ -70,11 +70,6 @@ class TargetTab(Tab):
         super().unmark()
         self.grid.choose(None)
 
-    def _offer_targets(self) -> None:
-        for picker in self.window().findChildren(Picker):
-            if picker.accessibleName() == "Target":
-                picker.showPopup()
-
     def show_scope(self, scope: Scope) -> None:
         name = self.columns.offer(scope.table.names, lambda: self.likely_pair(Kind.CATEGORY)[0])
         self.bands.setVisible(scope.target is not None and not scope.table[name].coded)
@@ -82,10 +77,10 @@ class TargetTab(Tab):
         if scope.target is None:
             self.title.clear()
             text = "Choose a target to see its mean for each level of a column."
-            self._answer.say(text, "Choose the target", self._offer_targets)
+            self._answer.say(text, "Choose the target", self.bench.target_wanted.emit)
             return
-        count = self.choice(self.bands, BAND_OPTIONS, 10)
-        of_class = self.choice(self.of_class, enumerate(scope.classes), 0)
+        count = self.bands.choice(BAND_OPTIONS, 10)
+        of_class = self.of_class.choice(enumerate(scope.classes), 0)
         of_class = of_class if len(scope.classes) > 2 else None
 
         def work(_: Progress) -> TargetMeans:
@@ -174,7 +169,7 @@ class CrossTableTab(Tab):
         usual = str(scope.target) if scope.classes else second
         across = self.column_choice(self.across, scope, usual)
         options = CELL_OPTIONS[:-1] if scope.target is None else CELL_OPTIONS
-        cells = self.choice(self.cells, options, Cells.COUNT)
+        cells = self.cells.choice(options, Cells.COUNT)
         table = self._answer.of(
             (scope, down, across, cells), lambda _: cross_table(scope, down, across, cells)
         )

@@ -16,7 +16,7 @@ from analysis.export.script import as_script
 from analysis.models.protocol import Model
 from analysis.project.project import Project
 from gui.widgets import file_dialogs
-from gui.widgets.basic import Picker, button, column, label, row
+from gui.widgets.basic import button, column, label, row
 from gui.widgets.notices import Banner
 from gui.widgets.view import Section
 from gui.workbench import Workbench
@@ -66,9 +66,7 @@ class CodeView(Section):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.code, self._stem = "", ""
-        self.language = Picker(
-            "Language", lambda _: bench.changed.emit(), 24, help_="Where the code is to run."
-        )
+        self.language = self.picker("Language", "Where the code is to run.", 24)
         self.language.offer([(each, each.title) for each in LANGUAGES], LANGUAGES[0])
         self._about, self.refusal = label(look="muted", wrap=True), Banner()
         self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
@@ -114,5 +112,5 @@ class CodeView(Section):
         for each in self._buttons:
             each.setEnabled(bool(self.code))
         if self.is_new("code", self.code):
-            rest = "\n\n… Copy or save it to get the rest." * (len(self.code) > MOST_SHOWN)
+            rest = "\n\n… Copy or save it to get the rest." if len(self.code) > MOST_SHOWN else ""
             self.text.setPlainText(self.code[:MOST_SHOWN] + rest)

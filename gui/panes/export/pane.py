@@ -2,8 +2,6 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QStackedLayout
-
 from analysis.core.progress import Progress
 from analysis.explain.what_if import case_table, entries
 from analysis.export.code.workbook import has_rating_table, write_rating_table
@@ -21,7 +19,7 @@ from gui.workbench import Workbench
 class ExportPane(View):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self.sections = {title: check_box(title, True) for title in SECTIONS}
+        self.sections = {each: check_box(each, True) for each in SECTIONS}
         self.pictures, self.code = check_box("With pictures", True), CodeView(bench)
         self._title = label(look="heading", wrap=True)
         self._reports = reports = [
@@ -44,17 +42,14 @@ class ExportPane(View):
             )
         )
         left.setFixedWidth(290)
-        layout = row(left, (self.code, 1), margin=theme.MARGIN)
-        layout.setSpacing(2 * theme.MARGIN)
+        layout = row(left, (self.code, 1), margin=theme.MARGIN, gap=2 * theme.MARGIN)
         self._empty = Placeholder()
         self._empty.say("Fit a model to report on it or to take it elsewhere.", "Fit", bench.fit)
-        self._pages = QStackedLayout(self)
-        self._pages.addWidget(self._empty)
-        self._pages.addWidget(panel(layout))
+        self._pages = self.paged(self._empty, panel(layout))
 
     def _report(self, name: str) -> None:
         project, model = self.bench.project, self.bench.model
-        chosen = [title for title, box in self.sections.items() if box.isChecked()]
+        chosen = [section for section, box in self.sections.items() if box.isChecked()]
         if model and (
             path := file_dialogs.ask_to_save(
                 self, "Save report", {name: FORMATS[name]}, f"{model.name} report"

@@ -12,7 +12,7 @@ from analysis.core.errors import InputError
 from analysis.core.files import replacing
 from analysis.core.progress import Progress
 from analysis.core.wording import quoted
-from analysis.export.report.contents import compose
+from analysis.export.report.contents import ReportSection, compose
 from analysis.export.report.web import as_web_page
 from analysis.families.tree.report import TreeDiagram
 from analysis.models.protocol import Model
@@ -45,7 +45,7 @@ class ReportWriting:
         self._state, self._project, self._path = state, project, path
         self._drawn: dict[Block, Drawn] = {}
 
-    def start(self, model: Model, sections: Collection[str], pictures: bool) -> None:
+    def start(self, model: Model, sections: Collection[ReportSection], pictures: bool) -> None:
         project, path = self._project, self._path
 
         def work(progress: Progress) -> Document:

@@ -82,9 +82,9 @@ class ModelsPane(View):
             self.caption,
             (scrolling(column(self._details, STRETCH)), 1),
         )
-        layout = row((self.predictors, 4), (left, 6), (right, 5), margin=theme.GAP)
-        layout.setSpacing(2 * theme.GAP)
-        self.setLayout(layout)
+        self.setLayout(
+            row((self.predictors, 4), (left, 6), (right, 5), margin=theme.GAP, gap=2 * theme.GAP)
+        )
 
     def _choose_family(self, kind: str) -> None:
         self.bench.kind = kind
@@ -135,7 +135,7 @@ class ModelsPane(View):
     def _describe(self, model: Model | None) -> None:
         if model is None or model not in self._listed:
             first = "the settings" if self.bench.project.choices.target else "the target above"
-            self._details.setText(f"Choose {first}, then press Fit." * (not self._listed))
+            self._details.setText("" if self._listed else f"Choose {first}, then press Fit.")
             return
         family = family_of(model.kind)
         changed = [

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFormLayout, QListWidget, QListWidgetItem
 from analysis.data.roles import Role
 from analysis.data.table import Kind
 from analysis.project import edits
-from gui.widgets.basic import STRETCH, Picker, column, label, row, tip, tool
+from gui.widgets.basic import STRETCH, Picker, column, label, name_list, row, tip, tool
 from gui.widgets.view import View
 from gui.workbench import Workbench
 
@@ -18,10 +18,7 @@ class PredictorList(View):
         super().__init__(bench)
         self._names: list[str] = []
         self._heading = label(look="heading")
-        self.list = QListWidget()
-        self.list.setAccessibleName("Predictors")
-        self.list.setUniformItemSizes(True)
-        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list = name_list(QListWidget(), "Predictors")
         self.list.itemChanged.connect(self._ticked)
         self.weights = Picker("Weights", partial(self._set, Role.WEIGHTS))
         self.weights.setToolTip(tip("How much each row counts."))
@@ -31,24 +28,21 @@ class PredictorList(View):
         form.addRow(label("Weights"), self.weights)
         form.addRow(label("Exposure"), self.exposure)
         usual = tool("Usual", self._reset, "All but identifiers, free text and constants")
-        none = tool("None", lambda: self._assign(self._names, Role.IGNORED), "Untick all")
+        none = tool("None", lambda: self.bench.assign_role(self._names, Role.IGNORED), "Untick all")
         self.setLayout(column(row(self._heading, STRETCH, usual, none), (self.list, 1), form))
-
-    def _assign(self, names: list[str], role: Role) -> None:
-        self.state.edit("Change role", lambda project: edits.assign_role(project, names, role))
 
     def _reset(self) -> None:
         self.state.edit("Reset predictors", edits.reset_predictors)
 
     def _ticked(self, item: QListWidgetItem) -> None:
-        ticked = item.checkState() == Qt.CheckState.Checked
-        self._assign([self._names[self.list.row(item)]], Role.PREDICTOR if ticked else Role.IGNORED)
+        role = Role.PREDICTOR if item.checkState() == Qt.CheckState.Checked else Role.IGNORED
+        self.bench.assign_role([self._names[self.list.row(item)]], role)
 
     def _set(self, role: Role, name: str | None) -> None:
         if name is None:
             self.state.edit("Change role", lambda project: edits.clear_role(project, role))
         else:
-            self._assign([name], role)
+            self.bench.assign_role([name], role)
 
     def refresh(self) -> None:
         project = self.bench.project

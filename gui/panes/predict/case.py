@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtWidgets import QFormLayout, QLineEdit
+from PySide6.QtWidgets import QLineEdit
 
 from analysis.core.errors import InputError
 from analysis.data.table import Kind
@@ -21,6 +21,7 @@ from gui.widgets.basic import (
     clear,
     column,
     field_title,
+    form_layout,
     label,
     line_edit,
     panel,
@@ -44,8 +45,7 @@ class WhatIf(Section):
         # By column, so that the case stays when another model is chosen.
         self._given: dict[str, str | float | None] = {}
         self._faults: dict[str, str] = {}
-        self._form = QFormLayout()
-        self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self._form = form_layout()
         self.finder = line_edit(
             "Find a column",
             "Shows only the names that hold this text.",
@@ -63,9 +63,7 @@ class WhatIf(Section):
         right = column(
             self.title, self.figure, self.detail, self.warning, (self.waterfall, 1), self._method
         )
-        layout = row(left, (right, 1), margin=theme.MARGIN)
-        layout.setSpacing(2 * theme.MARGIN)
-        self.setLayout(layout)
+        self.setLayout(row(left, (right, 1), margin=theme.MARGIN, gap=2 * theme.MARGIN))
 
     def _reset(self) -> None:
         self._given, self._faults = {}, {}

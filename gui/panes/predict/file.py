@@ -25,9 +25,9 @@ from gui import theme
 from gui.panes.predict.levels import LevelMatching
 from gui.widgets import file_dialogs
 from gui.widgets.basic import button, column, label, row
-from gui.widgets.grid import Field, Grid, column_field
+from gui.widgets.grid import Field, RowsGrid, column_field
 from gui.widgets.import_preview.origin import Origin
-from gui.widgets.notices import Banner
+from gui.widgets.notices import Banner, first_few
 from gui.widgets.table_saving import save_table
 from gui.widgets.view import Section
 from gui.workbench import Workbench
@@ -101,8 +101,7 @@ class FileScoring(Section):
         self.flagged_only.toggled.connect(lambda _: bench.changed.emit())
         about = "A table with the columns that the model reads. The target need not be there."
         self._save_button = button("Save predictions…", self._save, "As CSV or xlsx", "primary")
-        self.grid = Grid(self.state, "Predictions")
-        self.grid.verticalHeader().show()
+        self.grid = RowsGrid(self.state, "Predictions", "")
         top = row(
             button("Choose a file…", self._browse, about),
             self._settings,
@@ -166,9 +165,8 @@ class FileScoring(Section):
             replace(each, text=lambda value: rounded(value, 6)) if each.text else each
             for each in shown
         ]
-        self.grid.cells.row_title = lambda at: f"{rows[at] + 1:,}" if at < len(rows) else ""
         own = [_own_field(file, at, rows) for at in range(len(table.columns) - count)]
-        self.grid.fill(shown + own, len(rows))
+        self.grid.show_rows(shown + own, rows)
 
     def show_model(self, model: Model) -> None:
         if self._origin:
@@ -181,10 +179,8 @@ class FileScoring(Section):
         self._settings.setVisible(self._origin is not None)
         self.flagged_only.setVisible(bool(table and table.columns[-1].name == FLAG_COLUMN))
         self._save_button.setEnabled(table is not None)
-        hidden = len(scores.remarks) - MOST_NOTICES
-        more = [f"And {hidden} more."] if hidden > 0 else []
         actions = [("Score anyway", self._allow_blank)] if scores.blank else []
-        self.notices.say(" ".join([*scores.remarks[:MOST_NOTICES], *more]), actions, table is None)
+        self.notices.say(" ".join(first_few(scores.remarks, MOST_NOTICES)), actions, table is None)
         if self._origin is None:
             self.status.setText(f"{model.name} will add its predictions to each row.")
         else:

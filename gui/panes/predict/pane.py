@@ -2,8 +2,6 @@
 
 from functools import cached_property
 
-from PySide6.QtWidgets import QStackedLayout
-
 from gui import theme
 from gui.panes.predict.case import WhatIf
 from gui.panes.predict.file import FileScoring
@@ -30,9 +28,7 @@ class PredictPane(View):
         self._tabs.currentChanged.connect(lambda _: self.refresh())
         self._empty = Placeholder()
         self._empty.say("Fit a model to predict with.", "Fit", bench.fit)
-        self._pages = QStackedLayout(self)
-        self._pages.addWidget(self._empty)
-        self._pages.addWidget(panel(column(self._tabs, margin=theme.GAP)))
+        self._pages = self.paged(self._empty, panel(column(self._tabs, margin=theme.GAP)))
 
     @cached_property
     def file(self) -> FileScoring:

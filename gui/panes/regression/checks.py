@@ -10,7 +10,7 @@ from analysis.models.protocol import Model
 from analysis.prepare.partition import Part
 from gui.panes.regression.views import RegressionView, StudiedView
 from gui.plots.regression.diagnostics import ExperiencePlot, ResidualPlot
-from gui.widgets.basic import STRETCH, Picker, column, label, panel, row, tip
+from gui.widgets.basic import STRETCH, column, label, panel, row, tip
 from gui.widgets.grid import Grid, numbers, texts, whole
 
 READINGS = {
@@ -33,8 +33,7 @@ class Residuals(StudiedView):
         for at, (title, plot) in enumerate(self.plots.items()):
             heading = label(title, "heading")
             heading.setToolTip(tip(READINGS[title]))
-            stacked = column(heading, (plot, 1))
-            stacked.setSpacing(0)
+            stacked = column(heading, (plot, 1), gap=0)
             self._cells[title] = panel(stacked)
             cells.addWidget(self._cells[title], *divmod(at, 2))
         return column((cells, 1), self._note, margin=6)
@@ -47,27 +46,19 @@ class Residuals(StudiedView):
             cell.setVisible(title in result)
             if title in result:
                 self.plots[title].show_scatter(result[title])
-        sampled = f": about {MOST_POINTS:,}, with the most extreme"
+        is_sampled = len(model.rows) > MOST_POINTS
+        sampled = f": about {MOST_POINTS:,}, with the most extreme" if is_sampled else ""
         self._note.setText(
-            f"Training rows{sampled * (len(model.rows) > MOST_POINTS)}. Labels are row numbers. "
-            "Point at a title for how to read it."
+            f"Training rows{sampled}. Labels are row numbers. Point at a title for how to read it."
         )
 
 
 class ActualExpected(RegressionView):
     def build(self) -> None:
-        self.by = Picker("By column", lambda _: self.refresh(), 20)
-        self.by.setToolTip(tip("Any column, also one that the model does not use"))
-        self.part = Picker(
-            "Rows to compare",
-            lambda _: self.refresh(),
-            9,
-            help_="Held-out rows are the fairer check.",
-        )
-        self.counted = Picker(
-            "Class to count", lambda _: self.refresh(), help_="The class whose rows are counted."
-        )
-        self.plot = ExperiencePlot(self.state)
+        self.by = self.picker("By column", "Any column, also one that the model does not use", 20)
+        self.part = self.picker("Rows to compare", "Held-out rows are the fairer check.", 9)
+        self.counted = self.picker("Class to count", "The class whose rows are counted.")
+        self.plot = ExperiencePlot(self.state, "Actual against expected")
         self.grid = Grid(self.state, "Actual and expected totals", 0)
         self._content = panel(column((self.plot, 3), (self.grid, 2)))
         controls = row(label("By"), self.by, label("on"), self.part, self.counted, STRETCH)
@@ -77,17 +68,13 @@ class ActualExpected(RegressionView):
         scored, classes = self.bench.scored(model), linear(model).classes
         table = self.bench.project.table_of(model)
         names = [name for name in table.names if name != model.roles.target]
-        by = self.by.value if self.by.value in names else None
-        self.by.offer([(None, "The prediction"), *zip(names, names, strict=True)], by)
-        code = self.counted.value if self.counted.value in range(len(classes)) else 0
-        code = code if len(classes) > 2 else model.event
-        self.counted.offer(enumerate(classes), code)
+        by = self.by.choice([(None, "The prediction"), *zip(names, names, strict=True)], None)
+        code = self.counted.choice(enumerate(classes), 0) if len(classes) > 2 else model.event
         self.counted.setVisible(len(classes) > 2)
         found = None
         if scored:
             usual = Part.TEST if Part.TEST in scored else Part.TRAIN
-            part = self.part.value if self.part.value in scored else usual
-            self.part.offer([(each, f"{each.label} rows") for each in scored], part)
+            part = self.part.choice([(each, f"{each.label} rows") for each in scored], usual)
             values = None if by is None else table[by]
             found = self.bench.derived(
                 "actual against expected",

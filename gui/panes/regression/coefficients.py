@@ -18,7 +18,7 @@ from analysis.models.protocol import Model
 from gui import theme
 from gui.panes.regression.views import RegressionView
 from gui.state import State
-from gui.widgets.basic import STRETCH, Picker, column, label, row, tip, tool
+from gui.widgets.basic import STRETCH, column, label, row, tool
 from gui.widgets.grid import Field, Grid, numbers, texts
 
 
@@ -49,7 +49,7 @@ def _inference(fitted: FittedGlm, rows: list[Coefficient]) -> list[Field]:
             [each.p_value for each in rows],
             p_text,
             subtitle="optimistic" if fitted.trace else "",
-            help=chance + " After stepwise selection it is too small." * bool(fitted.trace),
+            help=f"{chance} After stepwise selection it is too small." if fitted.trace else chance,
         ),
     ]
 
@@ -79,7 +79,7 @@ class CoefficientGrid(Grid):
         fitted = linear(model)
         self.rows = rows = coefficient_table(model)
         several = len(fitted.form.coefficients) > 1
-        names = [f"{each.modelled}: " * several + each.label for each in rows]
+        names = [f"{each.modelled}: {each.label}" if several else each.label for each in rows]
         noted = [f"{a} ({b.note})" if b.note else a for a, b in zip(names, rows, strict=True)]
 
         def shade(at: int) -> str | None:
@@ -125,8 +125,7 @@ class Coefficients(RegressionView):
         self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.sentence.setMinimumHeight(4 * self.fontMetrics().lineSpacing())
         copy = tool("Copy", self.grid.copy, "Copy the table")
-        self.scale = Picker("Intervals for", lambda _: self.refresh(), 19)
-        self.scale.setToolTip(tip("Which column the 95% intervals belong to"))
+        self.scale = self.picker("Intervals for", "Which column the 95% intervals belong to", 19)
         below = row((self.sentence, 1), column(self.scale, row(STRETCH, copy), STRETCH))
         self.setLayout(column((self.grid, 1), below, margin=4))
 
@@ -134,8 +133,9 @@ class Coefficients(RegressionView):
         self.sentence.setText(sentence(self._model, self.grid.rows[at]))
 
     def show_model(self, model: Model) -> None:
-        name, as_ratios = ratio_name(model), self.scale.value is not False
-        self.scale.offer([(True, f"{name} intervals"), (False, "Estimate intervals")], as_ratios)
+        name = ratio_name(model)
+        scales = [(True, f"{name} intervals"), (False, "Estimate intervals")]
+        as_ratios = self.scale.choice(scales, True)
         self.scale.setVisible(bool(name) and has_intervals(linear(model)))
         if not self.is_new("table", model.fitted, as_ratios):
             return

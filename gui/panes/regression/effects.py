@@ -1,41 +1,30 @@
 """The coefficients as a plot: all of them, or one term's."""
 
-from PySide6.QtWidgets import QStackedWidget
-
 from analysis.families.regression.results.coefficients import coefficient_table, linear, ratio_name
 from analysis.families.regression.results.effects import effect_curve, is_curve
 from analysis.models.protocol import Model
 from gui.panes.regression.views import RegressionView
 from gui.plots.regression.effects import CurvePlot, IntervalPlot
-from gui.widgets.basic import STRETCH, Picker, column, label, row, show_text
+from gui.widgets.basic import STRETCH, column, label, row, show_text, stack
 
 
 class Effects(RegressionView):
     def build(self) -> None:
-        self.term = Picker(
-            "Term to plot",
-            lambda _: self.refresh(),
-            24,
-            help_="All the coefficients, or one term's.",
-        )
-        self.equation = Picker(
-            "Class to plot", lambda _: self.refresh(), help_="Each class has its own coefficients."
-        )
-        self.intervals, self.curve = IntervalPlot(self.state), CurvePlot(self.state)
-        self._plots, self._hint = QStackedWidget(), label(look="muted", wrap=True)
-        self._plots.addWidget(self.intervals)
-        self._plots.addWidget(self.curve)
+        self.term = self.picker("Term to plot", "All the coefficients, or one term's.", 24)
+        self.equation = self.picker("Class to plot", "Each class has its own coefficients.")
+        self.intervals = IntervalPlot(self.state, "Coefficients and their intervals")
+        self.curve = CurvePlot(self.state, "The curve of a term")
+        self._plots, self._hint = stack(self.intervals, self.curve), label(look="muted", wrap=True)
         controls = row(label("Show"), self.term, self.equation, STRETCH)
         self.setLayout(column(controls, (self._plots, 1), self._hint, margin=4))
 
     def show_model(self, model: Model) -> None:
         fitted = linear(model)
         terms = {term.label: term for term in fitted.form.terms}
-        term = terms.get(self.term.value)
-        self.term.offer([(None, "All terms"), *zip(terms, terms, strict=True)], term and term.label)
+        options = [(None, "All terms"), *zip(terms, terms, strict=True)]
+        term = terms.get(self.term.choice(options, None))
         classes = [fitted.classes[code] for code in fitted.form.modelled]
-        equation = self.equation.value if self.equation.value in range(len(classes)) else 0
-        self.equation.offer(enumerate(classes), equation)
+        equation = self.equation.choice(enumerate(classes), 0)
         self.equation.setVisible(len(classes) > 1)
         if not self.is_new("plot", fitted, term, equation):
             return

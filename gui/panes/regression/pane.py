@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtWidgets import QMenu, QPushButton, QStackedLayout
+from PySide6.QtWidgets import QMenu, QPushButton
 
 from analysis.core.errors import InputError
 from analysis.data.roles import RoleChoices
@@ -61,9 +61,7 @@ class RegressionPane(View):
         )
         content.setContentsMargins(theme.GAP, 0, theme.GAP, theme.GAP)
         self._content, self._empty = panel(content), Placeholder()
-        self._pages = QStackedLayout(self)
-        self._pages.addWidget(self._empty)
-        self._pages.addWidget(self._content)
+        self._pages = self.paged(self._empty, self._content)
 
     def _offer_duplicates(self) -> None:
         self.duplicates.clear()

@@ -25,7 +25,8 @@ class Penalty(RegressionView):
         self._gesture: Hashable = None
         self._rest = QTimer(self, singleShot=True, interval=REST_MILLISECONDS)
         self._rest.timeout.connect(self._commit)
-        self.path_plot, self.error_plot = PathPlot(self.state), ErrorPlot(self.state)
+        self.path_plot = PathPlot(self.state, "Coefficient path")
+        self.error_plot = ErrorPlot(self.state, "Cross-validated error against lambda")
         for plot in (self.path_plot, self.error_plot):
             plot.dragged.connect(partial(self._dragged, plot))
             plot.stepped.connect(partial(self._stepped, plot))

@@ -20,7 +20,8 @@ def _total(value: float) -> str:
 
 class Steps(RegressionView):
     def build(self) -> None:
-        self.grid, self.plot = Grid(self.state, "Stepwise steps", 1), TracePlot(self.state)
+        self.grid = Grid(self.state, "Stepwise steps", 1)
+        self.plot = TracePlot(self.state, "The criterion at each step")
         self._note = label(look="muted", wrap=True)
         self.setLayout(column((self.plot, 1), (self.grid, 1), self._note, margin=4))
 
@@ -32,7 +33,7 @@ class Steps(RegressionView):
         if not self.is_new("trace", model.fitted):
             return
         trace, name = model.fitted.trace, str(model.settings["penalty"]).upper()
-        name = "Q" * (model.fitted.figures.aic is None) + name
+        name = f"Q{name}" if model.fitted.figures.aic is None else name
         fields = [
             numbers("Step", range(len(trace)), whole),
             texts("Move", [step_text(step) for step in trace]),
@@ -61,7 +62,7 @@ class TermTests(StudiedView):
         fitted = model.fitted
         assert isinstance(fitted, FittedGlm)
         rise = "The rise in deviance without the term, over the dispersion"
-        names = [each.term + f"  ({each.note})" * bool(each.note) for each in result]
+        names = [f"{each.term}  ({each.note})" if each.note else each.term for each in result]
         fields = [
             texts("Term", names),
             numbers("df", [each.df for each in result], whole, help="Its coefficients."),

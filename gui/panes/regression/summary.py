@@ -28,8 +28,7 @@ class Summary(RegressionView):
             button(f"Fit as {name}", partial(self.bench.start_fit, request), "As a new model")
             for name, request in remedies(model, notice).items()
         ]
-        card, layout = QFrame(), column(self.notices[-1], *ways, margin=theme.GAP - 2)
-        layout.setSpacing(4)
+        card, layout = QFrame(), column(self.notices[-1], *ways, margin=theme.GAP - 2, gap=4)
         card.setProperty("look", "notice")
         card.setLayout(layout)
         return card

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtWidgets import QLayout, QStackedLayout
+from PySide6.QtWidgets import QLayout
 
 from analysis.core.progress import Progress
 from analysis.data.table import Table
@@ -45,9 +45,7 @@ class StudiedView(RegressionView):
 
     def build(self) -> None:
         self._waiting, self._content = Placeholder(), panel(self.content())
-        self._pages = QStackedLayout(self)
-        self._pages.addWidget(self._waiting)
-        self._pages.addWidget(self._content)
+        self._pages = self.paged(self._waiting, self._content)
 
     def show_result(self, model: Model, result: Any) -> None:
         raise NotImplementedError
@@ -55,7 +53,7 @@ class StudiedView(RegressionView):
     def show_model(self, model: Model) -> None:
         work = self.work
         job = self.bench.job(
-            self.title,
+            work,
             model,
             None,
             lambda progress: work(model, model.data, progress),

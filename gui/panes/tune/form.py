@@ -1,10 +1,9 @@
 """What to tune: the settings, their values, and how hard to search."""
 
-import math
 from dataclasses import dataclass
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFormLayout, QSpinBox, QWidget
+from PySide6.QtWidgets import QFormLayout, QWidget
 
 from analysis.core.errors import InputError
 from analysis.core.settings import Setting, Value, Values
@@ -23,11 +22,10 @@ from gui.widgets.basic import (
     check_box,
     clear,
     column,
-    described,
     label,
     line_edit,
     scrolling,
-    tip,
+    spin_box,
 )
 from gui.widgets.typed_values import show_reading
 
@@ -40,13 +38,6 @@ class Entry:
     ticked: bool
 
 
-def _count(name: str, low: int, high: int, value: int, help_: str) -> QSpinBox:
-    box = described(QSpinBox(), name, help_)
-    box.setRange(low, high)
-    box.setValue(value)
-    return box
-
-
 class SearchForm(QWidget):
     edited = Signal()
 
@@ -54,23 +45,21 @@ class SearchForm(QWidget):
         super().__init__()
         self._remembered: dict[tuple[str, str], Entry] = {}
         self._entries: dict[str, tuple[Setting, Entry]] = {}
-        self._settings = column()
-        self._settings.setSpacing(3)
-        self.method = Picker("Search", lambda _: self.edited.emit())
-        self.method.offer([(False, "Grid"), (True, "Random")], False)
-        self.method.setToolTip(
-            tip(
-                "A grid tries every combination. A random search draws each number from between "
-                "its least and greatest value, which suits many settings at once."
-            )
+        self._settings = column(gap=3)
+        about = (
+            "A grid tries every combination. A random search draws each number from between "
+            "its least and greatest value, which suits many settings at once."
         )
-        self.draws = _count("Draws", 1, MOST_CANDIDATES, 20, "How many combinations to try")
-        self.folds = _count("Folds", 2, 20, Effort().folds, "They follow the project's split")
-        self.repeats = _count("Repeats", 1, 10, 1, "Deal the folds anew, for steadier figures")
+        self.method = Picker("Search", lambda _: self.edited.emit(), help_=about)
+        self.method.offer([(False, "Grid"), (True, "Random")], False)
+        self.draws = spin_box("Draws", "How many combinations to try", 1, MOST_CANDIDATES, 20)
+        self.folds = spin_box("Folds", "They follow the project's split", 2, 20, Effort().folds)
+        self.repeats = spin_box("Repeats", "Deal the folds anew, for steadier figures", 1, 10)
         self._effort = QFormLayout()
         self._effort.addRow("Search", self.method)
         for box in (self.draws, self.folds, self.repeats):
             self._effort.addRow(box.accessibleName(), box)
+            box.setKeyboardTracking(True)  # the note below follows the typing
             box.valueChanged.connect(self.edited)
         self.note = label(look="muted", wrap=True)
         self.setLayout(
@@ -120,9 +109,8 @@ class SearchForm(QWidget):
         return ticked
 
     def effort(self) -> Effort:
-        return Effort(
-            self.folds.value(), self.repeats.value(), self.draws.value() * self.method.value
-        )
+        draws = self.draws.value() if self.method.value else 0
+        return Effort(self.folds.value(), self.repeats.value(), draws)
 
     def describe(self, settings: Values, by_time: bool) -> None:
         """Say how much work the search is, or what is wrong with it."""
@@ -133,13 +121,13 @@ class SearchForm(QWidget):
         except InputError as error:
             text, look = str(error), "warning"
         else:
-            count = effort.draws or math.prod(map(len, space.values()))
-            fits = count * effort.folds * (1 if by_time else effort.repeats)
+            count, fits = effort.size(space, by_time)
+            bound = "at most " if by_time else ""
             changed = held_fixed(settings, space).items()
+            but = "".join(f", but {name} = {value_text(value)}" for name, value in changed)
             text = (
-                f"{counted(count, 'candidate')}, {'at most ' * by_time}{counted(fits, 'fit')}. "
-                "Other settings are those "
-                f"of the Models pane{''.join(f', but {k} = {value_text(v)}' for k, v in changed)}."
+                f"{counted(count, 'candidate')}, {bound}{counted(fits, 'fit')}. Other settings "
+                f"are those of the Models pane{but}."
             )
         self.note.setText(text)
         if self.note.property("look") != look:

@@ -11,7 +11,7 @@ from analysis.prepare.partition import SplitBy
 from analysis.project import edits
 from analysis.project.project import Project
 from analysis.tuning.candidates import tunable
-from analysis.tuning.runs import Method, Run, Trying, make_run
+from analysis.tuning.runs import Method, Run, TrialRunner, make_run
 from analysis.tuning.search import learning_curve, search
 from gui import theme
 from gui.changes import Change, Effect
@@ -35,12 +35,9 @@ class TunePane(View):
         self._chosen: Run | None = None
         self.kept = Picker("Kept results", self._choose_run, 30, "The project keeps every one.")
         self.kept.setPlaceholderText("Earlier results")
-        self.family, self.form = (
-            Picker(
-                "Model to tune", self._choose_family, help_="The same choice as in the Models pane."
-            ),
-            SearchForm(),
-        )
+        about = "The same choice as in the Models pane."
+        self.family = Picker("Model to tune", self._choose_family, help_=about)
+        self.form = SearchForm()
         self.form.edited.connect(self.redraw)
         self.start = button("Search", self._search, "Cross-validate every candidate", "primary")
         self.stop = button("Stop", self._stop, "What is finished is kept")
@@ -89,7 +86,7 @@ class TunePane(View):
         for job in self._running:
             self.state.jobs.cancel(job)
 
-    def _begin(self, method: Method, trying: Trying) -> None:
+    def _begin(self, method: Method, run_trials: TrialRunner) -> None:
         kind, is_curve = self._kind, method is Method.LEARNING_CURVE
         if (request := self.bench.request(kind)) is None:
             return
@@ -98,7 +95,7 @@ class TunePane(View):
 
         def work(project: Project, progress: Progress) -> Run:
             setup = (project.source, project.recipe, project.partition)
-            return make_run(method, *setup, request(project), trying, progress)
+            return make_run(method, *setup, request(project), run_trials, progress)
 
         self._jobs[is_curve, kind] = self.state.submit(
             Change(
@@ -147,15 +144,8 @@ class TunePane(View):
         if job:
             run = job.progress.partial if isinstance(job.progress.partial, Run) else None
         how = project.run_staleness(run) if run else ""
-        self.outdated.say(
-            how and f"These candidates were fitted {how}.",
-            [
-                (
-                    "Draw again" if is_curve else "New search",
-                    self._learn if is_curve else self._search,
-                )
-            ],
-        )
+        again = ("Draw again", self._learn) if is_curve else ("New search", self._search)
+        self.outdated.say(how and f"These candidates were fitted {how}.", [again])
         (self.learning if is_curve else self.search).show_run(run, job)
 
     def refresh(self) -> None:

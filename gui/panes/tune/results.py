@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtWidgets import QStackedWidget
 
 from analysis.core.settings import Value
 from analysis.evaluate.glossary import METRICS
@@ -19,7 +18,7 @@ from gui.panes.tune.figures import figure_fields, progress_text
 from gui.panes.tune.runs import RunPage
 from gui.plots.surface import Surface, SurfacePlot
 from gui.plots.tune.curves import Curves, CurvesPlot, Series
-from gui.widgets.basic import STRETCH, Picker, button, column, label, row, tip
+from gui.widgets.basic import STRETCH, button, column, label, row, stack
 from gui.widgets.grid import Field, Grid, numbers, texts
 from gui.workbench import Workbench
 
@@ -35,16 +34,13 @@ class SearchPage(RunPage):
         self._choices: dict[str, int | None] = {}
         self._cells: dict[tuple[int, int], int] = {}
         self.status = label(look="muted", wrap=True)
-        self.view = Picker(
-            "Picture", lambda _: self.redraw(), 16, help_="How the candidates are drawn."
+        self.view = self.picker(
+            "Picture", "Curves along one setting, or a heat map of the first two", 16
         )
-        self.view.setToolTip(tip("Curves along one setting, or a heat map of the first two"))
         self.curves = CurvesPlot(self.state, "Tuning curves")
         self.surface = SurfacePlot(self.state, "Tuning heat map")
         self.surface.cell_chosen.connect(lambda *cell: self._select(self._cells.get(cell)))
-        self._plots = QStackedWidget()
-        self._plots.addWidget(self.curves)
-        self._plots.addWidget(self.surface)
+        self._plots = stack(self.curves, self.surface)
         self.grid = Grid(self.state, "Candidates")
         self.grid.horizontalHeader().setStretchLastSection(True)
         self.grid.row_chosen.connect(self._select)
@@ -62,10 +58,8 @@ class SearchPage(RunPage):
             ),
             "selected": button("Apply the selected", partial(self._apply, "selected")),
         }
-        bar, actions = (
-            row((self.status, 1), self.measure, self.view),
-            row(*self.buttons.values(), STRETCH),
-        )
+        bar = row((self.status, 1), self.measure, self.view)
+        actions = row(*self.buttons.values(), STRETCH)
         self.content.setLayout(
             column(bar, (self._plots, 5), (self.grid, 4), actions, margin=theme.GAP)
         )
@@ -92,9 +86,9 @@ class SearchPage(RunPage):
         labels = {each.name: each.label for each in family_of(run.request.kind).settings}
         names = list(trials.done[0].settings)
         views = [(name, f"Along {name}") for name in names]
-        views += [(HEAT_MAP, "Heat map")] * (run.method is Method.GRID and len(names) > 1)
-        view = self.view.value if self.view.value in dict(views) else names[0]
-        self.view.offer(views, view)
+        if run.method is Method.GRID and len(names) > 1:
+            views.append((HEAT_MAP, "Heat map"))
+        view = self.view.choice(views, names[0])
         if self.is_new("table", trials, measure):
             self._fill_table(trials, measure, labels)
         self.grid.choose(selected)
@@ -136,15 +130,12 @@ class SearchPage(RunPage):
             groups.setdefault(", ".join(others), []).append(at)
         joined = len(groups) <= (MOST_SERIES if run.method is Method.GRID else 1)
         series = groups.items() if joined else [("", list(range(len(trials.done))))]
-        train, held, error = trials.figures(measure)
-        bar = held[best] + loss_sign(measure) * error[best]
+        bar = trials.one_error_from(best, measure)
         self.curves.show_curves(
             Curves(
                 (title, METRICS[measure].title),
                 [each.settings[name] for each in trials.done],
-                train,
-                held,
-                error,
+                *trials.figures(measure),
                 trials.train_label,
                 [Series(*each) for each in series],
                 joined,
@@ -156,19 +147,18 @@ class SearchPage(RunPage):
     def _draw_surface(
         self, trials: Trials, measure: str, titles: tuple[str, str], marked: int
     ) -> None:
-        """Where further settings vary, a cell shows the best over them."""
         held, sign = trials.figures(measure)[1], loss_sign(measure)
         pairs = [tuple(each.settings.values())[:2] for each in trials.done]
         across, up = (list[Value](dict.fromkeys(side)) for side in zip(*pairs, strict=True))
         cells = [(across.index(x), up.index(y)) for x, y in pairs]
-        worst_first = np.argsort(sign * held, kind="stable")[::-1].tolist()
-        self._cells = {cells[at]: at for at in worst_first}
+        self._cells = trials.best_of_each(cells, measure)  # further settings may vary in a cell
         values = np.full((len(across), len(up)), np.nan)
         for cell, at in self._cells.items():
             values[cell] = held[at]
         labels = (list(map(value_text, across)), list(map(value_text, up)))
         metric = METRICS[measure]
-        name = f"{'best ' * (len(trials.done[0].settings) > 2)}cross-validated {metric.title}"
+        best = "best " if len(trials.done[0].settings) > 2 else ""
+        name = f"{best}cross-validated {metric.title}"
         self.surface.show_surface(
             Surface(titles, labels, values, metric.text, name, -sign, cells[marked])
         )

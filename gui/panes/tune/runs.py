@@ -3,14 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtWidgets import QStackedLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from analysis.evaluate.glossary import METRICS
 from analysis.evaluate.scoreboard import Ranking
 from analysis.tuning.runs import Run
 from analysis.tuning.trials import Trials
 from gui.jobs import Job
-from gui.widgets.basic import Picker, tip
 from gui.widgets.notices import Placeholder
 from gui.widgets.view import Section
 from gui.workbench import Workbench
@@ -23,11 +22,9 @@ class RunPage(Section):
         self._invitation = invitation
         self.run: Run | None = None
         self._job: Job | None = None
-        self.measure = Picker("Measure", lambda _: self.redraw(), 9)
-        self.measure.setToolTip(tip("The figure that is shown and ranked"))
-        self._empty, self.content, self._pages = Placeholder(), QWidget(), QStackedLayout(self)
-        self._pages.addWidget(self._empty)
-        self._pages.addWidget(self.content)
+        self.measure = self.picker("Measure", "The figure that is shown and ranked", 9)
+        self._empty, self.content = Placeholder(), QWidget()
+        self._pages = self.paged(self._empty, self.content)
 
     def redraw(self) -> None:
         self.show_run(self.run, self._job)
@@ -39,8 +36,8 @@ class RunPage(Section):
         if run and trials and trials.measures:
             names = trials.measures
             usual = self.bench.project.measures.get(run.request.roles.target, Ranking()).metric
-            measure = next(each for each in (self.measure.value, usual, *names) if each in names)
-            self.measure.offer([(name, METRICS[name].title) for name in names], measure)
+            options = [(name, METRICS[name].title) for name in names]
+            measure = self.measure.choice(options, usual if usual in names else names[0])
             self.show_trials(run, trials, measure, job is not None)
         elif job:
             self._empty.say(f"{job.title}…")

@@ -27,9 +27,10 @@ class DependencePlot(ExplorePlot):
     def draw(self) -> None:
         if (found := self.dependence) is None:
             return
-        axis, x, unit = found.axes[0], self._places(found), 1 if found.focus.code is None else 100
-        mean, lines = unit * found.mean, unit * found.by_row[:, : ICE_LINES * self._with_rows]
-        self.title_axes(axis.predictor.name, found.focus.title + ", %" * (unit > 1))
+        axis, x, (unit, title) = found.axes[0], self._places(found), found.focus.axis
+        shown = ICE_LINES if self._with_rows else 0
+        mean, lines = unit * found.mean, unit * found.by_row[:, :shown]
+        self.title_axes(axis.predictor.name, title)
         if lines.size:
             joined = np.arange(lines.size) % len(x) < len(x) - 1
             stroke, name = pen(faded(theme.series(0), 0.35)), f"{lines.shape[1]} single rows (ICE)"

@@ -1,7 +1,6 @@
 """From a typical row's prediction to one case's, a predictor at a time."""
 
 import numpy as np
-import pyqtgraph as pg
 
 from analysis.core.wording import shortened
 from analysis.explain.reasons import Reasons
@@ -23,27 +22,21 @@ class WaterfallPlot(Plot):
         self.reasons = reasons
         self.redraw()
 
-    def _write(self, text: str, x: float, y: float, bold: bool = False) -> None:
-        item = pg.TextItem(text, self.shades.text, anchor=(0, 0.5))
-        item.setFont(theme.font(11, bold))
-        item.setPos(x, y)
-        self.plotItem.addItem(item)
-
     def draw(self) -> None:
         reasons = self.reasons
         self.plotItem.setVisible(reasons is not None)
         if reasons is None:
             return
         focus, steps = reasons.focus, reasons.steps(MOST_STEPS)
-        unit = 1 if focus.code is None else 100
-        totals = unit * (reasons.base + np.cumsum([0, *(step.change for step in steps)]))
+        unit, title = focus.axis
+        totals = unit * reasons.running_totals(steps)
         places = -np.arange(len(steps) + 2.0)
         names = [
             "A typical row",
             *(shortened(step.label, LONGEST_LABEL) for step in steps),
             "This case",
         ]
-        self.title_axes(focus.title + ", %" * (unit > 1), "")
+        self.title_axes(title, "")
         self.plotItem.getAxis("left").setTicks([list(zip(places, names, strict=True))])
         span = float(np.ptp(totals)) or abs(totals[0]) or 1
         self.frame(
@@ -57,7 +50,7 @@ class WaterfallPlot(Plot):
             low, high = sorted(totals[at : at + 2])
             color = theme.series(int(step.change > 0))
             self.bars(color, x0=[low], x1=[high], y=[places[at + 1]], height=0.66)
-            self._write(focus.change_text(step.change), high, places[at + 1])
+            self.write(focus.change_text(step.change), (high, places[at + 1]), theme.font(11))
         self.dots(totals[[0, -1]], places[[0, -1]], self.shades.text, 8)
         for at, value in ((0, reasons.base), (-1, reasons.prediction)):
-            self._write(f" {focus.text(value)}", totals[at], places[at], bold=True)
+            self.write(f" {focus.text(value)}", (totals[at], places[at]), theme.font(11, True))

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QGraphicsRectItem, QToolTip
 
 from analysis.core.wording import shortened
 from analysis.data.table import Kind
-from analysis.explore.bands import MISSING_LABEL, Bands
+from analysis.explore.bands import Bands
 from analysis.explore.distributions import Axis
 from analysis.explore.selection import Selection
 from analysis.prepare.encoding import Predictor
@@ -48,7 +48,7 @@ class NamingAxis(NumberAxis):
             slot = length / len(self.names)
             self._slant = 0 if depth < slot else 45 if slot > 24 else 90
             depth = max(depth * math.sin(math.radians(self._slant)) + 10, 18)
-        resize(depth + 20 * self.label.isVisible())
+        resize(depth + 20 if self.label.isVisible() else depth)
 
     def drawPicture(self, painter: QPainter, *specifications: Any) -> None:
         super().drawPicture(painter, *specifications)
@@ -187,7 +187,7 @@ class ExplorePlot(Plot):
             name_values(self, side, Predictor(axis.name, axis.kind), axis.low, axis.high)
 
     def group_color(self, groups: Bands, group: int) -> QColor:
-        if groups.labels[group] == MISSING_LABEL:
+        if groups.name and groups.conditions[group].missing:
             return QColor(self.shades.branch)
         if groups.graded:
             return theme.ramp(group / (len(groups) - 1 - groups.conditions[-1].missing))

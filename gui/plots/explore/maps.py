@@ -56,6 +56,11 @@ def tinted(color: QColor, opacity: np.ndarray) -> np.ndarray:
     return np.where(alpha > 0, alpha << 24 | color.rgb() & 0xFFFFFF, 0)
 
 
+def cell_at(values: np.ndarray, x: float, y: float) -> tuple[int, int] | None:
+    across, up = values.shape
+    return (round(x), round(y)) if 0 <= round(x) < across and 0 <= round(y) < up else None
+
+
 class HeatMap(ExplorePlot):
     pair_chosen = Signal(str, str)
 
@@ -91,16 +96,12 @@ class HeatMap(ExplorePlot):
             self.name_axis(side, names)
         self.frame((-0.5, self._draw_key(len(names))), ends, 0)
 
-    def _pair(self, x: float, y: float) -> tuple[int, int] | None:
-        places = range(len(self._correlations.names))
-        return (round(x), round(y)) if round(x) in places and round(y) in places else None
-
     def selection_in(self, x: Span, y: Span, clicked: bool) -> None:
-        if clicked and (pair := self._pair(x[0], y[0])):
+        if clicked and (pair := cell_at(self._correlations.matrix, x[0], y[0])):
             self.pair_chosen.emit(*(self._correlations.names[at] for at in pair))
 
     def tip_at(self, x: float, y: float) -> str:
-        if (pair := self._pair(x, y)) is None:
+        if (pair := cell_at(self._correlations.matrix, x, y)) is None:
             return ""
         found = self._correlations
         return (

@@ -67,11 +67,9 @@ class BiplotPlot(ScatterPlot):
 
     def _write(self, text: str, at: np.ndarray, color: str, size: int, anchor: Span) -> None:
         fill = faded(self.shades.base, 0.7) if size > 10 else None
-        item = pg.TextItem(text[:24], color, anchor=anchor, fill=fill)
-        item.setFont(theme.font(size, bold=size > 10))
-        item.setPos(*at)
+        font = theme.font(size, bold=size > 10)
+        item = self.write(text[:24], at, font, anchor, color=color, fill=fill)
         item.setZValue(size)
-        self.plotItem.addItem(item)
         self._texts.append(item)
 
     def _hide_crowded_texts(self) -> None:

@@ -4,7 +4,6 @@ import html
 from collections.abc import Sequence
 
 import numpy as np
-import pyqtgraph as pg
 
 from analysis.core.wording import counted, rounded, shortened
 from analysis.families.regression.results.experience import Experience
@@ -13,7 +12,6 @@ from analysis.families.regression.stepwise import TraceStep
 from gui import theme
 from gui.plots.plot import DASHED, faded, pen
 from gui.plots.regression.base import StillPlot, extent
-from gui.state import State
 
 NEAR_PIXELS = 8
 VOLUME_HEIGHT = 0.25
@@ -40,12 +38,8 @@ class ResidualPlot(StillPlot):
             if np.any(beside & (np.abs(scatter.y[earlier] - scatter.y[at]) < 0.06 * np.ptp(up))):
                 continue  # the labels would overlap
             leftwards = scatter.x[at] > sum(across) / 2
-            text = pg.TextItem(
-                f"{scatter.rows[at] + 1}", self.shades.muted, anchor=(leftwards, 0.5)
-            )
-            text.setFont(theme.font(10))
-            text.setPos(scatter.x[at], scatter.y[at])
-            self.plotItem.addItem(text)
+            text, place = f"{scatter.rows[at] + 1}", (scatter.x[at], scatter.y[at])
+            self.write(text, place, theme.font(10), (leftwards, 0.5), color=self.shades.muted)
         self.frame(across, up, 0.05)
 
     def tip_at(self, x: float, y: float) -> str:
@@ -61,9 +55,6 @@ class ResidualPlot(StillPlot):
 
 
 class ExperiencePlot(StillPlot):
-    def __init__(self, state: State) -> None:
-        super().__init__(state, "Actual against expected")
-
     def show_experience(self, experience: Experience, unit: str, volume_name: str) -> None:
         self._experience, self._unit, self._volume_name = experience, unit, volume_name
         self.redraw()
@@ -108,9 +99,6 @@ def step_text(step: TraceStep) -> str:
 
 
 class TracePlot(StillPlot):
-    def __init__(self, state: State) -> None:
-        super().__init__(state, "The criterion at each step")
-
     def show_trace(self, trace: Sequence[TraceStep], criterion: str) -> None:
         self._trace, self._criterion = trace, criterion
         self.redraw()

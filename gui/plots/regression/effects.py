@@ -11,7 +11,6 @@ from gui import theme
 from gui.plots.plot import pen
 from gui.plots.regression.base import StillPlot, extent, round_logs
 from gui.plots.splits import name_values
-from gui.state import State
 
 MOST_DECADES = 12
 LEAST_ROWS = 6
@@ -19,9 +18,6 @@ LEAST_ROWS = 6
 
 class IntervalPlot(StillPlot):
     """Multipliers go on a log scale, where a half and a double are equally far from 1."""
-
-    def __init__(self, state: State) -> None:
-        super().__init__(state, "Coefficients and their intervals")
 
     def show_rows(self, rows: Sequence[Coefficient], ratio_name: str) -> None:
         self._rows, self._ratio_name = rows, ratio_name
@@ -35,10 +31,8 @@ class IntervalPlot(StillPlot):
         places, (low, high) = np.arange(len(rows)), extent(figures, [0.0])
         drawn = np.array([row.is_estimated for row in rows], bool)
         bounded = np.isfinite(figures[:, 1])
-        self.title_axes(
-            (self._ratio_name or "Coefficient") + ", with its 95% interval" * bool(bounded.any()),
-            "",
-        )
+        title = self._ratio_name or "Coefficient"
+        self.title_axes(f"{title}, with its 95% interval" if bounded.any() else title, "")
         self.plotItem.invertY(True)
         self.rule(0, 90)
         self.line(
@@ -64,9 +58,6 @@ class IntervalPlot(StillPlot):
 
 
 class CurvePlot(StillPlot):
-    def __init__(self, state: State) -> None:
-        super().__init__(state, "The curve of a term")
-
     def show_curve(self, predictor: Predictor, x: np.ndarray, y: np.ndarray, ratio: str) -> None:
         self._predictor, self._x, self._y, self._ratio_name = predictor, x, y, ratio
         self.redraw()

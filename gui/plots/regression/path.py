@@ -32,11 +32,11 @@ class LambdaPlot(StepPlot):
         same = len(set(choices.values())) == 1
         names = {
             "cv_min": ("min, 1 SE" if same else "min", 0.92),
-            "cv_1se": ("1 SE" * (not same), 0.8),
+            "cv_1se": ("" if same else "1 SE", 0.8),
         }
         for name, step in choices.items():
             text, height = names[name]
-            self.marker(self.positions[step], stroke, text * with_names, height)
+            self.marker(self.positions[step], stroke, text if with_names else "", height)
         self.frame(extent(self.positions), heights, 0.03)
         self.name_ticks("bottom", *round_logs(*extent(self.positions)))
         self._handle = self.marker(self.positions[self._step], pen(self.shades.accent, 2.5))
@@ -44,9 +44,6 @@ class LambdaPlot(StepPlot):
 
 
 class PathPlot(LambdaPlot):
-    def __init__(self, state: State) -> None:
-        super().__init__(state, "Coefficient path")
-
     def draw(self) -> None:
         paths = self._path.standardised
         self.title_axes("Lambda", "Standardised coefficient")
@@ -66,9 +63,6 @@ class PathPlot(LambdaPlot):
 
 
 class ErrorPlot(LambdaPlot):
-    def __init__(self, state: State) -> None:
-        super().__init__(state, "Cross-validated error against lambda")
-
     def draw(self) -> None:
         error, spread, color = self._path.cv_error, self._path.cv_standard_error, theme.series(1)
         assert error is not None and spread is not None

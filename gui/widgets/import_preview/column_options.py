@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFormLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from analysis.core.wording import counted
 from analysis.data.reading import ColumnOptions, Reading, ReadOptions
@@ -14,7 +14,7 @@ from analysis.data.reading.outcome import ColumnDecision
 from analysis.data.table import Kind
 from gui import theme
 from gui.state import State
-from gui.widgets.basic import Picker, column, label, show_text, tip
+from gui.widgets.basic import Picker, column, form_layout, label, show_text
 from gui.widgets.grid import Grid, column_tip, numbers, texts, whole
 from gui.widgets.import_preview.file_options import DATE_ORDERS, offer
 
@@ -37,11 +37,9 @@ class ColumnChoices(QWidget):
         self.grid = Grid(state, "Columns read", stretch=0)
         self.grid.setSelectionMode(Grid.SelectionMode.ExtendedSelection)
         self.grid.selectionModel().selectionChanged.connect(self._show_chosen)
-        self._form, self._pickers = QFormLayout(), {}
-        self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self._form, self._pickers = form_layout(), {}
         for option, (title, _, help_) in _CHOICES.items():
-            self._pickers[option] = picker = Picker(title, partial(self._set, option))
-            picker.setToolTip(tip(help_))
+            self._pickers[option] = picker = Picker(title, partial(self._set, option), help_=help_)
             self._form.addRow(label(title), picker)
         self._stray_title = label(look="warning", wrap=True)
         self.strays = Grid(state, "Cells that do not fit", stretch=1)

@@ -6,12 +6,12 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtWidgets import QFormLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
 
 from analysis.data.reading import MISSING_MARKERS, DateOrder, ReadOptions
 from analysis.data.reading.options import DECIMAL_MARKS, ENCODINGS, SEPARATORS
 from analysis.data.reading.outcome import Decisions
-from gui.widgets.basic import Picker, check_box, label, tip
+from gui.widgets.basic import Picker, check_box, described, form_layout, label, spin_box
 
 DATE_ORDERS = {order: order.replace("-", " ") for order in DateOrder}
 # These change which columns there are, so what was set for a column no longer holds.
@@ -35,9 +35,9 @@ class FileOptions(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._options = ReadOptions()
-        self._form = QFormLayout(self)
+        self._form = form_layout()
         self._form.setContentsMargins(0, 0, 0, 0)
-        self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self.setLayout(self._form)
         self._sheet = self._picker("Sheet or table", "sheet", "The file holds several.")
         self._encoding = self._picker("Encoding", "encoding", "Change it if letters look wrong.")
         self._separator = self._picker("Separator", "separator", "What parts a row's cells.")
@@ -59,9 +59,7 @@ class FileOptions(QWidget):
         self._form.addRow(self._totals)
 
     def _add(self, title: str, widget: QWidget, help_: str) -> None:
-        widget.setAccessibleName(title)
-        widget.setToolTip(tip(help_))
-        self._form.addRow(label(title), widget)
+        self._form.addRow(label(title), described(widget, title, help_))
 
     def _picker(self, title: str, option: str, help_: str) -> Picker:
         picker = Picker(title, partial(self._set, option))
@@ -69,8 +67,7 @@ class FileOptions(QWidget):
         return picker
 
     def _spin(self, title: str, option: str, least: int, help_: str) -> QSpinBox:
-        box = QSpinBox(minimum=least, maximum=100_000)
-        box.setKeyboardTracking(False)
+        box = spin_box(title, help_, least, 100_000)
         box.valueChanged.connect(lambda value: self._set(option, value))
         self._add(title, box, help_)
         return box

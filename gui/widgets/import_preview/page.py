@@ -13,7 +13,7 @@ from gui import theme
 from gui.jobs import Job
 from gui.state import State
 from gui.widgets.basic import STRETCH, button, column, label, panel, row, scrolling, show_text, tabs
-from gui.widgets.grid import Field, Grid, column_field
+from gui.widgets.grid import Field, RowsGrid, column_field
 from gui.widgets.import_preview.column_options import ColumnChoices
 from gui.widgets.import_preview.file_options import FileOptions
 from gui.widgets.import_preview.origin import Origin
@@ -40,16 +40,14 @@ class ImportPreview(QWidget):
             each.edited.connect(self._read)
         self.doubts, self.notices = label(look="warning", wrap=True), label(wrap=True)
         self._remarks = scrolling(column(self.doubts, self.notices, STRETCH))
-        self.table, self.cells = Grid(state, "Table as read"), Grid(state, "Cells of the file")
-        self.table.cells.missing_text = "missing"
+        self.table = RowsGrid(state, "Table as read")
+        self.cells = RowsGrid(state, "Cells of the file", "")
         self.table.horizontalHeader().sectionClicked.connect(self.columns.grid.choose)
-        self.columns.grid.row_chosen.connect(self._scroll_to)
+        self.columns.grid.row_chosen.connect(self.table.scroll_to_column)
         self._tabs = tabs(
             "Views of the file", {"As read": self.table, "As in the file": self.cells}
         )
         for grid in (self.table, self.cells):
-            grid.verticalHeader().show()
-            grid.setSelectionMode(Grid.SelectionMode.ContiguousSelection)
             grid.selectionModel().selectionChanged.connect(self._show_chosen_rows)
         self._tabs.currentChanged.connect(self._show_chosen_rows)
         self.accept = button(verb, self._accept, look="primary")
@@ -111,10 +109,8 @@ class ImportPreview(QWidget):
         size = f"{counted(table.row_count, 'row')}, {counted(len(table.columns), 'column')}"
         self.title.setText(f"Import {self._origin.title}: {size}")
         fields = [column_field(each, subtitle=str(each.kind)) for each in table.columns]
-        numbers = reading.row_numbers  # as in the file, and in the doubts
-        self.table.cells.row_title = lambda at: f"{numbers[at]:,}" if at < len(numbers) else ""
         self.table.choose(None)
-        self.table.fill(fields, table.row_count)
+        self.table.show_rows(fields, reading.row_numbers - 1)  # as in the file, and in the doubts
         self._show_cells(reading)
         doubts = [doubt.message for doubt in reading.doubts[:MOST_REMARKS]]
         show_text(self.doubts, "\n\n".join(doubts))
@@ -134,7 +130,9 @@ class ImportPreview(QWidget):
             return "header" if at + 1 in header else "left out"
 
         def color(at: int) -> str | None:
-            return {"header": shades.accent, "left out": shades.muted}.get(part(at))
+            if not part(at):
+                return None
+            return shades.accent if at + 1 in header else shades.muted
 
         fields = [
             Field(str(number), partial(lambda text, at: text[at].as_py(), each.text), color=color)
@@ -159,9 +157,6 @@ class ImportPreview(QWidget):
             chosen = self.table.chosen_rows()[:MOST_CHOSEN_ROWS]
             numbers = [int(reading.row_numbers[at]) for at in chosen]
         self.rows.show_rows(self._origin.options, reading, numbers)
-
-    def _scroll_to(self, position: int) -> None:
-        self.table.scrollTo(self.table.cells.index(max(self.table.rowAt(0), 0), position))
 
     def _accept(self) -> None:
         self.accept.setFocus()  # markers that are still being typed must be read first

@@ -17,13 +17,13 @@ from gui.panes.data.tools.tool import Steps, Tool
 def pooled_counts(subject: Subject) -> dict[str, int]:
     """Of the values of all the ticked columns together."""
     total: Counter[str] = Counter()
-    for counts in subject.survey.values():
+    for counts in subject.summary.values():
         total.update(counts)
     return dict(list(total.items())[:MOST_LISTED])
 
 
 def among(subject: Subject, name: str, values: Sequence[str]) -> tuple[str, ...]:
-    return tuple(value for value in values if value in subject.survey[name])
+    return tuple(value for value in values if value in subject.summary[name])
 
 
 def _require_all_listed(subject: Subject) -> None:
@@ -71,14 +71,16 @@ def _fuse(form: Form, subject: Subject) -> Steps:
 
 
 def _base(form: Form, subject: Subject) -> Steps:
-    shared = [x for x in pooled_counts(subject) if all(x in own for own in subject.survey.values())]
+    shared = [
+        x for x in pooled_counts(subject) if all(x in own for own in subject.summary.values())
+    ]
     options = {None: "the first level"} | {level: level for level in shared}
     help_ = "A regression compares the other levels with it."
     level = form.choice("Base level", options, subject.was("level", None), help_)
 
     def first(name: str) -> str | None:
         """Named, so that a level which only held-out rows have is never the base."""
-        return next((x for x, count in subject.survey[name].items() if count), None)
+        return next((x for x, count in subject.summary[name].items() if count), None)
 
     return lambda: [SetBase(name, level() or first(name)) for name in subject.columns]
 
@@ -93,7 +95,7 @@ def _one_hot(form: Form, subject: Subject) -> Steps:
 
     def step(name: str) -> Step:
         levels = among(subject, name, ticked())
-        known = tuple(x for x, count in subject.survey[name].items() if count and x not in levels)
+        known = tuple(x for x, count in subject.summary[name].items() if count and x not in levels)
         return OneHot(name, levels, keep(), known)
 
     return lambda: [step(name) for name in subject.columns]
@@ -113,7 +115,7 @@ TOOLS = (
         (MergeLevels,),
         _merge,
         LABELS,
-        survey=training_counts,
+        summarise=training_counts,
     ),
     Tool(
         "Pool rare levels",
@@ -128,7 +130,7 @@ TOOLS = (
         (OrderLevels,),
         _order,
         LABELS,
-        survey=training_counts,
+        summarise=training_counts,
     ),
     Tool(
         "Fuse columns",
@@ -143,7 +145,7 @@ TOOLS = (
         (SetBase,),
         _base,
         _COUNTABLE,
-        survey=training_counts,
+        summarise=training_counts,
     ),
     Tool(
         "One-hot coding",
@@ -151,7 +153,7 @@ TOOLS = (
         (OneHot,),
         _one_hot,
         LABELS,
-        survey=training_counts,
+        summarise=training_counts,
     ),
     Tool(
         "Ordinal coding",
@@ -159,6 +161,6 @@ TOOLS = (
         (Ordinal,),
         _ordinal,
         LABELS,
-        survey=training_counts,
+        summarise=training_counts,
     ),
 )

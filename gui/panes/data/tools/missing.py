@@ -61,7 +61,7 @@ def _impute(form: Form, subject: Subject) -> Steps:
     way = form.choice("Fill with", options, usual, help_)
     constant = subject.was("value", "") if filled else ""
     value = form.text("Value", constant, "A number, a level, or a date such as 2024-03-31.")
-    form.show_when("Value", lambda: way() == CONSTANT)
+    form.show_last_when(lambda: way() == CONSTANT)
     help_ = "A column of 0 and 1 that says where the value was missing."
     marks = form.flag("Add an indicator too", False, help_)
 
@@ -84,7 +84,7 @@ TOOLS = (
         "Takes values such as 0, -999 or “unknown” as missing.",
         (DeclareMissing,),
         _declare,
-        survey=training_counts,
+        summarise=training_counts,
     ),
     Tool("Impute", "Fills the missing values, in new rows too.", (Impute, FillWith), _impute),
     Tool(

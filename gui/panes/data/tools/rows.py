@@ -43,7 +43,7 @@ def _multiplier(form: Form, subject: Subject) -> Callable[[], float]:
     """A slider over the box plot. Dragging a fence in the plot moves it too."""
     names = {name: name for name in subject.columns}
     shown = form.choice("Plot", names, subject.columns[0], "The multiplier holds for them all.")
-    form.show_when("Plot", lambda: len(names) > 1)
+    form.show_last_when(lambda: len(names) > 1)
     help_ = "The fences lie so many interquartile ranges beyond the quartiles."
     slider = described(QSlider(Qt.Orientation.Horizontal), "Multiplier", help_)
     slider.setPageStep(NOTCHES // 2)
@@ -56,7 +56,7 @@ def _multiplier(form: Form, subject: Subject) -> Callable[[], float]:
         return slider.value() / NOTCHES
 
     def draw() -> None:
-        box = subject.survey[shown()]
+        box = subject.summary[shown()]
         plot.show_box(box, multiplier())
         reading.setText(f"{exact(multiplier())} × IQR")
         fences.setText(fences_text(box.name, box.fences(multiplier())) if box else "")
@@ -79,7 +79,7 @@ def _outliers(form: Form, subject: Subject) -> Steps:
     help_ = "Removal leaves held-out rows alone. A cap also holds for held-out and new rows."
     caps = form.choice("Action", actions, isinstance(subject.old, CapOutliers), help_)
     scope = form.scope(subject)
-    form.show_when("Applies to", lambda: not caps())
+    form.show_last_when(lambda: not caps())
     multiplier = _multiplier(form, subject)
 
     def steps() -> Sequence[Step]:
@@ -130,7 +130,7 @@ TOOLS = (
         (RemoveOutliers, CapOutliers),
         _outliers,
         NUMBERS,
-        survey=_boxes,
+        summarise=_boxes,
     ),
     Tool(
         "Balance the classes",

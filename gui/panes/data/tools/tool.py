@@ -29,5 +29,5 @@ class Tool:
     build: Callable[[Form, Subject], Steps]
     kinds: tuple[Kind, ...] = tuple(Kind)
     takes: Takes = Takes.MANY
-    survey: Callable[[TrainingSet, Sequence[str]], Any] | None = None  # runs in a job
+    summarise: Callable[[TrainingSet, Sequence[str]], Any] | None = None  # runs in a job
     whole_rows: bool = False  # it starts with every column ticked

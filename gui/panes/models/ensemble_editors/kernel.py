@@ -1,5 +1,7 @@
 """The offer of the linear kernel, where the rows are too many for the radial one."""
 
+from functools import partial
+
 from analysis.families.svm import SVM, too_many_rows
 from gui.widgets.basic import column
 from gui.widgets.notices import Banner
@@ -13,14 +15,11 @@ class KernelLimit(View):
         self.banner = Banner()
         self.setLayout(column(self.banner))
 
-    def _go_linear(self) -> None:
-        self.bench.drafts[SVM.kind] = {**self.bench.drafts[SVM.kind], "kernel": "linear"}
-        self.bench.changed.emit()
-
     def refresh(self) -> None:
         kernel = self.bench.drafts.get(SVM.kind, {}).get("kernel")
-        refusal = too_many_rows(len(self.bench.project.prepared.rows)) * (kernel != "linear")
+        refusal = "" if kernel == "linear" else too_many_rows(len(self.bench.project.prepared.rows))
         if refusal and kernel != "rbf":
             self.banner.say(f"{refusal} The linear one will be used.")
         else:
-            self.banner.say(refusal, [("Use the linear kernel", self._go_linear)])
+            linear = partial(self.bench.redraft, kernel="linear")
+            self.banner.say(refusal, [("Use the linear kernel", linear)])

@@ -19,15 +19,7 @@ class FamilyAdvice(DraftView):
         super().__init__(bench)
         self.holds, self._buttons = label(wrap=True), row()
         self.warning, self.others = label(look="warning", wrap=True), label(look="muted", wrap=True)
-        layout = column(self.warning, self.holds, self._buttons, self.others)
-        layout.setSpacing(4)
-        self.setLayout(layout)
-
-    def _choose(self, family: str) -> None:
-        """In a new draft, which is what makes the form show it."""
-        kind = self.bench.kind
-        self.bench.drafts[kind] = {**self.bench.drafts.get(kind, {}), "family": family}
-        self.bench.changed.emit()
+        self.setLayout(column(self.warning, self.holds, self._buttons, self.others, gap=4))
 
     def _advice(self) -> Advice | None:
         project, overview = self.bench.project, self.bench.overview()
@@ -60,13 +52,12 @@ class FamilyAdvice(DraftView):
             return
         suggested = [name for name in advice.suggested if name in offered]
         for name in suggested:
-            traits = TRAITS[name]
-            self._buttons.addWidget(
-                tool(traits.title, partial(self._choose, name), f"For {traits.purpose}")
-            )
+            traits, choose = TRAITS[name], partial(self.bench.redraft, family=name)
+            self._buttons.addWidget(tool(traits.title, choose, f"For {traits.purpose}"))
         self._buttons.addLayout(row(STRETCH), 1)
         target = quoted(str(self.bench.project.choices.target))
-        show_text(self.holds, f"{target} holds {advice.holds}." + " Suggested:" * bool(suggested))
+        holds = f"{target} holds {advice.holds}."
+        show_text(self.holds, f"{holds} Suggested:" if suggested else holds)
         show_text(self.warning, "".join(f"{line}." for line in advice.reasons([str(chosen)])))
         obvious = (chosen, "multinomial", *(() if self.bench.classes() else ("binomial",)))
         others = advice.reasons(name for name in offered if name not in obvious)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QFormLayout, QListWidget, QSpinBox, QWidget
+from PySide6.QtWidgets import QListWidget, QSpinBox, QWidget
 from shiboken6 import isValid
 
 from analysis.core.errors import InputError
@@ -15,12 +15,12 @@ from analysis.families.regression.family import ELASTIC_NET
 from analysis.families.regression.formula import MOST_DEGREE, MOST_SPLINE_COLUMNS, Shape, Use
 from analysis.families.regression.results.advice import usual_cuts
 from analysis.prepare.encoding import Predictor
-from gui.widgets.basic import Picker, label, line_edit, tip
+from gui.widgets.basic import Picker, form_layout, label, line_edit, tip
 from gui.widgets.typed_values import read_values, show_reading, value_text
 from gui.workbench import Workbench
 
-OFFSET = "Offset (coefficient 1)"
-MERGED = "One flag for chosen levels"
+OFFSET, MERGED = "offset", "merged"  # on offer beside the shapes
+OFFSET_TITLE = "Offset (coefficient 1)"
 _SIZES = {
     Shape.POLY: ("Degree", 2, MOST_DEGREE, "The highest power."),
     Shape.SPLINE: ("Coefficients (df)", 4, MOST_SPLINE_COLUMNS, "More let the curve bend more."),
@@ -31,14 +31,17 @@ LEVEL_ROWS = 5
 def _shapes(column: Column, by_degree: bool) -> dict[str, str]:
     omitted: dict[str, str] = {Shape.OMIT: "No main effect"}
     if column.coded:
-        chosen = {Shape.LEVELS: "A flag for each chosen level", MERGED: MERGED}
+        chosen = {
+            Shape.LEVELS: "A flag for each chosen level",
+            MERGED: "One flag for chosen levels",
+        }
         return {Shape.PLAIN: "Every level", **chosen, **omitted}
     return {
         Shape.PLAIN: "Powers up to the degree" if by_degree else "Straight line",
         Shape.POLY: "Polynomial",
         Shape.SPLINE: "Spline",
         Shape.BANDS: "Bands",
-        **({OFFSET: OFFSET} if column.kind is Kind.NUMBER else {}),
+        **({OFFSET: OFFSET_TITLE} if column.kind is Kind.NUMBER else {}),
         **omitted,
     }
 
@@ -86,8 +89,7 @@ class MainEffect:
         self.levels.setUniformItemSizes(True)
         self.levels.setFixedHeight(LEVEL_ROWS * (self.levels.fontMetrics().height() + 3) + 6)
         self.levels.itemChanged.connect(self._read_ticks)
-        self.form = QFormLayout()
-        self.form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self.form = form_layout()
         self._rows: dict[QWidget, QWidget] = {
             self.shape: label("Enters as"),
             self.base: label("Base level"),

@@ -9,7 +9,7 @@ from analysis.data.table import Column, Kind
 from analysis.families.regression.formula import EVERY, Formula, Product, Shape, Use, parse_formula
 from analysis.families.regression.settings import TERMS
 from gui.panes.models.regression_editors.draft import DraftView
-from gui.panes.models.regression_editors.main_effect import OFFSET, MainEffect, described
+from gui.panes.models.regression_editors.main_effect import OFFSET_TITLE, MainEffect, described
 from gui.widgets.basic import STRETCH, Picker, column, label, line_edit, row, show_text, tip, tool
 from gui.widgets.grid import Grid, texts
 from gui.workbench import Workbench
@@ -40,9 +40,7 @@ class TermBuilder(DraftView):
         self._form.addRow(label("Interact with"), self.partner)
         self._form.addRow(label("Formula"), self.text)
         heading = row(label("Terms", "heading"), STRETCH, self.remove, reset)
-        layout = column(heading, self.grid, self._form, self.fault)
-        layout.setSpacing(4)
-        self.setLayout(layout)
+        self.setLayout(column(heading, self.grid, self._form, self.fault, gap=4))
 
     @property
     def _product(self) -> Product | None:
@@ -110,9 +108,9 @@ class TermBuilder(DraftView):
             if len(product) > 1:
                 return "Interaction"
             name = product[0].column
-            return (
-                OFFSET if name == offset else described(product[0], self._predictors[name], degree)
-            )
+            if name == offset:
+                return OFFSET_TITLE
+            return described(product[0], self._predictors[name], degree)
 
         def title(product: Product) -> str:
             flags = (Shape.LEVELS, Shape.RANGE) if len(product) > 1 else ()
@@ -137,7 +135,7 @@ class TermBuilder(DraftView):
         else:
             self.main_effect.hide_rows()
         partners = [(name, name) for name in self._partners(product)]
-        every = [(EVERY_OTHER, "Every other predictor")] * (len(partners) > 1)
+        every = [(EVERY_OTHER, "Every other predictor")] if len(partners) > 1 else []
         self.partner.offer([*partners, *every], None)
         self.partner.setEnabled(bool(product and partners) and not is_offset)
         self.remove.setEnabled(len(product) > 1)
