@@ -60,7 +60,7 @@ def time_tabs(bench: Bench, table_name: str) -> None:
         report(pane.tabs.tabText(index), partial(pane.tabs.setCurrentIndex, index))
     tab = pane.tab_of(ClustersTab)
     for method in (Method.BISECTING, Method.HIERARCHICAL):
-        report(f"Clusters, {method}", partial(tab.choose, tab.method, method))
+        report(f"Clusters, {method}", partial(tab.method.pick, method))
     report("Moving the dendrogram's cut", partial(tab.count.setValue, 6))
     first = Selection(((tab.profiles.clusters.conditions[0],),), tab.profiles.made)
     report("Selecting a cluster", partial(tab.selected.emit, first))

@@ -60,6 +60,14 @@ class MissingMap:
     rows: int
     complete_rows: int
 
+    @property
+    def column_shares(self) -> np.ndarray:
+        return self.counts / self.rows
+
+    @property
+    def complete_share(self) -> float:
+        return self.complete_rows / self.rows
+
 
 def missing_map(scope: Scope, progress: Progress) -> MissingMap:
     count, found = len(scope.rows), []

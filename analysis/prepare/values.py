@@ -1,6 +1,7 @@
 """The values of columns, as the lists from which a user picks them."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -22,6 +23,14 @@ def value_counts(column: Column, rows: np.ndarray) -> dict[str, int]:
     listed = np.sort(np.argsort(-counts, kind="stable")[:MOST_LISTED])
     shown = as_category(Column("", column.kind, distinct[listed], column.levels))
     return {shown.text(at): count for at, count in enumerate(counts[listed].tolist())}
+
+
+def pooled(columns: Iterable[dict[str, int]]) -> dict[str, int]:
+    """The counts of several columns' values together."""
+    total: Counter[str] = Counter()
+    for counts in columns:
+        total.update(counts)
+    return dict(list(total.items())[:MOST_LISTED])
 
 
 def training_counts(training: TrainingSet, names: Sequence[str]) -> dict[str, dict[str, int]]:

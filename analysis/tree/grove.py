@@ -67,6 +67,10 @@ class Grove:
         return self._pieces(per_node, 0)
 
     @property
+    def leaves_per_tree(self) -> np.ndarray:
+        return (self.sizes[:, 0] + 1) // 2
+
+    @property
     def leaf_count(self) -> int:
         return (len(self.nodes) + len(self)) // 2
 

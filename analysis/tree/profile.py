@@ -96,6 +96,11 @@ class Profile:
         return edges, np.bincount(band, self.rows, len(totals)), totals
 
 
+def rows_by_class(rows: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """[group, class]: each group's rows, shared out as its weight is."""
+    return totals / np.maximum(totals.sum(axis=1, keepdims=True), 1e-300) * rows[:, None]
+
+
 def _group_starts(distinct: np.ndarray, counts: np.ndarray, kept_cuts: list[float]) -> np.ndarray:
     """Too many cuts are thinned, evenly by rows and by value, and `kept_cuts` stay among them."""
     if len(distinct) <= MOST_CUTS:

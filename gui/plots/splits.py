@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor
 
 from analysis.data.table import Kind, date_text
 from analysis.prepare.encoding import Predictor, from_days
-from analysis.tree.profile import Division, Profile
+from analysis.tree.profile import Division, Profile, rows_by_class
 from gui import theme
 from gui.plots.plot import Plot, faded, pen
 from gui.state import State
@@ -58,7 +58,7 @@ class DistributionPlot(Plot):
             colors = [theme.ramp(share) for share in warmth.tolist()]
             self.bars(theme.series(0), brushes=colors, y0=0, height=rows, **place)
             return
-        heights = totals / np.maximum(totals.sum(axis=1, keepdims=True), 1e-300) * rows[:, None]
+        heights = rows_by_class(rows, totals)
         largest = np.sort(np.argsort(-totals.sum(axis=0))[:MOST_STACKED_CLASSES]).tolist()
         self.bars(QColor(self.shades.line), y0=0, height=rows, **place)
         base = np.zeros(len(rows))

@@ -120,7 +120,9 @@ class _TrainingError:
 
     def history(self, kept: int) -> History:
         name = "Error rate" if self._tally.size else "Mean squared error"
-        return History("Rounds", name, (Curve("Train", *np.array(self._points).T.copy()),), kept)
+        return History(
+            "Rounds", name, (Curve(Curve.TRAINING, *np.array(self._points).T.copy()),), kept
+        )
 
 
 @dataclass(frozen=True, eq=False)

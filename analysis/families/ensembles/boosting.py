@@ -240,7 +240,7 @@ def _stop_early(
         weights = [run.held_weight for run in runs]
         train, held = np.average([run.losses for run in runs], axis=0, weights=weights).T
         rounds, best = np.arange(1, done + 1), int(np.argmin(np.nan_to_num(held, nan=np.inf))) + 1
-        curves = (Curve("Train", rounds, train.copy()), Curve(name, rounds, held.copy()))
+        curves = (Curve(Curve.TRAINING, rounds, train.copy()), Curve(name, rounds, held.copy()))
         progress.partial = History("Rounds", loss.title, curves, 0)
         progress.report(None, f"round {done:,}, best so far {best:,}")
         if done == most or done - best >= settings["patience"]:
@@ -256,7 +256,7 @@ def _run_through(run: _Run, rounds: int, loss: Loss, progress: Progress) -> Hist
         for done in range(marks[at] - step, marks[at]):
             progress.report(done / rounds, f"{done:,} of {counted(rounds, 'round')}")
             run.advance(1, progress, measured=done + 1 == marks[at])
-        named = zip(("Train", "Validation"), np.array(run.losses).T, strict=False)
+        named = zip((Curve.TRAINING, "Validation"), np.array(run.losses).T, strict=False)
         curves = tuple(Curve(name, marks[: at + 1], losses.copy()) for name, losses in named)
         if live:
             progress.partial = History("Rounds", loss.title, curves, 0)

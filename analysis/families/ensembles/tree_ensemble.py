@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -20,6 +21,8 @@ from analysis.tree.objectives import Objective
 @dataclass(frozen=True, eq=False)
 class Curve:
     """A loss against the number of members."""
+
+    TRAINING: ClassVar = "Train"  # saved projects hold this name
 
     name: str
     members: np.ndarray

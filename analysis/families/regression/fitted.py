@@ -181,6 +181,11 @@ class PenaltyPath:
         return self.coefficients * self.spreads
 
     @property
+    def largest_first(self) -> np.ndarray:
+        """The columns but the intercept, by their standardised size over the whole path."""
+        return 1 + np.argsort(-np.abs(self.standardised[:, 1:]).sum(axis=0), kind="stable")
+
+    @property
     def choices(self) -> dict[str, int]:
         """The steps of least error, and of the most penalty within a standard error of that."""
         if self.cv_error is None or self.cv_standard_error is None:

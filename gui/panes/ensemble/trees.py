@@ -77,7 +77,7 @@ class MemberTrees(Section):
 
         fields = [
             numbers("Tree", range(1, len(grove) + 1), whole),
-            numbers("Leaves", (grove.sizes[:, 0] + 1) // 2, whole),
+            numbers("Leaves", grove.leaves_per_tree, whole),
             Field("First split", first_split),
         ]
         self.members.fill(fields, len(grove))

@@ -145,7 +145,7 @@ class MissingTab(Tab):
         self.note.setText(
             sentences(
                 f"{found.complete_rows:,} of {counted(found.rows, 'row')} are complete "
-                f"({percent(found.complete_rows / found.rows)}).",
+                f"({percent(found.complete_share)}).",
                 drawn < len(names) and f"The map shows the {drawn} columns with most gaps.",
                 "Click a column to see the rows that lack it.",
             )
@@ -154,6 +154,6 @@ class MissingTab(Tab):
         fields = [
             texts("Column", names),
             numbers("Missing", found.counts, whole),
-            numbers("Share", found.counts / found.rows, percent),
+            numbers("Share", found.column_shares, percent),
         ]
         self.grid.fill(fields, len(names))

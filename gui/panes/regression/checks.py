@@ -5,7 +5,12 @@ from PySide6.QtWidgets import QGridLayout, QLayout
 from analysis.families.regression.fitted import FittedLinear
 from analysis.families.regression.results.coefficients import linear
 from analysis.families.regression.results.experience import Experience, experience
-from analysis.families.regression.results.residuals import MOST_POINTS, Scatter, residual_plots
+from analysis.families.regression.results.residuals import (
+    MOST_POINTS,
+    Diagnostic,
+    Scatter,
+    residual_plots,
+)
 from analysis.models.protocol import Model
 from analysis.prepare.partition import Part
 from gui.panes.regression.views import RegressionView, StudiedView
@@ -14,13 +19,14 @@ from gui.widgets.basic import STRETCH, column, label, panel, row, tip
 from gui.widgets.grid import Grid, numbers, texts, whole
 
 READINGS = {
-    "Residuals against fitted": "The line, a running mean, should stay near zero. A bend calls for "
-    "a curve, an interaction or another link.",
-    "Normal Q-Q": "Points off the line have longer tails than the family expects. For two classes "
-    "and small counts they never lie on it.",
-    "Scale-location": "The line should be level. If it rises, the spread grows faster than the "
-    "family allows.",
-    "Leverage": "Rows beyond the dashes, at Cook's distances of 0.5 and 1, move the coefficients.",
+    Diagnostic.AGAINST_FITTED: "The line, a running mean, should stay near zero. A bend calls "
+    "for a curve, an interaction or another link.",
+    Diagnostic.NORMAL: "Points off the line have longer tails than the family expects. For two "
+    "classes and small counts they never lie on it.",
+    Diagnostic.SCALE_LOCATION: "The line should be level. If it rises, the spread grows faster "
+    "than the family allows.",
+    Diagnostic.LEVERAGE: "Rows beyond the dashes, at Cook's distances of 0.5 and 1, move "
+    "the coefficients.",
 }
 
 
@@ -41,7 +47,7 @@ class Residuals(StudiedView):
     def suits(self, fitted: FittedLinear) -> bool:
         return len(fitted.form.coefficients) == 1
 
-    def show_result(self, model: Model, result: dict[str, Scatter]) -> None:
+    def show_result(self, model: Model, result: dict[Diagnostic, Scatter]) -> None:
         for title, cell in self._cells.items():
             cell.setVisible(title in result)
             if title in result:

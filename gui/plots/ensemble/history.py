@@ -26,7 +26,7 @@ class HistoryPlot(Plot):
             return
         self.title_axes(history.member_name, history.loss_name)
         for curve in history.curves:
-            color = theme.series(0 if curve.name.startswith("Train") else 1)
+            color = theme.series(0 if curve.name == curve.TRAINING else 1)
             shown = np.unique(np.linspace(0, len(curve.loss) - 1, MOST_POINTS).astype(int))
             x, y = curve.members[shown], curve.loss[shown]
             self.line(x, y, pen(color, 1.8), curve.name, connect="finite")

@@ -147,5 +147,5 @@ class MissingPlot(ExplorePlot):
         count = int(self._map.counts[round(y)])
         return (
             f"{self._columns[round(y)].name} is missing in {counted(count, 'row')} "
-            f"({percent(count / self._map.rows)})"
+            f"({percent(self._map.column_shares[round(y)])})"
         )

@@ -47,7 +47,7 @@ class PathPlot(LambdaPlot):
     def draw(self) -> None:
         paths = self._path.standardised
         self.title_axes("Lambda", "Standardised coefficient")
-        self.columns = 1 + np.argsort(-np.abs(paths[:, 1:]).sum(axis=0), kind="stable")
+        self.columns = self._path.largest_first
         if len(rest := self.columns[MOST_NAMED:MOST_LINES]):
             joined = np.tile(np.arange(len(paths)) < len(paths) - 1, len(rest))
             x, stroke = np.tile(self.positions, len(rest)), pen(faded(self.shades.branch, 0.7))

@@ -1,6 +1,7 @@
 """Residuals and leverage of the training rows, and the four plots of them."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 
@@ -67,6 +68,13 @@ def residuals_of(model: Model, source: Table, progress: Progress) -> Residuals:
 Curve = tuple[np.ndarray, np.ndarray]
 
 
+class Diagnostic(StrEnum):
+    AGAINST_FITTED = "Residuals against fitted"
+    NORMAL = "Normal Q-Q"
+    SCALE_LOCATION = "Scale-location"
+    LEVERAGE = "Leverage"
+
+
 @dataclass(frozen=True, eq=False)
 class Scatter:
     """An even sample of the rows, together with the most extreme ones."""
@@ -125,7 +133,7 @@ def _leverage_plot(residuals: Residuals, leverage: np.ndarray, title: str) -> Sc
     return Scatter("Leverage", title, rows, x, y, named, guides=guides)
 
 
-def residual_plots(model: Model, source: Table, progress: Progress) -> dict[str, Scatter]:
+def residual_plots(model: Model, source: Table, progress: Progress) -> dict[Diagnostic, Scatter]:
     residuals = residuals_of(model, source, progress)
     plain = residuals.linear_predictor, residuals.pearson
     is_linear = linear(model).form.link == "identity"
@@ -141,10 +149,12 @@ def residual_plots(model: Model, source: Table, progress: Progress) -> dict[str,
         return Scatter(across, title, rows, x, y, named, _binned_means(*points), guides)
 
     plots = {
-        "Residuals against fitted": against_fitted(pearson.capitalize(), plain, zero),
-        "Normal Q-Q": _normal_plot(residuals, f"Std. {deviance}"),
-        "Scale-location": against_fitted(f"√|Std. {pearson}|", spread),
+        Diagnostic.AGAINST_FITTED: against_fitted(pearson.capitalize(), plain, zero),
+        Diagnostic.NORMAL: _normal_plot(residuals, f"Std. {deviance}"),
+        Diagnostic.SCALE_LOCATION: against_fitted(f"√|Std. {pearson}|", spread),
     }
     if residuals.leverage is not None:
-        plots["Leverage"] = _leverage_plot(residuals, residuals.leverage, f"Std. {pearson}")
+        plots[Diagnostic.LEVERAGE] = _leverage_plot(
+            residuals, residuals.leverage, f"Std. {pearson}"
+        )
     return plots

@@ -1,6 +1,5 @@
 """Tools for the levels of categories. Their lists count the training rows."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from analysis.core.errors import InputError
@@ -9,17 +8,13 @@ from analysis.prepare.step import Step
 from analysis.prepare.steps.columns import OrderLevels, SetBase
 from analysis.prepare.steps.computed import LABELS
 from analysis.prepare.steps.levels import Fuse, MergeLevels, OneHot, Ordinal, PoolRare
-from analysis.prepare.values import MOST_LISTED, training_counts
+from analysis.prepare.values import MOST_LISTED, pooled, training_counts
 from gui.panes.data.form import Form, Subject
 from gui.panes.data.tools.tool import Steps, Tool
 
 
 def pooled_counts(subject: Subject) -> dict[str, int]:
-    """Of the values of all the ticked columns together."""
-    total: Counter[str] = Counter()
-    for counts in subject.summary.values():
-        total.update(counts)
-    return dict(list(total.items())[:MOST_LISTED])
+    return pooled(subject.summary.values())
 
 
 def among(subject: Subject, name: str, values: Sequence[str]) -> tuple[str, ...]:
