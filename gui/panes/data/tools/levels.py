@@ -1,6 +1,5 @@
 """Tools for the levels of categories. Their lists count the training rows."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from analysis.core.errors import InputError
@@ -9,21 +8,17 @@ from analysis.prepare.step import Step
 from analysis.prepare.steps.columns import OrderLevels, SetBase
 from analysis.prepare.steps.computed import LABELS
 from analysis.prepare.steps.levels import Fuse, MergeLevels, OneHot, Ordinal, PoolRare
-from analysis.prepare.values import MOST_LISTED, training_counts
+from analysis.prepare.values import MOST_LISTED, pooled, training_counts
 from gui.panes.data.form import Form, Subject
 from gui.panes.data.tools.tool import Steps, Tool
 
 
 def pooled_counts(subject: Subject) -> dict[str, int]:
-    """Of the values of all the ticked columns together."""
-    total: Counter[str] = Counter()
-    for counts in subject.survey.values():
-        total.update(counts)
-    return dict(list(total.items())[:MOST_LISTED])
+    return pooled(subject.summary.values())
 
 
 def among(subject: Subject, name: str, values: Sequence[str]) -> tuple[str, ...]:
-    return tuple(value for value in values if value in subject.survey[name])
+    return tuple(value for value in values if value in subject.summary[name])
 
 
 def _require_all_listed(subject: Subject) -> None:
@@ -71,14 +66,16 @@ def _fuse(form: Form, subject: Subject) -> Steps:
 
 
 def _base(form: Form, subject: Subject) -> Steps:
-    shared = [x for x in pooled_counts(subject) if all(x in own for own in subject.survey.values())]
+    shared = [
+        x for x in pooled_counts(subject) if all(x in own for own in subject.summary.values())
+    ]
     options = {None: "the first level"} | {level: level for level in shared}
     help_ = "A regression compares the other levels with it."
     level = form.choice("Base level", options, subject.was("level", None), help_)
 
     def first(name: str) -> str | None:
         """Named, so that a level which only held-out rows have is never the base."""
-        return next((x for x, count in subject.survey[name].items() if count), None)
+        return next((x for x, count in subject.summary[name].items() if count), None)
 
     return lambda: [SetBase(name, level() or first(name)) for name in subject.columns]
 
@@ -93,7 +90,7 @@ def _one_hot(form: Form, subject: Subject) -> Steps:
 
     def step(name: str) -> Step:
         levels = among(subject, name, ticked())
-        known = tuple(x for x, count in subject.survey[name].items() if count and x not in levels)
+        known = tuple(x for x, count in subject.summary[name].items() if count and x not in levels)
         return OneHot(name, levels, keep(), known)
 
     return lambda: [step(name) for name in subject.columns]
@@ -113,7 +110,7 @@ TOOLS = (
         (MergeLevels,),
         _merge,
         LABELS,
-        survey=training_counts,
+        summarise=training_counts,
     ),
     Tool(
         "Pool rare levels",
@@ -128,7 +125,7 @@ TOOLS = (
         (OrderLevels,),
         _order,
         LABELS,
-        survey=training_counts,
+        summarise=training_counts,
     ),
     Tool(
         "Fuse columns",
@@ -143,7 +140,7 @@ TOOLS = (
         (SetBase,),
         _base,
         _COUNTABLE,
-        survey=training_counts,
+        summarise=training_counts,
     ),
     Tool(
         "One-hot coding",
@@ -151,7 +148,7 @@ TOOLS = (
         (OneHot,),
         _one_hot,
         LABELS,
-        survey=training_counts,
+        summarise=training_counts,
     ),
     Tool(
         "Ordinal coding",
@@ -159,6 +156,6 @@ TOOLS = (
         (Ordinal,),
         _ordinal,
         LABELS,
-        survey=training_counts,
+        summarise=training_counts,
     ),
 )
