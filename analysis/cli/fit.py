@@ -6,7 +6,6 @@ import json
 import math
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,7 @@ from analysis.core.errors import InputError
 from analysis.core.files import refuse_to_overwrite
 from analysis.core.progress import Progress
 from analysis.core.settings import complete
-from analysis.core.wording import listed, quoted, rounded
+from analysis.core.wording import quoted, rounded
 from analysis.data.roles import RoleChoices
 from analysis.data.table import Kind, Table
 from analysis.evaluate.assessment import assess, figures, score_parts
@@ -28,7 +27,7 @@ from analysis.models.protocol import Model
 from analysis.models.registry import KINDS, families, family_of
 from analysis.prepare.partition import Part, Partition
 from analysis.prepare.steps.columns import ChangeKind
-from analysis.project import edits
+from analysis.project import edits, unattended
 from analysis.project.overview import give_aways
 from analysis.project.overwriting import FIT_COMMAND, refuse_fit_over_other_work
 from analysis.project.project import Project
@@ -106,12 +105,6 @@ def _set_up(arguments: argparse.Namespace, partition: Partition) -> Project:
     return add_steps(project, [ChangeKind(name, Kind.CATEGORY) for name in numbers])
 
 
-def _ignored(project: Project) -> list[str]:
-    roles = {name: project.role(name) for name in project.table.names}
-    named = [f"{quoted(name)} ({why})" for name, (_, why) in roles.items() if why]
-    return [f"Not used as predictors: {listed(named, 12)}."] if named else []
-
-
 def report_on(project: Project, model: Model) -> dict[str, Any]:
     assessment = assess(model, score_parts(model, model.data), project.measure(model).power)
     counts = np.bincount(model.parts, minlength=len(Part))
@@ -180,16 +173,10 @@ def run(arguments: argparse.Namespace) -> None:
     )
     _check_destination(arguments)
     project = _set_up(arguments, partition)
-    roles, notices = project.roles(), _ignored(project)
-    if arguments.predictors is not None:
-        roles, notices = (
-            replace(roles, predictors=(*_names(arguments.predictors, project.table),)),
-            [],
-        )
-        predicts = {name: name in roles.predictors for name in project.table.names}
-        project = replace(project, choices=replace(project.choices, predicts=predicts))
-    for text in notices:
-        print(f"Note: {text}", file=sys.stderr)
+    chosen = None if arguments.predictors is None else _names(arguments.predictors, project.table)
+    project, roles = unattended.with_predictors(project, chosen)
+    for notice in unattended.ignored_notices(project):
+        print(f"Note: {notice}", file=sys.stderr)
     if doubt := give_aways(project, Progress()):
         print(f"Check: {doubt.text} If not, leave it out with --predictors.", file=sys.stderr)
     family.warm_up(Progress())
@@ -204,14 +191,8 @@ def run(arguments: argparse.Namespace) -> None:
     except StrayCodes as error:
         options = " ".join(f"--missing={code}" for code in error.codes)
         raise InputError(f"{error} Add {options}.") from error
-    if event is not None:
-        classes = project.models[-1].outcome.classes
-        if len(classes) != 2 or event not in classes:
-            raise InputError(
-                f"--event must be one of the target's two classes. {quoted(roles.target)} has "
-                f"{listed([quoted(label) for label in classes]) or 'none'}."
-            )
     model = project.models[-1]
+    unattended.check_event(model, event, "--event")
     for notice in model.notices:
         print(f"Note: {notice}", file=sys.stderr)
     report = report_on(project, model)

@@ -2,7 +2,7 @@
 
 from analysis.data.reading.options import MISSING_MARKERS, ColumnOptions, DateOrder, ReadOptions
 from analysis.data.reading.outcome import Reading, Topic
-from analysis.data.reading.reader import read_pasted, read_table
+from analysis.data.reading.reader import read_frame, read_pasted, read_table
 
 __all__ = [
     "MISSING_MARKERS",
@@ -11,6 +11,7 @@ __all__ = [
     "ReadOptions",
     "Reading",
     "Topic",
+    "read_frame",
     "read_pasted",
     "read_table",
 ]

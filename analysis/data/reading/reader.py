@@ -15,6 +15,8 @@ from analysis.data.reading.task import Task
 from analysis.data.reading.unpacking import load
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from analysis.data.reading.assembly import Source
 
 
@@ -43,6 +45,14 @@ def read_pasted(
     data = text.removeprefix("\ufeff").encode(errors="replace")
     limits.check_bytes(len(data))
     return assemble(*split(data, None, task), task)
+
+
+def read_frame(frame: "pd.DataFrame", options: ReadOptions = AUTOMATIC) -> Reading:
+    """Its text is read as that of the CSV file that pandas would write. Its index is no column."""
+    from analysis.data.reading.assembly import assemble
+    from analysis.data.reading.frames import frame_columns
+
+    return assemble(frame_columns(frame), Decisions(separator=","), _checked(options, None))
 
 
 def _checked(options: ReadOptions, progress: Progress | None) -> Task:
