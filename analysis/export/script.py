@@ -1,170 +1,287 @@
-"""A Python script that fits a project's models again through the `analysis` package."""
+"""A Python script that fits a project's models again through the public API."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import MISSING, Field, fields, is_dataclass
-from enum import Enum
+from collections.abc import Iterator, Mapping
+from dataclasses import MISSING, fields, is_dataclass, replace
+from itertools import zip_longest
+from keyword import iskeyword
+from textwrap import indent
 from typing import Any
 
+import numpy as np
+
 from analysis import VERSION
+from analysis.core.settings import complete
+from analysis.data.roles import Roles
 from analysis.data.samples import SAMPLES
-from analysis.evaluate import refitting
-from analysis.metrics.cutoffs import Costs
-from analysis.models.protocol import Model
+from analysis.data.table import Kind, date_text
+from analysis.evaluate.refitting import splitting_of
+from analysis.evaluate.scoreboard import same_rows
+from analysis.models.protocol import EVENT_SETTING, Model
+from analysis.models.registry import BASELINE_KIND, family_of
+from analysis.models.training import Task, own_recipe
+from analysis.prepare.encoding import as_days, from_days
+from analysis.prepare.partition import Partition
+from analysis.prepare.recipe import Recipe, apply_recipe, followed, trace_back
+from analysis.prepare.step import Step
+from analysis.project import edits
 from analysis.project.project import Project
 
-_LINE = 88
-_IMPORTS = {
-    "analysis.core.progress": {"Progress"},
-    "analysis.evaluate.assessment": {"assess", "figures", "score_parts"},
-    "analysis.models.fitting": {"fit_model", "with_event"},
-    "analysis.project.project": {"Project"},
-    "analysis.project.storage": {"load_project", "save_project"},
-}
-_MAIN = """
-def main(arguments):
-    project = analyse(read(*arguments[:1]))
-    for model in project.models:
-        print(model.name)
-        for part, result in assess(model, score_parts(model, project.source)).items():
-            found = [f"{name} {value:.6g}" for name, value in figures(model, result).items()]
-            print(f"  {model.part_label(part)}: {', '.join(found)}")
-    if arguments[1:]:
-        save_project(project, Path(arguments[1]).with_suffix(".leafwise"))
+_WIDTH = 96
+_OPENING = f'''"""Repeats an analysis from Leafwise {VERSION}. Run it where Leafwise is installed:
 
+    python THIS_FILE [TABLE_OR_PROJECT [NEW.leafwise]]
+"""
 
-if __name__ == "__main__":
-    main(sys.argv[1:])
+import sys
+
+import analysis as lw
+'''
+_CLOSING = """
+print(project.figures().to_string(na_rep=""))
+if sys.argv[2:]:
+    project.save(sys.argv[2])
 """
 
 
-def _default(field: Field[Any]) -> object:
-    return field.default if field.default_factory is MISSING else field.default_factory()
+class _Code(str):
+    """Written as it stands, where any other text is quoted."""
 
 
-def _bracketed(opening: str, parts: list[str], closing: str) -> str:
-    line = f"{opening}{', '.join(parts)}{',' * (opening == '(' and len(parts) == 1)}{closing}"
-    if len(line) <= _LINE - 16:
-        return line
-    body = "".join(f"\n{part}," for part in parts).replace("\n", "\n    ")
-    return f"{opening}{body}\n{closing}"
+def _bracketed(opening: str, parts: list[str], closing: str) -> _Code:
+    line = f"{opening}{', '.join(parts)}{closing}"
+    body = indent("".join(f"{part},\n" for part in parts), "    ")
+    return _Code(
+        line if len(line) <= _WIDTH and "\n" not in line else f"{opening}\n{body}{closing}"
+    )
 
 
-class _Source:
-    """Writes values as the Python that makes them, and keeps a list of what that imports."""
+def _call(function: str, /, *given: Any, **named: Any) -> _Code:
+    pairs = ((f"{key}_" if iskeyword(key) else key, x) for key, x in named.items() if x is not None)
+    parts = [*map(_written, given), *(f"{key}={_written(value)}" for key, value in pairs)]
+    return _bracketed(f"{function}(", parts, ")")
 
-    def __init__(self) -> None:
-        self.imports = {module: set(names) for module, names in _IMPORTS.items()}
 
-    def name(self, named: Any) -> str:
-        self.imports.setdefault(named.__module__, set()).add(named.__name__)
-        return named.__name__
+def _changed(value: Any) -> dict[str, Any]:
+    """A field that is not compared holds what a step has learned, and will learn again."""
+    found = {f: getattr(value, f.name) for f in fields(value) if f.compare}
+    return {f.name: x for f, x in found.items() if x != f.default and x != {}}
 
-    def of(self, value: Any) -> str:
-        if isinstance(value, Enum):
-            return f"{self.name(type(value))}.{value.name}"
-        if is_dataclass(value):
-            # A field that is not compared holds what a step has learned, and will learn again.
-            given = [
-                f for f in fields(value) if f.compare and getattr(value, f.name) != _default(f)
-            ]
-            arguments = [f"{each.name}={self.of(getattr(value, each.name))}" for each in given]
-            return _bracketed(f"{self.name(type(value))}(", arguments, ")")
-        if isinstance(value, Mapping):
-            return _bracketed(
-                "{", [f"{key!r}: {self.of(each)}" for key, each in value.items()], "}"
+
+def _written(value: Any) -> str:
+    if is_dataclass(value):
+        named, home = _changed(value), "steps" if isinstance(value, Step) else "lw"
+        bare = (f for f in fields(value) if f.default is MISSING and not f.kw_only)
+        required = [named.pop(f.name) for f in bare if f.name in named]
+        return _call(f"{home}.{type(value).__name__}", *required, **named)
+    if isinstance(value, Mapping):
+        return _bracketed("{", [f"{key!r}: {_written(x)}" for key, x in value.items()], "}")
+    if isinstance(value, tuple | list):
+        return _bracketed("[", list(map(_written, value)), "]")
+    if isinstance(value, float):
+        return repr(float(value)) if math.isfinite(value) else f"float('{value}')"
+    return (
+        value if isinstance(value, _Code) else repr(str(value) if isinstance(value, str) else value)
+    )
+
+
+def _reading(project: Project) -> str:
+    if any(each.title == project.title for each in SAMPLES):
+        return f"project = lw.read(sys.argv[1]) if sys.argv[1:] else lw.sample({project.title!r})"
+    options = _changed(replace(project.read_options, expected={}))
+    if "columns" in options:
+        options["columns"] = {name: _changed(own) for name, own in options["columns"].items()}
+    file = _Code(f"sys.argv[1] if sys.argv[1:] else {project.title!r}")
+    return _call("project = lw.read", file, **options)
+
+
+def _settings(model: Model) -> dict[str, Any]:
+    """The fewest that give them all. Two defaults may follow each other, hence two passes."""
+    declared, given = family_of(model.kind).settings, dict(model.settings)
+    whole = complete(declared, given)
+    for name in list(given)[::-1] * 2:
+        rest = {key: value for key, value in given.items() if key != name}
+        given = rest if complete(declared, rest) == whole else given
+    return {name: value for name, value in given.items() if name != EVENT_SETTING}
+
+
+def _task(model: Model) -> str | None:
+    """If neither its family nor its columns imply it."""
+    outcome, target = model.outcome, model.roles.target
+    asked = family_of(model.kind).task(model.settings)
+    if outcome.classes or model.roles.exposure or asked is not Task.AUTO:
+        return None
+    column = apply_recipe(trace_back(model.recipe, [target])[0], model.data)[target]
+    return "count" if outcome.counts else "number" if column.distinct_count == 2 else None
+
+
+def _splits(model: Model) -> Iterator[_Code]:
+    for node, division in splitting_of(model).splits_of(model):
+        predictor, cut = model.predictors[division.column], division.cut
+        sides: dict[str, Any] = {"below": cut}
+        if predictor.splits_by_subset:
+            left, right = (
+                [predictor.levels[at] for at in x] for x in (division.left, division.right)
             )
-        if isinstance(value, tuple | list):
-            return _bracketed("(", [self.of(each) for each in value], ")")
-        if isinstance(value, float):
-            return repr(float(value)) if math.isfinite(value) else f"float('{value}')"
-        return repr(value)
+            sides = {
+                "left": left,
+                "right": right if len(left + right) < len(predictor.levels) else None,
+            }
+        elif predictor.kind is Kind.CATEGORY:
+            sides = {"below": predictor.levels[math.ceil(cut)]}
+        elif predictor.kind is Kind.DATE and as_days(np.array(from_days(cut))) == cut:
+            sides = {"below": date_text(from_days(cut))}
+        yield _call("lw.Split", node, predictor.name, **sides)
 
-    def fitting(self, project: Project, model: Model) -> list[str]:
-        recipe = self.of(model.recipe) if model.final or project.staleness(model) else "RECIPE"
-        dealt = model.partition.dealt_for_target(model.roles.target, model.recipe)
-        is_usual = project.partition in (model.partition, dealt)
-        split = "PARTITION" if is_usual else self.of(model.partition)
-        lines = [
-            f"# {model.name!r}",
-            f"request = {self.of(refitting.request_for(model))}",
-            "model = "
-            f"{_bracketed('fit_model(', ['source', recipe, split, 'request', 'Progress()'], ')')}",
-        ]
-        if model.fitted.by_hand:
-            lines += [
-                f"splits = {self.of(refitting.splitting_of(model).splits_of(model))}",
-                f"model = {self.name(refitting.with_splits)}(model, source, splits, Progress())",
-            ]
-        elif model.fitted.size_name:
-            lines.append(
-                f"model = replace(model, fitted=model.fitted.resized({model.fitted.size}))"
+
+class _Writer:
+    """Follows the project that the script builds, so as to write only what would differ."""
+
+    def __init__(self, project: Project) -> None:
+        self.goal, self.built = project, Project(project.title, project.source)
+        self.lists: dict[tuple[str, ...], _Code] = {}
+        self.lines: list[str] = []
+
+    def set_up(self, recipe: Recipe, partition: Partition) -> None:
+        if recipe != self.built.recipe:
+            whole = self.goal.recipe
+            start = "STEPS" if recipe == whole else f"STEPS[:{len(recipe)}]"
+            is_start = recipe and recipe == whole[: len(recipe)]
+            self.lines.append(f"project.steps = {start if is_start else _written(recipe)}")
+        if partition != self.built.partition:
+            self.lines.append(f"project.partition = {_written(partition)}")
+        self.built = replace(self.built, recipe=recipe, partition=partition)
+
+    def set_up_for(self, model: Model) -> None:
+        roles, whole = model.roles, self.goal.recipe
+
+        def gives_its_steps(recipe: Recipe) -> bool:
+            own = own_recipe(recipe, roles, model.partition)
+            return own == model.recipe and followed(roles, recipe) == roles
+
+        def dealt(partition: Partition) -> Partition:
+            if model.final:
+                return Partition(
+                    0,
+                    0,
+                    partition.seed,
+                    partition.by,
+                    partition.column,
+                    keeps_ties=partition.keeps_ties,
+                )
+            return partition.dealt_for_target(roles.target, model.recipe)
+
+        starts = (whole[:count] for count in range(len(whole), -1, -1))
+        partitions = (
+            self.built.partition,
+            replace(model.partition, dealt_for=None),
+            model.partition,
+        )
+        self.set_up(
+            next(filter(gives_its_steps, starts), model.recipe),
+            next(each for each in partitions if dealt(each) == dealt(model.partition)),
+        )
+
+    def roles(self, roles: Roles) -> dict[str, Any]:
+        """The default predictors are known, without a run of the recipe, for the present set-up."""
+        named: dict[str, Any] = {"weights": roles.weights, "exposure": roles.exposure}
+        if not roles.predictors:
+            return named
+        goal, built = edits.reset_predictors(self.goal), self.built
+        splits = {
+            each.partition.dealt_for_target(roles.target, each.recipe) for each in (goal, built)
+        }
+        is_present = (
+            goal.bare_roles == replace(roles, predictors=()) and goal.recipe == built.recipe
+        )
+        if is_present and len(splits) == 1:
+            usual = goal.roles().predictors
+            unused = [name for name in usual if name not in roles.predictors]
+            rest = tuple(name for name in usual if name in roles.predictors)
+            if rest == roles.predictors and len(unused) < min(len(rest), 6):
+                return {"exclude": unused or None} | named
+        if sum(each.roles.predictors == roles.predictors for each in goal.models) < 2:
+            return {"predictors": roles.predictors} | named
+        name = _Code(f"PREDICTORS_{len(self.lists) + 1}")
+        return {"predictors": self.lists.setdefault(roles.predictors, name)} | named
+
+    def name(self, model: Model) -> str | None:
+        is_numbered = not (model.kind == BASELINE_KIND or model.final)
+        usual = edits.free_name(self.built, family_of(model.kind).short_title, is_numbered)
+        return None if model.name == usual else model.name
+
+    def comes_with(self, baseline: Model, model: Model) -> bool:
+        if baseline.kind != BASELINE_KIND or model.kind == BASELINE_KIND or self.name(baseline):
+            return False
+        steps = own_recipe(model.recipe, baseline.roles, model.partition)
+        is_alike = (baseline.recipe, baseline.outcome) == (steps, model.outcome) and not model.final
+        return (
+            is_alike and same_rows(baseline, model) and np.array_equal(baseline.parts, model.parts)
+        )
+
+    def fit(self, model: Model) -> None:
+        self.set_up_for(model)
+        roles, fitted, built = model.roles, model.fitted, self.built
+        named = self.roles(roles)
+        if model.outcome.binary:  # a fit that is written for one class keeps that
+            event = model.outcome.classes[model.event if fitted.event is None else fitted.event]
+            named["event"] = None if built.events.get(roles.target) == event else event
+            built = edits.set_event(built, roles.target, event)
+        alone = not (model.final or model.kind == BASELINE_KIND or edits.baseline_for(built, model))
+        named |= _settings(model) | {"task": _task(model), "all_rows": model.final or None}
+        named |= {"baseline": False if alone else None, "name": self.name(model)}
+        named |= {"splits": list(_splits(model)) if fitted.by_hand else None}
+        line: str = _call("project.fit", model.kind, roles.target, **named)
+        is_dragged = not (fitted.by_hand or fitted.is_chosen_by(model.settings))
+        if is_dragged and fitted.size != model.settings.get(fitted.size_name):
+            line += _call(".resize", **{fitted.size_name: fitted.size})
+        self.lines.append(line)
+        if not model.final:
+            built = replace(
+                built, partition=built.partition.dealt_for_target(roles.target, model.recipe)
             )
-        changes: dict[str, object] = {"name": model.name} | ({"final": True} if model.final else {})
-        if model.outcome.binary:
-            lines.append(f"model = with_event(model, {model.outcome.classes[model.event]!r})")
-            changes |= {"cutoff": model.cutoff} | (
-                {} if model.costs == Costs() else {"costs": model.costs}
-            )
-        arguments = ["model", *(f"{name}={self.of(value)}" for name, value in changes.items())]
-        return [*lines, f"models.append({_bracketed('replace(', arguments, ')')})", ""]
+        self.built = edits.put_model(built, model)
 
-    def reading(self, project: Project) -> list[str]:
-        sample = next((each for each in SAMPLES if each.title == project.title), None)
-        if sample:
-            return [
-                f"return load_project(Path(file)).source if file else {self.name(sample.make)}()"
-            ]
-        self.imports.setdefault("analysis.data.reading", set()).add("read_table")
-        return [
-            f"path = Path(file or {project.title!r})",
-            'if path.suffix == ".leafwise":',
-            "    return load_project(path).source",
-            f"return read_table(path, {self.of(project.read_options)}).table",
-        ]
-
-
-def _function(signature: str, lines: list[str]) -> str:
-    body = "\n".join(lines).split("\n")
-    return f"def {signature}:\n" + "".join(f"    {line}\n" if line else "\n" for line in body)
+    def finish(self, models: list[Model]) -> None:
+        """What was decided after the fits, and the set-up for the next one."""
+        goal, add = self.goal, self.lines.append
+        binary = [model for model in models if model.outcome.binary]
+        for target, model in {model.roles.target: model for model in binary}.items():
+            if (event := model.outcome.classes[model.event]) != self.built.events[target]:
+                add(_call("project.set_event", target, event))
+            if costs := _changed(model.costs):
+                add(_call("project.set_costs", target, **costs))
+        for model in binary:
+            if not math.isclose(
+                model.cutoff, model.fitted.default_cutoff(model.event), rel_tol=1e-14
+            ):
+                add(f"project[{model.name!r}].cutoff = {_written(model.cutoff)}")
+        self.set_up(goal.recipe, goal.partition)
+        selected = goal.selected_model
+        if selected and selected in models[:-1]:
+            add(f"project.selected = {selected.name!r}")
+        if goal.choices.target and not (
+            models and selected is models[-1] and selected.roles == goal.roles()
+        ):
+            add(_call("project.set_roles", goal.choices.target, **self.roles(goal.roles())))
 
 
 def as_script(project: Project) -> str:
-    source = _Source()
+    writer = _Writer(project)
     models = [model for model in project.models if model.source is project.source]
-    names = [model.name for model in models]
-    constants = (
-        f"RECIPE = {source.of(project.recipe)}\nPARTITION = {source.of(project.partition)}\n"
-    )
-    parts = {
-        "choices": source.of(project.choices),
-        "partition": "PARTITION",
-        "events": source.of(project.events),
-        "models": "tuple(models)",
-        "selected": repr(project.selected if project.selected in names else None),
-    }
-    whole = _bracketed(
-        "Project(",
-        [repr(project.title), "source", "RECIPE", *map("{0[0]}={0[1]}".format, parts.items())],
-        ")",
-    )
-    fits = [line for model in models for line in source.fitting(project, model)]
-    fits += [
+    for model, following in zip_longest(models, models[1:]):
+        if following and writer.comes_with(model, following):
+            writer.built = edits.put_model(writer.built, model)
+        else:
+            writer.fit(model)
+    writer.finish(models)
+    writer.lines += [
         f"# {model.name!r} is left out, as it was fitted to {project.title_of(model)!r}."
         for model in project.models
         if model not in models
     ]
-    functions = [
-        _function("read(file=None)", source.reading(project)),
-        _function("analyse(source)", ["models = []", "", *fits, f"return {whole}"]),
-    ]
-    imports = "".join(
-        f"from {module} import {', '.join(sorted(names))}\n"
-        for module, names in sorted(source.imports.items())
-    )
-    return (
-        f'"""Repeats an analysis from Leafwise {VERSION}. Run it where Leafwise is installed:\n\n'
-        "    python THIS_FILE [TABLE_OR_PROJECT [NEW.leafwise]]\n"
-        '"""\n\nimport sys\nfrom dataclasses import replace\nfrom pathlib import Path\n\n'
-        f"{imports}\n{constants}\n\n" + "\n\n".join(functions) + f"\n{_MAIN}"
-    )
+    parts = [f"{name} = {_written(names)}\n" for names, name in writer.lists.items()]
+    parts += [f"STEPS = {_written(project.recipe)}\n"] if project.recipe else []
+    body = "\n".join([*parts, _reading(project), *writer.lines])
+    imports = "from analysis import steps\n" if "steps." in body else ""
+    return f"{_OPENING}{imports}\n{body}\n{_CLOSING}"

@@ -1,23 +1,30 @@
 import os
+import re
 import subprocess
 import sys
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
+import pytest
 
+import analysis as lw
+from analysis import steps
 from analysis.core.progress import Progress
 from analysis.data.samples import SAMPLES
 from analysis.evaluate import refitting
 from analysis.export.script import as_script
+from analysis.families.tree.by_hand import prune_here
 from analysis.metrics.cutoffs import Costs
 from analysis.models.fitting import Request
 from analysis.project import edits
 from analysis.project.project import Project
-from analysis.project.storage import load_project
+from analysis.project.storage import load_project, save_project
 from analysis.tree.profile import Division
 from tests.prepare.recipes import project_with_every_step
-from tests.tables import predict, write
+from tests.tables import mixed_table, predict, write
 
+pytestmark = pytest.mark.filterwarnings("ignore::analysis.NoticeWarning")
 ENVIRONMENT = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
 
 
@@ -29,9 +36,13 @@ def fitted(project, kind, **settings):
 def assert_same(project, again):
     assert [model.name for model in again.models] == [model.name for model in project.models]
     for one, other in zip(project.models, again.models, strict=True):
-        np.testing.assert_allclose(predict(other, project.source), predict(one, project.source))
+        np.testing.assert_allclose(*(predict(x, project.source) for x in (one, other)), 1e-9)
         assert (one.event, one.cutoff, one.costs) == (other.event, other.cutoff, other.costs)
-        assert not again.staleness(other)
+        assert (one.roles, one.outcome, one.final) == (other.roles, other.outcome, other.final)
+        assert again.staleness(other) == project.staleness(one)
+    for name in ("recipe", "partition", "selected"):
+        assert getattr(again, name) == getattr(project, name)
+    assert again.roles() == project.roles()
 
 
 def test_the_script_repeats_steps_fits_and_what_was_done_by_hand(tmp_path):
@@ -52,12 +63,88 @@ def test_the_script_repeats_steps_fits_and_what_was_done_by_hand(tmp_path):
     (tmp_path / "repeat.py").write_text(as_script(project), "utf-8")
     command = [sys.executable, "repeat.py", project.title, "again"]
     printed = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, env=ENVIRONMENT)
-    assert "Test: auc 0." in printed.stdout, printed.stderr
+    assert re.search(r"Test +0\.\d", printed.stdout), printed.stderr
     assert_same(project, load_project(tmp_path / "again.leafwise"))
 
 
-def test_the_script_of_a_sample_needs_no_file():
+@pytest.fixture
+def repeated(tmp_path, monkeypatch):
+    """Checks the script of a project, run on that project's table, and gives its text."""
+
+    def run(project, from_file=True):
+        save_project(project, tmp_path / "p.leafwise")
+        monkeypatch.setattr(sys, "argv", ["script", *[str(tmp_path / "p.leafwise")] * from_file])
+        text, space = as_script(project), {}
+        exec(text, space)
+        assert_same(project, space["project"]._state)
+        assert set(re.findall(r"^(?:from|import) (\S+)", text, re.M)) == {"sys", "analysis"}
+        return text
+
+    return run
+
+
+def test_the_script_of_a_sample_needs_no_file_and_gives_no_default(repeated):
     sample = SAMPLES[1]
-    project, space = fitted(Project(sample.title, sample.make(), choices=sample.roles), "glm"), {}
-    exec(as_script(project), space)
-    assert_same(project, space["analyse"](space["read"]()))
+    project = fitted(Project(sample.title, sample.make(), choices=sample.roles), "tree")
+    text = repeated(fitted(project, "forest", trees=4), from_file=False)
+    assert re.findall("^project[.[].*", text, re.M) == [
+        "project.fit('tree', 'progression')",
+        "project.fit('forest', 'progression', trees=4)",
+    ]
+
+
+def test_models_of_earlier_recipes_splits_and_events_are_repeated(repeated):
+    project = lw.Project(Project("t", mixed_table()))
+    few = ["z", "x", "plan"]
+    project.fit("linear", "amount", predictors=few)
+    project.fit("glm", "yes", predictors=few, link="cloglog", family="binomial", event="yes")
+    project.add_steps(steps.Impute("x"), steps.Standardise("z"))
+    project.partition = lw.Partition(0.2, 0.1, seed=4)
+    project.fit("tree", "claims", predictors=few, exposure="exposure", minsplit=40)
+    project.fit("elastic_net", "yes", predictors=few, folds=3).refit_on_all_rows("Last")
+    project.steps = [steps.Standardise("z"), steps.Rename("x", "x2")]
+    project.set_event("yes", "no")["GLM 1"].cutoff = 0.1
+    project.fit("tree", "claims", exclude=["amount"], task="count", weights="weight")
+    project.partition = lw.Partition(by="column", column="region", test_values=["R1"])
+    project.fit("baseline", "grade")
+    state = edits.remove_model(edits.remove_model(project._state, "Baseline"), "Linear 1")
+    state = edits.rename_model(edits.remove_model(state, "Baseline 2"), "Baseline 3", "Baseline")
+    text = repeated(edits.select(state, "Tree 1"))
+    assert "baseline=False" in text
+    assert "dealt_for=lw.DealtFor('amount')" in text
+
+
+def test_hand_made_splits_are_written_by_name_and_text_stays_text(repeated):
+    rng, odd = np.random.default_rng(1), '\'""" \\n{x}\\'
+    frame = pd.DataFrame(
+        {
+            odd: rng.choice([odd, "a\nb", "c"], 400),
+            "grade": pd.Categorical.from_codes(rng.integers(0, 3, 400), ["lo", "mid", "hi"], True),
+            "day": pd.Timestamp("2024") + pd.to_timedelta(rng.integers(0, 300, 400), "D"),
+            "y": rng.normal(size=400),
+        }
+    )
+    frame["y"] += 2 * (frame[odd] == "c") + frame["grade"].cat.codes + frame["day"].dt.month / 3
+    project = lw.read(frame.mask(rng.random(frame.shape) < 0.05))
+    splits = [
+        lw.Split(1, odd, left=[odd, "a\nb"]),
+        lw.Split(2, "grade", below="hi"),
+        lw.Split(3, "day", below="2024-05-01"),
+    ]
+    project.fit("tree", "y", splits=splits, name=odd).refit_on_all_rows()
+    grown = project.fit("tree", "y", prune="none", cp=0.002)._model
+    state = edits.set_hand_made(project._state, grown.name, prune_here(grown.fitted, 2))
+    text = repeated(replace(state, title=f"{odd}\n.csv"))
+    assert "lw.Split(2, 'grade', below='hi')" in text
+    assert "lw.Split(3, 'day', below='2024-05-01')" in text
+
+
+def test_reading_options_are_repeated(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", ["script"])
+    (tmp_path / "t.csv").write_text("a;b;c\n1,5;01/02/2024;7\n-1;03/04/2024;8\n")
+    options = {"decimal": ",", "missing": -1, "columns": {"c": "category"}}
+    project, space = lw.read("t.csv", date_order="month-first", **options), {}
+    exec(as_script(project._state), space)
+    assert space["project"]._state.read_options == project._state.read_options
+    assert list(space["project"].table["a"].isna()) == [False, True]
