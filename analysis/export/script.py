@@ -268,7 +268,9 @@ class _Writer:
 
 def as_script(project: Project) -> str:
     writer = _Writer(project)
-    models = [model for model in project.models if model.source is project.source]
+    own = replace(project, models=tuple(x for x in project.models if x.source is project.source))
+    # Refitting a baseline can leave two on the same rows, where a fit never adds a second.
+    models = [x for x in own.models if x.kind != BASELINE_KIND or edits.baseline_for(own, x) is x]
     for model, following in zip_longest(models, models[1:]):
         if following and writer.comes_with(model, following):
             writer.built = edits.put_model(writer.built, model)
@@ -278,7 +280,7 @@ def as_script(project: Project) -> str:
     writer.lines += [
         f"# {model.name!r} is left out, as it was fitted to {project.title_of(model)!r}."
         for model in project.models
-        if model not in models
+        if model not in own.models
     ]
     parts = [f"{name} = {_written(names)}\n" for names, name in writer.lists.items()]
     parts += [f"STEPS = {_written(project.recipe)}\n"] if project.recipe else []
