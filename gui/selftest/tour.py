@@ -127,7 +127,7 @@ class Tour:
             code = language.write(project, model)
             if language.suffix == ".py":
                 compile(code, language.title, "exec")
-            _require("predict" in code or "fit_model" in code, f"{language.title} is empty")
+            _require("predict" in code or "project.fit(" in code, f"{language.title} is empty")
         case = project.source.take(np.arange(1))
         expected, space = score(model, case)[0], dict[str, Any]()
         exec(as_python(model), space)
