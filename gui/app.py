@@ -55,10 +55,10 @@ def _collect() -> None:
         gc.collect(2 if collections > COLLECTIONS_PER_FULL_ONE else 1)
 
 
-def _load_engine(progress: Progress) -> None:
-    from analysis.families.tree.warm_up import warm_up
+def _load_engine(_: Progress) -> None:
+    from analysis.models.warm_up import warm_up
 
-    warm_up(progress)
+    warm_up("tree")
 
 
 def main(file: str | None = None) -> int:

@@ -30,9 +30,12 @@ Accepted = Callable[["Origin", "Reading"], Any]
 
 
 def read_project(path: Path, progress: Progress) -> "Project":
+    from analysis.models.warm_up import warm_up
     from analysis.project.storage import load_project
 
-    return with_summaries(load_project(path, progress), progress)
+    project = load_project(path, progress)
+    warm_up(*(model.kind for model in project.models))
+    return with_summaries(project, progress)
 
 
 def _project_of(origin: "Origin", reading: "Reading", progress: Progress) -> "Project":

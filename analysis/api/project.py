@@ -213,10 +213,7 @@ class Project:
         if task not in _TASKS:
             raise InputError(f"task must be number or count, not {task!r}.")
         state, roles = _with_roles(self._state, target, predictors, exclude, weights, exposure)
-        for column in named:
-            state.table[
-                column
-            ]  # a fit passes over columns that are no predictors, but a typo stops
+        unattended.check_columns(state, named)
         if family.uses_predictors:
             warn(unattended.ignored_notices(state))
             warn(filter(None, [give_aways(state, Progress())]), DoubtWarning)
@@ -283,11 +280,7 @@ class Project:
 
 
 def _fitted(state: State, request: Request, all_rows: bool) -> protocol.Model:
-    partition = state.partition
-    if all_rows:
-        partition = replace(
-            partition, test_share=0, validation_share=0, test_values=(), validation_values=()
-        )
+    partition = state.partition.with_none_held_out if all_rows else state.partition
     try:
         model = fit_model(state.source, state.recipe, partition, request, Progress())
     except StrayCodes as error:

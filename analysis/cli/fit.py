@@ -179,9 +179,7 @@ def run(arguments: argparse.Namespace) -> None:
         print(f"Note: {notice}", file=sys.stderr)
     if doubt := give_aways(project, Progress()):
         print(f"Check: {doubt.text} If not, leave it out with --predictors.", file=sys.stderr)
-    family.warm_up(Progress())
-    for name in named:
-        project.table[name]  # a fit passes over columns that are no predictors, but a typo stops
+    unattended.check_columns(project, named)
     request = Request(family.kind, roles, settings)
     event = settings.get("event") or None if arguments.event is None else arguments.event
     if event is not None:

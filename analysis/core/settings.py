@@ -30,6 +30,8 @@ class Setting:
     applies: Callable[[Values], bool] = field(default=lambda _values: True, kw_only=True)
     # The values that tuning offers to try; empty if it is not worth tuning.
     search: tuple[Value, ...] = field(default=(), kw_only=True)
+    # The way to change it that restrains an overfitted model: "raise", "lower" or "turn on".
+    restrains: str = field(default="", kw_only=True)
     # What a model that was saved before the setting existed behaved like; None is `default`.
     formerly: Value | None = field(default=None, kw_only=True)
 

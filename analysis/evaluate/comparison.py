@@ -162,12 +162,6 @@ def paired_sentence(first: str, other: str, difference: delong.Estimate) -> str:
     )
 
 
-# Which way to move each setting that restrains a model.
-_RESTRAINTS = {
-    "raise": ("cp", "minbucket", "lambda"),
-    "lower": ("maxdepth", "leaves", "rounds", "learning_rate", "cost", "degree"),
-    "turn on": ("stepwise",),
-}
 _LARGE_GAP = {"auc": 0.05, "accuracy": 0.07, "r2": 0.1}
 
 
@@ -180,14 +174,13 @@ def overfitting(model: Model, assessment: Assessment) -> str:
         return ""
     if model.fitted.interpolates and model.fitted.out_of_bag is None:
         return ""  # the fall says nothing
-    labels = {each.name: each.label for each in family_of(model.kind).settings}
-    if model.settings.get("stepwise", "none") != "none":
-        del labels["stepwise"]
-    advice = [
-        f"{verb} {listed([labels[each] for each in names if each in labels], last='or')}"
-        for verb, names in _RESTRAINTS.items()
-        if labels.keys() & set(names)
-    ]
+    labels: dict[str, list[str]] = {"raise": [], "lower": [], "turn on": []}
+    for each in family_of(model.kind).settings:
+        if each.restrains and (
+            each.restrains != "turn on" or model.settings[each.name] == each.default
+        ):
+            labels[each.restrains].append(each.label)
+    advice = [f"{verb} {listed(own, last='or')}" for verb, own in labels.items() if own]
     title = {"auc": "AUC", "r2": "R²"}.get(name, name)
     if model.fitted.out_of_bag is not None:  # both figures are of rows that the trees never saw
         return (

@@ -117,9 +117,5 @@ def refit(
 
 
 def refit_on_all_rows(model: Model, source: Table, progress: Progress) -> Model:
-    every = replace(
-        model.partition, test_share=0, validation_share=0, test_values=(), validation_values=()
-    )
-    return replace(
-        refit(model, source, model.recipe, every, fixed_settings(model), progress), final=True
-    )
+    setup = (source, model.recipe, model.partition.with_none_held_out)
+    return replace(refit(model, *setup, fixed_settings(model), progress), final=True)

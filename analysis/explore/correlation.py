@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.core.errors import InputError
+from analysis.core.one_thread import one_blas_thread
 from analysis.core.progress import Progress
 from analysis.data.table import Column, Kind
 from analysis.explore.scope import Scope, numbers_of
-from analysis.prepare.steps.multivariate.one_thread import one_blas_thread
 from analysis.prepare.steps.multivariate.space import blocks, sample_of
 
 MOST_COLUMNS = 200

@@ -161,14 +161,7 @@ class _Writer:
 
         def dealt(partition: Partition) -> Partition:
             if model.final:
-                return Partition(
-                    0,
-                    0,
-                    partition.seed,
-                    partition.by,
-                    partition.column,
-                    keeps_ties=partition.keeps_ties,
-                )
+                return replace(partition.with_none_held_out, dealt_for=None)
             return partition.dealt_for_target(roles.target, model.recipe)
 
         starts = (whole[:count] for count in range(len(whole), -1, -1))

@@ -50,6 +50,7 @@ SETTINGS = (
         1e-6,
         10_000,
         search=(0.1, 1.0, 10.0),
+        restrains="lower",
     ),
     RealOrChoice(
         "gamma",

@@ -93,6 +93,10 @@ class Partition:
         return replace(self, dealt_for=DealtFor.of(target, recipe))
 
     @property
+    def with_none_held_out(self) -> "Partition":
+        return replace(self, test_share=0, validation_share=0, test_values=(), validation_values=())
+
+    @property
     def is_random(self) -> bool:
         return self.column is None
 

@@ -14,6 +14,7 @@ from analysis.metrics.cutoffs import Costs
 from analysis.models.fitting import Request, fit_model, for_event, with_event
 from analysis.models.protocol import Fitted, Model
 from analysis.models.registry import BASELINE_KIND
+from analysis.models.warm_up import warm_up
 from analysis.project.project import Project
 from analysis.tuning.first_set import FirstSet
 from analysis.tuning.runs import Run
@@ -53,6 +54,7 @@ def baseline_for(project: Project, model: Model) -> Model | None:
 
 def fit_with_baseline(project: Project, request: Request, progress: Progress) -> list[Model]:
     """The model last, after a baseline if the project has none on its rows."""
+    warm_up(request.kind)
     request = for_event(request, project.events.get(request.roles.target))
     model = fit_model(project.source, project.recipe, project.partition, request, progress)
     return with_baseline(project, model, progress)

@@ -1,6 +1,6 @@
 """Setting up and fitting from names given in advance, as the commands and the Python API do."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from analysis.core.errors import InputError
@@ -40,3 +40,9 @@ def check_event(model: Model, event: str | None, option: str) -> None:
             f"{option} must be one of the target's two classes. {quoted(model.roles.target)} has "
             f"{listed([quoted(label) for label in classes]) or 'none'}."
         )
+
+
+def check_columns(project: Project, named: Iterable[str]) -> None:
+    """A fit passes over settings for columns that are no predictors, but a mistyped one stops."""
+    for name in named:
+        project.table[name]

@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from analysis.core.errors import Cancelled, InputError
+from analysis.core.one_thread import one_blas_thread
 from analysis.core.progress import Progress
 from analysis.data.table import Table, number_column
 from analysis.explore.clusters import cluster_profiles, place_rows, study_clusters
@@ -19,7 +20,6 @@ from analysis.prepare.steps.multivariate import clusters, space
 from analysis.prepare.steps.multivariate.clustering import Linkage, Method
 from analysis.prepare.steps.multivariate.clusters import KeepClusters
 from analysis.prepare.steps.multivariate.components import KeepComponents
-from analysis.prepare.steps.multivariate.one_thread import one_blas_thread
 from analysis.project.project import Project
 from analysis.project.storage import load_project, save_project
 from tests.explore.scopes import ANSWERS, COMPLETE, MEASURES, TABLE, scope_of

@@ -48,11 +48,8 @@ def _literal(value: Scalar) -> str:
     pieces = [
         value[at : at + _LONGEST_LITERAL] for at in range(0, len(value) or 1, _LONGEST_LITERAL)
     ]
-    return (
-        "(" * (len(pieces) > 1)
-        + "&".join('"' + each.replace('"', '""') + '"' for each in pieces)
-        + ")" * (len(pieces) > 1)
-    )
+    text = "&".join('"' + each.replace('"', '""') + '"' for each in pieces)
+    return f"({text})" if len(pieces) > 1 else text
 
 
 def short_enough(program: Program) -> Program:

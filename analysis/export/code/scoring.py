@@ -12,10 +12,6 @@ from analysis.prepare.recipe import as_expressions, trace_back
 MOST_CLASSES = 100
 
 
-def has_code(model: Model) -> bool:
-    return family_of(model.kind).code is not None
-
-
 def _prepared(program: Program, model: Model) -> dict[str, Ref]:
     """Each column's variable, once the recipe has run."""
     current = {name: program.read(name, type_.kind) for name, type_ in model.inputs.items()}

@@ -38,7 +38,16 @@ _CURVE_ROWS = 5000
 CALIBRATION_FOLDS = 3
 
 SETTINGS = (
-    Integer("rounds", "Rounds", 100, "The number of trees.", 1, 2000, search=(30, 100, 300)),
+    Integer(
+        "rounds",
+        "Rounds",
+        100,
+        "The number of trees.",
+        1,
+        2000,
+        search=(30, 100, 300),
+        restrains="lower",
+    ),
     Real(
         "learning_rate",
         "Learning rate",
@@ -47,6 +56,7 @@ SETTINGS = (
         0.001,
         2,
         search=(0.1, 0.5, 1.0),
+        restrains="lower",
     ),
     RealOrChoice(
         "maxdepth",
@@ -58,6 +68,7 @@ SETTINGS = (
         AUTOMATIC,
         whole=True,
         search=(1, 2, 4),
+        restrains="lower",
     ),
     RealOrChoice(
         "minbucket",
@@ -70,6 +81,7 @@ SETTINGS = (
         AUTOMATIC,
         whole=True,
         advanced=True,
+        restrains="raise",
     ),
     CALIBRATE,
 )

@@ -41,6 +41,7 @@ SETTINGS = (
         0.0001,
         1,
         search=(0.03, 0.1, 0.3),
+        restrains="lower",
     ),
     Integer(
         "leaves",
@@ -50,6 +51,7 @@ SETTINGS = (
         2,
         4096,
         search=(4, 15, 50),
+        restrains="lower",
     ),
     Integer(
         "rounds",
@@ -59,6 +61,7 @@ SETTINGS = (
         1,
         100_000,
         default_from=lambda given: None if given.get("early_stopping", True) else 200,
+        restrains="lower",
     ),
     Flag(
         "early_stopping",
@@ -94,9 +97,17 @@ SETTINGS = (
         1,
         advanced=True,
         search=(5, 20, 100),
+        restrains="raise",
     ),
     Integer(
-        "maxdepth", "Greatest depth (maxdepth)", 30, "The root has depth 0.", 1, 60, advanced=True
+        "maxdepth",
+        "Greatest depth (maxdepth)",
+        30,
+        "The root has depth 0.",
+        1,
+        60,
+        advanced=True,
+        restrains="lower",
     ),
     Real(
         "subsample",

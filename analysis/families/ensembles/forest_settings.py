@@ -39,6 +39,7 @@ _OTHERS = (
         AUTOMATIC,
         whole=True,
         search=(1, 5, 20),
+        restrains="raise",
     ),
     RealOrChoice(
         "sample",
@@ -61,6 +62,7 @@ _OTHERS = (
         60,
         advanced=True,
         search=(4, 8, 30),
+        restrains="lower",
     ),
     Integer(
         "minsplit",
@@ -77,6 +79,7 @@ _OTHERS = (
         "Per tree, with the best splits made first. 0 sets no limit.",
         0,
         advanced=True,
+        restrains="lower",
     ),
     ClassShares(
         "class_weights",

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from analysis.core.errors import InputError
+from analysis.core.one_thread import one_blas_thread
 from analysis.core.progress import Progress
 from analysis.core.settings import Values
 from analysis.core.threads import map_on_threads
@@ -15,7 +16,6 @@ from analysis.families.regression.penalised import PathSolver
 from analysis.families.regression.problem import Problem, likelihood_of, set_up
 from analysis.models.protocol import Fit
 from analysis.models.training import TrainingData
-from analysis.prepare.steps.multivariate.one_thread import one_blas_thread
 
 STEPS = 100
 _EXACT, _ROUGH = 1e-13, 1e-7  # for the path that is kept, and for those of the folds

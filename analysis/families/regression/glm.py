@@ -7,6 +7,7 @@ import numpy as np
 
 from analysis.core.errors import InputError
 from analysis.core.notices import Notice
+from analysis.core.one_thread import one_blas_thread
 from analysis.core.progress import Progress
 from analysis.core.settings import Values
 from analysis.core.wording import counted, listed, quoted, rounded
@@ -23,7 +24,6 @@ from analysis.families.regression.stepwise import Search, TraceStep, single_colu
 from analysis.families.regression.terms import column_labels
 from analysis.models.protocol import Fit
 from analysis.models.training import TrainingData
-from analysis.prepare.steps.multivariate.one_thread import one_blas_thread
 
 OVERDISPERSION, SEPARATION = "overdispersion", "separation"  # notices that have remedies
 INTERCEPT = np.array([0])

@@ -101,7 +101,14 @@ SEPARATION = Choice(
     for_classes=True,
 )
 DEGREE = Integer(
-    "degree", "Degree", 2, "The highest power of each number.", 1, MOST_DEGREE, search=(1, 2, 3, 4)
+    "degree",
+    "Degree",
+    2,
+    "The highest power of each number.",
+    1,
+    MOST_DEGREE,
+    search=(1, 2, 3, 4),
+    restrains="lower",
 )
 POWER = Real(
     "power",
@@ -120,6 +127,7 @@ LINEAR = (
         "Add or drop one term at a time while that improves the criterion. "
         "Both ways starts from all the terms.",
         {"none": "None", "forward": "Forward", "backward": "Backward", "both": "Both ways"},
+        restrains="turn on",
     ),
     Choice(
         "penalty",
@@ -175,6 +183,7 @@ NET = (
         "cv_min",
         "How strongly the coefficients shrink. You can drag it after the fit.",
         options={"cv_min": "Least CV error", "cv_1se": "Within 1 SE of that"},
+        restrains="raise",
     ),
     Integer("folds", "Folds", 10, "For cross-validation. 0 skips it.", 0, 1000, advanced=True),
     MISSING,

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from analysis.core.one_thread import one_blas_thread
 from analysis.core.progress import Progress
 from analysis.data.target import Target
 from analysis.families.regression.design import Design
@@ -9,7 +10,6 @@ from analysis.families.regression.distributions import Distribution
 from analysis.families.regression.likelihood import Likelihood
 from analysis.families.regression.penalised import PathSolver
 from analysis.families.regression.terms import Basis, Factor, FactorKind, Term
-from analysis.prepare.steps.multivariate.one_thread import one_blas_thread
 
 
 def warm_up(progress: Progress) -> None:

@@ -81,8 +81,9 @@ def chance_of_difference(
 
 def beyond_chance(p_values: np.ndarray) -> np.ndarray:
     """Benjamini and Hochberg's rule, so that a large tree is not dotted with marks by luck."""
-    from scipy.stats import false_discovery_control
-
     tested, marked = ~np.isnan(p_values), np.zeros(len(p_values), bool)
-    marked[tested] = false_discovery_control(p_values[tested]) <= FALSE_DISCOVERY_RATE
+    if tested.any():  # and so the job that tested them has loaded it
+        from scipy.stats import false_discovery_control
+
+        marked[tested] = false_discovery_control(p_values[tested]) <= FALSE_DISCOVERY_RATE
     return marked

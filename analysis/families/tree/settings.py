@@ -38,6 +38,7 @@ SETTINGS = (
         0,
         1,
         search=(0.0003, 0.001, 0.003, 0.01, 0.03),
+        restrains="raise",
     ),
     Integer(
         "minbucket",
@@ -49,6 +50,7 @@ SETTINGS = (
         default_from=lambda given: (
             max(1, round(given["minsplit"] / 3)) if "minsplit" in given else None
         ),
+        restrains="raise",
     ),
     Integer(
         "maxdepth",
@@ -58,6 +60,7 @@ SETTINGS = (
         0,
         30,
         search=(2, 3, 5, 8, 30),
+        restrains="lower",
     ),
     Integer(
         "minsplit",

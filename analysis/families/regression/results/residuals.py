@@ -5,12 +5,12 @@ from enum import StrEnum
 
 import numpy as np
 
+from analysis.core.one_thread import one_blas_thread
 from analysis.core.progress import Progress
 from analysis.data.table import Table
 from analysis.families.regression.results.coefficients import has_intervals, linear
 from analysis.families.regression.results.study import study_of
 from analysis.models.protocol import Model
-from analysis.prepare.steps.multivariate.one_thread import one_blas_thread
 
 MOST_POINTS = 2_000
 _EXTREME_POINTS = 100

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from analysis.core.one_thread import one_blas_thread
 from analysis.core.progress import Progress
 from analysis.data.table import Table
 from analysis.families.regression.algebra import block, inverse, log_determinant
@@ -13,7 +14,6 @@ from analysis.families.regression.newton import Solution, maximise
 from analysis.families.regression.results.study import Study, study_of
 from analysis.families.regression.stepwise import Neighbours, Search, Unit, whole_terms
 from analysis.models.protocol import Model
-from analysis.prepare.steps.multivariate.one_thread import one_blas_thread
 
 
 @dataclass(frozen=True)

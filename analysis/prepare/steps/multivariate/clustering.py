@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from analysis.core.one_thread import one_thread
 from analysis.core.progress import Progress
-from analysis.prepare.steps.multivariate.one_thread import one_thread
 from analysis.prepare.steps.multivariate.space import check_numbers, sample_of
 
 MOST_KMEANS_ROWS = 100_000

@@ -6,13 +6,13 @@ from typing import Self
 
 import numpy as np
 
+from analysis.core.one_thread import one_blas_thread
 from analysis.core.progress import Progress
 from analysis.core.wording import listed, percent
 from analysis.data.table import Column, Kind, Table
 from analysis.prepare.expression import Expression
 from analysis.prepare.step import TrainingSet
 from analysis.prepare.steps.multivariate.expressions import projection, unless_blank
-from analysis.prepare.steps.multivariate.one_thread import one_blas_thread
 from analysis.prepare.steps.multivariate.space import (
     MultivariateStep,
     Scaling,
