@@ -26,6 +26,7 @@ _MODULES = {
     "voting": "ensembles.combined",
     "stacking": "ensembles.combined",
     "svm": "svm",
+    "knn": "knn",
     "previous": "baselines",
     BASELINE_KIND: "baselines",
 }

@@ -1,0 +1,208 @@
+"""k-nearest neighbours: a row is predicted by the training rows most like it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from analysis.core.errors import InputError
+from analysis.core.notices import Notice
+from analysis.core.one_thread import one_thread
+from analysis.core.progress import Progress
+from analysis.core.settings import AUTOMATIC, Choice, RealOrChoice, Value, Values
+from analysis.core.threads import map_on_threads
+from analysis.core.wording import counted
+from analysis.data.target import Target
+from analysis.metrics.errors import probability_errors, tweedie_deviance
+from analysis.models.calibration import calibration_folds
+from analysis.models.protocol import Family, Fit, Fitted, correct
+from analysis.models.scaling import Scaling, learn_scaling
+from analysis.models.training import AMOUNTS_POWER, Outcome, TrainingData
+from analysis.models.weighted_rows import HeldOut, distinct_rows, held_out
+from analysis.prepare.encoding import Predictor
+
+MOST_ROWS = 100_000  # every prediction measures its distance to each of them
+CANDIDATES = (1, 3, 5, 9, 15, 25, 41, 65, 101, 161, 251)
+_FOLDS = 5
+_BLOCK = 1024
+_TIE = 1e-6  # distances are found from inner products, which lose half their digits
+
+
+@dataclass(frozen=True, eq=False)
+class FittedKnn(Fitted):
+    """Rows with the same predictors are one point, so their order in the file decides nothing."""
+
+    tag = "knn"
+    scaling: Scaling
+    points: np.ndarray  # [point, feature]
+    rows: np.ndarray  # per point
+    totals: np.ndarray  # [point, class] of weight; for a number, its mass and its weighted sum
+    prior: np.ndarray  # added to every neighbourhood's totals, so that no rate is zero
+    of_classes: bool
+    k: int
+    by_distance: bool
+    metric: str
+
+    @cached_property
+    def _index(self) -> Any:
+        from sklearn.neighbors import NearestNeighbors
+
+        return NearestNeighbors(metric=self.metric).fit(self.points)
+
+    def predictions(self, values: np.ndarray, ks: list[int], progress: Progress) -> np.ndarray:
+        """For each of `ks`, from one search."""
+        index, wanted = self._index, min(max(ks) + 8, len(self.points))  # a few more, for ties
+
+        def of_block(start: int) -> np.ndarray:
+            features = self.scaling.dense(values[:, start : start + _BLOCK])
+            with one_thread():
+                distances, nearest = index.kneighbors(features, wanted)
+            return np.stack([self._average(distances, nearest, k) for k in ks])
+
+        blocks = map_on_threads(of_block, range(0, values.shape[1], _BLOCK), progress)
+        shape = (len(ks), 0, *([self.totals.shape[1]] if self.of_classes else []))
+        return np.concatenate([np.zeros(shape), *blocks], axis=1)
+
+    def _average(self, distances: np.ndarray, nearest: np.ndarray, k: int) -> np.ndarray:
+        """Rows as near as the kth count too, as in R's `knn`."""
+        last = np.minimum(np.sum(np.cumsum(self.rows[nearest], 1) < k, 1), nearest.shape[1] - 1)
+        votes = 1.0 * (distances <= distances[np.arange(len(last)), last, None] + _TIE)
+        if self.by_distance:
+            votes *= np.maximum(distances[:, :1], _TIE) / np.maximum(distances, _TIE)
+        sums = np.column_stack([np.sum(votes * each[nearest], 1) for each in self.totals.T])
+        sums += self.prior
+        return sums / sums.sum(1, keepdims=True) if self.of_classes else sums[:, 1] / sums[:, 0]
+
+    def predict(self, values: np.ndarray) -> np.ndarray:
+        return self.predictions(values, [self.k], Progress())[0]
+
+    def chosen_settings(self) -> dict[str, Value]:
+        return {"k": self.k}
+
+    def check(self, predictors: tuple[Predictor, ...], outcome: Outcome) -> None:
+        self.scaling.check(len(predictors))
+        count, width = len(self.rows), len(outcome.classes) or 2
+        shapes = (self.points.shape, self.rows.shape, self.totals.shape, self.prior.shape)
+        if not (
+            shapes == ((count, len(self.scaling)), (count,), (count, width), (width,))
+            and self.of_classes == bool(outcome.classes)
+            and self.metric in METRIC.options
+            and 0 < self.k <= self.rows.sum()
+        ):
+            raise ValueError("the neighbours do not fit their predictors or target")
+
+    def report(self, predictors: tuple[Predictor, ...]) -> dict[str, Any]:
+        return {"k": self.k}
+
+
+def _prior(target: Target, outcome: Outcome) -> np.ndarray:
+    """A rate is shrunk as a leaf's is: by one event, or average amount, at the overall rate."""
+    if not outcome.counts:
+        return np.zeros(len(outcome.classes) or 2)
+    response, weight, exposure = target
+    total = np.sum(weight * response)
+    one = total / np.sum(weight[response > 0]) if outcome.amounts and total else 1.0
+    return weight.mean() * np.array([one * np.sum(weight * exposure) / (total or one), one])
+
+
+def _memorise(data: TrainingData, settings: Values) -> FittedKnn:
+    (rows, target), classes = distinct_rows(data), len(data.outcome.classes)
+    values, (response, weight, exposure) = data.values(rows), target
+    scaling = learn_scaling(data.predictors, values)
+    points, point, counts = np.unique(
+        scaling.dense(values), axis=0, return_inverse=True, return_counts=True
+    )
+    amounts = [response == code for code in range(classes)] or [exposure, response]
+    totals = np.column_stack([np.bincount(point, weight * each) for each in amounts])
+    options = (settings["weighting"] == "distance", settings["metric"])
+    prior = _prior(target, data.outcome)
+    return FittedKnn(scaling, points, counts, totals, prior, classes > 0, 1, *options)
+
+
+def _losses(fold: HeldOut, settings: Values, ks: list[int], progress: Progress) -> list[float]:
+    """Per k: the Brier score, the deviance of a rate, or the squared error, summed over rows."""
+    outcome, (actual, weight, _) = fold.data.outcome, fold.target.as_rates()
+
+    def loss(predicted: np.ndarray) -> float:
+        if outcome.classes:
+            true_scale = correct(predicted, fold.data.correction)
+            return probability_errors(actual.astype(int), true_scale, weight).brier * weight.sum()
+        if outcome.counts:
+            power = AMOUNTS_POWER if outcome.amounts else 1
+            return tweedie_deviance(actual, predicted, weight, power)
+        return float(np.sum(weight * (actual - predicted) ** 2))
+
+    return list(map(loss, _memorise(fold.data, settings).predictions(fold.values, ks, progress)))
+
+
+def _best_k(data: TrainingData, settings: Values, rows: int, progress: Progress) -> tuple[int, str]:
+    if len(validation := data.validation_rows):
+        folds, basis = [held_out(data, validation)], "validation rows"
+    else:
+        folds, basis = calibration_folds(data, _FOLDS), "held-out folds"
+    ks, losses = [k for k in CANDIDATES if k == 1 or k <= rows / 2], []
+    for done, fold in enumerate(folds):
+        progress.report(done / len(folds), "choosing k")
+        losses.append(_losses(fold, settings, ks, progress))
+    return ks[int(np.argmin(np.sum(losses, axis=0)))], basis
+
+
+def fit_knn(data: TrainingData, settings: Values, progress: Progress) -> Fit:
+    rows, k, notices = distinct_rows(data)[0], settings["k"], []
+    if len(rows) > MOST_ROWS:
+        raise InputError(
+            f"Nearest neighbours takes at most {MOST_ROWS:,} training rows, and there are "
+            f"{len(rows):,}. Filter or under-sample the rows, or fit a forest."
+        )
+    if k == "auto":
+        k, basis = _best_k(data, settings, len(rows), progress)
+        text = f"Each row is predicted by {counted(k, 'neighbour')}, the best on {basis}."
+        notices.append(Notice("chosen_k", text, figures={"k": k}))
+    elif k > len(rows):
+        k, text = len(rows), f"There are fewer than {k:,} training rows, so all are neighbours."
+        notices.append(Notice("too_few_rows", text))
+    return Fit(replace(_memorise(data, settings), k=k), rows, tuple(notices))
+
+
+METRIC = Choice(
+    "metric",
+    "Distance",
+    "euclidean",
+    "Numbers are standardised first, and each level of a category is a column of 0 and 1.",
+    {"euclidean": "Straight line (Euclidean)", "manhattan": "Sum of differences (Manhattan)"},
+    advanced=True,
+)
+
+KNN = Family(
+    "knn",
+    "k-nearest neighbours",
+    "k-NN",
+    "Predicts each row by the training rows most like it. It suits a few predictors that all "
+    "matter.",
+    (
+        RealOrChoice(
+            "k",
+            "Neighbours (k)",
+            "auto",
+            "More give a smoother prediction. Automatic takes the best on held-out rows.",
+            1,
+            1000,
+            AUTOMATIC,
+            whole=True,
+            search=(1, 5, 15, 41, 101),
+            restrains="raise",
+        ),
+        Choice(
+            "weighting",
+            "Votes",
+            "uniform",
+            "By distance, a neighbour twice as far counts half as much.",
+            {"uniform": "Equal", "distance": "By distance"},
+            search=("uniform", "distance"),
+        ),
+        METRIC,
+    ),
+    fit_knn,
+    FittedKnn,
+)

@@ -1,0 +1,53 @@
+"""k-nearest neighbours, against scikit-learn's own estimators and by hand."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.preprocessing import StandardScaler
+
+from analysis.core.errors import InputError
+from analysis.families import knn
+from analysis.prepare.partition import Part, Partition
+from tests.tables import fit, mixed_table, predict, table_of
+
+TABLE = mixed_table(600, missing=0)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+@pytest.mark.parametrize("weighting", ["uniform", "distance"])
+@pytest.mark.parametrize("target", ["grade", "amount"])
+def test_it_predicts_as_scikit_learn_does_on_standardised_numbers(target, weighting, metric):
+    options = {"k": 7, "weighting": weighting, "metric": metric}
+    model = fit(TABLE, target, "knn", predictors=("x", "z"), partition=Partition(), **options)
+    x, y = np.column_stack([TABLE[name].values for name in "xz"]), TABLE[target].values
+    x, test = StandardScaler().fit(x[model.rows]).transform(x), model.parts == Part.TEST
+    kind = KNeighborsClassifier if target == "grade" else KNeighborsRegressor
+    peer = kind(7, weights=weighting, metric=metric).fit(x[model.rows], y[model.rows])
+    expected = peer.predict_proba(x[test]) if target == "grade" else peer.predict(x[test])
+    assert_allclose(predict(model, TABLE)[test], expected)
+
+
+def test_tied_rows_all_vote_so_a_sorted_file_is_not_biased():
+    table = table_of(plan=list("ab") * 50, y=["no"] * 70 + ["yes"] * 30)
+    assert_allclose(predict(fit(table, "y", "knn", k=3), table)[:, 1], 0.3)
+
+
+def test_a_rate_is_the_neighbours_events_over_their_exposure_and_never_zero():
+    table = table_of(x=[0, 1, 10, 11], n=[0, 0, 3, 1], years=[1, 3, 2, 2])
+    rates = predict(fit(table, "n", "knn", exposure="years", k=2), table)
+    assert_allclose(rates[[0, 2]], [(0 + 1) / (4 + 2), (4 + 1) / (4 + 2)])
+
+
+def test_k_is_small_for_a_sharp_pattern_and_large_for_noise():
+    rng = np.random.default_rng(0)
+    x = rng.random(1000)
+    table = table_of(x=x, sharp=np.sin(60 * x), noise=rng.normal(size=1000))
+    sharp, noise = (fit(table, y, "knn", predictors=["x"]).fitted.k for y in ("sharp", "noise"))
+    assert sharp <= 3 and noise >= 100
+
+
+def test_too_many_rows_are_refused(monkeypatch):
+    monkeypatch.setattr(knn, "MOST_ROWS", 500)
+    with pytest.raises(InputError, match="at most 500 training rows"):
+        fit(TABLE, "yes", "knn")
