@@ -19,7 +19,7 @@ from sklearn.metrics import roc_auc_score
 from analysis.core.progress import Progress
 from analysis.core.threads import thread_count
 from analysis.data.roles import Roles
-from analysis.data.table import Table, category_column, number_column
+from analysis.data.table import Column, Kind, Table, number_column
 from analysis.models.fitting import Request, fit_model
 from analysis.prepare.partition import Partition
 from benchmarks.portfolio import PREDICTORS, make_portfolio
@@ -53,12 +53,17 @@ def timed(fit: Callable[[], Any], runs: int = RUNS) -> tuple[float, Any]:
     return statistics.median(seconds), model
 
 
+def category(name: str, labels: pd.Series) -> Column:
+    codes, levels = pd.factorize(labels, sort=True)
+    return Column(name, Kind.CATEGORY, codes.astype(np.int32), tuple(levels))
+
+
 def leafwise(frame: pd.DataFrame, rows: int, kind: str, settings: dict[str, Any]) -> Outcome:
     table = Table(
         tuple(
             number_column(name, frame[name].to_numpy())
             if frame[name].dtype.kind in "if"
-            else category_column(name, frame[name])
+            else category(name, frame[name])
             for name in frame.columns
         )
     )

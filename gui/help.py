@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QListWidget, QTextBrowser, QWidget
 import resources
 from gui import theme
 from gui.navigation import Pane
-from gui.widgets.basic import row
+from gui.widgets.basic import described, row
 
 # The page that Help opens on, by the start of its file's name.
 _PAGE_FOR_PANE = {
@@ -33,16 +33,14 @@ class HelpWindow(QWidget):
         self.setWindowTitle("Leafwise help")
         self._paths = sorted((resources.FOLDER / "help").glob("*.md"))
         self._pages = [path.read_text("utf-8") for path in self._paths]
-        self.topics, self.page = QListWidget(), QTextBrowser()
-        self.topics.setAccessibleName("Topics")
+        self.topics = described(QListWidget(), "Topics", "")
         self.topics.setProperty("look", "flat")
         self.topics.setFixedWidth(300)
         self.topics.ensurePolished()
         self.topics.addItems([page.partition("\n")[0].removeprefix("# ") for page in self._pages])
         self.topics.setFont(theme.font(14))
         self.topics.currentRowChanged.connect(self._show)
-        self.page.setAccessibleName("Help page")
-        self.page.setOpenLinks(False)
+        self.page = described(QTextBrowser(openLinks=False), "Help page", "")
         self.page.setFont(theme.font(14))
         self.page.document().setDocumentMargin(20)
         self.setLayout(row(self.topics, (self.page, 1), margin=theme.GAP))

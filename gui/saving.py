@@ -129,10 +129,11 @@ class Saving(QObject):
         if not (jobs := list(filter(matters, state.unfinished))):
             then()
             return
-        box = QMessageBox(QMessageBox.Icon.Information, "Finishing", "", parent=self._window)
+        box = QMessageBox(
+            QMessageBox.Icon.Information, "Finishing", "", Button.Cancel, self._window
+        )
         box.setTextFormat(Qt.TextFormat.PlainText)
         box.setText(f"Waiting for {listed([quoted(job.title) for job in jobs], 3)}…")
-        box.setStandardButtons(Button.Cancel)
         box.button(Button.Cancel).setText("Keep the project open")
         box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
 

@@ -58,8 +58,8 @@ class StartScreen(QWidget):
             samples,
             self._recent,
             STRETCH,
+            gap=theme.MARGIN,
         )
-        page.setSpacing(theme.MARGIN)
         centre = panel(page)
         centre.setFixedWidth(680)
         self.setLayout(row(STRETCH, centre, STRETCH))

@@ -15,7 +15,6 @@ from analysis.core.errors import InputError
 from analysis.core.wording import counted, listed, quoted, rounded
 from analysis.data.reading import (
     MISSING_MARKERS,
-    ColumnOptions,
     DateOrder,
     Reading,
     ReadOptions,
@@ -139,8 +138,7 @@ def _options(arguments: argparse.Namespace) -> ReadOptions:
     ):
         for column, value in _assignments(option, given, choices):
             if column:
-                own = options.columns.get(column, ColumnOptions())
-                options = options.with_column(column, replace(own, **{field: value}))
+                options = options.with_column(column, **{field: value})
             elif hasattr(options, field):
                 options = replace(options, **{field: value})
             else:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from analysis.core.errors import InputError
-from analysis.core.wording import quoted
+from analysis.core.wording import numbered, quoted
 
 _ABANDONED_AFTER = 3600  # seconds
 _HELD = "it is open in another program, such as Excel. Close it there, and try again"
@@ -96,5 +96,5 @@ def refuse_to_overwrite(output: Path, *inputs: Path) -> None:
 def free_path(path: Path) -> Path:
     """The first of `name (2)`, `name (3)` and so on that is not taken."""
     stem = re.sub(r" \(\d{1,3}\)$", "", path.stem)
-    numbered = (path.with_stem(f"{stem} ({number})") for number in itertools.count(2))
-    return next(each for each in numbered if not each.exists())
+    others = map(path.with_stem, itertools.islice(numbered(stem), 1, None))
+    return next(each for each in others if not each.exists())

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 from analysis.core.errors import InputError
-from analysis.core.typed_numbers import number_rows
+from analysis.core.typed_numbers import finite_number, number_rows
 from analysis.core.wording import exact, listed, quoted, suggestion
 
 Value = bool | int | float | str
@@ -51,35 +51,23 @@ class Setting:
 class Real(Setting):
     low: float = 0.0
     high: float = math.inf
-    noun = "a number"
+    whole: bool = field(default=False, kw_only=True)
 
     def parse(self, value: Value) -> Value:
-        return self._within_range(value)
+        number = finite_number(value)
+        if number is None or not self.low <= number <= self.high or (self.whole and number % 1):
+            self.refuse(value, self.expected())
+        return int(number) if self.whole else number
 
-    def _within_range(self, value: Value, whole: bool = False) -> float:
-        try:
-            number = float(value)
-        except ValueError:
-            number = math.nan
-        if not (math.isfinite(number) and self.low <= number <= self.high) or (
-            whole and number % 1
-        ):
-            self.refuse(value, f"{self.noun} {self._range_text()}")
-        return number
-
-    def _range_text(self) -> str:
-        return f"from {exact(self.low)} " + (
-            f"to {exact(self.high)}" if self.high < 10**9 else "up"
-        )
+    def expected(self) -> str:
+        end = f"to {exact(self.high)}" if self.high < 10**9 else "up"
+        return f"{'a whole number' if self.whole else 'a number'} from {exact(self.low)} {end}"
 
 
 @dataclass(frozen=True)
 class Integer(Real):
     high: float = 10**9
-    noun = "a whole number"
-
-    def parse(self, value: Value) -> Value:
-        return int(self._within_range(value, whole=True))
+    whole: bool = field(default=True, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -97,17 +85,12 @@ class Choice(Setting):
 @dataclass(frozen=True)
 class RealOrChoice(Real):
     options: Mapping[str, str] = field(default_factory=dict)
-    whole: bool = False
 
     def parse(self, value: Value) -> Value:
-        if str(value).lower() in self.options:
-            return str(value).lower()
-        try:
-            number = self._within_range(value, self.whole)
-        except InputError:
-            kind = Integer.noun if self.whole else Real.noun
-            self.refuse(value, f"{', '.join(self.options)} or {kind} {self._range_text()}")
-        return int(number) if self.whole else number
+        return str(value).lower() if str(value).lower() in self.options else super().parse(value)
+
+    def expected(self) -> str:
+        return f"{', '.join(self.options)} or {super().expected()}"
 
 
 @dataclass(frozen=True)

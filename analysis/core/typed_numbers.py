@@ -28,19 +28,18 @@ def number_text(text: str) -> str:
     return text
 
 
-def _is_number(text: str) -> bool:
+def finite_number(text: str | float) -> float | None:
     try:
-        return math.isfinite(float(text))
+        return number if math.isfinite(number := float(text)) else None
     except ValueError:
-        return False
+        return None
 
 
 def _refuse_two_readings(text: str, items: list[str]) -> None:
-    one = number_text(text)
-    if len(items) > 1 and _is_number(one):
+    if len(items) > 1 and (one := finite_number(number_text(text))) is not None:
         raise InputError(
-            f"{quoted(text)} could be the one number {exact(float(one))}, or {listed(items)}. "
-            f"Type {exact(float(one))}, or {'; '.join(items)}."
+            f"{quoted(text)} could be the one number {exact(one)}, or {listed(items)}. "
+            f"Type {exact(one)}, or {'; '.join(items)}."
         )
 
 
@@ -65,7 +64,7 @@ def list_items(text: str, whole: bool = False) -> list[str]:
         return [number_text(each) for each in items if each]
     if len(items := text.split()) > 1:
         # `50 100 150` rises as a list does, but `1 500` may be one number.
-        numbers = [float(each) for each in items if _is_number(each)]
+        numbers = [each for each in map(finite_number, items) if each is not None]
         rises = len(numbers) > 2 and numbers == sorted(numbers)
         padded = [each for each in items[1:] if re.match(r"0\d", each)]
         if padded or not (rises or len({len(each.lstrip("+-")) for each in items}) == 1):
@@ -81,7 +80,7 @@ def list_items(text: str, whole: bool = False) -> list[str]:
 
 def _numbers(items: list[str]) -> tuple[float, ...]:
     for item in items:
-        if not _is_number(item):
+        if finite_number(item) is None:
             raise InputError(f"{quoted(item)} is not a number. Put semicolons between numbers.")
     return tuple(map(float, items))
 

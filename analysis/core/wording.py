@@ -1,8 +1,9 @@
 """Numbers and lists as they appear in messages and labels."""
 
 import difflib
+import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
@@ -26,6 +27,15 @@ def shortened(text: str, most: int) -> str:
 
 def quoted(name: str) -> str:
     return f"“{name}”"
+
+
+def numbered(stem: str) -> Iterator[str]:
+    """The stem, then `stem (2)`, `stem (3)` and so on."""
+    return itertools.chain([stem], (f"{stem} ({number})" for number in itertools.count(2)))
+
+
+def named(names: Iterable[str], most: int = 6, last: str = "and") -> str:
+    return listed([quoted(name) for name in names], most, last)
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

@@ -1,10 +1,10 @@
 """What each column is for."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from weakref import WeakKeyDictionary
 
+from analysis.core.weak_cache import weak_cache
 from analysis.data.identifiers import LEAST_ROWS_TO_JUDGE, is_identifier, subject_rank
 from analysis.data.table import Column, Kind, Table
 
@@ -32,7 +32,9 @@ class Roles:
         return tuple(name for name in named if name is not None)
 
 
-def _judge(column: Column) -> str:
+@weak_cache
+def unsuitability(column: Column) -> str:
+    """Why a column is no predictor unless the user asks for it; empty if it is one."""
     if column.distinct_count < 2:
         return "constant" if column.distinct_count else "empty"
     if is_identifier(column) or subject_rank(column):
@@ -45,16 +47,6 @@ def _judge(column: Column) -> str:
     return ""
 
 
-_judged: WeakKeyDictionary[Column, str] = WeakKeyDictionary()
-
-
-def unsuitability(column: Column) -> str:
-    """Why a column is no predictor unless the user asks for it; empty if it is one."""
-    if column not in _judged:
-        _judged[column] = _judge(column)
-    return _judged[column]
-
-
 @dataclass(frozen=True)
 class RoleChoices:
     """What the user has said about roles. Columns that they have not mentioned get a default."""
@@ -63,6 +55,11 @@ class RoleChoices:
     weights: str | None = None
     exposure: str | None = None
     predicts: Mapping[str, bool] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, roles: Roles, names: Iterable[str]) -> "RoleChoices":
+        predicts = {name: name in roles.predictors for name in names}
+        return cls(roles.target, roles.weights, roles.exposure, predicts)
 
     def role(self, column: Column, withheld: Mapping[str, str]) -> tuple[Role, str]:
         """The role, and for a column that is ignored by default, why."""

@@ -17,3 +17,7 @@ class Target(NamedTuple):
 
     def take(self, rows: np.ndarray) -> "Target":
         return Target(self.response[rows], self.weight[rows], self.exposure[rows])
+
+    def class_weights(self, count: int) -> np.ndarray:
+        """The total weight of each of so many classes."""
+        return np.bincount(self.response.astype(int), self.weight, count)

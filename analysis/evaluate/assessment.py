@@ -18,7 +18,6 @@ from analysis.metrics.errors import (
     tweedie_deviance,
 )
 from analysis.metrics.roc import Confusion, Roc, roc_curve, share
-from analysis.models.folding import folds_of
 from analysis.models.out_of_fold import FOLDS
 from analysis.models.protocol import Model, correct
 from analysis.models.registry import family_of
@@ -84,8 +83,8 @@ def score_parts(model: Model, source: Table) -> Scored:
         if len(rows):
             own, folds = target.take(rows), None
             if part is Part.TRAIN and (groups is not None or split.by is SplitBy.TIME):
-                setup = (split, table, groups, rows, own, bool(model.outcome.classes))
-                folds = partial(folds_of, *setup, FOLDS, split.seed)
+                setup = (table, groups, rows, own, bool(model.outcome.classes))
+                folds = partial(split.folds, *setup, FOLDS, split.seed)
             in_part = None if groups is None else groups[rows]
             scored[part] = ScoredPart(rows, own, scores[rows], in_part, folds)
     return scored

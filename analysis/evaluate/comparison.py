@@ -97,10 +97,8 @@ def _compare_classes(entrants: Sequence[Entrant], code: int, progress: Progress)
     for done, (model, rows) in enumerate(entrants):
         progress.report(done / len(entrants))
         scores = row_predictions(model, rows)[:, code]
-        roc, placed = (
-            roc_curve(scores, is_event, weight),
-            delong.placements(scores, is_event, weight),
-        )
+        roc = roc_curve(scores, is_event, weight)
+        placed = delong.placements(scores, is_event, weight)
         for chart, draw in _FROM_ROC.items():
             label = f"{model.name}, AUC {roc.auc:.3f}" if chart is Chart.ROC else model.name
             found.lines.setdefault(chart, []).append(Line(model.name, label, draw(roc)))

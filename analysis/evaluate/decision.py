@@ -17,11 +17,8 @@ from analysis.prepare.partition import Part
 
 
 def amount(value: float) -> str:
-    return (
-        f"{value:z,.0f}"
-        if abs(value - round(value)) < 1e-6 or abs(value) >= 1000
-        else rounded(value)
-    )
+    is_whole = abs(value - round(value)) < 1e-6
+    return f"{value:z,.0f}" if is_whole or abs(value) >= 1000 else rounded(value)
 
 
 def rows_of(part: Part) -> str:
@@ -77,6 +74,5 @@ def rows_in_cell(
         (rows.target.response == actual) & (model.decide(probabilities) == predicted)
     )
     inside = inside[np.argsort(-probabilities[inside, predicted], kind="stable")]
-    return rows.rows[inside], probabilities[
-        inside, model.event if model.outcome.binary else predicted
-    ]
+    shown = model.event if model.outcome.binary else predicted
+    return rows.rows[inside], probabilities[inside, shown]

@@ -1,6 +1,5 @@
 """One target's models, by one measure and on the same rows. Every list of models reads this."""
 
-import hashlib
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,12 +8,13 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from analysis.core.weak_cache import weak_cache
 from analysis.core.wording import exact, rounded
-from analysis.data.table import Column
 from analysis.evaluate.assessment import (
     AT_A_CUTOFF,
     Assessment,
     Result,
+    Scored,
     assess,
     cross_validated,
     deviance_power,
@@ -26,6 +26,7 @@ from analysis.evaluate.glossary import METRICS
 from analysis.evaluate.measures import loss_sign
 from analysis.models.protocol import Model
 from analysis.prepare.partition import Part
+from analysis.prepare.preparing import digest
 from analysis.prepare.recipe import trace_back
 
 TRAIN, VALIDATION, TEST = Part.TRAIN.label, Part.VALIDATION.label, Part.TEST.label
@@ -115,19 +116,15 @@ def _subject(model: Model) -> object:
     return target, trace_back(model.recipe, [target])[0], model.outcome.classes
 
 
-def _digest(array: np.ndarray) -> bytes:
-    return hashlib.blake2b(np.ascontiguousarray(array).view(np.uint8).data, digest_size=16).digest()
-
-
 _held_out: WeakKeyDictionary[object, tuple[Part, bytes]] = WeakKeyDictionary()
-_contents: WeakKeyDictionary[Column, bytes] = WeakKeyDictionary()
+_contents = weak_cache(lambda column: digest(column.values))
 
 
 def _parts_of(model: Model) -> tuple[Part, bytes]:
     """Its last part, and a digest of the rows that it holds out or else of those it trains on."""
     if (key := scoring_key(model)) not in _held_out:
         held = np.where(model.parts == Part.UNUSED, Part.TRAIN, model.parts).astype(np.int8)
-        _held_out[key] = Part(held.max()), _digest(held if held.any() else model.parts)
+        _held_out[key] = Part(held.max()), digest(held if held.any() else model.parts)
     return _held_out[key]
 
 
@@ -139,11 +136,7 @@ def judged_on(model: Model) -> Part:
 def _rows_judged(model: Model) -> object:
     """A table that is read again, perhaps with more columns, may still have the same rows."""
     names = sorted(trace_back(model.recipe, [model.roles.target])[1])
-    columns = [model.source[name] for name in names] if model.source else []
-    for column in columns:
-        if column not in _contents:
-            _contents[column] = _digest(column.values)
-    return _parts_of(model), [_contents[column] for column in columns]
+    return _parts_of(model), [_contents(model.source[name]) for name in names if model.source]
 
 
 def _weighing(model: Model) -> object:
@@ -182,10 +175,12 @@ def by_column(assessment: Assessment, validated: Result | None) -> dict[str, Res
     return {title: found[title] for title in COLUMNS if title in found}
 
 
-def all_results(model: Model, power: float | None) -> dict[str, Result]:
+def all_results(
+    model: Model, power: float | None, scored: Scored | None = None
+) -> dict[str, Result]:
     if model.source is None:
         return {}
-    scored = score_parts(model, model.source)
+    scored = scored or score_parts(model, model.source)
     return by_column(assess(model, scored, power), cross_validated(model, scored, power))
 
 

@@ -37,9 +37,8 @@ class Bands:
 
     def crossed(self, other: "Bands", weights: np.ndarray | None = None) -> np.ndarray:
         """[band, the other's band]: the count of rows, or the sum of their weights."""
-        cells = (
-            self.codes.astype(np.int64) * len(other) + other.codes
-        )  # 4 ms a million rows; pandas 22
+        # This takes 4 ms for a million rows, and pandas 22.
+        cells = self.codes.astype(np.int64) * len(other) + other.codes
         return np.bincount(cells, weights, len(self) * len(other)).reshape(len(self), len(other))
 
 

@@ -1,6 +1,5 @@
 """Principal components as they are looked at: the scree, the loadings and the biplot."""
 
-import itertools
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
+from analysis.core.wording import numbered
 from analysis.data.table import Column, Table
 from analysis.explore.bands import groups_of
 from analysis.explore.distributions import Scatter, scatter
@@ -25,8 +25,7 @@ MOST_ARROWS = 12
 
 def free_names(taken: Container[str], names: Sequence[str]) -> tuple[str, ...]:
     """As they are if none is taken, or else all with (2), or (3)…"""
-    endings = itertools.chain([""], (f" ({number})" for number in itertools.count(2)))
-    ending = next(end for end in endings if not any(name + end in taken for name in names))
+    ending = next(end for end in numbered("") if not any(name + end in taken for name in names))
     return tuple(name + ending for name in names)
 
 

@@ -1,13 +1,13 @@
 """What a modeller should know about a table before fitting anything."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from analysis.core.notices import Notice
 from analysis.core.progress import Progress
-from analysis.core.wording import counted, listed, percent, quoted
+from analysis.core.wording import counted, listed, named, percent, quoted
 from analysis.data.identifiers import could_name_subjects
 from analysis.data.roles import unsuitability
 from analysis.data.table import Column, Kind
@@ -39,15 +39,11 @@ _UNSUITABLE = {
 }
 
 
-def _unsuitable(columns: tuple[Column, ...]) -> list[Notice]:
-    notices = []
+def _unsuitable(columns: tuple[Column, ...]) -> Iterator[Notice]:
     for reason, (one, several, why) in _UNSUITABLE.items():
         if names := tuple(each.name for each in columns if unsuitability(each) == reason):
-            subject = listed([quoted(name) for name in names])
-            notices.append(
-                Notice("unsuitable", f"{subject} {several if names[1:] else one}. {why}", names)
-            )
-    return notices
+            text = f"{named(names)} {several if names[1:] else one}. {why}"
+            yield Notice("unsuitable", text, names)
 
 
 def _many_levels(columns: tuple[Column, ...]) -> list[Notice]:
@@ -69,11 +65,11 @@ def _rare_classes(scope: Scope) -> list[Notice]:
     rare = [at for at in np.argsort(sizes, kind="stable") if shares[at] < RARE / len(sizes)]
     if not rare or not sizes.any():
         return []
-    named = [
+    sized = [
         f"{quoted(scope.classes[at])} ({counted(int(sizes[at]), 'row')}, {percent(shares[at])})"
         for at in rare
     ]
-    text = f"In {quoted(str(scope.target))}, {listed(named, 4)} {'are' if rare[1:] else 'is'} rare."
+    text = f"In {quoted(str(scope.target))}, {listed(sized, 4)} {'are' if rare[1:] else 'is'} rare."
     if shares.max() > 0.5:
         text += (
             f" Always saying {quoted(scope.classes[sizes.argmax()])} is {percent(shares.max())} "
@@ -108,7 +104,7 @@ def explained_share(column: Column, responses: np.ndarray) -> float:
 
 
 def suspicion(names: Sequence[str], scope: Scope) -> Notice:
-    subject, target = listed([quoted(name) for name in names]), quoted(str(scope.target))
+    subject, target = named(names), quoted(str(scope.target))
     text = (
         f"{subject} each predict {target} suspiciously well, even alone. Would they"
         if names[1:]

@@ -18,7 +18,7 @@ from analysis.prepare.preparing import Prepared
 class Rows(Enum):
     ALL = auto()  # that the filters leave
     TRAINING = auto()
-    TEACHING = auto()  # the training rows as a new step would get them, without removed outliers
+    ORIGINAL = auto()  # the training rows as a new step would get them, without removed outliers
 
 
 def numbers_of(column: Column) -> np.ndarray:
@@ -48,20 +48,14 @@ class Scope:
 
     @cached_property
     def rows(self) -> np.ndarray:
-        if self.which is Rows.TEACHING:
-            return self.teaching_rows
+        if self.which is Rows.ORIGINAL:
+            return self.prepared.original_rows
         training = self.which is Rows.TRAINING
         return np.flatnonzero(self.parts == Part.TRAIN if training else self.prepared.kept)
 
     @property
-    def teaching_rows(self) -> np.ndarray:
-        """Those that a new step would learn from. It goes before any resampling."""
-        unbalanced = self.prepared.unbalanced_rows
-        return self.prepared.rows if unbalanced is None else unbalanced
-
-    @property
-    def teaches(self) -> bool:
-        return np.array_equal(self.rows, self.teaching_rows)
+    def has_original_rows(self) -> bool:
+        return np.array_equal(self.rows, self.prepared.original_rows)
 
     @cached_property
     def _rows_digest(self) -> int:

@@ -138,9 +138,6 @@ class ScoredRows:
     def __iter__(self) -> Iterator[Sequence[Cell]]:
         return table_rows(self.file.table, self.progress)
 
-    def as_values(self) -> Iterator[Sequence[Cell]]:
-        return _rows(self.file.table, self.file.cells, self.progress)
-
 
 def as_text(rows: Iterable[Sequence[Cell]], decimal: str = ".") -> str:
     text = io.StringIO()
@@ -231,7 +228,7 @@ def write_rows(rows: Iterable[Sequence[Cell]], path: Path, decimal: str = ".") -
     """
     is_xlsx = path.suffix.lower() == ".xlsx"
     if isinstance(rows, ScoredRows) and (is_xlsx or decimal == ","):
-        rows = rows.as_values()
+        rows = _rows(rows.file.table, rows.file.cells, rows.progress)  # as values, not as spelled
     if is_xlsx:
         _write_xlsx(rows, path)
     else:

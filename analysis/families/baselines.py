@@ -39,7 +39,7 @@ class FittedBaseline(Fitted):
 def fit_baseline(data: TrainingData, _settings: Values, _progress: Progress) -> Fit:
     response, weight, exposure = data.target
     if data.outcome.classes:
-        sums = np.bincount(response.astype(int), weight, len(data.outcome.classes))
+        sums = data.target.class_weights(len(data.outcome.classes))
     else:
         sums = np.array([np.sum(weight * response)])
     return Fit(FittedBaseline(sums / np.sum(weight * exposure)), data.rows)

@@ -243,19 +243,13 @@ def fit_svm(data: TrainingData, settings: Values, progress: Progress) -> Fit:
         [data, *(fold.data for fold in folds)],
         progress,
     )
-    notices = (
-        [Notice("linear_kernel", f"{refusal} The linear one was used.")]
-        if refusal and kernel == "auto"
-        else []
-    )
+    notices = []
+    if refusal and kernel == "auto":
+        notices.append(Notice("linear_kernel", f"{refusal} The linear one was used."))
     if fitted.gamma is not None:
         vectors = counted(len(fitted.support), "support vector")
-        notices.append(
-            Notice(
-                "radial_kernel",
-                f"The radial kernel, with gamma {rounded(fitted.gamma)}, has {vectors}.",
-            )
-        )
+        text = f"The radial kernel, with gamma {rounded(fitted.gamma)}, has {vectors}."
+        notices.append(Notice("radial_kernel", text))
     if calibrated:
         scores = [machine.margins(fold.values) for machine, fold in zip(others, folds, strict=True)]
         fitted = _calibrated(fitted, data, scores, [fold.target for fold in folds])

@@ -7,7 +7,7 @@ import numpy as np
 from analysis.metrics.cutoffs import Costs
 from analysis.metrics.roc import Roc
 
-BANDS = 10
+BANDS, SCORE_BINS = 10, 40
 MOST_POINTS = 2000
 
 
@@ -72,9 +72,9 @@ def cost_curve(roc: Roc, costs: Costs) -> Curve:
     return Curve(cutoffs, costs.along(roc, points))
 
 
-def score_histograms(roc: Roc, bins: int = 40) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def score_histograms(roc: Roc) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The edges, and the share of the events and of the other rows between each two."""
-    edges = _score_grid(roc, bins)
+    edges = _score_grid(roc, SCORE_BINS)
     events, others = (
         np.histogram(roc.scores, edges, weights=np.diff(running) / (running[-1] or 1))[0]
         for running in (roc.caught, roc.false_alarms)

@@ -11,8 +11,7 @@ def distinct_rows(data: TrainingData) -> np.ndarray:
 
 
 def class_weights(data: TrainingData, rows: np.ndarray) -> np.ndarray:
-    response, weight, _ = data.target_at(rows)
-    return np.bincount(response.astype(int), weight, len(data.outcome.classes))
+    return data.target_at(rows).class_weights(len(data.outcome.classes))
 
 
 def shares_kept(data: TrainingData) -> np.ndarray:

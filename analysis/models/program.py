@@ -20,8 +20,8 @@ from analysis.prepare.expression import (
     Ref,
     Scalar,
     call,
-    children,
     columns_in,
+    mapped,
     nodes,
 )
 
@@ -176,18 +176,6 @@ def respellings(type_: ColumnType) -> dict[str, str]:
     spelled = [text for x in numbers for text in (exact(x), repr(x))] if all_numbers else []
     truths = ["true", "false", "True", "False", "1", "0", "1.0", "0.0"]
     return matched_levels(spelled + codes, type_) | matched_levels(truths, type_)
-
-
-def mapped(node: Expression, change: Callable[[Expression], Expression]) -> Expression:
-    parts = [change(child) for child in children(node)]
-    match node:
-        case Apply():
-            return Apply(node.function, tuple(parts))
-        case IfElse():
-            return IfElse(*parts)
-        case Lookup() | Bands():
-            return replace(node, subject=parts[0])
-    return node
 
 
 def joined(function: str, parts: Sequence[Expression]) -> Expression:

@@ -1,5 +1,6 @@
 """The rows that a family trains on, and their folds."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property
@@ -8,7 +9,7 @@ import numpy as np
 
 from analysis.core.errors import InputError
 from analysis.core.notices import Notice
-from analysis.core.wording import counted, listed, quoted
+from analysis.core.wording import counted, named, quoted
 from analysis.data.roles import Roles
 from analysis.data.table import Column, Kind, Table
 from analysis.data.target import Target
@@ -20,7 +21,6 @@ from analysis.models.admission import (
     stray_codes,
     usable_rows,
 )
-from analysis.models.folding import folds_of
 from analysis.models.many_levels import Pooling
 from analysis.prepare.conversion import recoded
 from analysis.prepare.encoding import Predictor, encode
@@ -118,9 +118,7 @@ class TrainingData:
 
     @property
     def original_rows(self) -> np.ndarray:
-        """Those to train on as they were before any under- or over-sampling."""
-        unbalanced = self.prepared.unbalanced_rows
-        return self.rows if unbalanced is None else unbalanced
+        return self.prepared.original_rows
 
     @property
     def validation_rows(self) -> np.ndarray:
@@ -167,10 +165,8 @@ class TrainingData:
 
     def correction_of(self, sample: Target) -> np.ndarray:
         """Per class, the factor that brings its weight in a sample to that in the original rows."""
-        before, after = (
-            np.bincount(target.response.astype(int), target.weight, len(self.outcome.classes))
-            for target in (self.target_at(self.original_rows), sample)
-        )
+        before = self.target_at(self.original_rows).class_weights(len(self.outcome.classes))
+        after = sample.class_weights(len(before))
         return np.divide(before, after, out=np.ones(len(after)), where=after > 0)
 
     @cached_property
@@ -184,8 +180,8 @@ class TrainingData:
     def folds(self, count: int, seed: int | None = None, rows: np.ndarray | None = None) -> Folds:
         """Of the pool, or of `rows`: stratified, grouped or in time order, as the partition is."""
         rows, seed = self.pool if rows is None else rows, self.seed if seed is None else seed
-        setup = (self.partition, self.table, self.groups, rows, self.target_at(rows))
-        return folds_of(*setup, bool(self.outcome.classes), count, seed)
+        target, has_classes = self.target_at(rows), bool(self.outcome.classes)
+        return self.partition.folds(self.table, self.groups, rows, target, has_classes, count, seed)
 
     def judges(self, held: np.ndarray) -> np.ndarray:
         """Of a fold's held-out rows, those that may choose a size, a lambda or the rounds.
@@ -203,36 +199,19 @@ class TrainingData:
         return replace(self, pool=rows, prepared=prepared, notices=())
 
 
-def _recipe_notices(data: TrainingData) -> list[Notice]:
-    notices = []
+def _recipe_notices(data: TrainingData) -> Iterator[Notice]:
     for name in data.roles.predictors:
         column = data.table[name]
         if column.kind is Kind.NUMBER and (count := int(np.isinf(column.values).sum())):
-            notices.append(
-                Notice(
-                    "infinite_values",
-                    f"{quoted(name)} has {counted(count, 'infinite value')}, taken as missing.",
-                    (name,),
-                )
-            )
+            text = f"{quoted(name)} has {counted(count, 'infinite value')}, taken as missing."
+            yield Notice("infinite_values", text, (name,))
     if len(data.rows) != len(data.pool):
         before = counted(len(data.pool), "training row")
-        notices.append(
-            Notice("recipe_changes_rows", f"The recipe turns {before} into {len(data.rows):,}.")
-        )
+        yield Notice("recipe_changes_rows", f"The recipe turns {before} into {len(data.rows):,}.")
     if data.correction is not None:
-        notices.append(
-            Notice("corrected", "Probabilities are corrected back to the classes' true shares.")
-        )
-    if passed_over := [name for name in data.roles.predictors if name in data.prepared.passed_over]:
-        notices.append(
-            Notice(
-                "passed_over",
-                f"The recipe passes over {listed([quoted(name) for name in passed_over])}.",
-                tuple(passed_over),
-            )
-        )
-    return notices
+        yield Notice("corrected", "Probabilities are corrected back to the classes' true shares.")
+    if names := tuple(name for name in data.roles.predictors if name in data.prepared.passed_over):
+        yield Notice("passed_over", f"The recipe passes over {named(names)}.", names)
 
 
 def prepare_training(
@@ -259,11 +238,8 @@ def prepare_training(
             Notice("ties_kept", f"In the split and the folds, {ties.describe()} stay together.")
         )
     if unmarked := int(np.sum(used & (parts == Part.UNUSED))):
-        notices.append(
-            left_out(
-                unmarked, f"no value for {quoted(str(partition.column))}, which splits the rows"
-            )
-        )
+        reason = f"no value for {quoted(str(partition.column))}, which splits the rows"
+        notices.append(left_out(unmarked, reason))
     pool = np.flatnonzero(used & (parts == Part.TRAIN))
     prepared = run_recipe(source, recipe, pool, roles, partition.seed, memo)
     if filtered := int(np.sum(used & ~prepared.kept)):

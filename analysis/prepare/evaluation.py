@@ -129,10 +129,6 @@ def _since_1970(days: np.ndarray, unit: str) -> np.ndarray:
     return dates_of(days).astype(f"datetime64[{unit}]").view(np.int64)
 
 
-def _day_of_month(days: np.ndarray) -> np.ndarray:
-    return np.floor(days) - as_days(dates_of(days).astype("datetime64[M]")) + 1
-
-
 @dataclass(frozen=True)
 class Function:
     work: Callable[..., Column]
@@ -184,7 +180,10 @@ FUNCTIONS: dict[str, Function] = {
     "year": _numeric(lambda days: _since_1970(days, "Y") + 1970, "of a date"),
     "quarter": _numeric(lambda days: _since_1970(days, "M") % 12 // 3 + 1, "of a date, 1 to 4"),
     "month": _numeric(lambda days: _since_1970(days, "M") % 12 + 1, "of a date, 1 to 12"),
-    "day": _numeric(_day_of_month, "of the month, 1 to 31"),
+    "day": _numeric(
+        lambda days: np.floor(days) - as_days(dates_of(days).astype("datetime64[M]")) + 1,
+        "of the month, 1 to 31",
+    ),
     "weekday": _numeric(lambda days: (np.floor(days) + 3) % 7 + 1, "1 for Monday to 7"),
     "hour": _numeric(
         lambda days: np.rint(days * MILLISECONDS_PER_DAY) // 3_600_000 % 24, "of a date, 0 to 23"

@@ -5,8 +5,8 @@ as a fraction. Truth is 1 or 0, and any number but 0 counts as true. An infinite
 number, whether read or worked out, is missing.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 Scalar = float | str | None
 
@@ -78,6 +78,18 @@ def children(node: Expression) -> tuple[Expression, ...]:
         case Lookup() | Bands():
             return (node.subject,)
     return ()
+
+
+def mapped(node: Expression, change: Callable[[Expression], Expression]) -> Expression:
+    parts = [change(child) for child in children(node)]
+    match node:
+        case Apply():
+            return Apply(node.function, tuple(parts))
+        case IfElse():
+            return IfElse(*parts)
+        case Lookup() | Bands():
+            return replace(node, subject=parts[0])
+    return node
 
 
 def nodes(root: Expression) -> Iterator[tuple[Expression, int]]:

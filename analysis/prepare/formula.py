@@ -9,6 +9,7 @@ from typing import NamedTuple, NoReturn
 import numpy as np
 
 from analysis.core.errors import InputError
+from analysis.core.typed_numbers import finite_number
 from analysis.core.wording import counted, exact, quoted, suggestion
 from analysis.data.table import DATE_TYPE, Column, Kind, Table
 from analysis.prepare.encoding import as_days
@@ -21,7 +22,7 @@ from analysis.prepare.expression import (
     Lookup,
     Ref,
     call,
-    children,
+    mapped,
     nodes,
 )
 
@@ -234,12 +235,9 @@ def value_for(column: Column, given: float | str) -> float | str:
         return given
     if column.kind is Kind.DATE:
         return _days(given)
-    try:
-        if math.isfinite(number := float(given.replace("−", "-"))):
-            return number
-    except ValueError:
-        pass
-    raise InputError(f"{quoted(column.name)} holds numbers, and {quoted(given)} is not one.")
+    if (number := finite_number(given.replace("−", "-"))) is None:
+        raise InputError(f"{quoted(column.name)} holds numbers, and {quoted(given)} is not one.")
+    return number
 
 
 def check_level(column: Column, level: str) -> None:
@@ -272,15 +270,9 @@ def bound(node: Expression, table: Table, checking: bool = False) -> Expression:
             raise InputError("Nothing can be compared with missing. Use is_missing(…).")
         return Constant(meeting(other, one.value))
 
-    parts = [bound(child, table, checking) for child in children(node)]
-    match node:
-        case Apply(function) if function in _COMPARISONS:
-            return call(function, side(parts[0], parts[1]), side(parts[1], parts[0]))
-        case Apply(function):
-            return Apply(function, tuple(parts))
-        case IfElse():
-            return IfElse(*parts)
-        case Lookup():
-            cases = tuple((meeting(parts[0], key), value) for key, value in node.cases)
-            return replace(node, subject=parts[0], cases=cases)
+    match node := mapped(node, lambda child: bound(child, table, checking)):
+        case Apply(function, (left, right)) if function in _COMPARISONS:
+            return call(function, side(left, right), side(right, left))
+        case Lookup(subject, cases):
+            return replace(node, cases=tuple((meeting(subject, key), v) for key, v in cases))
     return node

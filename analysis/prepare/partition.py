@@ -8,6 +8,7 @@ import numpy as np
 from analysis.core.errors import InputError
 from analysis.core.wording import listed, percent, quoted
 from analysis.data.table import Column, Table
+from analysis.data.target import Target
 from analysis.prepare.conversion import recoded
 from analysis.prepare.folds import (
     Folds,
@@ -204,12 +205,16 @@ class Partition:
         table: Table,
         groups: np.ndarray | None,
         rows: np.ndarray,
-        row_strata: np.ndarray,
+        target: Target,
+        has_classes: bool,
         count: int,
         seed: int,
     ) -> Folds:
-        """Of those rows: in time order, grouped or stratified, as the parts are."""
-        times = None
+        """Of those rows and their target: by time, grouped or stratified, as the parts are."""
+        weighs, times = target.weight > 0, None
+        # Rows without weight are a stratum too, so that every fold has some that weigh.
+        row_strata = np.where(weighs, strata(target.response, has_classes) + 1, 0)
+        count = min(count, int(weighs.sum()))
         if self.by is SplitBy.TIME:
             times = comparable_values(table[str(self.column)].take(rows))
         # Within a single period, as in the first fold's own folds, no row is later than another.

@@ -42,8 +42,8 @@ class Memo:
         return self.used[key]
 
 
-def _digest(array: np.ndarray) -> bytes:
-    return hashlib.blake2b(np.ascontiguousarray(array).data, digest_size=16).digest()
+def digest(array: np.ndarray) -> bytes:
+    return hashlib.blake2b(np.ascontiguousarray(array).view(np.uint8).data, digest_size=16).digest()
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,10 +71,8 @@ class Unlearned:
         by = None if partition.column is None else self.column(partition.column, "split column")
         first, basis = partition.dealt_for, self
         if first:
-            basis, target = (
-                run_unlearned(self.source, first.steps, first.target, Memo()),
-                first.target,
-            )
+            basis = run_unlearned(self.source, first.steps, first.target, Memo())
+            target = first.target
         ties = partition.groups(self.source, self.table) if partition.is_random else None
         column = None if target is None else basis.column(target, "target")
         # Filtering out the newest periods must move the cut, or it would leave no test rows.
@@ -109,12 +107,12 @@ def _make(step: ColumnStep, training: TrainingSet, memo: Memo) -> tuple[ColumnSt
         learned = step.learn(replace(training, progress=memo.progress)) if step.learns else step
         return learned, list(learned.make(training.table))
 
-    taught_by = (_digest(training.rows), training.seed) if step.learns else ()
-    return memo.of(step, training.table, work, *taught_by)
+    learned_from = (digest(training.rows), training.seed) if step.learns else ()
+    return memo.of(step, training.table, work, *learned_from)
 
 
 def _filter(step: RowFilter, table: Table, kept: np.ndarray, memo: Memo) -> np.ndarray:
-    return memo.of(step, table, lambda: kept & step.keeps(table, kept), _digest(kept))
+    return memo.of(step, table, lambda: kept & step.keeps(table, kept), digest(kept))
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,6 +124,11 @@ class Prepared:
     passed_over: frozenset[str]  # predictors that a step has ruled out
     unbalanced_rows: np.ndarray | None  # the training rows as they were before any rebalancing
     lost: tuple[int, ...]  # per step, the rows that it filters out or takes from training
+
+    @property
+    def original_rows(self) -> np.ndarray:
+        """Those to train on before any under- or over-sampling. A new step learns from these."""
+        return self.rows if self.unbalanced_rows is None else self.unbalanced_rows
 
 
 def run_recipe(
@@ -185,16 +188,10 @@ def _measured(fixed: Unlearned, roles: Roles) -> np.ndarray:
 
 
 def preview(
-    source: Table,
-    recipe: Recipe,
-    partition: Partition,
-    target: str | None,
-    memo: Memo,
-    weights: str | None = None,
-    exposure: str | None = None,
+    source: Table, recipe: Recipe, partition: Partition, roles: Roles | None, memo: Memo
 ) -> tuple[Prepared, np.ndarray]:
     """The table as a model of that target would see it, and each row's Part."""
-    roles = None if target is None else Roles(target, (), weights, exposure)
+    target = roles.target if roles else None
     fixed = run_unlearned(source, recipe, target, memo)
     parts = fixed.deal(partition, target)
     parts[~fixed.kept] = Part.UNUSED

@@ -89,23 +89,25 @@ def for_model(recipe: Recipe, target: str | None, *others: str | None) -> Recipe
 
 def followed(roles: Roles, recipe: Recipe) -> Roles:
     """An earlier model's roles, now that columns may be renamed, recoded or dropped."""
-    heirs: dict[str, tuple[str, ...]] = {}
+    successors: dict[str, tuple[str, ...]] = {}
     for step in recipe:
         if step.removes:
-            heirs = {
+            successors = {
                 name: tuple(n for x in now for n in (step.writes if x in step.removes else (x,)))
-                for name, now in heirs.items()
+                for name, now in successors.items()
             }
-            heirs |= dict.fromkeys(step.removes, step.writes)
+            successors |= dict.fromkeys(step.removes, step.writes)
         for name in step.writes:
-            heirs.pop(name, None)
+            successors.pop(name, None)
 
     def one(name: str) -> str:
-        return heirs[name][0] if len(heirs.get(name, ())) == 1 else name
+        return successors[name][0] if len(successors.get(name, ())) == 1 else name
 
-    if not heirs.keys() & set(roles.columns):
+    if not successors.keys() & set(roles.columns):
         return roles
-    predictors = dict.fromkeys(n for name in roles.predictors for n in heirs.get(name, (name,)))
+    predictors = dict.fromkeys(
+        n for name in roles.predictors for n in successors.get(name, (name,))
+    )
     weights, exposure = (name and one(name) for name in (roles.weights, roles.exposure))
     return Roles(one(roles.target), tuple(predictors), weights, exposure)
 

@@ -32,7 +32,7 @@ class Step:
 
     @property
     def reads(self) -> tuple[str, ...]:
-        raise NotImplementedError
+        return ()
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -53,6 +53,15 @@ class Step:
 
     def describe(self) -> str:
         raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class ManyColumnsStep(Step):
+    columns: tuple[str, ...]
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return self.columns
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ If such rows were on both sides of a split, a model would be tested on what it h
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from analysis.core.weak_cache import weak_cache
 from analysis.core.wording import counted, quoted
 from analysis.data.identifiers import is_identifier, subject_rank
 from analysis.data.table import Column, Kind, Table
@@ -131,7 +131,9 @@ def _joined(subjects: np.ndarray, originals: np.ndarray) -> np.ndarray:
     return connected_components(links, directed=False)[1][subjects]
 
 
-def _find(table: Table) -> Ties | None:
+@weak_cache
+def ties_in(table: Table) -> Ties | None:
+    """Of the table as it was read, so that no step and no choice of target changes them."""
     named = [column for column in table.columns if subject_rank(column)]
     # The surest and then the coarsest, so that a household's members stay together too.
     subject = min(named, key=lambda each: (-subject_rank(each), each.distinct_count), default=None)
@@ -142,13 +144,3 @@ def _find(table: Table) -> Ties | None:
     if subject is None:
         return Ties(np.unique(originals, return_inverse=True)[1], None, copies)
     return Ties(_joined(codes_of(subject), originals), subject.name, copies)
-
-
-_found: WeakKeyDictionary[Table, Ties | None] = WeakKeyDictionary()
-
-
-def ties_in(source: Table) -> Ties | None:
-    """Of the table as it was read, so that no step and no choice of target changes them."""
-    if source not in _found:
-        _found[source] = _find(source)
-    return _found[source]

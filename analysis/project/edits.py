@@ -214,9 +214,7 @@ def select(project: Project, name: str) -> Project:
     """A model of another target brings its roles along, so that the next fit is one like it."""
     roles, choices = project.model(name).roles, project.choices
     if roles.target != choices.target and all(column in project.table for column in roles.columns):
-        predicts = {column: column in roles.predictors for column in project.table.names}
-        predicts = predicts if roles.predictors else {}
-        choices = RoleChoices(roles.target, roles.weights, roles.exposure, predicts)
+        choices = RoleChoices.of(roles, project.table.names if roles.predictors else ())
     return replace(_with_choices(project, choices), selected=name, choices=choices)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analysis.core.progress import Progress
-from analysis.core.wording import counted, listed, percent, quoted
+from analysis.core.wording import counted, listed, named, percent, quoted
 from analysis.data.table import Column, Table
 from analysis.prepare.conversion import as_category, recoded
 from analysis.prepare.partition import Part
@@ -98,7 +98,7 @@ def _on_columns(step: ColumnStep, table: Table, kept: np.ndarray) -> Effect:
     if len(made) > MOST_DESCRIBED:
         sentences[1:] = [f"Adds {counted(len(made), 'column')}."]
     if step.removes:
-        sentences.append(f"Takes away {listed([quoted(name) for name in step.removes])}.")
+        sentences.append(f"Takes away {named(step.removes)}.")
     rows = np.flatnonzero(notable if notable.any() else kept)[:EXAMPLE_ROWS]
     new = [replace(x, name="becomes") if x.name in table else x for x in made[:EXAMPLE_ROWS]]
     shown = [*(table[name] for name in step.reads[:EXAMPLE_ROWS]), *new]

@@ -121,13 +121,6 @@ def _part_means(project: Project) -> PartMeans:
     return PartMeans(parts, sizes, "Share", means, event, tuple(map(int, hits)))
 
 
-def ignored_columns(project: Project) -> str:
-    """A sentence on the columns that are no predictors by default."""
-    reasons = {name: project.role(name)[1] for name in project.table.names}
-    named = [f"{quoted(name)} ({why})" for name, why in reasons.items() if why]
-    return f"Not used as predictors: {listed(named, 4)}." if named else ""
-
-
 def missing_counts(project: Project) -> list[int]:
     """Of each column, in the rows that the filters leave."""
     kept = project.prepared.kept

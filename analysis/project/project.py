@@ -112,10 +112,10 @@ class Project:
 
     def run(self, recipe: Recipe, memo: Memo) -> tuple[Prepared, np.ndarray]:
         """What those steps give under this project's roles and split, and each row's Part."""
-        target, weights, exposure = self.choices.target, self.choices.weights, self.choices.exposure
-        return preview(self.source, recipe, self.partition, target, memo, weights, exposure)
+        return preview(self.source, recipe, self.partition, self.bare_roles, memo)
 
-    def _preview(self, progress: Progress | None = None) -> tuple[Prepared, np.ndarray, Memo]:
+    def prepare(self, progress: Progress | None = None) -> tuple[Prepared, np.ndarray, Memo]:
+        """Run the recipe unless that has been done, in a way that can be cancelled."""
         key = self._preview_key
         with _previews_lock:
             known = _previews.setdefault(self.source, OrderedDict())
@@ -132,14 +132,10 @@ class Project:
                 known.popitem(last=False)
         return made
 
-    def prepare(self, progress: Progress) -> None:
-        """Run the recipe now, in a way that can be cancelled."""
-        self._preview(progress)
-
     @property
     def prepared(self) -> Prepared:
         """The recipe's result, as the next model will see it."""
-        return self._preview()[0]
+        return self.prepare()[0]
 
     @property
     def table(self) -> Table:
@@ -148,7 +144,7 @@ class Project:
 
     @property
     def parts(self) -> np.ndarray:
-        return self._preview()[1]
+        return self.prepare()[1]
 
     @cached_property
     def _withheld(self) -> dict[str, str]:
@@ -263,10 +259,8 @@ class Project:
             and then != self.partition.dealt_for_target(roles.target, self.recipe)
         ):
             found.append("on another deal of the rows")
-        steps, now = (
-            for_every_target(steps),
-            for_every_target(own_recipe(self.recipe, roles, split)),
-        )
+        steps = for_every_target(steps)
+        now = for_every_target(own_recipe(self.recipe, roles, split))
         for word, these, others in (("with", steps, now), ("without", now, steps)):
             if named := [quoted(step.describe()) for step in these if step not in others]:
                 found.append(f"{word} {listed(named, 2)}")

@@ -239,23 +239,19 @@ def with_source(project: Project, new: Project, progress: Progress) -> tuple[Pro
         *project.without_unused_tables().earlier,
         EarlierTable(project.title, project.source),
     )
-    new, lost = (
-        replace(
-            project,
-            title=new.title,
-            source=new.source,
-            read_options=new.read_options,
-            recipe=(),
-            choices=RoleChoices(),
-            partition=Partition(),
-            earlier=earlier,
-            tuning=tuple(
-                replace(run, earlier_table=run.earlier_table or project.title)
-                for run in project.tuning
-            ),
-        ),
-        [],
+    runs = (replace(r, earlier_table=r.earlier_table or project.title) for r in project.tuning)
+    new = replace(
+        project,
+        title=new.title,
+        source=new.source,
+        read_options=new.read_options,
+        recipe=(),
+        choices=RoleChoices(),
+        partition=Partition(),
+        earlier=earlier,
+        tuning=tuple(runs),
     )
+    lost = []
     for step in project.recipe:
         progress.check()
         try:

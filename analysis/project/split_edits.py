@@ -28,7 +28,7 @@ def _can_split(column: Column, by: SplitBy) -> bool:
 def likely_column(project: Project, by: SplitBy) -> str | None:
     """The one that a method starts with. None if no column looks like a time."""
 
-    def merit(column: Column) -> tuple[int, ...]:
+    def rank(column: Column) -> tuple[int, ...]:
         if by is SplitBy.TIME:
             is_named = bool(NAMES_A_TIME.search(column.name))
             return column.kind is Kind.DATE, is_named, column.distinct_count
@@ -41,8 +41,8 @@ def likely_column(project: Project, by: SplitBy) -> str | None:
     suited = columns_to_split_by(project, by)
     if not suited:
         raise InputError(f"No column suits a split by {by}.")
-    best = max(suited, key=merit)
-    return best.name if by is not SplitBy.TIME or any(merit(best)[:2]) else None
+    best = max(suited, key=rank)
+    return best.name if by is not SplitBy.TIME or any(rank(best)[:2]) else None
 
 
 def columns_to_split_by(project: Project, by: SplitBy) -> list[Column]:
@@ -50,9 +50,9 @@ def columns_to_split_by(project: Project, by: SplitBy) -> list[Column]:
     return [each for each in project.table.columns if each.name != target and _can_split(each, by)]
 
 
-def marks_of(project: Project, name: str) -> list[str]:
+def marks_of(project: Project, name: str) -> dict[str, int]:
     counts = value_counts(project.table[name], np.flatnonzero(project.prepared.kept))
-    return [value for value, count in counts.items() if count]
+    return {value: count for value, count in counts.items() if count}
 
 
 def split_by(project: Project, by: SplitBy, name: str | None = None) -> Project:
@@ -61,12 +61,11 @@ def split_by(project: Project, by: SplitBy, name: str | None = None) -> Project:
         name = likely_column(project, by)
     split = replace(project.partition, by=by, column=name, test_values=(), validation_values=())
     if by is SplitBy.COLUMN and name is not None:
-        counts = value_counts(project.table[name], np.flatnonzero(project.prepared.kept))
-        marks = [value for value, count in counts.items() if count]
+        marks = marks_of(project, name)
         test = tuple(x for x in marks if x.lower().startswith(_TEST_MARKS))
         validation = tuple(x for x in marks if x.lower().startswith("val"))
         if not test and not validation:
-            test = (min(reversed(marks), key=counts.__getitem__),)
+            test = (min(reversed(marks), key=marks.__getitem__),)
         split = replace(split, test_values=test, validation_values=validation)
     return replace(project, partition=split)
 

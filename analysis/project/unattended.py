@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from analysis.core.errors import InputError
 from analysis.core.notices import Notice
-from analysis.core.wording import listed, quoted
+from analysis.core.wording import listed, named, quoted
 from analysis.data.roles import Roles
 from analysis.models.protocol import Model
 from analysis.project.project import Project
@@ -25,11 +25,11 @@ def with_predictors(
     return project, roles if predictors is None else replace(roles, predictors=tuple(predictors))
 
 
-def ignored_notices(project: Project) -> list[Notice]:
+def ignored_notices(project: Project, most: int = 12) -> list[Notice]:
     """On the columns that are no predictors, though the user has not said so."""
     reasons = {name: why for name in project.table.names if (why := project.role(name)[1])}
-    named = listed([f"{quoted(name)} ({why})" for name, why in reasons.items()], 12)
-    return [Notice("ignored", f"Not used as predictors: {named}.", (*reasons,))] if reasons else []
+    text = listed([f"{quoted(name)} ({why})" for name, why in reasons.items()], most)
+    return [Notice("ignored", f"Not used as predictors: {text}.", (*reasons,))] if reasons else []
 
 
 def check_event(model: Model, event: str | None, option: str) -> None:
@@ -38,11 +38,11 @@ def check_event(model: Model, event: str | None, option: str) -> None:
     if event is not None and (len(classes) != 2 or event not in classes):
         raise InputError(
             f"{option} must be one of the target's two classes. {quoted(model.roles.target)} has "
-            f"{listed([quoted(label) for label in classes]) or 'none'}."
+            f"{named(classes) or 'none'}."
         )
 
 
-def check_columns(project: Project, named: Iterable[str]) -> None:
+def check_columns(project: Project, columns: Iterable[str]) -> None:
     """A fit passes over settings for columns that are no predictors, but a mistyped one stops."""
-    for name in named:
+    for name in columns:
         project.table[name]

@@ -11,8 +11,7 @@ from analysis.core.settings import (
     Choice,
     ClassMatrix,
     Flag,
-    Integer,
-    RealOrChoice,
+    Real,
     Setting,
     Structured,
     Value,
@@ -63,7 +62,7 @@ def value_text(value: Value) -> str:
 
 def read_values(setting: Setting, text: str) -> tuple[Value, ...]:
     """From a list set off by commas, semicolons or spaces. Numbers are put in order."""
-    whole = isinstance(setting, Integer) or (isinstance(setting, RealOrChoice) and setting.whole)
+    whole = isinstance(setting, Real) and setting.whole
     values = dict.fromkeys(setting.parse(each) for each in list_items(text, whole))
     if not values:
         raise InputError(f"Give at least one value of {setting.name} to try.")
@@ -72,10 +71,8 @@ def read_values(setting: Setting, text: str) -> tuple[Value, ...]:
 
 def held_fixed(settings: Values, space: Space) -> dict[str, Value]:
     """What must change beside the tuned settings, if these are to take effect."""
-    changes = (_OVERRULED.get(name, {}).items() for name in space)
-    return {
-        k: v for k, v in itertools.chain(*changes) if k not in space and settings.get(k, v) != v
-    }
+    changes = (change for name in space for change in _OVERRULED.get(name, {}).items())
+    return {k: v for k, v in changes if k not in space and settings.get(k, v) != v}
 
 
 def grid(space: Space) -> list[dict[str, Value]]:

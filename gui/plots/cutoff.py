@@ -40,7 +40,7 @@ class ScoreHistograms(ScorePlot):
     def draw(self) -> None:
         edges, events, others = curves.score_histograms(self._roc)
         classes, event = self._model.outcome.classes, self._model.event
-        self.place_legend(right=True, bottom=False)
+        self.place_legend()
         for code, shares in ((1 - event, others), (event, events)):
             color = theme.class_color(code, event)
             fill = {"stepMode": "center", "fillLevel": 0, "brush": faded(color, 0.35)}

@@ -7,7 +7,7 @@ from analysis.metrics.roc import Roc
 from analysis.models.protocol import Model
 from analysis.prepare.partition import Part
 from gui import theme
-from gui.plots.plot import DASHED, DOTTED, Plot, faded, pen
+from gui.plots.plot import DOTTED, Plot, faded, pen
 from gui.state import State
 
 MOST_POINTS = 5000
@@ -33,9 +33,9 @@ class RocPlot(Plot):
     def draw(self) -> None:
         self.title_axes("1 − specificity: other rows flagged", "Sensitivity: events flagged")
         self.frame((0, 1), (0, 1))
-        self.place_legend(right=True, bottom=True)
+        self.place_legend(bottom=True)
         self.line([0, 1], [0, 1], pen(self.shades.branch, 1, DOTTED))
-        self._guides = self.line([], [], pen(self.shades.muted, 1, DASHED))
+        self._guides = self.line([], [], self.dashes)
         self._handles = {}
         for part, roc in self._curves.items():
             color, active = theme.series(PART_SERIES[part]), part == self._part
@@ -79,7 +79,7 @@ class PredictedPlot(Plot):
         x, y = self._scatter(self._result.actual, f"Actual {self._target}")
         ends = (min(x.min(), y.min()), max(x.max(), y.max()))
         self.frame((x.min(), x.max()) if np.ptp(x) else ends, ends, 0.06)
-        self.line(ends, ends, pen(self.shades.muted, 1, DASHED))
+        self.line(ends, ends, self.dashes)
 
 
 class ResidualPlot(PredictedPlot):
@@ -88,7 +88,7 @@ class ResidualPlot(PredictedPlot):
         margin = 0.06 * (np.ptp(x) or abs(x[0]) or 1)
         ends = (x.min() - margin, x.max() + margin)
         self.frame(ends, (min(y.min(), 0), max(y.max(), 0)))
-        self.line(ends, (0, 0), pen(self.shades.muted, 1, DASHED))
+        self.line(ends, (0, 0), self.dashes)
 
 
 class ResidualHistogram(PredictedPlot):
@@ -98,4 +98,4 @@ class ResidualHistogram(PredictedPlot):
         self.frame((edges[0], edges[-1]), (0, counts.max()))
         color = theme.series(PART_SERIES[self._part])
         self.bars(color, x0=edges[:-1], width=0.92 * np.diff(edges), y0=0, height=counts)
-        self.marker(0, pen(self.shades.muted, 1, DASHED))
+        self.marker(0, self.dashes)

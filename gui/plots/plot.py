@@ -51,6 +51,11 @@ def faded(color: QColor | str, opacity: float) -> QColor:
 class NumberAxis(pg.AxisItem):
     """Writes numbers as the tables do."""
 
+    def __init__(self, side: str) -> None:
+        super().__init__(side)
+        self.enableAutoSIPrefix(False)
+        self.setStyle(tickFont=theme.font(11), maxTickLevel=1, maxTextLevel=0)
+
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         texts = [rounded(round(value / spacing) * spacing, 12) for value in values]
         if any("," in text for text in texts):  # then 8000 is no year, and gets its mark too
@@ -81,11 +86,6 @@ class Plot(pg.PlotWidget):
         self.plotItem.layout.setContentsMargins(2, 8, 14, 2)
         self._legend = self.plotItem.addLegend(verSpacing=-6, labelTextSize="9pt")
         self._legend.mouseDragEvent = lambda event: event.ignore()
-        for side in ("left", "bottom"):
-            self.plotItem.getAxis(side).enableAutoSIPrefix(False)
-            self.plotItem.getAxis(side).setStyle(
-                tickFont=theme.font(11), maxTickLevel=1, maxTextLevel=0
-            )
         if draggable:
             self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
         else:
@@ -146,7 +146,7 @@ class Plot(pg.PlotWidget):
         self._legend.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.plotItem.layout.addItem(self._legend, 2, 3, Qt.AlignmentFlag.AlignTop)
 
-    def place_legend(self, right: bool, bottom: bool, columns: int = 1) -> None:
+    def place_legend(self, right: bool = True, bottom: bool = False, columns: int = 1) -> None:
         self._legend.setColumnCount(columns)
         corner = (int(right), int(bottom))
         self._legend.anchor(corner, corner, (-6 if right else 6, -6 if bottom else 0))
@@ -165,6 +165,18 @@ class Plot(pg.PlotWidget):
             item.setSegmentedLineMode("on")  # Qt takes 20 ms to stroke a thick, long path
         self.plotItem.addItem(item)
         return item
+
+    def whiskers(self, x: np.ndarray, low: Any, high: Any, stroke: Any) -> None:
+        self.line(np.repeat(x, 2), np.column_stack([low, high]).ravel(), stroke, connect="pairs")
+
+    def rule(self, at: float, angle: int, stroke: Any) -> None:
+        """Right across the plot: level at an angle of 0, and upright at 90."""
+        self.plotItem.addItem(pg.InfiniteLine(at, angle, stroke), ignoreBounds=True)
+
+    @property
+    def dashes(self) -> Any:
+        """The pen of a line that is there for reference."""
+        return pen(self.shades.muted, 1, DASHED)
 
     def dots(
         self, x: Any, y: Any, color: Any, size: float, name: str | None = None, **options: Any

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pyqtgraph as pg
 
 from analysis.tree.cross_validation import CrossValidation
 from analysis.tree.pruning import Sequence
 from gui import theme
-from gui.plots.plot import DASHED, DOTTED, faded, pen
+from gui.plots.plot import DOTTED, faded, pen
 from gui.plots.steps import StepPlot
 from gui.state import State
 
@@ -27,7 +26,6 @@ class Errors:
 class PruningPlot(StepPlot):
     def __init__(self, state: State) -> None:
         super().__init__(state, "Error against tree size", draggable=True)
-        self._step = 0
         self.legend_beside()
 
     def show_errors(self, errors: Errors, step: int) -> None:
@@ -69,24 +67,14 @@ class PruningPlot(StepPlot):
             low, high = cv.error - cv.standard_error, cv.error + cv.standard_error
             extremes += [low, high]
             shown = np.unique(np.searchsorted(x, np.linspace(x[0], x[-1], 2 * MOST_DOTS)))
-            whiskers = np.column_stack([low[shown], high[shown]]).ravel()
-            self.line(
-                np.repeat(x[shown], 2), whiskers, pen(faded(theme.series(1), 0.6)), connect="pairs"
-            )
+            self.whiskers(x[shown], low[shown], high[shown], pen(faded(theme.series(1), 0.6)))
             self._curve(cv.error, 1, "Cross-validated")
-            self.plotItem.addItem(
-                pg.InfiniteLine(high[cv.minimum], angle=0, pen=pen(self.shades.branch, 1, DOTTED))
-            )
+            self.rule(high[cv.minimum], 0, pen(self.shades.branch, 1, DOTTED))
             same = cv.minimum == cv.one_standard_error
-            self.marker(
-                x[cv.minimum],
-                pen(self.shades.muted, 1, DASHED),
-                "min, 1 SE" if same else "min",
-                0.62,
-            )
+            self.marker(x[cv.minimum], self.dashes, "min, 1 SE" if same else "min", 0.62)
             if not same:
                 smaller = x[cv.one_standard_error]
-                mark = self.marker(smaller, pen(self.shades.muted, 1, DASHED), "1 SE", 0.76)
+                mark = self.marker(smaller, self.dashes, "1 SE", 0.76)
                 if smaller - x[0] > 0.08 * (x[-1] - x[0]):  # on the side away from the minimum
                     mark.label.anchors = [(1, 0.5)] * 2
                     mark.label.setAnchor((1, 0.5))
@@ -96,5 +84,4 @@ class PruningPlot(StepPlot):
         low, high = float(np.min(extremes)), min(float(np.max(extremes)), 3.0)
         span = max(high - low, 0.05)
         self.frame((x[0], max(x[-1], x[0] + 1)), (low - 0.06 * span, high + 0.12 * span), 0.025)
-        self._handle = self.marker(x[self._step], pen(self.shades.accent, 2.5))
-        self._handle.addMarker("o", 0.5, 9)
+        self.draw_handle()

@@ -7,7 +7,7 @@ from PySide6.QtCore import QRectF
 from analysis.families.tree.regions import Regions
 from analysis.models.protocol import Model
 from gui import theme
-from gui.plots.plot import DASHED, Plot, faded, pen
+from gui.plots.plot import Plot, faded, pen
 from gui.plots.splits import name_values
 from gui.state import State
 
@@ -75,7 +75,7 @@ class RegionsPlot(Plot):
         self.plotItem.addItem(image)
         self._points()
         for ends, stroke in (
-            (regions.partial_cuts, pen(self.shades.muted, 1, DASHED)),
+            (regions.partial_cuts, self.dashes),
             (regions.cuts, pen(self.shades.text, 1.5)),
         ):
             self.line(ends[:, 0], ends[:, 1], stroke, connect="pairs")

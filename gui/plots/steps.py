@@ -1,16 +1,13 @@
 """A plot with a handle that stands at one of several steps, such as a tree's sizes."""
 
-from typing import Any
-
 import numpy as np
 
-from gui.plots.plot import Plot
+from gui.plots.plot import Plot, pen
 
 
 class StepPlot(Plot):
     positions: np.ndarray  # of the steps, along the bottom axis
     _step: int
-    _handle: Any
 
     def show_step(self, step: int) -> None:
         self._step = step
@@ -18,3 +15,7 @@ class StepPlot(Plot):
 
     def step_at(self, x: float) -> int:
         return int(np.abs(self.positions - x).argmin())
+
+    def draw_handle(self) -> None:
+        self._handle = self.marker(self.positions[self._step], pen(self.shades.accent, 2.5))
+        self._handle.addMarker("o", 0.5, 9)

@@ -13,8 +13,7 @@ class JobBar(QWidget):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
         self._jobs = jobs
-        self.text, self._bar = label(), QProgressBar()
-        self._bar.setTextVisible(False)
+        self.text, self._bar = label(), QProgressBar(textVisible=False)
         self._bar.setFixedWidth(180)
         self.cancel = tool("Cancel", jobs.cancel_latest)
         self.setLayout(row(self._bar, self.cancel, self.text, STRETCH))

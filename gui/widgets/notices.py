@@ -52,14 +52,14 @@ class Banner(QFrame):
 class Placeholder(QWidget):
     """Says what to do next, and has the button for it."""
 
-    def __init__(self) -> None:
+    def __init__(self, text: str = "", name: str = "", action: Callable[[], Any] = lambda: None):
         super().__init__()
         self.text = label(look="muted", wrap=True)
         self.text.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._action: Callable[[], Any] = lambda: None
         self.button = button("", lambda: self._action(), look="primary")
         centred = row(STRETCH, self.button, STRETCH)
         self.setLayout(column(STRETCH, self.text, centred, STRETCH, margin=theme.MARGIN))
+        self.say(text, name, action)
 
     def say(self, text: str, name: str = "", action: Callable[[], Any] = lambda: None) -> None:
         self.text.setText(text)

@@ -1,9 +1,10 @@
 """A form generated from a model's setting declarations."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QGridLayout, QLineEdit, QToolButton, QWidget
+from PySide6.QtWidgets import QFormLayout, QGridLayout, QLineEdit, QToolButton, QWidget
 
 from analysis.core.errors import InputError
 from analysis.core.settings import (
@@ -18,16 +19,26 @@ from analysis.core.settings import (
 )
 from analysis.core.typed_numbers import number_rows, number_text
 from analysis.core.wording import exact
-from gui.widgets.basic import Picker, clear, column, form_layout, label, panel, row, show_text, tip
+from gui.widgets.basic import (
+    Picker,
+    check_box,
+    clear,
+    column,
+    described,
+    form_layout,
+    label,
+    panel,
+    row,
+    show_text,
+    tip,
+)
 
 MOST_EDITED_CLASSES = 8
 Changed = Callable[[Value], None]
 
 
 def _line(name: str, text: str, changed: Callable[[str], None]) -> QLineEdit:
-    field = QLineEdit(text)
-    field.setAccessibleName(name)
-    field.setAlignment(Qt.AlignmentFlag.AlignRight)
+    field = described(QLineEdit(text, alignment=Qt.AlignmentFlag.AlignRight), name, "")
     field.setMinimumWidth(36)
     field.textEdited.connect(changed)
     return field
@@ -45,12 +56,9 @@ def _class_grid(
     grid.setContentsMargins(0, 0, 0, 0)
     widget = panel(grid)
 
-    def edit(line: int, position: int) -> Callable[[str], None]:
-        def store(text: str) -> None:
-            start[line][position] = number_text(text)
-            changed(";".join(",".join(cells) for cells in start))
-
-        return store
+    def store(line: int, position: int, text: str) -> None:
+        start[line][position] = number_text(text)
+        changed(";".join(",".join(cells) for cells in start))
 
     for position, text in enumerate(classes):
         grid.addWidget(
@@ -59,7 +67,8 @@ def _class_grid(
     for line, title in enumerate(rows):
         grid.addWidget(label(_short(widget, title), "muted"), line + 1, 0)
         for position, text in enumerate(classes):
-            field = _line(f"{name} {title} {text}", start[line][position], edit(line, position))
+            edited = partial(store, line, position)
+            field = _line(f"{name} {title} {text}", start[line][position], edited)
             field.setEnabled(len(rows) == 1 or line != position)
             grid.addWidget(field, line + 1, position + 1)
     return widget
@@ -123,12 +132,10 @@ class SettingsForm(QWidget):
         for form in (self._main, self._rest):
             form.setContentsMargins(0, 0, 0, 0)
         folded = panel(self._rest)
-        self.more = QToolButton()
+        self.more = QToolButton(autoRaise=True, arrowType=Qt.ArrowType.RightArrow)
         self.more.setText("More settings")
         self.more.setCheckable(True)
-        self.more.setAutoRaise(True)
         self.more.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.more.setArrowType(Qt.ArrowType.RightArrow)
         self.more.toggled.connect(folded.setVisible)
         self.more.toggled.connect(
             lambda on: self.more.setArrowType(
@@ -196,9 +203,7 @@ class SettingsForm(QWidget):
         elif isinstance(setting, RealOrChoice):
             editor = _number_or_choice(setting, value, store)
         elif isinstance(setting, Flag):
-            editor = box = QCheckBox()
-            box.setAccessibleName(setting.label)
-            box.setChecked(bool(value))
+            editor = box = described(check_box("", bool(value)), setting.label, "")
             box.toggled.connect(store)
         elif isinstance(setting, Choice):
             editor = picker = Picker(setting.label, store)

@@ -1,5 +1,7 @@
 """The list of models, always in view. Choosing one updates every pane."""
 
+from functools import partial
+
 from PySide6.QtCore import QPoint, QRect, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
@@ -11,7 +13,7 @@ from analysis.prepare.partition import Part
 from analysis.project import edits
 from analysis.project.project import Project
 from gui import theme
-from gui.widgets.basic import STRETCH, column, label, panel, popup_menu, row, tip
+from gui.widgets.basic import STRETCH, column, described, label, panel, popup_menu, row, tip
 from gui.widgets.view import View
 from gui.workbench import Workbench
 
@@ -43,10 +45,8 @@ def _listing(project: Project, leaders: dict[str, Model]) -> Listing:
 class ModelList(View):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self.list = QTreeWidget()
-        self.list.setAccessibleName("Models")
+        self.list = described(QTreeWidget(columnCount=2), "Models", "")
         self.list.setProperty("look", "flat")
-        self.list.setColumnCount(2)
         self.list.setHeaderHidden(True)
         self.list.setRootIsDecorated(False)
         self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
@@ -78,11 +78,8 @@ class ModelList(View):
         old, new = item.data(0, NAME), item.text(0)
         # Later, because the edit rebuilds the list and with it the item that is reporting.
         if new != old:
-            QTimer.singleShot(
-                0,
-                self,
-                lambda: self.state.edit("Rename model", lambda p: edits.rename_model(p, old, new)),
-            )
+            rename = partial(edits.rename_model, name=old, new_name=new)
+            QTimer.singleShot(0, self, lambda: self.state.edit("Rename model", rename))
 
     def delete(self) -> None:
         if model := self.bench.model:

@@ -14,7 +14,7 @@ from analysis.project.overview import Advice, advice
 from analysis.project.recipe_edits import add_steps
 from analysis.project.split_edits import split_by
 from gui import theme
-from gui.widgets.basic import STRETCH, Picker, button, column, label, row, tip
+from gui.widgets.basic import STRETCH, Picker, button, column, label, row
 from gui.widgets.notices import Banner
 from gui.widgets.view import View
 from gui.workbench import Workbench
@@ -27,8 +27,8 @@ class TargetBar(View):
             "Target", self._choose_target, 20, help_="The column that the next model predicts."
         )
         self.target.setPlaceholderText("Choose what to predict")
-        self.event_class = Picker("Event", self._choose_event, 15)
-        self.event_class.setToolTip(tip("The class that a model flags. By default the rarer one."))
+        about = "The class that a model flags. By default the rarer one."
+        self.event_class = Picker("Event", self._choose_event, 15, about)
         self._event_title, self._rows = label("Event"), label(look="muted")
         self.fit_button = button(
             "Fit", bench.fit, "With the settings of the Models pane", "primary"

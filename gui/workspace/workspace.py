@@ -18,7 +18,7 @@ from gui.panes.regression.pane import RegressionPane
 from gui.panes.tree.pane import TreePane
 from gui.panes.tune.pane import TunePane
 from gui.state import State
-from gui.widgets.basic import column, row
+from gui.widgets.basic import column, described, row
 from gui.widgets.notices import Banner
 from gui.widgets.view import View
 from gui.workbench import Workbench
@@ -60,8 +60,7 @@ class Workspace(QWidget):
         self.bench = Workbench(state, self)
         self._panes: dict[Pane, View] = {}
         self._stack = QStackedWidget()
-        self.navigation = QListWidget()
-        self.navigation.setAccessibleName("Panes")
+        self.navigation = described(QListWidget(), "Panes", "")
         self.navigation.setProperty("look", "flat")
         self.navigation.setFont(theme.font(14))
         self.navigation.addItems([each.label for each in Pane])

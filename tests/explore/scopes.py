@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from analysis.data.reading import read_table
+from analysis.data.roles import Roles
 from analysis.explore.scope import Rows, Scope
 from analysis.prepare.preparing import Memo, preview
 from tests.tables import ALL_ROWS
@@ -16,5 +17,6 @@ COMPLETE = ~(TABLE["a"].missing | TABLE["b"].missing)
 
 
 def scope_of(table=TABLE, which=Rows.ALL, partition=ALL_ROWS, recipe=(), **known):
-    prepared, parts = preview(table, recipe, partition, known.get("target"), Memo())
+    roles = Roles(known["target"], ()) if known.get("target") else None
+    prepared, parts = preview(table, recipe, partition, roles, Memo())
     return Scope(prepared, parts, which, partition.seed, **known)

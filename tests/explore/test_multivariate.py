@@ -128,7 +128,7 @@ def test_columns_with_nothing_to_learn_are_refused(x, message):
 
 def test_what_is_shown_is_what_is_kept():
     table, split = mixed_table(), Partition(seed=5)
-    scope = scope_of(table, Rows.TEACHING, split, target="amount")
+    scope = scope_of(table, Rows.ORIGINAL, split, target="amount")
 
     def kept(step):
         return scope_of(table, partition=split, recipe=(step,), target="amount").table

@@ -131,7 +131,7 @@ def test_the_workbook_recalculates_to_the_same(regressions, tmp_path):
         check(model, table, rating_rows(tmp_path / f"{name}.xlsx"))  # as Protected View shows it
         without_results(tmp_path / f"{name}.xlsx", bare / f"{name}.xlsx")
     model, table = regressions["Poisson"]
-    base = f"<v>{np.exp(model.fitted.form.intercept()):.16G}</v>"
+    base = f"<v>{np.exp(model.fitted.form.coefficients[0, 0]):.16G}</v>"
     without_results(
         tmp_path / "Poisson.xlsx",
         bare / "edited.xlsx",
@@ -141,7 +141,9 @@ def test_the_workbook_recalculates_to_the_same(regressions, tmp_path):
     converting = ["--headless", "--convert-to", "xlsx", "--outdir", tmp_path / "new"]
     subprocess.run(["soffice", profile, *converting, *bare.iterdir()], check=True)
     edited = [row["prediction"] or 0 for row in rating_rows(tmp_path / "new" / "edited.xlsx")]
-    expected = score(model, table)[0]["prediction"].values / np.exp(model.fitted.form.intercept())
+    expected = score(model, table)[0]["prediction"].values / np.exp(
+        model.fitted.form.coefficients[0, 0]
+    )
     np.testing.assert_allclose(edited, np.nan_to_num(expected))
     for name, (model, table) in regressions.items():
         check(model, table, rating_rows(tmp_path / "new" / f"{name}.xlsx"))

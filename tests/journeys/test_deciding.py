@@ -12,12 +12,12 @@ from python_calamine import CalamineWorkbook
 
 from analysis.data.reading import read_table
 from analysis.data.roles import Role
-from analysis.data.table import Table, category_column
+from analysis.data.table import Table
 from analysis.evaluate.decision import amount
 from analysis.prepare.partition import Part
 from analysis.project import edits
 from tests.gui.driver import choosing
-from tests.tables import PREDICTORS, mixed_table, predict, table_of, write
+from tests.tables import PREDICTORS, category_column, mixed_table, predict, table_of, write
 
 TABLE = mixed_table(1200)
 
@@ -196,7 +196,7 @@ def test_price_a_case_refit_and_take_the_rating_table(app, tmp_path):
         .to_python()
     )
     base = next(line[1] for line in tables if line[0] == "All rows")
-    assert base == pytest.approx(np.exp(app.model.fitted.form.intercept()))
+    assert base == pytest.approx(np.exp(app.model.fitted.form.coefficients[0, 0]))
     app.pick(app.field("Language"), "Python function")
     app.press("Copy")
     space = {}

@@ -78,10 +78,8 @@ def assemble(source: Source, decided: Decisions, task: Task) -> Reading:
         for notice in each.notices:
             noticed[notice].append(quoted(each.name))
     task.notices += [f"In {listed(titles)}, {notice}" for notice, titles in noticed.items()]
-    table, decided = (
-        Table(tuple(columns)),
-        replace(decided, decimal=usual or ".", columns=decisions),
-    )
+    table = Table(tuple(columns))
+    decided = replace(decided, decimal=usual or ".", columns=decisions)
     original = cache(lambda: Table(tuple(map(_original, columns, cells))))
     return Reading(table, tuple(task.notices), tuple(task.doubts), decided, grid, rows, original)
 

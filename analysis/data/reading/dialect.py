@@ -72,9 +72,7 @@ def _is_aligned(lines: list[str], mark: str) -> bool:
     if len(widths) != 1 or len(header) < 2 or min(widths) - len(header) not in (0, 1):
         return False
     if mark == "\t":
-        uneven = (
-            len({*dropwhile(not_, (line.count(mark) for line in lines))}) > 1
-        )  # below any title
+        uneven = len({*dropwhile(not_, (x.count(mark) for x in lines))}) > 1  # below any title
         if not uneven and not all(re.search(r"\d\.? +-?\d+\.? +\S|\S  +\S", x) for x in lines[1:]):
             return False
     elif mark and mark in lines[0]:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from enum import Enum
 
 from analysis.core.errors import Cancelled, InputError
-from analysis.core.wording import listed, quoted
+from analysis.core.wording import named, quoted
 
 FILE_FILTERS = {
     "CSV and text": (".csv", ".tsv", ".tab", ".txt", ".dat", ".data"),
@@ -53,7 +53,7 @@ def identify(data: bytes) -> Format:
 
 def check_sheet(sheet: str | None, sheets: Sequence[str], noun: str = "sheet") -> None:
     if sheet is not None and sheet not in sheets:
-        known = listed([quoted(name) for name in sheets], most=20) or f"no named {noun}s"
+        known = named(sheets, most=20) or f"no named {noun}s"
         raise InputError(f"There is no {noun} {quoted(sheet)}. The file has {known}.")
 
 

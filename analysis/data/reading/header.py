@@ -10,7 +10,7 @@ from analysis.core.wording import counted
 from analysis.data.reading import names
 from analysis.data.reading.dialect import EXCEL_HINT
 from analysis.data.reading.grid import Grid
-from analysis.data.reading.likeness import Profile, Row, Shape, rows_to_inspect, shaped_rows
+from analysis.data.reading.likeness import UNLIKE, Profile, Row, Shape, rows_to_inspect, shaped_rows
 from analysis.data.reading.options import ReadOptions
 from analysis.data.reading.outcome import Topic
 from analysis.data.reading.task import Task
@@ -62,8 +62,7 @@ def find_header(grid: Grid, first_filled: int, task: Task) -> Header:
             number = rows[index].position + 1
             shown = f"{number:,} ({rows[index].shown})"
             if not search.reads_as_headings(index):
-                unsure = "is unlike the other rows, and may be a heading. It was kept as data."
-                task.doubt(Topic.ODD_ROW, f"Row {shown} {unsure}", row=number)
+                task.doubt(Topic.ODD_ROW, f"Row {shown} {UNLIKE}. It was kept as data.", row=number)
                 break
             header = replace(header, questions=header.questions + 1)
             task.notice(f"Left out row {shown} as a row of headings.")
@@ -97,7 +96,7 @@ class _Search:
         self.reach = median_high(row.reach for row in lower)
         self.left = min(row.filled[0] for row in lower)
         profile = Profile(lower)
-        self.typed, self._is_worded = profile.typed, profile.is_worded
+        self.typed, self._words, self._is_worded = profile.typed, profile.words, profile.is_worded
         self._clashing, self._fitting = profile.clashing, profile.fitting
 
     def _below(self, index: int) -> Profile:
@@ -124,7 +123,7 @@ class _Search:
     def reads_as_headings(self, index: int) -> bool:
         """A case that is merely odd, with Refused or ND for its numbers, does not."""
         row, above = self.rows[index], self.rows[index - 1]
-        words = {row.cells[at] for at in self.typed if row.shapes[at] is Shape.WORDS}
+        words = self._words(row)
         echoes = any(row.cells[at].casefold() == above.cells[at].casefold() for at in row.filled)
         asks = any(len(cell) > 25 or cell.endswith("?") or cell[:1] == "{" for cell in row.cells)
         unlabelled = not row.cells[self.left] or row.cells[self.left] in words
@@ -254,10 +253,9 @@ class _Search:
         if all(_UNIT.fullmatch(row.cells[at]) for at in row.filled if at in self.typed):
             return True
         unlabelled = any(cell in ("", "-") for cell in row.cells[self.left : self.reach])
-        words = {row.cells[at] for at in self.typed if row.shapes[at] is Shape.WORDS}
         if self.describes(index) and any(len(x) > 25 or "?" in x for x in row.cells + above):
             return False  # questions, which would make unwieldy names
-        if len(words) > 1:
+        if len(self._words(row)) > 1:
             throughout = self._clashing(row) == len(self.typed) >= min(3, len(row.filled))
             return grouped or unlabelled or throughout
         return grouped or (unlabelled and all(at in self.typed for at in row.filled))

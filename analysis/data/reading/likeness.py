@@ -18,6 +18,7 @@ from analysis.data.reading.numerals import read_numerals
 from analysis.data.reading.task import shown_cell
 
 _ROWS_SEEN = 150
+UNLIKE = "is unlike the other rows, and may be a heading"
 
 
 class Shape(IntEnum):
@@ -108,6 +109,9 @@ class Profile:
     def fitting(self, row: Row) -> int:
         return sum(row.shapes[at] is shape for at, shape in self.typed.items())
 
+    def words(self, row: Row) -> set[str]:
+        return {row.cells[at] for at in self.typed if row.shapes[at] is Shape.WORDS}
+
     def is_worded(self, row: Row) -> bool:
         return self.fitting(row) == 0 and self.clashing(row) > 0
 
@@ -115,8 +119,7 @@ class Profile:
         own, columns = row.position in self._members, range(len(self._values))
         found = Counter(filter(None, (self._verdict(row, at, own) for at in columns)))
         # One word across the columns of numbers, such as "absent", is one oddity.
-        words = {row.cells[at] for at in self.typed if row.shapes[at] is Shape.WORDS}
-        return Likeness(**{**found, "odd": found["odd"] + len(words)})
+        return Likeness(**{**found, "odd": found["odd"] + len(self.words(row))})
 
     def _verdict(self, row: Row, at: int, own: bool) -> str:
         text, values = row.cells[at], self._values[at]

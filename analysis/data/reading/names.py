@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 
-from analysis.core.wording import listed, quoted
+from analysis.core.wording import listed, numbered, quoted
 from analysis.data.reading.grid import PADDING
 from analysis.data.reading.task import Task
 
@@ -31,11 +31,7 @@ def unique(names: Sequence[str], task: Task) -> list[str]:
     for position, name in enumerate(names, 1):
         chosen = name
         if not name or name in result:
-            stem = chosen = name or f"Column {position}"
-            copy = 1
-            while chosen in taken:
-                copy += 1
-                chosen = f"{stem} ({copy})"
+            chosen = next(x for x in numbered(name or f"Column {position}") if x not in taken)
             if name:
                 renamed.append(quoted(chosen))
         taken.add(chosen)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
+from typing import Any
 
 from analysis.data.table import ColumnType, Kind
 
@@ -74,8 +75,9 @@ class ReadOptions:
         order = own.date_order or self.date_order
         return replace(own, kind=kind, date_order=order, decimal=own.decimal or self.decimal)
 
-    def with_column(self, name: str, options: ColumnOptions) -> "ReadOptions":
-        return replace(self, columns={**self.columns, name: options})
+    def with_column(self, name: str, **changes: Any) -> "ReadOptions":
+        own = replace(self.columns.get(name, ColumnOptions()), **changes)
+        return replace(self, columns={**self.columns, name: own})
 
 
 AUTOMATIC = ReadOptions()

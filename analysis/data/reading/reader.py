@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
-from analysis.core.wording import listed, quoted
+from analysis.core.wording import named, quoted
 from analysis.data.reading import limits
 from analysis.data.reading.formats import Format, check_sheet, refusing_damage
 from analysis.data.reading.options import AUTOMATIC, DECIMAL_MARKS, ReadOptions
@@ -69,7 +69,7 @@ def _open(path: Path, task: Task) -> tuple["Source", Decisions]:
     if len(members) < 2:
         return _parse(data, format_, path, task)
     if task.options.sheet is None:
-        others = listed([quoted(name) for name in members[1:]])
+        others = named(members[1:])
         task.notice(f"Read {quoted(members[0])}. The zip file also has {others}.")
     task.options = replace(task.options, sheet=None)
     source, decided = _parse(data, format_, path, task)

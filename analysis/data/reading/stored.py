@@ -54,7 +54,7 @@ def read_stored(task: ColumnTask, stored: Stored) -> ColumnReading:
     column = typed(task.name, array)
     if column is None or wanted.kind not in (None, column.kind) or task.trained.levels:
         if wanted.kind is None and _is_long_integer(array):
-            task.options = task.options.with_column(task.name, replace(wanted, kind=Kind.TEXT))
+            task.options = task.options.with_column(task.name, kind=Kind.TEXT)
         numbers = column.values if column is not None and column.kind is Kind.NUMBER else None
         cells = Cells(pa.chunked_array([as_text(task.name, array)]), numbers)
         reading = read_cells(task, cells, stored.is_words)

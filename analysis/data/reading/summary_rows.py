@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from analysis.core.wording import counted, listed
 from analysis.data.reading.distinct import matching
 from analysis.data.reading.grid import Grid, as_numpy, text_array
-from analysis.data.reading.likeness import Profile, Row, rows_to_inspect, shaped_rows
+from analysis.data.reading.likeness import UNLIKE, Profile, Row, rows_to_inspect, shaped_rows
 from analysis.data.reading.outcome import Topic
 from analysis.data.reading.task import Task, shown_cell
 from analysis.data.reading.totals import SUMMARY_WORD, find_totals
@@ -53,7 +53,7 @@ class SummaryRows:
             self._leave_out(proven, "totals or averages of other rows")
             self._doubt(suspects, "may be a total or an average, but the figures do not prove it")
             shaped = [x for x in shaped if keep[x.position] and x.position not in suspects]
-            self._doubt(self._odd(shaped), "is unlike the other rows, and may be a heading")
+            self._doubt(self._odd(shaped), UNLIKE)
 
     def _named(self, positions: Sequence[int]) -> str:
         cells = list(filter(None, self._grid.rows(positions[0], 1)[0]))

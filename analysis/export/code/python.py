@@ -18,6 +18,7 @@ from analysis.prepare.expression import (
     Lookup,
     Ref,
     Scalar,
+    children,
 )
 
 # The exported file gets those of these that it uses.
@@ -160,22 +161,13 @@ def _value(node: Expression) -> str:
         case Apply():
             return _call(node)
         case IfElse():
-            return _bracketed(
-                "_choose(",
-                [_value(each) for each in (node.condition, node.then, node.otherwise)],
-                ")",
-            )
+            return _bracketed("_choose(", [_value(each) for each in children(node)], ")")
         case Lookup(subject=Constant(value=key)) if key in dict(node.cases):
             return _literal(next(value for each, value in node.cases if each == key))
         case Lookup():
-            cases = _bracketed(
-                "{", [f"{_literal(key)}: {_literal(v)}" for key, v in node.cases], "}"
-            )
-            return _bracketed(
-                "_look_up(",
-                [_value(node.subject), cases, _value(node.otherwise or node.subject)],
-                ")",
-            )
+            pairs = [f"{_literal(key)}: {_literal(value)}" for key, value in node.cases]
+            subject, other = _value(node.subject), _value(node.otherwise or node.subject)
+            return _bracketed("_look_up(", [subject, _bracketed("{", pairs, "}"), other], ")")
     assert isinstance(node, Bands)
     lists = [
         _bracketed("[", [_literal(each) for each in of], "]") for of in (node.edges, node.values)

@@ -2,11 +2,20 @@
 
 from analysis.core.errors import InputError
 from analysis.data.table import Kind
-from analysis.models.program import MISSING, Predictions, Program, Style, joined, mapped
+from analysis.models.program import MISSING, Predictions, Program, Style, joined
 from analysis.models.protocol import Model
 from analysis.models.registry import family_of
 from analysis.models.scoring import FLAG_COLUMN
-from analysis.prepare.expression import Constant, Expression, IfElse, Lookup, Ref, call, columns_in
+from analysis.prepare.expression import (
+    Constant,
+    Expression,
+    IfElse,
+    Lookup,
+    Ref,
+    call,
+    columns_in,
+    mapped,
+)
 from analysis.prepare.recipe import as_expressions, trace_back
 
 MOST_CLASSES = 100

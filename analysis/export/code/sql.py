@@ -138,6 +138,10 @@ def _block(opening: str, parts: list[str], closing: str, separator: str = " ") -
     return f"{opening}\n{_indented(body, 2)}\n{closing}"
 
 
+def _case(*branches: str, subject: str = "") -> str:
+    return _block(f"CASE {subject}".rstrip(), list(branches), "END")
+
+
 def _indented(text: str, width: int) -> str:
     return " " * width + text.replace("\n", "\n" + " " * width)
 
@@ -172,28 +176,17 @@ class _Printer:
             case Apply(function=sign, arguments=(left, right)) if sign in COMPARISONS:
                 return f"{self.value(left)} {sign.replace('!=', '<>')} {self.value(right)}"
             case Apply(function="and" | "or"):
-                return (
-                    "(" + f" {node.function.upper()} ".join(map(self.truth, node.arguments)) + ")"
-                )
+                return f"({f' {node.function.upper()} '.join(map(self.truth, node.arguments))})"
             case Apply(function="is_missing"):
                 return f"{self.value(node.arguments[0])} IS NULL"
             case Apply(function="coalesce"):
                 return _block("COALESCE(", [self.truth(each) for each in node.arguments], ")", ", ")
             case Constant(value=float()):
                 return "TRUE" if node.value else "FALSE"
-            case Lookup(otherwise=Constant(value=None)) if {v for _, v in node.cases} <= {
-                0,
-                1,
-            } and node.cases:
-                subject, groups = self.value(node.subject), keys_by_value(node).items()
-                return _block(
-                    "CASE",
-                    [
-                        f"WHEN {self.among(subject, keys)} THEN {self.truth(Constant(v))}"
-                        for v, keys in groups
-                    ],
-                    "END",
-                )
+            case Lookup(_, cases, Constant(None)) if cases and {v for _, v in cases} <= {0, 1}:
+                x, groups = self.value(node.subject), keys_by_value(node).items()
+                tests = ((self.among(x, keys), self.truth(Constant(v))) for v, keys in groups)
+                return _case(*(f"WHEN {test} THEN {truth}" for test, truth in tests))
         return f"{self.value(node)} <> 0"
 
     def _label(self, x: str) -> str:
@@ -204,7 +197,7 @@ class _Printer:
         whole = (
             f"WHEN {x} = FLOOR({x}) AND ABS({x}) < 1e16 THEN CAST(CAST({x} AS BIGINT) AS VARCHAR)"
         )
-        return _block("CASE", [whole, *awkward, f"ELSE CAST({x} AS VARCHAR)"], "END")
+        return _case(whole, *awkward, f"ELSE CAST({x} AS VARCHAR)")
 
     def _normal_share(self, x: str) -> str:
         t, polynomial = f"(3 / (3 + ABS({x})))", ""
@@ -229,20 +222,13 @@ class _Printer:
         return {**_SHARED, **self.dialect.functions}[name].format(*arguments)
 
     def _choice(self, node: IfElse) -> str:
-        test, then = self.truth(node.condition), self.value(node.then)
+        test = self.truth(node.condition)
+        then, other = self.value(node.then), self.value(node.otherwise)
         if node.otherwise == MISSING:
-            return _block("CASE", [f"WHEN {test}", f"THEN {then}"], "END")
+            return _case(f"WHEN {test}", f"THEN {then}")
         if is_never_missing(node.condition):
-            return _block(
-                "CASE",
-                [f"WHEN {test}", f"THEN {then}", f"ELSE {self.value(node.otherwise)}"],
-                "END",
-            )
-        return _block(
-            f"CASE ({test})",
-            [f"WHEN TRUE THEN {then}", f"WHEN FALSE THEN {self.value(node.otherwise)}"],
-            "END",
-        )
+            return _case(f"WHEN {test}", f"THEN {then}", f"ELSE {other}")
+        return _case(f"WHEN TRUE THEN {then}", f"WHEN FALSE THEN {other}", subject=f"({test})")
 
     def _look_up(self, node: Lookup) -> str:
         if isinstance(node.subject, Constant) and node.subject.value in dict(node.cases):
@@ -251,7 +237,7 @@ class _Printer:
         cases = [f"WHEN {self.among(x, keys)} THEN {self.literal(value)}" for value, keys in groups]
         if node.otherwise != MISSING or not cases:
             cases.append(f"WHEN {x} IS NOT NULL THEN {self.value(node.otherwise or node.subject)}")
-        return _block("CASE", cases, "END")
+        return _case(*cases)
 
     def value(self, node: Expression) -> str:
         match node:
@@ -266,14 +252,9 @@ class _Printer:
             case Lookup():
                 return self._look_up(node)
         assert isinstance(node, Bands)
-        x = self.value(node.subject)
-        values: tuple[Scalar, ...] = node.values
+        x, values = self.value(node.subject), map(self.literal, node.values)
         tests = [*(f"{x} <= {self.literal(edge)}" for edge in node.edges), f"{x} IS NOT NULL"]
-        return _block(
-            "CASE",
-            [f"WHEN {test} THEN {self.literal(v)}" for test, v in zip(tests, values, strict=True)],
-            "END",
-        )
+        return _case(*(f"WHEN {test} THEN {v}" for test, v in zip(tests, values, strict=True)))
 
     def reading(self, each: Input, type_: ColumnType) -> str:
         # With the table's name before it, SQLite cannot take an absent column for a piece of text.
@@ -284,7 +265,7 @@ class _Printer:
             return self.dialect.functions["number"].format(cell)
         label = f"NULLIF(TRIM(CAST({cell} AS VARCHAR)), '')"
         cases = [f"WHEN {self.text(a)} THEN {self.text(b)}" for a, b in respellings(type_).items()]
-        return _block(f"CASE {label}", [*cases, f"ELSE {label}"], "END") if cases else label
+        return _case(*cases, f"ELSE {label}", subject=label) if cases else label
 
 
 def _stages(model: Model, program: Program, dialect: Dialect) -> list[dict[str, str]]:

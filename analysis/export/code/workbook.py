@@ -184,37 +184,24 @@ def write_rating_table(model: Model, cases: Table, path: Path) -> None:
     with new_workbook(path, in_memory=True) as book:
         writer = _Writer(book)
         formulas = Formulas(program, cells, writer.listed, writer.tabled)
+
+        def write_working(name: str, title: str, formula: str) -> None:
+            look = "factor" if name in effects else "working"
+            writer.write_formulas(places[name], title, formula, look, values[name])
+
         writer.introduce(model, own.description)
         writer.write_inputs(model, program, cases)
         for at, (name, ref) in enumerate(outputs.items(), len(inputs)):
             writer.write_formulas(
                 at, name, f'IFERROR({cells[ref.column]},"")', "result", values[ref.column]
             )
-        working = {
-            each.variable: (
-                f"{each.column}, as read",
-                _reading(each, xl_col_to_name(at) + _THIS_ROW),
-            )
-            for at, each in enumerate(inputs)
-        } | {
-            each.variable: (each.title, formulas.of(each.expression))
-            for each in program.assignments
-        }
-        for name, (title, formula) in working.items():
-            writer.write_formulas(
-                places[name],
-                title,
-                formula,
-                "factor" if name in effects else "working",
-                values[name],
-            )
+        for at, read in enumerate(inputs):
+            formula = _reading(read, xl_col_to_name(at) + _THIS_ROW)
+            write_working(read.variable, f"{read.column}, as read", formula)
+        for each in program.assignments:
+            write_working(each.variable, each.title, formulas.of(each.expression))
         first_working = len(inputs) + len(outputs) + len(set(effects))
         writer.rating.set_column(0, first_working - 1, 14)
-        writer.rating.set_column(
-            first_working,
-            max(first_working, *places.values()),
-            14,
-            None,
-            {"level": 1, "hidden": True},
-        )
+        last, folded = max(first_working, *places.values()), {"level": 1, "hidden": True}
+        writer.rating.set_column(first_working, last, 14, None, folded)
         writer.rating.freeze_panes(HEADER_ROW + 1, 0)

@@ -49,10 +49,8 @@ def compose(
     pictures: bool,
     progress: Progress,
 ) -> Document:
-    chosen, subject = (
-        [section for section in SECTIONS if section in sections],
-        Subject(project, model),
-    )
+    chosen = [section for section in SECTIONS if section in sections]
+    subject = Subject(project, model)
     if not chosen:
         raise InputError("Choose at least one section for the report.")
     blocks: list[Block] = []

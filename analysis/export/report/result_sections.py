@@ -1,7 +1,7 @@
 """The sections of a report that say what the model is and how well it does."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -26,7 +26,7 @@ from analysis.evaluate.assessment import (
 from analysis.evaluate.comparison import CHART_NOTES, Chart
 from analysis.evaluate.decision import amount, consequence
 from analysis.evaluate.glossary import METRICS
-from analysis.evaluate.scoreboard import by_column, same_rows, scoreboard
+from analysis.evaluate.scoreboard import all_results, by_column, same_rows, scoreboard
 from analysis.explain.importance import permutation_importance
 from analysis.export.report.figures import Bars, Curves, Scatter
 from analysis.models.protocol import Model
@@ -60,12 +60,8 @@ class Subject:
         return f"{self.model.part_label(self.part).lower().replace('train', 'training')} rows"
 
 
-def _figure(model: Model, results: Mapping[str, Result], title: str, name: str) -> str:
-    return (
-        METRICS[name].text(figures(model, results[title]).get(name, math.nan))
-        if title in results
-        else "–"
-    )
+def _figure(model: Model, result: Result, name: str) -> str:
+    return METRICS[name].text(figures(model, result).get(name, math.nan))
 
 
 def _cutoff(model: Model, result: BinaryResult, part: Part) -> Iterator[Block]:
@@ -108,7 +104,7 @@ def results(subject: Subject, _progress: Progress) -> Iterator[Block]:
     power = subject.project.measure(model).power
     columns = by_column(subject.assessment, cross_validated(model, subject.scored, power))
     lines = [
-        [METRICS[name].title, *(_figure(model, columns, title, name) for title in columns)]
+        [METRICS[name].title, *(_figure(model, each, name) for each in columns.values())]
         for name in figures(model, result)
     ]
     yield Tabular(["Metric", model.part_label(Part.TRAIN), *list(columns)[1:]], lines)
@@ -118,20 +114,12 @@ def results(subject: Subject, _progress: Progress) -> Iterator[Block]:
         yield from _cutoff(model, result, subject.part)
     elif isinstance(result, ClassesResult):
         yield from _by_class(model, result)
-        curves = comparison.class_lines(model.outcome.classes, result)
-        yield Curves(
-            f"Each class against the rest, on the {subject.rows}.",
-            Chart.ROC,
-            curves,
-            model.outcome.classes,
-        )
+        classes = model.outcome.classes
+        caption = f"Each class against the rest, on the {subject.rows}."
+        yield Curves(caption, Chart.ROC, comparison.class_lines(classes, result), classes)
     elif isinstance(result, NumberResult):
-        yield Scatter(
-            f"Predicted against actual, on the {subject.rows}.",
-            result,
-            subject.part,
-            model.roles.target,
-        )
+        caption = f"Predicted against actual, on the {subject.rows}."
+        yield Scatter(caption, result, subject.part, model.roles.target)
 
 
 def against_others(subject: Subject, progress: Progress) -> Iterator[Block]:
@@ -143,8 +131,7 @@ def against_others(subject: Subject, progress: Progress) -> Iterator[Block]:
         scored[each] = score_parts(each, each.data)
 
     def results_of(each: Model, power: float | None) -> dict[str, Result]:
-        rows = scored[each]
-        return by_column(assess(each, rows, power), cross_validated(each, rows, power))
+        return all_results(each, power, scored[each])
 
     board = scoreboard(model, list(scored), project.measure(model), results_of)
     found = comparison.compare(

@@ -42,21 +42,14 @@ def _set_styles(file: Any) -> None:
     page = file.sections[0]
     page.page_width, page.page_height = Mm(210), Mm(297)
     page.left_margin = page.right_margin = Emu((Mm(210) - PAGE_WIDTH * _PIXEL) // 2)
-    styles = file.styles
-    styles["Normal"].font.name, styles["Normal"].font.size = "Calibri", Pt(10.5)
-    styles["Normal"].paragraph_format.space_before = styles[
-        "Normal"
-    ].paragraph_format.space_after = Pt(6)
-    for name, color in (
-        ("Title", _GREEN),
-        ("Heading 1", _GREEN),
-        ("Subtitle", _GREY),
-        ("Caption", _GREY),
-    ):
-        styles[name].font.color.rgb = color
+    styles, normal = file.styles, file.styles["Normal"]
+    normal.font.name, normal.font.size = "Calibri", Pt(10.5)
+    normal.paragraph_format.space_before = normal.paragraph_format.space_after = Pt(6)
+    for name in ("Title", "Heading 1", "Subtitle", "Caption"):
+        styles[name].font.color.rgb = _GREY if name in ("Subtitle", "Caption") else _GREEN
     styles["Caption"].font.bold = styles["Subtitle"].font.italic = False
     cell = styles.add_style("Table Text", WD_STYLE_TYPE.PARAGRAPH)
-    cell.base_style, cell.font.size = styles["Normal"], Pt(9.5)
+    cell.base_style, cell.font.size = normal, Pt(9.5)
     cell.paragraph_format.space_before = cell.paragraph_format.space_after = Pt(2)
     cell.paragraph_format.line_spacing = 1
     number = page.footer.paragraphs[0]

@@ -12,6 +12,7 @@ from analysis.core.settings import AUTOMATIC, Integer, Real, RealOrChoice, Value
 from analysis.core.threads import map_on_threads
 from analysis.core.wording import counted, rounded
 from analysis.data.target import Target
+from analysis.families.ensembles.forest_settings import MINBUCKET
 from analysis.families.ensembles.tree_ensemble import Curve, History, TreeEnsemble, class_shares
 from analysis.families.tree.fitted import level_counts
 from analysis.families.tree.warm_up import warm_up
@@ -36,6 +37,7 @@ from analysis.tree.ranking import bin_predictors
 _LEAST_ERROR, _LEAST_WEIGHT = 1e-10, 1e-30
 _CURVE_ROWS = 5000
 CALIBRATION_FOLDS = 3
+_CALIBRATED = "Predictions are calibrated on held-out folds of the training rows."
 
 SETTINGS = (
     Integer(
@@ -70,31 +72,25 @@ SETTINGS = (
         search=(1, 2, 4),
         restrains="lower",
     ),
-    RealOrChoice(
-        "minbucket",
-        "Smallest leaf (minbucket)",
-        "auto",
-        "The fewest rows that a leaf may hold. Automatic is 1, and more for a number with a long "
-        "tail.",
-        1,
-        10**9,
-        AUTOMATIC,
-        whole=True,
+    replace(
+        MINBUCKET,
+        help="The fewest rows that a leaf may hold. Automatic is 1, and more for a number with a "
+        "long tail.",
         advanced=True,
-        restrains="raise",
+        search=(),
     ),
     CALIBRATE,
 )
 
 
-def _verdicts(objective: Objective, tree: Tree) -> np.ndarray:
+def _per_node(objective: Objective, tree: Tree) -> np.ndarray:
     """Per node, its class or its mean."""
     estimates = objective.estimates(tree.totals)
     return objective.decisions(estimates) if objective.spec.class_count else estimates
 
 
-def _per_row(tree: Tree, per_node: np.ndarray, values: np.ndarray) -> np.ndarray:
-    found = np.zeros((values.shape[1], 1))
+def _per_row(objective: Objective, tree: Tree, values: np.ndarray) -> np.ndarray:
+    per_node, found = _per_node(objective, tree), np.zeros((values.shape[1], 1))
     add_outputs(tree, per_node.astype(float).reshape(-1, 1), values, np.arange(len(found)), found)
     return found[:, 0]
 
@@ -152,7 +148,7 @@ class FittedAdaBoost(TreeEnsemble):
         count = self.objective.spec.class_count
         places = np.array([[-1.0], [1.0]]) if count == 2 else np.eye(count)
         pairs = zip(self.grove.trees, self._line.slope * self.votes, strict=True)
-        return [vote * places[_verdicts(self.objective, tree)] for tree, vote in pairs]
+        return [vote * places[_per_node(self.objective, tree)] for tree, vote in pairs]
 
     @property
     def scale(self) -> str | None:
@@ -171,10 +167,7 @@ class FittedAdaBoost(TreeEnsemble):
         return self if self.calibration else None
 
     def _median(self, values: np.ndarray) -> np.ndarray:
-        trees = self.grove.trees
-        predicted = np.column_stack(
-            [_per_row(t, _verdicts(self.objective, t), values) for t in trees]
-        )
+        predicted = np.column_stack([_per_row(self.objective, t, values) for t in self.grove.trees])
         return _weighted_median(predicted, self.votes)
 
     def gains(self, column_count: int) -> np.ndarray:
@@ -193,11 +186,8 @@ class FittedAdaBoost(TreeEnsemble):
 
     def check(self, predictors: tuple[Predictor, ...], outcome: Outcome) -> None:
         super().check(predictors, outcome)
-        if (self.votes.shape, self.votes.dtype, self.objective.spec.class_count) != (
-            (len(self.grove),),
-            np.float64,
-            len(outcome.classes),
-        ):
+        one_each = (self.votes.shape, self.votes.dtype) == ((len(self.grove),), np.float64)
+        if not one_each or self.objective.spec.class_count != len(outcome.classes):
             raise ValueError("AdaBoost's votes do not fit its trees")
         if self.calibration:
             self.calibration.check(len(outcome.classes) if len(outcome.classes) > 2 else 1)
@@ -240,17 +230,9 @@ def _boost(
             progress.report(done / rounds, f"{done:,} of {counted(rounds, 'round')}")
         weight = np.maximum(weight / weight.mean(), _LEAST_WEIGHT)
         own = objective.kernel_target(target._replace(weight=weight))
-        tree = grow_member(
-            binned,
-            np.arange(len(rows), dtype=np.int32),
-            own,
-            objective,
-            limits,
-            len(values),
-            rng,
-            progress,
-        )
-        predicted = _per_row(tree, _verdicts(objective, tree), values)
+        bag = np.arange(len(rows), dtype=np.int32)
+        tree = grow_member(binned, bag, own, objective, limits, len(values), rng, progress)
+        predicted = _per_row(objective, tree, values)
         losses = np.abs(predicted - target.response)
         losses = np.sign(losses) if classes else losses / (losses.max() or 1)
         error = float(np.average(losses, weights=weight))
@@ -264,12 +246,8 @@ def _boost(
                 progress.partial = overall.history(0)
         if alpha <= 0 or error == 0:
             why = "a tree made no mistake" if error == 0 else "a tree did no better than chance"
-            notices.append(
-                Notice(
-                    "stopped_early",
-                    f"It stopped after {counted(len(trees), 'round')}, because {why}.",
-                )
-            )
+            text = f"It stopped after {counted(len(trees), 'round')}, because {why}."
+            notices.append(Notice("stopped_early", text))
             break
         weight = weight * np.exp(votes[-1] * losses)
     fitted = FittedAdaBoost(
@@ -296,11 +274,7 @@ def fit_adaboost(data: TrainingData, settings: Values, progress: Progress) -> Fi
             calibration = calibrate_numbers(data, scores, targets, fitted.scores(data.values()))
         history = replace(fitted.history, loss_name=f"{fitted.history.loss_name}, uncalibrated")
         fitted = replace(fitted, history=history, calibration=calibration)
-        notices.append(
-            Notice(
-                "calibrated", "Predictions are calibrated on held-out folds of the training rows."
-            )
-        )
+        notices.append(Notice("calibrated", _CALIBRATED))
     return Fit(fitted, distinct_rows(data)[0], tuple(notices))
 
 

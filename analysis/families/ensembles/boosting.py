@@ -79,10 +79,6 @@ class FittedBoosting(TreeEnsemble):
             return class_shares(scores)
         return np.exp(scores[:, 0]) if self.link == "log" else scores[:, 0]
 
-    def corrected(self, correction: np.ndarray) -> "FittedBoosting":
-        """Its start and its leaves are calibrated to the true shares."""
-        return self
-
     def chosen_settings(self) -> dict[str, Value]:
         return {"rounds": self.history.kept, "early_stopping": False}
 
@@ -325,6 +321,17 @@ def _balanced(fitted: FittedBoosting, run: _Run) -> FittedBoosting:
     return replace(fitted, start=fitted.start + np.log(ratio))
 
 
+def _stopping_notices(kept: int, best: int, most: int, basis: str) -> Iterator[Notice]:
+    if basis:
+        text = f"Early stopping kept {counted(kept, 'round')}, the best {basis}."
+        yield Notice("early_stopping", text, figures={"rounds": kept})
+    if basis and kept == most:
+        text = "The loss was still falling. Allow more rounds, or a higher learning rate."
+        yield Notice("too_few_rounds", text)
+    if kept < best:
+        yield Notice("stopped_early", f"After {counted(kept, 'round')} no split was left to make.")
+
+
 def fit_boosting(data: TrainingData, settings: Values, progress: Progress) -> Fit:
     loss = loss_of(data, settings)
     if not loss.can_learn(data.target):
@@ -346,30 +353,11 @@ def fit_boosting(data: TrainingData, settings: Values, progress: Progress) -> Fi
             start, unit = calibration.apply(start), calibration.slope
         trees = run.trees(history.kept, unit, progress)
     kept = len(trees) // len(run.start)
-    notices = []
-    if basis:
-        notices.append(
-            Notice(
-                "early_stopping",
-                f"Early stopping kept {counted(kept, 'round')}, the best {basis}.",
-                figures={"rounds": kept},
-            )
-        )
-    if basis and kept == settings["rounds"]:
-        notices.append(
-            Notice(
-                "too_few_rounds",
-                "The loss was still falling. Allow more rounds, or a higher learning rate.",
-            )
-        )
-    if kept < history.kept:
-        notices.append(
-            Notice("stopped_early", f"After {counted(kept, 'round')} no split was left to make.")
-        )
+    notices = list(_stopping_notices(kept, history.kept, settings["rounds"], basis))
     fitted = FittedBoosting(
         Grove.of(trees),
         Objective(ObjectiveSpec(Method.MEAN)),
-        History(history.member_name, history.loss_name, history.curves, kept),
+        replace(history, kept=kept),
         loss.scale,
         start,
         loss.power,

@@ -62,7 +62,7 @@ class Loss:
         """
         response, weight, exposure = target
         if self.class_count:
-            shares = np.bincount(response.astype(int), weight, self.class_count) / weight.sum()
+            shares = target.class_weights(self.class_count) / weight.sum()
             logs = np.log(np.maximum(shares, _LEAST_SHARE))
             return np.diff(logs) if self.class_count == 2 else logs, 1.0
         mean = float(np.sum(weight * response) / np.sum(weight * exposure))

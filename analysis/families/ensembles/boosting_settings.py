@@ -3,10 +3,12 @@
 import csv
 import io
 from collections.abc import Mapping
+from dataclasses import replace
 
 from analysis.core.errors import InputError
 from analysis.core.settings import Choice, Flag, Integer, Real, Structured
 from analysis.core.wording import quoted
+from analysis.families.ensembles.forest_settings import MAXDEPTH
 
 SETTINGS = (
     Choice(
@@ -99,16 +101,7 @@ SETTINGS = (
         search=(5, 20, 100),
         restrains="raise",
     ),
-    Integer(
-        "maxdepth",
-        "Greatest depth (maxdepth)",
-        30,
-        "The root has depth 0.",
-        1,
-        60,
-        advanced=True,
-        restrains="lower",
-    ),
+    replace(MAXDEPTH, search=()),
     Real(
         "subsample",
         "Rows per round (share)",

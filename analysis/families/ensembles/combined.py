@@ -1,6 +1,8 @@
 """Voting and stacking: models of any kind, combined."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -8,7 +10,7 @@ from analysis.core.errors import InputError
 from analysis.core.notices import Notice
 from analysis.core.progress import Progress
 from analysis.core.settings import Choice, Integer, Values
-from analysis.core.wording import listed, quoted
+from analysis.core.wording import listed, named
 from analysis.families.ensembles.members import MEMBERS, FittedMember, Member, members_of, task_of
 from analysis.families.tree.warm_up import warm_up
 from analysis.models.blending import Blend, fit_blend
@@ -55,15 +57,10 @@ class FittedVoting(Combined):
         return self.weights
 
     def predict(self, values: np.ndarray) -> np.ndarray:
-        def vote(member: FittedMember) -> np.ndarray:
-            predicted = member.predict(values)
-            return (
-                np.eye(predicted.shape[1])[member.fitted.decide(predicted)]
-                if self.hard
-                else predicted
-            )
-
-        votes = [vote(member) for member in self.members]
+        votes = [member.predict(values) for member in self.members]
+        if self.hard:
+            pairs = zip(self.members, votes, strict=True)
+            votes = [np.eye(own.shape[1])[member.fitted.decide(own)] for member, own in pairs]
         return np.average(votes, axis=0, weights=self.weights)
 
 
@@ -105,21 +102,12 @@ def _fit_member(member: Member, data: TrainingData, progress: Progress) -> Fitte
     return FittedMember(member.name, columns, own.outcome, *on_true_scale(fitted, own))
 
 
-def _notices(members: list[Member], data: TrainingData) -> tuple[Notice, ...]:
-    notices = [
-        Notice("members", f"The members are {listed([member.name for member in members], 12)}.")
-    ]
+def _notices(members: list[Member], data: TrainingData) -> Iterator[Notice]:
+    yield Notice("members", f"The members are {listed([member.name for member in members], 12)}.")
     for member in members:
-        if lacking := [n for n in member.predictors or () if n not in data.roles.predictors]:
-            names = listed([quoted(name) for name in lacking])
-            notices.append(
-                Notice(
-                    "member_lacks_columns",
-                    f"{member.name} goes without {names}, which this model does not use.",
-                    tuple(lacking),
-                )
-            )
-    return tuple(notices)
+        if lacking := tuple(n for n in member.predictors or () if n not in data.roles.predictors):
+            text = f"{member.name} goes without {named(lacking)}, which this model does not use."
+            yield Notice("member_lacks_columns", text, lacking)
 
 
 def fit_voting(data: TrainingData, settings: Values, progress: Progress) -> Fit:
@@ -131,7 +119,7 @@ def fit_voting(data: TrainingData, settings: Values, progress: Progress) -> Fit:
     weights = np.array([member.weight for member in members])
     hard = settings["vote"] == "hard" and bool(data.outcome.classes)
     voting = FittedVoting(fitted, weights / weights.sum(), hard)
-    return Fit(voting, data.rows, _notices(members, data))
+    return Fit(voting, data.rows, tuple(_notices(members, data)))
 
 
 def fit_stacking(data: TrainingData, settings: Values, progress: Progress) -> Fit:
@@ -150,10 +138,11 @@ def fit_stacking(data: TrainingData, settings: Values, progress: Progress) -> Fi
     known = np.flatnonzero(np.isfinite(scores).all(axis=(1, 2)) & (target.weight > 0))
     blend = fit_blend(scores[known], target.take(known), outcome)
     stacking = FittedStacking(tuple(fitted), blend, floor)
-    return Fit(stacking, data.rows, _notices(members, data))
+    return Fit(stacking, data.rows, tuple(_notices(members, data)))
 
 
-VOTING = Family(
+_combining = partial(Family, task=task_of, pane="ensemble", warm_up=warm_up)
+VOTING = _combining(
     "voting",
     "Voting",
     "Voting",
@@ -174,12 +163,9 @@ VOTING = Family(
     ),
     fit_voting,
     FittedVoting,
-    task=task_of,
-    pane="ensemble",
-    warm_up=warm_up,
 )
 
-STACKING = Family(
+STACKING = _combining(
     "stacking",
     "Stacking",
     "Stacking",
@@ -188,7 +174,4 @@ STACKING = Family(
     (Integer("folds", "Folds", FOLDS, "For the members' out-of-fold predictions.", 2, 20), MEMBERS),
     fit_stacking,
     FittedStacking,
-    task=task_of,
-    pane="ensemble",
-    warm_up=warm_up,
 )

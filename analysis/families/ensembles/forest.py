@@ -1,7 +1,7 @@
 """Random forests, bagging and pasting: the average of trees grown on samples of the rows."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -94,10 +94,6 @@ class FittedForest(TreeEnsemble):
         if self.rescaling:
             return self.rescaling.apply(scores)
         return np.minimum(scores, 1) if scores.shape[1] > 1 else scores[:, 0]
-
-    def corrected(self, correction: np.ndarray) -> "FittedForest":
-        """It is calibrated to the true shares."""
-        return self
 
     def member(self, index: int) -> FittedTree:
         tree = super().member(index)
@@ -242,8 +238,7 @@ def _grow_all(
 def _prior_odds(grower: Grower) -> Rescaling:
     """What the leaves' shares need if they can be taken at their word."""
     target, classes = grower.target, len(grower.data.outcome.classes)
-    totals = np.bincount(target.response.astype(int), target.weight, classes)
-    correction = grower.data.correction_of(target)
+    totals, correction = target.class_weights(classes), grower.data.correction_of(target)
     shift = _log_scores(correction[None], np.zeros(classes))[0]
     cushion = _CUSHION * np.maximum(totals, target.weight.min()) / totals.sum()
     return Rescaling(cushion, Calibration(1.0, shift), correction)
@@ -257,8 +252,8 @@ def _calibrated(
         tallies, targets = [(out_of_bag.sums, out_of_bag.votes)], [grower.target]
     else:
         trials = Trials(grower)
-        verdicts = trials.verdicts(leaf, min(CALIBRATION_VOTES, grower.settings["trees"]))
-        tallies, targets = [(each.sums, each.votes) for each in verdicts], trials.targets
+        found = trials.tallies(leaf, min(CALIBRATION_VOTES, grower.settings["trees"]))
+        tallies, targets = [(each.sums, each.votes) for each in found], trials.targets
     scores = [_log_scores(_mean(sums, votes), rough.cushion) for sums, votes in tallies]
     return replace(rough, calibration=calibrate_classes(grower.data, scores, targets))
 
@@ -266,10 +261,7 @@ def _calibrated(
 def fit_forest(data: TrainingData, settings: Values, progress: Progress) -> Fit:
     progress.report(None, "sorting the predictors")
     grower, count, leaf = Grower(data, settings, progress), settings["trees"], settings["minbucket"]
-    if leaf == "auto":
-        leaf, grown = best_leaf(grower)
-    else:
-        grown = {}
+    leaf, grown = best_leaf(grower) if leaf == "auto" else (leaf, {})
     grown[0] = grown.get(0) or grower.grow(0, leaf)
     _refuse_if_too_large(grown[0][0], count, leaf, len(grower.rows))
     rescaling = _prior_odds(grower) if grower.is_steered else None
@@ -297,33 +289,26 @@ def fit_forest(data: TrainingData, settings: Values, progress: Progress) -> Fit:
         out_of_bag.predictions if out_of_bag else None,
         rescaling,
     )
-    return Fit(fitted, grower.rows, _notices(grower, leaf, withheld))
+    return Fit(fitted, grower.rows, tuple(_notices(grower, leaf, withheld)))
 
 
-def _notices(grower: Grower, leaf: int, withheld: str) -> tuple[Notice, ...]:
-    among = counted(len(grower.values), "predictor")
-    notices = [
-        Notice(
-            "forest_shape",
-            f"Each split chose among {grower.mtry:,} of {among}, and each leaf "
-            f"holds at least {counted(leaf, 'row')}.",
-            figures={"mtry": grower.mtry, "minbucket": leaf},
-        )
-    ]
+def _notices(grower: Grower, leaf: int, withheld: str) -> Iterator[Notice]:
+    yield Notice(
+        "forest_shape",
+        f"Each split chose among {grower.mtry:,} of {counted(len(grower.values), 'predictor')}, "
+        f"and each leaf holds at least {counted(leaf, 'row')}.",
+        figures={"mtry": grower.mtry, "minbucket": leaf},
+    )
     if grower.unit_count < len(grower.rows):
-        notices.append(Notice("drawn_by_group", "Rows that belong together are drawn together."))
+        yield Notice("drawn_by_group", "Rows that belong together are drawn together.")
     if grower.is_steered:
-        notices.append(
-            Notice("calibrated", "Probabilities are calibrated on rows that the trees did not see.")
-        )
+        text = "Probabilities are calibrated on rows that the trees did not see."
+        yield Notice("calibrated", text)
     if withheld:
-        notices.append(
-            Notice("no_out_of_bag", f"There are no out-of-bag figures, because {withheld}.")
-        )
+        yield Notice("no_out_of_bag", f"There are no out-of-bag figures, because {withheld}.")
     else:
         text = "Training figures are out-of-bag: each row by the trees that never saw it."
-        notices.append(Notice("out_of_bag", text))
-    return tuple(notices)
+        yield Notice("out_of_bag", text)
 
 
 def _withhold_leaky_figures(model: dict[str, Any]) -> None:

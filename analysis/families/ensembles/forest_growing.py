@@ -9,7 +9,7 @@ from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.settings import Values
 from analysis.core.typed_numbers import number_rows
-from analysis.core.wording import listed, quoted
+from analysis.core.wording import named
 from analysis.data.target import Target
 from analysis.families.tree.fitted import level_counts
 from analysis.models.training import Outcome, TrainingData
@@ -35,20 +35,19 @@ def _spec(settings: Values, outcome: Outcome) -> ObjectiveSpec:
         return ObjectiveSpec(
             Method.CLASSES, len(outcome.classes), settings["criterion"] == "entropy", True
         )
-    if outcome.amounts and settings["objective"] != "poisson":
-        return ObjectiveSpec(Method.RATE, amounts=True)
-    return ObjectiveSpec(Method.RATE if outcome.counts else Method.MEAN)
+    amounts = outcome.amounts and settings["objective"] != "poisson"
+    return ObjectiveSpec(Method.RATE if outcome.counts else Method.MEAN, amounts=amounts)
 
 
 def _class_weights(asked: str, classes: tuple[str, ...], target: Target) -> np.ndarray:
     if asked == "balanced":
-        totals = np.bincount(target.response.astype(int), target.weight, len(classes))
+        totals = target.class_weights(len(classes))
         return totals.mean() / np.where(totals > 0, totals, np.inf)
     (weights,) = number_rows(asked)
     if len(weights) != len(classes):
         raise InputError(
             f"The setting class_weights is for {len(weights)} classes, but the target has "
-            f"{len(classes)}: {listed([quoted(label) for label in classes])}."
+            f"{len(classes)}: {named(classes)}."
         )
     return np.array(weights)
 

@@ -1,11 +1,13 @@
 """The settings of a random forest, and of bagging."""
 
 from dataclasses import replace
+from typing import Any
 
-from analysis.core.settings import AUTOMATIC, Choice, ClassShares, Flag, Integer, RealOrChoice
+from analysis.core.settings import AUTOMATIC, ClassShares, Flag, Integer, RealOrChoice
 from analysis.families.tree.settings import SETTINGS as TREE_SETTINGS
 
-_OF_A_TREE: dict[str, Choice] = {s.name: s for s in TREE_SETTINGS if isinstance(s, Choice)}
+_OF_A_TREE: dict[str, Any] = {each.name: each for each in TREE_SETTINGS}
+MAXDEPTH = replace(_OF_A_TREE["maxdepth"], low=1, high=60, advanced=True, search=(4, 8, 30))
 
 _TREES = Integer(
     "trees",
@@ -27,20 +29,21 @@ _MTRY = RealOrChoice(
     whole=True,
     search=(2, 4, 8),
 )
+MINBUCKET = RealOrChoice(
+    "minbucket",
+    "Smallest leaf (minbucket)",
+    "auto",
+    "The fewest different rows that a leaf may hold. Automatic tries several sizes, and "
+    "takes the one that does best on rows that the trees have not seen.",
+    1,
+    10**9,
+    AUTOMATIC,
+    whole=True,
+    search=(1, 5, 20),
+    restrains="raise",
+)
 _OTHERS = (
-    RealOrChoice(
-        "minbucket",
-        "Smallest leaf (minbucket)",
-        "auto",
-        "The fewest different rows that a leaf may hold. Automatic tries several sizes, and "
-        "takes the one that does best on rows that the trees have not seen.",
-        1,
-        10**9,
-        AUTOMATIC,
-        whole=True,
-        search=(1, 5, 20),
-        restrains="raise",
-    ),
+    MINBUCKET,
     RealOrChoice(
         "sample",
         "Sample size (share of rows)",
@@ -53,24 +56,12 @@ _OTHERS = (
         search=(0.3, 0.6, 0.9),
     ),
     Flag("replace", "Draw with replacement", True, "A row may be drawn more than once."),
-    Integer(
-        "maxdepth",
-        "Greatest depth (maxdepth)",
-        30,
-        "The root has depth 0.",
-        1,
-        60,
-        advanced=True,
-        search=(4, 8, 30),
-        restrains="lower",
-    ),
-    Integer(
-        "minsplit",
-        "Smallest split (minsplit)",
-        2,
-        "The fewest different rows that a node must hold to be split.",
-        1,
-        advanced=True,
+    MAXDEPTH,
+    replace(
+        _OF_A_TREE["minsplit"],
+        default=2,
+        help="The fewest different rows that a node must hold to be split.",
+        default_from=None,
     ),
     Integer(
         "leaves",

@@ -22,7 +22,7 @@ _STEP = 3
 _MOST_JUDGED_CELLS = 200_000
 
 
-class Verdict(NamedTuple):
+class Tally(NamedTuple):
     """Per judged row, what the trees that did not see it say."""
 
     votes: np.ndarray
@@ -30,7 +30,7 @@ class Verdict(NamedTuple):
     squares: np.ndarray  # of all outputs
 
 
-class _Ground(NamedTuple):
+class _Trial(NamedTuple):
     """Where trees are grown, and the rows that they are judged on."""
 
     grower: Grower
@@ -44,37 +44,37 @@ class Trials:
     """Out of bag where that is honest, and otherwise on folds."""
 
     def __init__(self, grower: Grower) -> None:
-        self._grower, self._grounds = grower, list(self._choose_grounds(grower))
+        self._grower, self._trials = grower, list(self._choose_trials(grower))
         self.grown: dict[int, tuple[Tree, np.ndarray]] = {}  # the latest, if they are `grower`'s
 
     @staticmethod
-    def _choose_grounds(grower: Grower) -> Iterator[_Ground]:
+    def _choose_trials(grower: Grower) -> Iterator[_Trial]:
         data, settings = grower.data, grower.settings
         most = _MOST_JUDGED_CELLS // max(len(data.outcome.classes) - 1, 1)
 
-        def ground(own: Grower, rows: np.ndarray, values: np.ndarray, target: Target) -> _Ground:
+        def trial(own: Grower, rows: np.ndarray, values: np.ndarray, target: Target) -> _Trial:
             at = np.arange(len(rows))
             if len(rows) > most:
                 at = np.sort(np.random.default_rng([13, data.seed]).choice(at, most, replace=False))
                 rows, values, target = rows[at], values.take(at, axis=1), target.take(at)
-            return _Ground(own, rows, values, target, at if own is grower else None)
+            return _Trial(own, rows, values, target, at if own is grower else None)
 
         takes_most = not settings["replace"] and settings["sample"] != "auto"
         if not (grower.leak or (takes_most and settings["sample"] > 0.8)):
-            yield ground(grower, grower.rows, grower.values, grower.target)
+            yield trial(grower, grower.rows, grower.values, grower.target)
             return
         for fold in calibration_folds(data, FOLDS):
             own, target = Grower(fold.data, settings, grower.progress), fold.target
             if data.correction is not None:  # the leaves hold the rows that under-sampling left
                 target = reweighted(target, 1 / fold.data.correction_of(own.target))
-            yield ground(own, fold.rows, fold.values, target)
+            yield trial(own, fold.rows, fold.values, target)
 
     @property
     def targets(self) -> list[Target]:
-        return [ground.target for ground in self._grounds]
+        return [trial.target for trial in self._trials]
 
-    def _judge(self, ground: _Ground, leaf: int, trees: int) -> Verdict:
-        grower, _, values, target, positions = ground
+    def _judge(self, trial: _Trial, leaf: int, trees: int) -> Tally:
+        grower, _, values, target, positions = trial
 
         def judge(index: int) -> tuple[np.ndarray, np.ndarray]:
             tree, left_out = grower.grow(index, leaf)
@@ -85,15 +85,15 @@ class Trials:
 
         unseen, outputs = zip(*map_on_threads(judge, range(trees), grower.progress), strict=True)
         squares = [np.einsum("ij,ij->i", each, each) for each in outputs]
-        return Verdict(*(reduce(np.add, each, np.zeros(())) for each in (unseen, outputs, squares)))
+        return Tally(*(reduce(np.add, each, np.zeros(())) for each in (unseen, outputs, squares)))
 
-    def verdicts(self, leaf: int, votes: int) -> list[Verdict]:
+    def tallies(self, leaf: int, votes: int) -> list[Tally]:
         """For each of `targets`, with about that many votes on a row."""
         self._grower.progress.report(None, f"trying leaves of {counted(leaf, 'row')}")
         self.grown = {}
         return [
-            self._judge(ground, leaf, votes if ground.positions is None else 3 * votes)
-            for ground in self._grounds
+            self._judge(trial, leaf, votes if trial.positions is None else 3 * votes)
+            for trial in self._trials
         ]
 
     def losses(self, leaf: int) -> np.ndarray:
@@ -104,8 +104,8 @@ class Trials:
         """
         # Many rows need few votes each, and a small forest is not worth long trials.
         affordable = min(60_000 // len(self._grower.rows), self._grower.settings["trees"] // 9)
-        verdicts = self.verdicts(leaf, min(max(affordable, 3), 33))
-        votes, sums, squares = map(np.concatenate, zip(*verdicts, strict=True))
+        tallies = self.tallies(leaf, min(max(affordable, 3), 33))
+        votes, sums, squares = map(np.concatenate, zip(*tallies, strict=True))
         response, weight, _ = joined(self.targets).as_rates()
         known = np.flatnonzero((votes > 1) & (weight > 0))
         votes, sums, squares, response = (a[known] for a in (votes, sums, squares, response))
@@ -118,7 +118,7 @@ class Trials:
         losses = weight[known] * (pairs - 2 * agreement / votes)
         if (groups := self._grower.data.groups) is None:
             return losses
-        rows = np.concatenate([ground.rows for ground in self._grounds])[known]
+        rows = np.concatenate([trial.rows for trial in self._trials])[known]
         return np.bincount(np.unique(groups[rows], return_inverse=True)[1], losses)
 
 

@@ -59,6 +59,10 @@ class TreeEnsemble(Fitted):
     def predict(self, values: np.ndarray) -> np.ndarray:
         return self.from_scores(self.scores(values))
 
+    def corrected(self, correction: np.ndarray) -> "TreeEnsemble | None":
+        """It is calibrated to the true shares."""
+        return self
+
     def member_caption(self, index: int) -> str:
         """What the figures in that member's nodes mean."""
         raise NotImplementedError

@@ -108,14 +108,8 @@ class _Terms:
             place = joined("+", [call("*", float(at), _is_in_band(f, x)) for at, f in numbered])
         else:
             if predictor.levels:
-                x = program.assign(
-                    f"rank of {predictor.name}",
-                    Lookup(
-                        x,
-                        tuple((level, float(at)) for at, level in enumerate(predictor.levels)),
-                        Constant(None),
-                    ),
-                )
+                ranks = tuple((level, float(at)) for at, level in enumerate(predictor.levels))
+                x = program.assign(f"rank of {predictor.name}", Lookup(x, ranks, Constant(None)))
             return [(Constant(at - 1.0), _curve(program, f, x)) for at, f in numbered]
         return [(program.assign(f"row for {predictor.name}", place), None)]
 
@@ -142,13 +136,8 @@ class _Terms:
             for b in bases
         ]
         headings = tuple(self.model.predictors[basis.predictor].name for basis in bases)
-        rating = Rating(
-            title,
-            headings,
-            tuple(itertools.product(*axes)),
-            tuple(grid.ravel().tolist()),
-            multiplies,
-        )
+        labels = tuple(itertools.product(*axes))
+        rating = Rating(title, headings, labels, tuple(grid.ravel().tolist()), multiplies)
         strides, parts = [math.prod(grid.shape[at + 1 :]) for at in range(len(bases))], []
         for chosen in itertools.product(*map(self.choices, bases)):
             first, moving = 1.0, []
@@ -159,11 +148,8 @@ class _Terms:
                     moving.append(call("*", place, float(stride)) if stride > 1 else place)
             value = _rated(rating, joined("+", [Constant(first), *moving]))
             parts.append(joined("*", [value, *(curve for _, curve in chosen if curve)]))
-        return (
-            call("exp", joined("+", parts))
-            if self.multiplies and not multiplies
-            else joined("+", parts)
-        )
+        total = joined("+", parts)
+        return call("exp", total) if self.multiplies and not multiplies else total
 
 
 def _shares(program: Program, model: Model, etas: dict[int, Expression]) -> list[Expression]:
@@ -195,29 +181,18 @@ def regression_predictions(
         of = f" for {classes[form.modelled[equation]]}" if len(classes) > 2 else ""
         base = math.exp(coefficients[0]) if multiplies else float(coefficients[0])
         title = ("Base" if multiplies else "Intercept") + of
-        own = [
-            program.assign(
-                title,
-                _rated(Rating(title, ("",), (("All rows",),), (base,), multiplies), Constant(1.0)),
-            )
-        ]
+        rating = Rating(title, ("",), (("All rows",),), (base,), multiplies)
+        own = [program.assign(title, _rated(rating, Constant(1.0)))]
         for term, span in zip(form.terms, spans(form.terms), strict=True):
             if coefficients[span].any():
-                own.append(
-                    program.assign(
-                        term.label + of, terms.effect(term.label + of, term, coefficients[span])
-                    )
-                )
+                title = term.label + of
+                own.append(program.assign(title, terms.effect(title, term, coefficients[span])))
         if form.offset is not None:
             offset = filled[form.offset]
             own.append(program.assign("Offset", call("exp", offset)) if multiplies else offset)
         effects += own
-        totals.append(
-            program.assign(
-                ("mean" if multiplies else "linear predictor") + of,
-                joined("*" if multiplies else "+", own),
-            )
-        )
+        title, sign = ("mean", "*") if multiplies else ("linear predictor", "+")
+        totals.append(program.assign(title + of, joined(sign, own)))
     result = partial(Predictions, effects=effects, description=description(model))
     if len(classes) > 2:
         return result(_shares(program, model, dict(zip(form.modelled, totals, strict=True))))

@@ -129,5 +129,4 @@ def fit_elastic_net(data: TrainingData, settings: Values, progress: Progress) ->
     )
     step = path.choices[choice] if wanted is None else int(np.argmax(lambdas == wanted))
     fitted = FittedNet(form, likelihood.distribution, data.outcome.classes, path, step).at(step)
-    fitted = replace(fitted, basis=problem.basis)
-    return Fit(fitted, problem.rows, problem.notices)
+    return Fit(replace(fitted, basis=problem.basis), problem.rows, problem.notices)

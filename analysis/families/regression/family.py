@@ -1,6 +1,7 @@
 """The kinds of regression that a user can choose."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -55,16 +56,13 @@ LINEAR = _regression(
     task=lambda _settings: Task.NUMBER,
     suits=lambda outcome: not outcome.classes,
 )
-POLYNOMIAL = _regression(
-    "polynomial",
-    "Polynomial regression",
-    "Polynomial",
-    "Linear regression with the powers of each number, so that it can follow a curve.",
-    (settings.DEGREE, *settings.LINEAR),
-    LINEAR.fit,
-    FittedGlm,
-    task=LINEAR.task,
-    suits=LINEAR.suits,
+POLYNOMIAL = replace(
+    LINEAR,
+    kind="polynomial",
+    title="Polynomial regression",
+    short_title="Polynomial",
+    summary="Linear regression with the powers of each number, so that it can follow a curve.",
+    settings=(settings.DEGREE, *settings.LINEAR),
 )
 LOGISTIC = _regression(
     "logistic",

@@ -29,9 +29,6 @@ class LinearForm:
     offset: int | None = None  # the predictor that is added as it is
     offset_mean: float = 0.0
 
-    def intercept(self, equation: int = 0) -> float:
-        return float(self.coefficients[equation, 0])
-
     def effects(self, values: np.ndarray) -> Iterator[tuple[Term, range, np.ndarray]]:
         """Of each term that has any, as [equation, row]."""
         for term, span in zip(self.terms, spans(self.terms), strict=True):

@@ -1,6 +1,7 @@
 """Fitting a GLM, and naming what went wrong if it has no answer."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from analysis.core.notices import Notice
 from analysis.core.one_thread import one_blas_thread
 from analysis.core.progress import Progress
 from analysis.core.settings import Values
-from analysis.core.wording import counted, listed, quoted, rounded
+from analysis.core.wording import counted, listed, named, quoted, rounded
 from analysis.families.regression.algebra import block, explained_by, independent
 from analysis.families.regression.coding import widest
 from analysis.families.regression.design import Design
@@ -19,7 +20,7 @@ from analysis.families.regression.fitted import Figures, FittedGlm, Status
 from analysis.families.regression.likelihood import Likelihood
 from analysis.families.regression.links import LINKS
 from analysis.families.regression.newton import LARGEST_THETA, Solution, maximise, with_best_theta
-from analysis.families.regression.problem import named, set_up
+from analysis.families.regression.problem import set_up
 from analysis.families.regression.stepwise import Search, TraceStep, single_columns, whole_terms
 from analysis.families.regression.terms import column_labels
 from analysis.models.protocol import Fit
@@ -53,7 +54,7 @@ def _moving(likelihood: Likelihood, step: np.ndarray) -> np.ndarray:
     return moves * sizes / max(np.max(moves[:, 1:] * sizes[1:], initial=0), 1e-300)
 
 
-def _culprits(likelihood: Likelihood, step: np.ndarray) -> str:
+def _moving_terms(likelihood: Likelihood, step: np.ndarray) -> str:
     moves = _moving(likelihood, step).max(axis=0)
     ranked = np.argsort(-moves, kind="stable")[: np.sum(moves > 0.1)]
     return named(_terms_of(likelihood, ranked)) or "the intercept"
@@ -97,14 +98,14 @@ def _require_convergence(likelihood: Likelihood, solution: Solution) -> None:
         limit = {"log": "a chance above 1", "identity": "a mean below 0", "sqrt": "a mean of 0"}
         raise InputError(
             f"The fit did not converge: with the {LINKS[likelihood.link].title.lower()} link, "
-            f"{_culprits(likelihood, solution.point.beta)} would give {counted(rows, 'row')} "
+            f"{_moving_terms(likelihood, solution.point.beta)} would give {counted(rows, 'row')} "
             f"{limit.get(likelihood.link, 'an infinite mean')}. Use the {usual} link."
         )
     if not solution.converged:
         other = "another family" if likelihood.link == usual else f"the {usual} link"
         raise InputError(
             f"The fit did not converge in {counted(solution.iterations, 'iteration')}: the "
-            f"coefficients of {_culprits(likelihood, solution.step)} were still moving. "
+            f"coefficients of {_moving_terms(likelihood, solution.step)} were still moving. "
             f"Try {other}, fewer terms, or ridge or lasso."
         )
 
@@ -178,38 +179,26 @@ def overdispersion(fitted: FittedGlm) -> float | None:
     return pearson / df if pearson / df > max(1.1, 1 + 3 * math.sqrt(2 / df)) else None
 
 
-def _remarks(fitted: FittedGlm) -> list[Notice]:
-    notices, distribution = [], fitted.distribution
+def _remarks(fitted: FittedGlm) -> Iterator[Notice]:
+    distribution = fitted.distribution
     if ratio := overdispersion(fitted):
-        notices.append(
-            Notice(
-                OVERDISPERSION,
-                f"Overdispersion: the counts vary {rounded(ratio, 3)} times as much as Poisson "
-                "allows, so the standard errors are too small. Try quasi-Poisson or negative "
-                "binomial.",
-                figures={"ratio": ratio},
-            )
+        yield Notice(
+            OVERDISPERSION,
+            f"Overdispersion: the counts vary {rounded(ratio, 3)} times as much as Poisson "
+            "allows, so the standard errors are too small. Try quasi-Poisson or negative binomial.",
+            figures={"ratio": ratio},
         )
     if distribution.name == "negative_binomial" and distribution.parameter == LARGEST_THETA:
-        notices.append(
-            Notice(
-                "no_overdispersion",
-                "The counts vary no more than Poisson allows, so this is the Poisson fit.",
-            )
-        )
+        text = "The counts vary no more than Poisson allows, so this is the Poisson fit."
+        yield Notice("no_overdispersion", text)
     if distribution.name == "poisson" and fitted.figures.aic is None:
-        notices.append(
-            Notice("no_aic", "The target is not all whole numbers, so Poisson has no AIC.")
-        )
+        yield Notice("no_aic", "The target is not all whole numbers, so Poisson has no AIC.")
     if fitted.trace and not fitted.ridged:
-        notices.append(
-            Notice(
-                "optimistic_p_values",
-                "The p-values are optimistic, since they come from the training rows, on which "
-                "stepwise chose the terms. Held-out rows played no part.",
-            )
+        yield Notice(
+            "optimistic_p_values",
+            "The p-values are optimistic, since they come from the training rows, on which "
+            "stepwise chose the terms. Held-out rows played no part.",
         )
-    return notices
 
 
 def _select(
@@ -264,7 +253,7 @@ def fit_glm(data: TrainingData, settings: Values, progress: Progress) -> Fit:
     if ridged := _separates(likelihood, solution):
         why = (
             f"Separation: the classes of {quoted(data.roles.target)} can be told apart by "
-            f"{_culprits(likelihood, solution.point.beta)} in all or nearly all rows, so no "
+            f"{_moving_terms(likelihood, solution.point.beta)} in all or nearly all rows, so no "
             "coefficients are best."
         )
         if settings.get("separation") == "stop":

@@ -63,7 +63,8 @@ class Likelihood:
     def mean(self, point: Point) -> np.ndarray:
         return point.rate * self.exposure
 
-    def start(self) -> Point:
+    @cached_property
+    def origin(self) -> Point:
         """Every row at about the overall mean."""
         rate = np.sum(self.weight * self.y) / self._weighted_exposure.sum()
         if self.distribution.name != "gaussian":
@@ -107,10 +108,6 @@ class Likelihood:
             return self.distribution.variance(point.rate) * self._weighted_exposure
         slope, variance = self._slope_and_variance(point)
         return self.weight * slope * (slope / variance)
-
-    @cached_property
-    def origin(self) -> Point:
-        return self.start()
 
     @cached_property
     def _first_information(self) -> np.ndarray:
@@ -190,7 +187,8 @@ class Multinomial(Likelihood):
         each = [self.design.times(own) for own in beta.reshape(self.equations, -1)]
         return np.vstack([np.zeros(self.design.rows), np.add(each, self.offset)])
 
-    def start(self) -> Point:
+    @cached_property
+    def origin(self) -> Point:
         sums = np.bincount(self._own[0], self.weight, self.equations + 1) + 1e-9
         beta = np.zeros((self.equations, self.design.width))
         beta[:, 0] = np.log(sums[1:] / sums[0]) - np.ravel(self.offset)

@@ -119,7 +119,7 @@ def with_best_theta(likelihood: Likelihood, solution: Solution) -> tuple[Likelih
     if fits[0][0].distribution.parameter == LARGEST_THETA or not fits[0][1].converged:
         fits.append(_in_turn(*_at_theta(likelihood, solution, 1.0)))
 
-    def merit(fit: tuple[Likelihood, Solution]) -> tuple[bool, float]:
+    def rank(fit: tuple[Likelihood, Solution]) -> tuple[bool, float]:
         return fit[1].converged, fit[0].log_likelihood(fit[1].point) or 0.0
 
-    return max(fits, key=merit)
+    return max(fits, key=rank)

@@ -1,6 +1,6 @@
 """From training rows and settings to a likelihood. Bad input to a regression is named here."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +9,7 @@ from analysis.core.errors import InputError
 from analysis.core.notices import Notice
 from analysis.core.progress import Progress
 from analysis.core.settings import Values
-from analysis.core.wording import listed, quoted
+from analysis.core.wording import listed, named, quoted
 from analysis.data.table import Kind
 from analysis.data.target import Target
 from analysis.families.regression.coding import Coder, expand, learn_fills, refuse_too_many
@@ -30,10 +30,6 @@ from analysis.models.training import TrainingData, rarer_class
 from analysis.prepare.encoding import Predictor
 from analysis.prepare.partition import Part
 from analysis.prepare.steps.multivariate import KeepComponents
-
-
-def named(names: Sequence[str], most: int = 6) -> str:
-    return listed([quoted(name) for name in names], most)
 
 
 def likelihood_of(
@@ -123,26 +119,20 @@ def _offset(data: TrainingData, name: str) -> int | None:
     return names.index(name)
 
 
-def _strangers(data: TrainingData, formula: Formula) -> list[Notice]:
-    """Notices on what the terms name but the training rows lack."""
+def _absentee_notices(data: TrainingData, formula: Formula) -> Iterator[Notice]:
+    """On what the terms name but the training rows lack."""
     levels = {predictor.name: set(predictor.levels) for predictor in data.predictors}
     uses = dict.fromkeys(use for product in formula.products for use in product)
-    absent = [u.column for u in uses if u.column not in levels and u.shape is not Shape.OMIT]
-    absent = list(dict.fromkeys(absent))
-    text = f"Terms on {named(absent)} are left out: not among the predictors."
-    notices = [Notice("terms_left_out", text, tuple(absent))] if absent else []
+    lacking = (u.column for u in uses if u.column not in levels and u.shape is not Shape.OMIT)
+    if absent := tuple(dict.fromkeys(lacking)):
+        text = f"Terms on {named(absent)} are left out: not among the predictors."
+        yield Notice("terms_left_out", text, absent)
     for use in uses:
         if use.shape in (Shape.BASE, Shape.LEVELS) and levels.get(use.column):
             given = (level for group in use.arguments for level in group)
             if unseen := [level for level in given if level not in levels[use.column]]:
-                notices.append(
-                    Notice(
-                        "absent_levels",
-                        f"No training row of {quoted(use.column)} has {named(unseen)}.",
-                        (use.column,),
-                    )
-                )
-    return notices
+                text = f"No training row of {quoted(use.column)} has {named(unseen)}."
+                yield Notice("absent_levels", text, (use.column,))
 
 
 def _fitted_rows(
@@ -194,7 +184,7 @@ def set_up(
     predictors, (formula, regrown) = data.predictors, formula_for(data, settings, progress)
     rows, kept, notices = _fitted_rows(data, settings.get("link", AUTO))
     offset = _offset(data, settings["offset"])
-    notices += [Notice("tree_regrown", regrown)] if regrown else _strangers(data, formula)
+    notices += [Notice("tree_regrown", regrown)] if regrown else _absentee_notices(data, formula)
     free = [predictor for at, predictor in enumerate(predictors) if at != offset]
     if not penalised and (replaced := _aliased_by_components(data, formula, free)):
         free = [each for each in free if each.name not in replaced]
@@ -219,18 +209,18 @@ def set_up(
     gaps[[predictor.name not in used for predictor in predictors]] = False
     counts, incomplete, usable = gaps.sum(axis=1), gaps.any(axis=0), target.weight > 0
     worst = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    holes = listed([f"{quoted(predictors[at].name)} ({counts[at]:,})" for at in worst])
-    if holes and settings["missing"] == "drop":
+    missing = listed([f"{quoted(predictors[at].name)} ({counts[at]:,})" for at in worst])
+    if missing and settings["missing"] == "drop":
         if not (usable := usable & ~incomplete).any():
-            raise InputError(f"Every training row misses one of {holes}. Impute them instead.")
-        notices.append(left_out(int(incomplete.sum()), f"no value for {holes}"))
+            raise InputError(f"Every training row misses one of {missing}. Impute them instead.")
+        notices.append(left_out(int(incomplete.sum()), f"no value for {missing}"))
         rows = rows[~incomplete]
         check_variation(data.table, data.roles, target.take(np.flatnonzero(~incomplete)), rows)
-    elif holes:
+    elif missing:
         notices.append(
             Notice(
                 "imputed",
-                f"Missing values of {holes} are imputed with the training rows' median or most "
+                f"Missing values of {missing} are imputed with the training rows' median or most "
                 "frequent level.",
             )
         )

@@ -61,10 +61,6 @@ def _has_link(link: str, values: Values) -> bool:
     return AUTO in (link, values["family"]) or link in TRAITS[values["family"]].links
 
 
-def _steps(values: Values) -> bool:
-    return values["stepwise"] != "none"
-
-
 TERMS = Terms(
     "terms",
     "Terms",
@@ -135,7 +131,7 @@ LINEAR = (
         "aic",
         "AIC charges 2 for a coefficient. BIC charges the log of the rows, and keeps fewer.",
         {"aic": "AIC", "bic": "BIC"},
-        applies=_steps,
+        applies=lambda values: values["stepwise"] != "none",
     ),
     Choice(
         "moves",
@@ -143,7 +139,7 @@ LINEAR = (
         "terms",
         "A category as a whole, or one level at a time. A dropped level joins the base.",
         {"terms": "Whole terms", "levels": "Single levels"},
-        applies=_steps,
+        applies=lambda values: values["stepwise"] != "none",
     ),
     MISSING,
     TERMS,

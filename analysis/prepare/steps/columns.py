@@ -15,7 +15,7 @@ from analysis.prepare.evaluation import evaluate
 from analysis.prepare.expression import Expression, Ref, call, columns_in, corrected_column
 from analysis.prepare.flags import Flags
 from analysis.prepare.formula import bound, check_level, parse
-from analysis.prepare.step import Step
+from analysis.prepare.step import ManyColumnsStep, Step
 from analysis.prepare.steps.computed import ComputedStep, OneColumnStep
 
 
@@ -131,13 +131,8 @@ class Rename(OneColumnStep):
 
 
 @dataclass(frozen=True)
-class Drop(ComputedStep):
+class Drop(ManyColumnsStep, ComputedStep):
     tag = "drop"
-    columns: tuple[str, ...]
-
-    @property
-    def reads(self) -> tuple[str, ...]:
-        return self.columns
 
     @property
     def removes(self) -> tuple[str, ...]:
@@ -246,9 +241,6 @@ class AddDateParts(OneColumnStep):
     def expressions(self, table: Table) -> Mapping[str, Expression]:
         values = (call(str(part), Ref(self.column)) for part in self.parts)
         return dict(zip(self.writes, values, strict=True))
-
-    def make(self, table: Table) -> Sequence[Column]:
-        return ComputedStep.make(self, table)
 
     def describe(self) -> str:
         return f"Add the {listed(self.parts)} of {self.column}"

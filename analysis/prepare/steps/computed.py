@@ -74,9 +74,9 @@ class OneColumnStep(ComputedStep):
         return {self.writes[0]: self.expression(table[self.column])}
 
     def make(self, table: Table) -> Sequence[Column]:
-        old, (new,) = table[self.column], super().make(table)
-        if self.writes != self.reads or old.coded != new.coded:
-            return [new]
+        old, made = table[self.column], super().make(table)
+        if self.writes != self.reads or old.coded != (new := made[0]).coded:
+            return made
         if old.kind is Kind.DATE:
             return [replace(old, values=dates_of(new.values))]
         ordered = old.ordered and set(new.levels) <= set(old.levels)  # a new level has no rank

@@ -13,7 +13,7 @@ from analysis.prepare.conversion import recoded
 from analysis.prepare.expression import Constant, Expression, Lookup, Ref, call
 from analysis.prepare.flags import Flags, unseen_level
 from analysis.prepare.formula import check_level
-from analysis.prepare.step import Step, TrainingSet
+from analysis.prepare.step import ManyColumnsStep, Step, TrainingSet
 from analysis.prepare.steps.computed import LABELS, ComputedStep, OneColumnStep
 
 MOST_INDICATORS = 200
@@ -111,18 +111,13 @@ class PoolRare(OneColumnStep):
 
 
 @dataclass(frozen=True)
-class Fuse(ComputedStep):
+class Fuse(ManyColumnsStep, ComputedStep):
     """One category with a level for each combination."""
 
     tag = "fuse"
     kinds = (*LABELS, Kind.NUMBER)
-    columns: tuple[str, ...]
     name: str = ""
     keep: bool = False  # the columns that it is made from
-
-    @property
-    def reads(self) -> tuple[str, ...]:
-        return self.columns
 
     @property
     def writes(self) -> tuple[str, ...]:
@@ -176,9 +171,6 @@ class OneHot(OneColumnStep):
     def expressions(self, table: Table) -> Mapping[str, Expression]:
         flags = (call("=", Ref(self.column), level) for level in self.levels)
         return dict(zip(self.writes, flags, strict=True))
-
-    def make(self, table: Table) -> Sequence[Column]:
-        return ComputedStep.make(self, table)
 
     def unseen(self, table: Table) -> Flags:
         return _unseen(table[self.column], self.levels + self.known, "coded as all zeros")

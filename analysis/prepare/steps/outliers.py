@@ -10,7 +10,7 @@ from analysis.core.errors import InputError
 from analysis.core.wording import exact, listed, quoted, rounded
 from analysis.data.table import Column, Kind, Table
 from analysis.prepare.expression import Expression, Ref, call
-from analysis.prepare.step import Step, TrainingSet, TrainingStep
+from analysis.prepare.step import ManyColumnsStep, Step, TrainingSet, TrainingStep
 from analysis.prepare.steps.computed import OneColumnStep, check_kind, training_numbers
 
 MOST_DOTS = 600
@@ -75,14 +75,9 @@ def _check_multiplier(multiplier: float) -> None:
 
 
 @dataclass(frozen=True)
-class RemoveOutliers(TrainingStep):
+class RemoveOutliers(ManyColumnsStep, TrainingStep):
     tag = "remove_outliers"
-    columns: tuple[str, ...]
     multiplier: float = 1.5
-
-    @property
-    def reads(self) -> tuple[str, ...]:
-        return self.columns
 
     def check(self, table: Table, kept: np.ndarray) -> None:
         _check_multiplier(self.multiplier)

@@ -12,7 +12,7 @@ from analysis.prepare.evaluation import evaluate
 from analysis.prepare.expression import columns_in
 from analysis.prepare.folds import shuffled_within
 from analysis.prepare.formula import bound, parse
-from analysis.prepare.step import RowFilter, Step, TrainingSet, TrainingStep
+from analysis.prepare.step import ManyColumnsStep, RowFilter, Step, TrainingSet, TrainingStep
 
 MOST_RESAMPLED_ROWS = 20_000_000
 
@@ -46,15 +46,10 @@ class FilterRows(RowFilter):
 
 
 @dataclass(frozen=True)
-class DropDuplicates(RowFilter):
+class DropDuplicates(ManyColumnsStep, RowFilter):
     """The first of equal rows stays. Missing equals missing."""
 
     tag = "drop_duplicates"
-    columns: tuple[str, ...]
-
-    @property
-    def reads(self) -> tuple[str, ...]:
-        return self.columns
 
     def check(self, table: Table, kept: np.ndarray) -> None:
         if not [table[name] for name in self.columns]:
@@ -96,10 +91,6 @@ class Resample(TrainingStep):
     comes_last = True
     sampling: Sampling = Sampling.UNDER
     ratio: float = 1.0
-
-    @property
-    def reads(self) -> tuple[str, ...]:
-        return ()
 
     def check(self, table: Table, kept: np.ndarray) -> None:
         if not self.ratio >= 1:

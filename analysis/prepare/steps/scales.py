@@ -57,6 +57,16 @@ def band_labels(edges: Sequence[float]) -> tuple[str, ...]:
     return (f"≤ {texts[0]}", *(f"({a}, {b}]" for a, b in pairwise(texts)), f"> {texts[-1]}")
 
 
+class Banding(OneColumnStep):
+    edges: tuple[float, ...]
+
+    def expression(self, column: Column) -> Expression:
+        return Bands(Ref(self.column), self.edges, band_labels(self.edges))
+
+    def make(self, table: Table) -> Sequence[Column]:
+        return [replace(column, ordered=True) for column in super().make(table)]
+
+
 class Spacing(StrEnum):
     COUNT = "count"
     WIDTH = "width"
@@ -94,7 +104,7 @@ class Binning(OneColumnStep):
 
 
 @dataclass(frozen=True)
-class Bin(Binning):
+class Bin(Banding, Binning):
     tag = "bin"
 
     @property
@@ -104,12 +114,6 @@ class Bin(Binning):
     def learn(self, training: TrainingSet) -> Self:
         edges = self._edges(training_numbers(training, self.column))
         return replace(self, edges=tuple(edges.tolist()))
-
-    def expression(self, column: Column) -> Expression:
-        return Bands(Ref(self.column), self.edges, band_labels(self.edges))
-
-    def make(self, table: Table) -> Sequence[Column]:
-        return [replace(column, ordered=True) for column in super().make(table)]
 
     def describe(self) -> str:
         return f"Add {self.bins} bins of {self.column}, of equal {self.spacing}"
@@ -137,7 +141,7 @@ class Smooth(Binning):
 
 
 @dataclass(frozen=True)
-class Cut(OneColumnStep):
+class Cut(Banding):
     """Bins at the user's own edges. It learns nothing, so it can make a target."""
 
     tag = "cut"
@@ -152,12 +156,6 @@ class Cut(OneColumnStep):
         super().check(table, kept)
         if not 0 < len(self.edges) < MOST_BINS or any(a >= b for a, b in pairwise(self.edges)):
             raise InputError(f"Give 1 to {MOST_BINS - 1} edges, each above the one before.")
-
-    def expression(self, column: Column) -> Expression:
-        return Bands(Ref(self.column), self.edges, band_labels(self.edges))
-
-    def make(self, table: Table) -> Sequence[Column]:
-        return [replace(column, ordered=True) for column in super().make(table)]
 
     def describe(self) -> str:
         return f"Add bands of {self.column}, cut at {listed([exact(x) for x in self.edges])}"

@@ -51,9 +51,8 @@ def score_test(
     column_shares = np.bincount(columns, shares)
     cells = _renumbered(rows * len(column_shares) + columns)
     lifts = np.bincount(cells, shares)[cells] / (row_shares[rows] * column_shares[columns])
-    return count * max(float(shares @ lifts) - 1, 0), (len(row_shares) - 1) * (
-        len(column_shares) - 1
-    )
+    freedom = (len(row_shares) - 1) * (len(column_shares) - 1)
+    return count * max(float(shares @ lifts) - 1, 0), freedom * (len(column_shares) - 1)
 
 
 def log_p_value(statistic: float, freedom: int) -> float:
@@ -70,10 +69,6 @@ def log_p_value(statistic: float, freedom: int) -> float:
 class KeepBest(PredictorStep):
     tag = "keep_best"
     count: int = 10
-
-    @property
-    def reads(self) -> tuple[str, ...]:
-        return ()
 
     def check(self, table: Table, kept: np.ndarray) -> None:
         if self.count < 1:

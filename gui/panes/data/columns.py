@@ -9,7 +9,7 @@ from analysis.prepare.steps.columns import AddLog, ChangeKind
 from analysis.project.overview import missing_counts
 from analysis.project.recipe_edits import add_steps
 from gui import theme
-from gui.widgets.basic import Picker, column, label, panel, row, tip, tool
+from gui.widgets.basic import Picker, column, label, panel, row, tool
 from gui.widgets.grid import Grid, column_tip, numbers, texts, whole
 from gui.widgets.view import View
 from gui.workbench import Workbench
@@ -25,11 +25,23 @@ class ColumnList(View):
         self.grid = Grid(self.state, "Columns", stretch=0)
         self.grid.setSelectionMode(Grid.SelectionMode.ExtendedSelection)
         self.grid.selectionModel().selectionChanged.connect(self._show_choice)
-        self.kind = Picker("Kind", self._set_kind, 6)
-        self.role = Picker("Role", self._set_role, 6)
-        self.log = tool("Add log", self._add_log, "A new column with the natural logarithm.")
-        self.kind.setToolTip(tip("Of every selected column. Ctrl-click or drag to select several."))
-        self.role.setToolTip(tip("What the next model does with the selected columns."))
+        self.kind = Picker(
+            "Kind",
+            self._set_kind,
+            6,
+            help_="Of every selected column. Ctrl-click or drag to select several.",
+        )
+        self.role = Picker(
+            "Role",
+            lambda role: bench.assign_role(self.chosen_names, role),
+            6,
+            help_="What the next model does with the selected columns.",
+        )
+        self.log = tool(
+            "Add log",
+            lambda: self._add("Add log", [AddLog(name) for name in self.chosen_names]),
+            "A new column with the natural logarithm.",
+        )
         pickers = row(label("Kind"), (self.kind, 1), label("Role"), (self.role, 1), self.log)
         self._controls = panel(pickers)
         self.setLayout(column((self.grid, 1), self._controls))
@@ -50,12 +62,6 @@ class ColumnList(View):
         if changed:
             self._add("Change kind", [ChangeKind(each.name, kind) for each in changed])
         self._show_choice()
-
-    def _set_role(self, role: Role) -> None:
-        self.bench.assign_role(self.chosen_names, role)
-
-    def _add_log(self) -> None:
-        self._add("Add log", [AddLog(each.name) for each in self._chosen()])
 
     def _show_choice(self) -> None:
         chosen, project = self._chosen(), self.bench.project

@@ -4,11 +4,12 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMenu, QPushButton, QStackedWidget
+from PySide6.QtWidgets import QMenu, QPushButton
 
+from analysis.core.notices import in_words
 from analysis.core.wording import counted
-from analysis.project.overview import ignored_columns
 from analysis.project.recipe_edits import among_predictors
+from analysis.project.unattended import ignored_notices
 from gui import theme
 from gui.panes.data.columns import ColumnList, kind_text
 from gui.panes.data.editor import StepEditor
@@ -16,7 +17,18 @@ from gui.panes.data.recipe import RecipeList
 from gui.panes.data.split import SplitControls
 from gui.panes.data.tools import MENUS, tool_for
 from gui.panes.data.tools.tool import Tool
-from gui.widgets.basic import STRETCH, button, column, label, panel, row, show_text, splitter, tip
+from gui.widgets.basic import (
+    STRETCH,
+    button,
+    column,
+    label,
+    panel,
+    row,
+    show_text,
+    splitter,
+    stack,
+    tip,
+)
 from gui.widgets.grid import RowsGrid, column_field
 from gui.widgets.view import View
 from gui.workbench import Workbench
@@ -41,8 +53,7 @@ class DataPane(View):
         menus = row(label("Add a step"), *map(self._menu, MENUS), STRETCH, reread)
         left = panel(column(self.title, self.notes, menus, (self.table, 1)))
         across = Qt.Orientation.Horizontal
-        self._pages = QStackedWidget()
-        self._pages.addWidget(splitter(across, {left: 670, self.columns: 400}))
+        self._pages = stack(splitter(across, {left: 670, self.columns: 400}))
         below = splitter(across, {self.recipe: 670, self.split: 400})
         both = splitter(Qt.Orientation.Vertical, {self._pages: 440, below: 172})
         self.setLayout(column(both, margin=theme.GAP))
@@ -85,8 +96,8 @@ class DataPane(View):
         project, overview = self.bench.project, self.bench.overview()
         table = project.table
         if self.is_new("notes", table, project.choices, overview):
-            notes = (overview.score_to_beat if overview else "", ignored_columns(project))
-            show_text(self.notes, " ".join(notes).strip())
+            to_beat = overview.score_to_beat if overview else ""
+            show_text(self.notes, in_words([to_beat, *ignored_notices(project, 4)]))
         if self.is_new("table", table):
             rows = np.flatnonzero(project.prepared.kept)
             size = f"{counted(len(rows), 'row')}, {counted(len(table.columns), 'column')}"

@@ -31,8 +31,7 @@ class RecipeList(View):
         self.grid.selectionModel().selectionChanged.connect(self._enable)
         self.grid.doubleClicked.connect(self._edit)
         for key, action in (("Delete", self._remove), ("Return", self._edit)):
-            shortcut = QShortcut(key, self.grid, context=Qt.ShortcutContext.WidgetShortcut)
-            shortcut.activated.connect(action)
+            QShortcut(key, self.grid, action, context=Qt.ShortcutContext.WidgetShortcut)
         self._buttons = (
             tool("Edit", self._edit, "Change the step's columns or settings."),
             tool("Remove", self._remove, "Take the selected steps out of the recipe."),

@@ -2,14 +2,16 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QMenu, QPushButton, QSpinBox, QWidget
 
 from analysis.core.wording import listed, percent, rounded, shortened
-from analysis.prepare.partition import Part, Partition, SplitBy
+from analysis.prepare.partition import Part, SplitBy
 from analysis.prepare.ties import ties_in
 from analysis.project.overview import PartMeans, part_means
+from analysis.project.project import Project
 from analysis.project.split_edits import (
     columns_to_split_by,
     likely_column,
@@ -56,7 +58,7 @@ class SplitControls(View):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.method = Picker("Split method", self._choose_method, 14, help_=METHODS_HELP)
-        self.column = Picker("Split column", self._choose_column)
+        self.column = Picker("Split column", lambda name: self._split(self.method.value, name))
         self.test = self._spin("Test", "test_share", HELP[Part.TEST])
         self.validation = self._spin("Validation", "validation_share", HELP[Part.VALIDATION])
         self.seed = self._spin("Seed", "seed", "The same seed gives the same split and folds.")
@@ -89,13 +91,11 @@ class SplitControls(View):
         marks.setMenu(QMenu(marks))
         return marks
 
-    def _change(self, field: str, value: float) -> None:
-        def changed(partition: Partition) -> Partition:
-            return replace(partition, **{field: value})  # type: ignore[arg-type]
+    def _change(self, field: str, value: Any) -> None:
+        def change(project: Project) -> Project:
+            return replace(project, partition=replace(project.partition, **{field: value}))
 
-        self.state.edit(
-            "Change split", lambda p: replace(p, partition=changed(p.partition)), ("split", field)
-        )
+        self.state.edit("Change split", change, ("split", field))
 
     def _choose_method(self, by: SplitBy) -> None:
         """It holds as soon as it is shown, so that no fit can go by the earlier split."""
@@ -112,9 +112,6 @@ class SplitControls(View):
             menu.popup(self.method.mapToGlobal(self.method.rect().bottomLeft()))
         else:
             self._split(by, None)
-
-    def _choose_column(self, name: str) -> None:
-        self._split(self.method.value, name)
 
     def _split(self, by: SplitBy, name: str | None) -> None:
         self.state.edit_slowly(

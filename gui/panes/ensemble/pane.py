@@ -40,17 +40,14 @@ class EnsemblePane(View):
     def hideEvent(self, event: QHideEvent) -> None:
         self._timer.stop()
 
-    @property
-    def _job(self) -> Job | None:
-        return job if (job := self.bench.fitting) and job.pending else None
-
     def _watch(self) -> None:
-        if self.state.is_open and (self._job or self._watched):
+        job = self.bench.fitting
+        if self.state.is_open and (self._watched or (job and job.pending)):
             self.refresh()
 
     def refresh(self) -> None:
-        job = self._watched = self._job
-        model = self.bench.model
+        job, model = self.bench.fitting, self.bench.model
+        job = self._watched = job if job and job.pending else None
         history = job.progress.partial if job else None
         if job and isinstance(history, History):
             self._title.setText(f"{job.title}…")

@@ -29,8 +29,7 @@ class MemberTrees(Section):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.title, self.notes = label(look="heading", wrap=True), label(look="muted", wrap=True)
-        self.plot, self.no_curve = HistoryPlot(self.state), Placeholder()
-        self.no_curve.say(NO_CURVE)
+        self.plot, self.no_curve = HistoryPlot(self.state), Placeholder(NO_CURVE)
         self.figures = Grid(self.state, "Figures of the ensemble", stretch=0)
         self.figures.setSelectionMode(Grid.SelectionMode.NoSelection)
         self.members = Grid(self.state, "Member trees", stretch=2)

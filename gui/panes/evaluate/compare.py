@@ -27,7 +27,7 @@ from gui import theme
 from gui.jobs import Job, Status
 from gui.panes.evaluate.leaderboard import Leaderboard
 from gui.plots.comparison import MOST_LINES, CurvesPlot, model_colors
-from gui.widgets.basic import Picker, column, label, row, show_text, tip, tool
+from gui.widgets.basic import Picker, column, described, label, row, show_text, tip, tool
 from gui.widgets.view import Section
 from gui.workbench import Workbench
 
@@ -57,12 +57,13 @@ class Compare(Section):
         self.class_picker = self.picker(
             "Class against the rest", "The class that counts as the event."
         )
-        self.charts = QTabBar()
-        self.charts.setAccessibleName("Chart")
-        self.charts.setDrawBase(False)
-        self.charts.setExpanding(False)
+        self.charts = described(QTabBar(drawBase=False, expanding=False), "Chart", "")
         self.charts.currentChanged.connect(lambda _: self.bench.changed.emit())
-        self.resume = tool("Cross-validate", self._resume, "Fit each model again in five folds")
+        self.resume = tool(
+            "Cross-validate",
+            lambda: self.state.results.retry(*self._stopped),
+            "Fit each model again in five folds",
+        )
         self._rival_title, self._class_title = label("Against"), label("Class")
         self.sentence, self.warning = label(wrap=True), label(look="warning", wrap=True)
         top = row(label("Metric"), self.metric_picker, self.cutoffs, (self.caption, 1), self.resume)
@@ -91,9 +92,6 @@ class Compare(Section):
     def _select(self, index: QModelIndex) -> None:
         if index.column() == 0:
             self.bench.select(self.board.names[self.board.cells.source_row(index.row())])
-
-    def _resume(self) -> None:
-        self.state.results.retry(*self._stopped)
 
     def _cross_validate(self, models: list[Model]) -> None:
         """One model at a time. After Cancel, nothing starts until the user asks."""

@@ -74,7 +74,11 @@ class CutoffControls(QWidget):
             costs.addWidget(label(title), at // 2, at % 2 * 2)
             costs.addWidget(field, at // 2, at % 2 * 2 + 1)
             self.costs[name] = field
-        reset = tool("Reset", self._reset, "Back to the model's own cutoff")
+        reset = tool(
+            "Reset",
+            lambda: self.set_cutoff(self._model.fitted.default_cutoff(self._model.event)),
+            "Back to the model's own cutoff",
+        )
         save = tool(
             "Save all cutoffs…", self._save_table, "A table with a row for each distinct score"
         )
@@ -115,9 +119,6 @@ class CutoffControls(QWidget):
         name = self._model.name
         if cutoff != self._model.cutoff:
             self._state.edit("Move cutoff", lambda p: edits.set_cutoff(p, name, cutoff), gesture)
-
-    def _reset(self) -> None:
-        self.set_cutoff(self._model.fitted.default_cutoff(self._model.event))
 
     def _read(self, field: QLineEdit, what: str, low: float, high: float) -> float | None:
         field.setModified(False)

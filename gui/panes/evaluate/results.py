@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from analysis.core.notices import in_words
 from analysis.evaluate.assessment import Assessment, BinaryResult, ClassesResult, NumberResult
@@ -19,7 +19,7 @@ from gui.panes.evaluate.figures import HINT, FiguresGrid
 from gui.plots.comparison import MOST_LINES, CurvesPlot, class_colors
 from gui.plots.cutoff import CostPlot, ScoreHistograms, ScorePlot
 from gui.plots.evaluation import PredictedPlot, ResidualHistogram, ResidualPlot, RocPlot
-from gui.widgets.basic import STRETCH, column, label, panel, row, scrolling, show_text
+from gui.widgets.basic import STRETCH, column, label, panel, row, scrolling, show_text, stack
 from gui.widgets.view import Section
 from gui.workbench import Workbench
 
@@ -35,8 +35,7 @@ class Results(Section):
         self.rows = CellRows(bench, lambda: self._choose_cell(None))
         for matrix in (self.controls.matrix, self.large_matrix):
             matrix.cell_chosen.connect(self._choose_cell)
-        self._above, self._below = QStackedWidget(), QStackedWidget()
-        self._below.addWidget(self.large_matrix)
+        self._above, self._below = stack(), stack(self.large_matrix)
         self._pages: dict[type, tuple[QWidget, QWidget]] = {}
         self.warning, self.note = label(look="warning", wrap=True), label(look="muted", wrap=True)
         self._notes = panel(column(self.warning, self.note))
@@ -81,10 +80,10 @@ class Results(Section):
     def _turn_to(self, kind: type) -> None:
         if kind not in self._pages:
             self._pages[kind] = self._make_pages(kind)
-        for stack, page in zip((self._above, self._below), self._pages[kind], strict=True):
-            if stack.indexOf(page) < 0:
-                stack.addWidget(page)
-            stack.setCurrentWidget(page)
+        for pages, page in zip((self._above, self._below), self._pages[kind], strict=True):
+            if pages.indexOf(page) < 0:
+                pages.addWidget(page)
+            pages.setCurrentWidget(page)
 
     def _choose_cell(self, cell: Cell | None) -> None:
         self._cell = cell

@@ -32,7 +32,6 @@ class DependencePage(Page):
         self._plots = stack(self.plot, self.surface)
         self.grid = Grid(self.state, "Partial dependence", stretch=0)
         self.grid.setFixedWidth(240)
-        self.caption = label(look="muted", wrap=True)
         self.results.addWidget(panel(column((row((self._plots, 1), self.grid), 1), self.caption)))
         pickers = (label("On"), self.first, label("and"), self.second, self.of_class)
         self.setLayout(

@@ -35,7 +35,6 @@ class ImportancePage(Page):
         self.plot = RankingPlot(self.state, "Importance of the columns")
         self.grid = Grid(self.state, "Importance", stretch=0)
         self.grid.setFixedWidth(340)
-        self.caption = label(look="muted", wrap=True)
         self.results.addWidget(panel(column((row((self.plot, 1), self.grid), 1), self.caption)))
         bar = row(label("By"), self.method, self.measure, STRETCH)
         self.setLayout(column(bar, (self.results, 1), margin=theme.GAP))

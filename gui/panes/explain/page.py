@@ -7,7 +7,7 @@ from analysis.core.progress import Progress
 from analysis.explain.sampling import Sample, sample_of
 from analysis.models.protocol import Model
 from gui.jobs import Lane
-from gui.widgets.basic import stack
+from gui.widgets.basic import label, stack
 from gui.widgets.notices import Placeholder
 from gui.widgets.view import View
 from gui.workbench import Workbench
@@ -19,7 +19,7 @@ class Page(View):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._waiting = Placeholder()
-        self.results = stack(self._waiting)
+        self.results, self.caption = stack(self._waiting), label(look="muted", wrap=True)
 
     def refresh(self) -> None:
         if (model := self.bench.model) and model.predictors and model.source:

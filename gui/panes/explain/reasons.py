@@ -27,7 +27,7 @@ class ReasonsPage(Page):
         self.cases = Grid(self.state, "Cases")
         self.cases.row_chosen.connect(self._choose_listed)
         self.of_class = self.picker("Class", "The class whose probability is explained")
-        self.title, self.caption = label(look="heading", wrap=True), label(look="muted", wrap=True)
+        self.title = label(look="heading", wrap=True)
         self.plot, self.parts = WaterfallPlot(self.state), Grid(self.state, "Reasons", stretch=0)
         self.results.addWidget(panel(column((self.plot, 1), self.parts, self.caption)))
         side = panel(column(row(self.part, STRETCH, label("Row"), self.number), (self.cases, 1)))

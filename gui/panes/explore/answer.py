@@ -30,7 +30,7 @@ class Answer(QStackedWidget):
         self.addWidget(self._content)
         self._shown: tuple[Job, Status] | None = None
         self._blink = QTimer(self, singleShot=True, interval=BLINK_MILLISECONDS)
-        self._blink.timeout.connect(self._say_working)
+        self._blink.timeout.connect(lambda: self.explain(f"{title}…"))
 
     def hasHeightForWidth(self) -> bool:
         return False  # or a wrapping label within would claim more than its share of the height
@@ -47,9 +47,6 @@ class Answer(QStackedWidget):
         self.setCurrentWidget(self.placeholder)
         for inner in self._content.findChildren(Answer):
             inner.say("")
-
-    def _say_working(self) -> None:
-        self.explain(f"{self._title}…")
 
     def of(self, key: Hashable, work: Callable[[Progress], Result]) -> Result | None:
         state = self._state

@@ -51,7 +51,7 @@ class ClustersTab(LearningTab):
         for plot in (self.elbow, self.silhouette, self.dendrogram):
             plot.count_chosen.connect(self.count.setValue)
         self.scatter, self.grid = ClusterPlot(self.state, "Clusters"), Grid(self.state, "Clusters")
-        self.selecting(self.scatter)
+        self.selecting(self.scatter, grid=self.grid)
         self.grid.row_chosen.connect(self._select_cluster)
         self.sentence = label(wrap=True)
         self._sampling = label(look="muted", wrap=True)
@@ -73,10 +73,6 @@ class ClustersTab(LearningTab):
         self.selected.emit(
             Selection(((self.profiles.clusters.conditions[at],),), self.profiles.made)
         )
-
-    def unmark(self) -> None:
-        super().unmark()
-        self.grid.choose(None)
 
     def show_scope(self, scope: Scope) -> None:
         method = self.method.choice(METHODS, Method.KMEANS)

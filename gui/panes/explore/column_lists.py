@@ -21,8 +21,9 @@ class _Names(QListWidget):
 
 
 class _ColumnList(QWidget):
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, changed: Callable[[], None]) -> None:
         super().__init__()
+        self._changed = changed
         self._names: Sequence[str] = ()
         self.list = name_list(_Names(), name)
         self.search = line_edit(
@@ -56,8 +57,7 @@ class ColumnChooser(_ColumnList):
     """One column at a time, so that the arrow keys leaf through them."""
 
     def __init__(self, changed: Callable[[], None]) -> None:
-        super().__init__("Column to explore")
-        self._changed = changed
+        super().__init__("Column to explore", changed)
         self._chosen: str | None = None
         self.list.currentRowChanged.connect(lambda at: self.choose(self._names[at]))
 
@@ -80,8 +80,7 @@ class ColumnTicks(_ColumnList):
     """Several columns. Until the user ticks for themselves, the ticks follow the default."""
 
     def __init__(self, changed: Callable[[], None]) -> None:
-        super().__init__("Columns to use")
-        self._changed = changed
+        super().__init__("Columns to use", changed)
         self._ticked: set[str] = set()
         self._own: set[str] | None = None
         self.list.itemChanged.connect(lambda item: self._set(self._ticked ^ {item.text()}))

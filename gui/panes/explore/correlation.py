@@ -7,7 +7,7 @@ from analysis.explore.scope import Scope
 from gui.panes.explore.column_lists import ColumnTicks
 from gui.panes.explore.tab import Tab, sentences
 from gui.plots.explore.maps import HeatMap, correlation_text
-from gui.widgets.basic import STRETCH, column, label, row
+from gui.widgets.basic import STRETCH, column, row
 from gui.widgets.grid import Field, Grid, numbers
 from gui.workbench import Workbench
 
@@ -31,7 +31,6 @@ class CorrelationTab(Tab):
         self.grid.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().height() + 8)
         self.grid.row_opened.connect(lambda at: self.pair_wanted.emit(*self._pair(at)))
         self.plot.pair_chosen.connect(self.pair_wanted)
-        self.note = label(look="muted", wrap=True)
         content = column((row((self.plot, 1), self.grid), 1), self.note)
         self._answer = self.answer("Correlating the columns", content)
         main = column(row(self.method, self.balanced, STRETCH), (self._answer, 1))

@@ -34,7 +34,6 @@ class DistributionTab(Tab):
         self.shares = self.check_box("As shares", "Stretch each bar to 100%, to compare groups.")
         self.bars, self.boxes = HistogramPlot(self.state), BoxPlot(self.state, "Box plot")
         self.selecting(self.bars, self.boxes)
-        self.note = label(look="muted", wrap=True)
         content = column((self.bars, 1), (self.boxes, 1), self.note)
         self._answer = self.answer("Counting the rows", content)
         controls = row(self.kind, label("Split by"), self.split, self.bins, self.shares, STRETCH)
@@ -77,13 +76,11 @@ class ScatterTab(Tab):
         self.across = self.picker("Across", "The column on the horizontal axis.")
         self.up = self.picker("Up", "The column on the vertical axis.")
         self.split = self.picker("Split by", SPLIT_HELP)
-        self.plot, self.note = ScatterPlot(self.state, "Scatter plot"), label("", "muted", True)
+        self.plot = ScatterPlot(self.state, "Scatter plot")
         self.plot.legend_beside()
         self.selecting(self.plot)
         self._answer = self.answer("Placing the points", column((self.plot, 1), self.note))
-        pickers = (self.across, self.up, self.split)
-        controls = [part for each in pickers for part in (label(each.accessibleName()), each)]
-        self.setLayout(column(row(*controls, STRETCH), (self._answer, 1), margin=4))
+        self.lay_out((self.across, self.up, self.split), self._answer)
 
     def show_scope(self, scope: Scope) -> None:
         first, second = self.likely_pair(Kind.NUMBER)

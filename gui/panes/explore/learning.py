@@ -12,8 +12,8 @@ from analysis.prepare.steps.multivariate.space import MultivariateStep, Space
 from analysis.project import recipe_edits
 from analysis.project.project import Project
 from gui.panes.explore.column_lists import ColumnTicks
-from gui.panes.explore.tab import Tab
-from gui.widgets.basic import button, label, spin_box
+from gui.panes.explore.tab import Tab, sentences
+from gui.widgets.basic import button, spin_box
 from gui.widgets.notices import Banner
 from gui.workbench import Workbench
 
@@ -45,13 +45,13 @@ class LearningTab(Tab):
             "Add a step to the recipe. It is learned from training rows only, again in each fold.",
             "primary",
         )
-        self.banner, self.note = Banner(dismissible=True), label(look="muted", wrap=True)
+        self.banner = Banner(dismissible=True)
 
     @property
     def row_options(self) -> tuple[Rows, ...]:
         """Once there is something to predict, the test rows stay out of it by default."""
         targeted = self.bench.project.choices.target is not None
-        return (Rows.TEACHING, Rows.ALL) if targeted else (Rows.ALL, Rows.TEACHING)
+        return (Rows.ORIGINAL, Rows.ALL) if targeted else (Rows.ALL, Rows.ORIGINAL)
 
     def ticked(self, scope: Scope) -> tuple[str, ...]:
         """By default the numeric predictors, but no scores that were kept from here."""
@@ -69,25 +69,28 @@ class LearningTab(Tab):
         self.step = step
         if self.is_new("step", step, scope):
             twins = [s for s in _kept_steps(scope) if step and s.unnamed() == step.unnamed()]
-            names = [quoted(name) for name in twins[0].writes] if twins and scope.teaches else []
+            names = (
+                [quoted(name) for name in twins[0].writes]
+                if twins and scope.has_original_rows
+                else []
+            )
             self.keep_button.setEnabled(step is not None and not names)
             self.banner.say(
                 f"Kept as {listed(names, 4)}, at the end of the table." if names else ""
             )
 
     def rows_note(self, scope: Scope, space: Space) -> str:
-        noun = "training row" if scope.which is Rows.TEACHING else "row"
-        notes = [f"Learned from {counted(len(space.rows), noun)}."]
-        if space.left_out:
-            notes.append(f"Left out for missing values: {space.left_out:,}.")
-        if space.filled:
-            notes.append(f"In {space.filled:,} of them, the mean stands in for a missing value.")
-        return " ".join(notes)
+        noun, filled = "training row" if scope.which is Rows.ORIGINAL else "row", space.filled
+        return sentences(
+            f"Learned from {counted(len(space.rows), noun)}.",
+            space.left_out and f"Left out for missing values: {space.left_out:,}.",
+            filled and f"In {filled:,} of them, the mean stands in for a missing value.",
+        )
 
     def _keep(self) -> None:
         """What is kept must be what was seen, so other rows than those on show need consent."""
         scope = self.scope()
-        if scope is None or scope.teaches:
+        if scope is None or scope.has_original_rows:
             self._add_step()
             return
         actions = [("Keep from training rows", self._keep_from_training_rows)]
@@ -95,13 +98,13 @@ class LearningTab(Tab):
             actions.append(("Hold out none, and keep", lambda: self._add_step(hold_out=False)))
         self.banner.say(
             f"This is learned from all {len(scope.rows):,} rows. A column that is kept learns from "
-            f"the {len(scope.teaching_rows):,} training rows only, so it would differ.",
+            f"the {len(scope.prepared.original_rows):,} training rows only, so it would differ.",
             actions,
         )
 
     def _keep_from_training_rows(self) -> None:
         self._add_step()
-        self.chosen_rows[self.learns] = Rows.TEACHING
+        self.chosen_rows[self.learns] = Rows.ORIGINAL
         self.bench.changed.emit()
 
     def _add_step(self, hold_out: bool = True) -> None:

@@ -1,5 +1,6 @@
 """The Explore pane: a tab for each way of looking, above the rows that are selected in one."""
 
+from functools import partial
 from typing import TypeVar, cast
 
 from PySide6.QtCore import Qt
@@ -15,7 +16,8 @@ from gui.panes.explore.selected_rows import SelectedRows
 from gui.panes.explore.summary import MissingTab, SummaryTab
 from gui.panes.explore.tab import Tab
 from gui.panes.explore.tabulation import CrossTableTab, TargetTab
-from gui.widgets.basic import Picker, column, panel, splitter, tabs, tip
+from gui.widgets.basic import Picker, column, splitter
+from gui.widgets.tabs import LazyTabs
 from gui.widgets.view import View
 from gui.workbench import Workbench
 
@@ -38,12 +40,15 @@ class ExplorePane(View):
         super().__init__(bench)
         self._built: dict[type[Tab], Tab] = {}
         self._chosen_rows: dict[bool, Rows] = {}
-        self._pages = {kind: column() for kind in TABS}
-        pages = {title: panel(self._pages[kind]) for kind, title in TABS.items()}
-        self.tabs = tabs("Ways to explore", pages)
+        pages = {title: partial(self.tab_of, kind) for kind, title in TABS.items()}
+        self.tabs = LazyTabs("Ways to explore", pages)
         self.tabs.setDocumentMode(True)
-        self.row_picker = Picker("Rows to explore", self._choose_rows, 11)
-        self.row_picker.setToolTip(tip("All the rows that the recipe keeps, or those that train."))
+        self.row_picker = Picker(
+            "Rows to explore",
+            self._choose_rows,
+            11,
+            help_="All the rows that the recipe keeps, or those that train.",
+        )
         self.tabs.setCornerWidget(self.row_picker)
         self.selection = SelectedRows(self.state, lambda: self._select(None))
         self.tabs.currentChanged.connect(self._tab_changed)
@@ -58,8 +63,6 @@ class ExplorePane(View):
             tab.selected.connect(self._select)
             tab.column_wanted.connect(self._show_distribution)
             tab.pair_wanted.connect(self._show_scatter)
-            self._pages[kind].addWidget(tab)
-            tab.show()
         return cast(SomeTab, self._built[kind])
 
     @property
@@ -83,13 +86,13 @@ class ExplorePane(View):
 
     def _show_distribution(self, name: str) -> None:
         self.tab_of(DistributionTab).columns.choose(name)
-        self.tabs.setCurrentIndex(list(TABS).index(DistributionTab))
+        self.tabs.turn_to(TABS[DistributionTab])
 
     def _show_scatter(self, x: str, y: str) -> None:
         scatter = self.tab_of(ScatterTab)
         scatter.across.pick(x)
         scatter.up.pick(y)
-        self.tabs.setCurrentIndex(list(TABS).index(ScatterTab))
+        self.tabs.turn_to(TABS[ScatterTab])
 
     def refresh(self) -> None:
         scope = self.tab.scope()

@@ -71,8 +71,7 @@ class SummaryTab(Tab):
         self.grid.row_opened.connect(
             lambda at: self.column_wanted.emit(bench.project.table.names[at])
         )
-        self._note = label(look="muted", wrap=True)
-        self._figures = self.answer("Summarising the columns", column((self.grid, 1), self._note))
+        self._figures = self.answer("Summarising the columns", column((self.grid, 1), self.note))
         self.setLayout(column(self.notices, (self._figures, 1), margin=4))
 
     def _show_notices(self, found: list[Notice]) -> None:
@@ -107,7 +106,7 @@ class SummaryTab(Tab):
         lines = self._figures.of((scope.prepared, scope.which), partial(summaries, scope))
         if lines and self.is_new("figures", id(lines), scope):
             self.grid.fill(_summary_fields(lines), len(lines))
-            self._note.setText(
+            self.note.setText(
                 f"{counted(len(scope.rows), 'row')}. Double-click a column to see its distribution."
             )
 
@@ -118,7 +117,7 @@ class MissingTab(Tab):
         self.plot, self.grid = MissingPlot(self.state), Grid(self.state, "Missing values", 0)
         self.grid.setFixedWidth(310)
         self.grid.row_chosen.connect(self._select_column)
-        self.selecting(self.plot)
+        self.selecting(self.plot, grid=self.grid)
         self.note = label(wrap=True)
         content = column(self.note, (row((self.plot, 1), self.grid), 1))
         self._answer = self.answer("Mapping the missing values", content)
@@ -128,10 +127,6 @@ class MissingTab(Tab):
         chosen = self._columns[at]
         self.plot.mark(None, (at - 0.5, at + 0.5))
         self.selected.emit(Selection(((Condition(chosen.name, chosen.kind, missing=True),),)))
-
-    def unmark(self) -> None:
-        super().unmark()
-        self.grid.choose(None)
 
     def show_scope(self, scope: Scope) -> None:
         found = self._answer.of((scope.prepared, scope.which), partial(missing_map, scope))

@@ -1,5 +1,7 @@
 """What the tabs share: their rows, their choices, and the notes under their plots."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QLayout
 
@@ -11,7 +13,8 @@ from analysis.explore.scope import Rows, Scope
 from analysis.project.overview import scope_of
 from gui.panes.explore.answer import Answer
 from gui.plots.explore.base import ExplorePlot
-from gui.widgets.basic import Picker, check_box
+from gui.widgets.basic import STRETCH, Picker, check_box, column, label, row
+from gui.widgets.grid import Grid
 from gui.widgets.view import View
 from gui.workbench import Workbench
 
@@ -22,12 +25,14 @@ class Tab(View):
     selected = Signal(object)  # a Selection, or None
     column_wanted, pair_wanted = Signal(str), Signal(str, str)  # for a closer look in another tab
     learns = False
+    _selecting_grid: Grid | None = None
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.chosen_rows: dict[bool, Rows] = {}  # shared among the tabs, by whether they learn
         self._scope: Scope | None = None
         self._predictors: list[Column] = []
+        self.note = label(look="muted", wrap=True)
 
     @property
     def row_options(self) -> tuple[Rows, ...]:
@@ -56,11 +61,12 @@ class Tab(View):
 
     def answer(self, title: str, content: QLayout) -> Answer:
         answer = Answer(self.state, title, content)
-        answer.replaced.connect(self._deselect)
+        answer.replaced.connect(lambda: self.selected.emit(None))
         return answer
 
-    def _deselect(self) -> None:
-        self.selected.emit(None)
+    def lay_out(self, pickers: Sequence[Picker], answer: Answer) -> None:
+        controls = [part for each in pickers for part in (label(each.accessibleName()), each)]
+        self.setLayout(column(row(*controls, STRETCH), (answer, 1), margin=4))
 
     def column_choice(self, picker: Picker, scope: Scope, default: str) -> str:
         return str(picker.choice(((name, name) for name in scope.table.names), default))
@@ -74,13 +80,16 @@ class Tab(View):
         box.clicked.connect(self.redraw)
         return box
 
-    def selecting(self, *plots: ExplorePlot) -> None:
+    def selecting(self, *plots: ExplorePlot, grid: Grid | None = None) -> None:
+        self._selecting_grid = grid
         for plot in plots:
             plot.selected.connect(self.selected)
 
     def unmark(self) -> None:
         for plot in self.findChildren(ExplorePlot):
             plot.unmark()
+        if self._selecting_grid:
+            self._selecting_grid.choose(None)
 
     def predictors(self) -> list[Column]:
         project = self.bench.project

@@ -27,7 +27,7 @@ from gui.panes.explore.column_lists import ColumnChooser
 from gui.panes.explore.tab import Tab, sentences
 from gui.plots.explore.distributions import MeansPlot
 from gui.plots.plot import faded
-from gui.widgets.basic import STRETCH, column, label, row
+from gui.widgets.basic import column, label, row
 from gui.widgets.grid import Field, Grid, numbers, texts, whole
 from gui.workbench import Workbench
 
@@ -51,11 +51,11 @@ class TargetTab(Tab):
         self.columns = ColumnChooser(self.redraw)
         self.bands = self.picker("Bands", "Ranges with about equally many rows in each.", 8)
         self.of_class = self.picker("Class", "The class whose share is shown.", 10)
-        self.title, self.note = label("", "heading", True), label("", "muted", True)
+        self.title = label(look="heading", wrap=True)
         self.plot = MeansPlot(self.state, "Target by level")
         self.grid = Grid(self.state, "Target by level")
         self.grid.row_chosen.connect(self._select_band)
-        self.selecting(self.plot)
+        self.selecting(self.plot, grid=self.grid)
         top = row((self.title, 1), self.of_class, self.bands)
         self.title.setMinimumHeight(self.bands.sizeHint().height())
         content = column((row((self.plot, 1), self.grid), 1), self.note)
@@ -65,10 +65,6 @@ class TargetTab(Tab):
     def _select_band(self, at: int) -> None:
         self.plot.mark((at - 0.5, at + 0.5), None)
         self.selected.emit(Selection(((self._means.bands.conditions[at],),)))
-
-    def unmark(self) -> None:
-        super().unmark()
-        self.grid.choose(None)
 
     def show_scope(self, scope: Scope) -> None:
         name = self.columns.offer(scope.table.names, lambda: self.likely_pair(Kind.CATEGORY)[0])
@@ -144,11 +140,8 @@ class CrossTableTab(Tab):
         self.grid.setSelectionBehavior(Grid.SelectionBehavior.SelectItems)
         self.grid.setSelectionMode(Grid.SelectionMode.ExtendedSelection)
         self.grid.selectionModel().selectionChanged.connect(self._select_cells)
-        self.note = label(look="muted", wrap=True)
         self._answer = self.answer("Cross-tabulating", column((self.grid, 1), self.note))
-        pickers = (self.down, self.across, self.cells)
-        controls = [part for each in pickers for part in (label(each.accessibleName()), each)]
-        self.setLayout(column(row(*controls, STRETCH), (self._answer, 1), margin=4))
+        self.lay_out((self.down, self.across, self.cells), self._answer)
 
     def _select_cells(self) -> None:
         blocks, total = [], len(self._table.across)

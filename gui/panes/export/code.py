@@ -16,7 +16,7 @@ from analysis.export.script import as_script
 from analysis.models.protocol import Model
 from analysis.project.project import Project
 from gui.widgets import file_dialogs
-from gui.widgets.basic import button, column, label, row
+from gui.widgets.basic import button, column, described, label, row
 from gui.widgets.notices import Banner
 from gui.widgets.view import Section
 from gui.workbench import Workbench
@@ -69,8 +69,7 @@ class CodeView(Section):
         self.language = self.picker("Language", "Where the code is to run.", 24)
         self.language.offer([(each, each.title) for each in LANGUAGES], LANGUAGES[0])
         self._about, self.refusal = label(look="muted", wrap=True), Banner()
-        self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
-        self.text.setAccessibleName("Code")
+        self.text = described(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "Code", "")
         self.text.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
         font.setPixelSize(12)

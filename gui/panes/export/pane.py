@@ -43,8 +43,9 @@ class ExportPane(View):
         )
         left.setFixedWidth(290)
         layout = row(left, (self.code, 1), margin=theme.MARGIN, gap=2 * theme.MARGIN)
-        self._empty = Placeholder()
-        self._empty.say("Fit a model to report on it or to take it elsewhere.", "Fit", bench.fit)
+        self._empty = Placeholder(
+            "Fit a model to report on it or to take it elsewhere.", "Fit", bench.fit
+        )
         self._pages = self.paged(self._empty, panel(layout))
 
     def _report(self, name: str) -> None:

@@ -6,11 +6,15 @@ from analysis.core.wording import counted, listed
 from analysis.evaluate.glossary import METRICS
 from analysis.evaluate.scoreboard import CROSS_VALIDATED, TRAIN, Scoreboard
 from analysis.families.ensembles.members import MEMBERS
+from analysis.families.regression.family import REGRESSIONS
 from analysis.models.protocol import Model
 from analysis.models.registry import families, family_of
 from gui import theme
-from gui.panes.models import ensemble_editors, regression_editors
+from gui.panes.models.ensemble_editors.kernel import KernelLimit
+from gui.panes.models.ensemble_editors.members import MembersEditor
+from gui.panes.models.ensemble_editors.monotone import MonotoneEditor
 from gui.panes.models.predictors import PredictorList
+from gui.panes.models.regression_editors import RegressionEditor
 from gui.widgets.basic import (
     STRETCH,
     Picker,
@@ -25,11 +29,17 @@ from gui.widgets.basic import (
 )
 from gui.widgets.grid import Field, Grid, numbers, texts
 from gui.widgets.settings_form import SettingsForm
-from gui.widgets.view import View
+from gui.widgets.view import Section, View
 from gui.workbench import Workbench
 
 # What some families need beyond the generated form: editors of their Structured settings.
-EDITORS = regression_editors.EDITORS | ensemble_editors.EDITORS
+EDITORS: dict[str, type[Section]] = {
+    **{family.kind: RegressionEditor for family in REGRESSIONS},
+    "boosting": MonotoneEditor,
+    "voting": MembersEditor,
+    "stacking": MembersEditor,
+    "svm": KernelLimit,
+}
 
 
 def _column_field(board: Scoreboard, title: str) -> Field:
@@ -56,7 +66,7 @@ class ModelsPane(View):
         self.form, self.predictors = SettingsForm(), PredictorList(bench)
         self.form.edited.connect(bench.changed)
         self._extras = column()
-        self.extra_editor: View | None = None
+        self.extra_editor: Section | None = None
         self.fit_button = button("Fit", bench.fit, look="primary")
         first_set = button(
             "Fit a first set",

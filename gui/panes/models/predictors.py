@@ -20,19 +20,24 @@ class PredictorList(View):
         self._heading = label(look="heading")
         self.list = name_list(QListWidget(), "Predictors")
         self.list.itemChanged.connect(self._ticked)
-        self.weights = Picker("Weights", partial(self._set, Role.WEIGHTS))
-        self.weights.setToolTip(tip("How much each row counts."))
-        self.exposure = Picker("Exposure", partial(self._set, Role.EXPOSURE))
-        self.exposure.setToolTip(tip("Such as years insured. The model predicts rate × exposure."))
+        self.weights = Picker(
+            "Weights", partial(self._set, Role.WEIGHTS), help_="How much each row counts."
+        )
+        self.exposure = Picker(
+            "Exposure",
+            partial(self._set, Role.EXPOSURE),
+            help_="Such as years insured. The model predicts rate × exposure.",
+        )
         form = QFormLayout()
         form.addRow(label("Weights"), self.weights)
         form.addRow(label("Exposure"), self.exposure)
-        usual = tool("Usual", self._reset, "All but identifiers, free text and constants")
+        usual = tool(
+            "Usual",
+            partial(self.state.edit, "Reset predictors", edits.reset_predictors),
+            "All but identifiers, free text and constants",
+        )
         none = tool("None", lambda: self.bench.assign_role(self._names, Role.IGNORED), "Untick all")
         self.setLayout(column(row(self._heading, STRETCH, usual, none), (self.list, 1), form))
-
-    def _reset(self) -> None:
-        self.state.edit("Reset predictors", edits.reset_predictors)
 
     def _ticked(self, item: QListWidgetItem) -> None:
         role = Role.PREDICTOR if item.checkState() == Qt.CheckState.Checked else Role.IGNORED

@@ -26,8 +26,7 @@ class PredictPane(View):
         )
         self._tabs.setCornerWidget(self._refit)
         self._tabs.currentChanged.connect(lambda _: self.refresh())
-        self._empty = Placeholder()
-        self._empty.say("Fit a model to predict with.", "Fit", bench.fit)
+        self._empty = Placeholder("Fit a model to predict with.", "Fit", bench.fit)
         self._pages = self.paged(self._empty, panel(column(self._tabs, margin=theme.GAP)))
 
     @cached_property

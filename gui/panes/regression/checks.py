@@ -39,8 +39,7 @@ class Residuals(StudiedView):
         for at, (title, plot) in enumerate(self.plots.items()):
             heading = label(title, "heading")
             heading.setToolTip(tip(READINGS[title]))
-            stacked = column(heading, (plot, 1), gap=0)
-            self._cells[title] = panel(stacked)
+            self._cells[title] = panel(column(heading, (plot, 1), gap=0))
             cells.addWidget(self._cells[title], *divmod(at, 2))
         return column((cells, 1), self._note, margin=6)
 

@@ -75,9 +75,7 @@ class RegressionPane(View):
             project = self.bench.project
             present = all(name in project.table for name in model.roles.columns)
             if present and (project.choices.target is None or project.roles() != model.roles):
-                roles = model.roles
-                predicts = {name: name in roles.predictors for name in project.table.names}
-                choices = RoleChoices(roles.target, roles.weights, roles.exposure, predicts)
+                choices = RoleChoices.of(model.roles, project.table.names)
                 self.state.edit("Change roles", lambda now: replace(now, choices=choices))
             self.bench.kind, self.bench.drafts[model.kind] = model.kind, dict(model.settings)
             self.bench.pane_wanted.emit(Pane.MODELS)

@@ -37,8 +37,7 @@ class Summary(RegressionView):
         if self.is_new("figures", model.fitted):
             figures = fit_figures(model)
 
-            def meaning(at: int) -> str:
-                return figures[at].help
+            meaning = [each.help for each in figures].__getitem__
 
             values = Field(
                 "Value",

@@ -86,9 +86,7 @@ class SearchForm(QWidget):
 
         box.toggled.connect(store)
         field.textEdited.connect(store)
-        self._settings.addWidget(box)
-        self._settings.addWidget(field)
-        self._settings.addWidget(reading)
+        self._settings.addLayout(column(box, field, reading, gap=3))
         reading.hide()
         field.setVisible(entry.ticked)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from analysis.families.ensembles.tree_ensemble import History
 from gui import theme
-from gui.plots.plot import DASHED, Plot, pen
+from gui.plots.plot import Plot, pen
 from gui.state import State
 
 MOST_POINTS = 500
@@ -36,7 +36,5 @@ class HistoryPlot(Plot):
         span, last = np.ptp(losses) or 1, max(curve.members[-1] for curve in history.curves)
         self.frame((0, last), (losses.min() - 0.02 * span, losses.max() + 0.1 * span))
         if 0 < history.kept < last:
-            self.marker(
-                history.kept, pen(self.shades.muted, 1, DASHED), f"kept {history.kept:,}", 0.7
-            )
-        self.place_legend(right=True, bottom=False)
+            self.marker(history.kept, self.dashes, f"kept {history.kept:,}", 0.7)
+        self.place_legend()

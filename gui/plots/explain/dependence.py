@@ -46,14 +46,12 @@ class DependencePlot(ExplorePlot):
             self.frame((-0.5, len(x) - 0.5), (foot, high + 0.12 * span), 0)
         else:
             rug = np.unique(axis.observed[(axis.observed >= x[0]) & (axis.observed <= x[-1])])
-            heights = np.tile([foot, foot + 0.025 * span], len(rug))
-            self.line(
-                np.repeat(rug, 2), heights, pen(faded(self.shades.muted, 0.6)), connect="pairs"
-            )
+            feet = np.full(len(rug), foot)
+            self.whiskers(rug, feet, feet + 0.025 * span, pen(faded(self.shades.muted, 0.6)))
             if axis.predictor.kind is Kind.DATE:
                 name_values(self, "bottom", axis.predictor, x[0], x[-1])
             self.frame((x[0], x[-1]), (foot, high + 0.12 * span), 0.015)
-        self.place_legend(right=True, bottom=False, columns=2)
+        self.place_legend(columns=2)
 
     def tip_at(self, x: float, y: float) -> str:
         if (found := self.dependence) is None:

@@ -44,8 +44,7 @@ class WaterfallPlot(Plot):
             (min(places[-1], -5) - 0.6, 0.6),
             0,
         )
-        links = np.column_stack([places[:-1], places[1:]]).ravel()
-        self.line(np.repeat(totals, 2), links, pen(self.shades.branch), connect="pairs")
+        self.whiskers(totals, places[:-1], places[1:], pen(self.shades.branch))
         for at, step in enumerate(steps):
             low, high = sorted(totals[at : at + 2])
             color = theme.series(int(step.change > 0))

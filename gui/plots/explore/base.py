@@ -29,12 +29,8 @@ CLICK_PIXELS = 4
 class NamingAxis(NumberAxis):
     """Can write names at 0, 1, 2… instead of numbers: slanted or thinned where they would touch."""
 
-    def __init__(self, side: str) -> None:
-        self.names: Sequence[str] = ()
-        self._slant = 0  # degrees
-        super().__init__(side)
-        self.enableAutoSIPrefix(False)
-        self.setStyle(tickFont=theme.font(11), maxTickLevel=1, maxTextLevel=0)
+    names: Sequence[str] = ()
+    _slant = 0  # degrees
 
     def make_room(self, length: float) -> None:
         resize = self.setWidth if self.orientation == "left" else self.setHeight

@@ -1,7 +1,6 @@
 """Plots for choosing how many: the scree, the elbow, the silhouette and the dendrogram."""
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 
 from analysis.core.wording import rounded
@@ -86,8 +85,7 @@ class DendrogramPlot(CountPlot):
             color = self.shades.muted if cluster < 0 else theme.series(cluster)
             stroke = pen(color, 1.5 if len(clusters) < 200 else 1)
             self.line(x.ravel(), y.ravel(), stroke, connect=np.tile([1, 1, 1, 0], len(x)))
-        cut = pg.InfiniteLine(tree.height_for(self._count), 0, pen(self.shades.accent, 2, DASHED))
-        self.plotItem.addItem(cut)
+        self.rule(tree.height_for(self._count), 0, pen(self.shades.accent, 2, DASHED))
         self.frame((-0.7, len(tree.order) - 0.3), (0, 1.07 * tree.heights[-1] or 1), 0.005)
 
     def count_at(self, x: float, y: float) -> int:

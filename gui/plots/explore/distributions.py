@@ -11,7 +11,7 @@ from analysis.explore.selection import Selection, value_text
 from analysis.explore.tabulation import TargetMeans
 from gui import theme
 from gui.plots.explore.base import ExplorePlot, Span
-from gui.plots.plot import DASHED, faded, pen
+from gui.plots.plot import faded, pen
 from gui.state import State
 
 HALF_BOX = 0.3
@@ -150,16 +150,16 @@ class MeansPlot(ExplorePlot):
         )
         if known.any():
             overall = [unit * means.overall] * 2
-            self.line([-1, count], overall, pen(self.shades.muted, 1, DASHED), "Overall")
+            self.line([-1, count], overall, self.dashes, "Overall")
         if self._in_order:
             joined = known & [not condition.missing for condition in means.bands.conditions]
             self.line(places[joined], values[joined], pen(color, 2))
         elif count <= 60:
-            stems = np.column_stack([values, np.full(count, unit * means.overall)])[known]
-            self.line(places[known].repeat(2), stems.ravel(), pen(color, 2), connect="pairs")
+            base = np.full(known.sum(), unit * means.overall)
+            self.whiskers(places[known], values[known], base, pen(color, 2))
         self.dots(places[known], values[known], color, 10 if count <= 60 else 5)
         self.frame((-0.5, count - 0.5), (low, high), 0.012)
-        self.place_legend(right=True, bottom=False)
+        self.place_legend()
 
     def selection_in(self, x: Span, y: Span, clicked: bool) -> Selection | None:
         condition = band_axis(self._means.bands).condition(*x)

@@ -108,7 +108,7 @@ class BiplotPlot(ScatterPlot):
             f"{across.name} ({percent(shares[0])})", f"{up.name} ({percent(shares[1])})"
         )
         for angle in (0, 90):
-            self.plotItem.addItem(pg.InfiniteLine(0, angle, pen(self.shades.branch, 1, DOTTED)))
+            self.rule(0, angle, pen(self.shades.branch, 1, DOTTED))
         for name, end in biplot.arrows.items():
             self.line([0, end[0]], [0, end[1]], pen(accent, 1.8)).setZValue(2)
             self.dots([end[0]], [end[1]], accent, 6, symbol="d").setZValue(2)
@@ -118,5 +118,5 @@ class BiplotPlot(ScatterPlot):
         ends = np.array([(across.low, up.low), (across.high, up.high), *biplot.arrows.values()])
         (left, bottom), (right, top) = ends.min(axis=0), ends.max(axis=0)
         self.frame((left, right), (bottom, top), 0.13 if biplot.row_names else 0.09)
-        self.place_legend(right=False, bottom=False)
+        self.place_legend(right=False)
         self._hide_crowded_texts()

@@ -14,7 +14,6 @@ class FencePlot(Plot):
     def __init__(self, state: State) -> None:
         super().__init__(state, "Box plot", draggable=True)
         self.box: Box | None = None
-        self._multiplier = 1.5
         self.plotItem.hideAxis("left")
 
     def show_box(self, box: Box | None, multiplier: float) -> None:

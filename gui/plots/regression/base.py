@@ -3,12 +3,10 @@
 import math
 
 import numpy as np
-import pyqtgraph as pg
 
 from analysis.core.wording import rounded
 from analysis.explore.bands import round_step
 from gui.plots.explore.base import ExplorePlot
-from gui.plots.plot import DASHED, pen
 from gui.state import State
 
 
@@ -27,10 +25,6 @@ class StillPlot(ExplorePlot):
         super().__init__(state, name)
         self.dragged.disconnect()
         self.viewport().unsetCursor()
-
-    def rule(self, at: float, angle: int) -> None:
-        stroke = pen(self.shades.muted, 1, DASHED)
-        self.plotItem.addItem(pg.InfiniteLine(at, angle, stroke), ignoreBounds=True)
 
 
 def round_logs(low: float, high: float) -> tuple[list[float], list[str]]:

@@ -10,7 +10,7 @@ from analysis.families.regression.results.experience import Experience
 from analysis.families.regression.results.residuals import Scatter
 from analysis.families.regression.stepwise import TraceStep
 from gui import theme
-from gui.plots.plot import DASHED, faded, pen
+from gui.plots.plot import faded, pen
 from gui.plots.regression.base import StillPlot, extent
 
 NEAR_PIXELS = 8
@@ -26,7 +26,7 @@ class ResidualPlot(StillPlot):
         scatter = self._scatter
         self.title_axes(scatter.x_title, scatter.y_title)
         for guide in scatter.guides:
-            self.line(*guide, pen(self.shades.muted, 1, DASHED))
+            self.line(*guide, self.dashes)
         opacity = 0.6 if len(scatter.x) < 600 else 0.3
         self.dots(scatter.x, scatter.y, faded(theme.series(0), opacity), 5)
         if scatter.trend:
@@ -81,7 +81,7 @@ class ExperiencePlot(StillPlot):
             self.line(places[known & found.joined], rate[known & found.joined], pen(color, 2))
             self.dots(places[known], rate[known], color, 11 - 2 * (1 - series), name, symbol=symbol)
         self.frame((-0.5, len(places) - 0.5), (low, high), 0.012)
-        self.place_legend(right=True, bottom=False, columns=3)
+        self.place_legend(columns=3)
 
     def tip_at(self, x: float, y: float) -> str:
         found, at = self._experience, round(x)

@@ -34,7 +34,7 @@ class IntervalPlot(StillPlot):
         title = self._ratio_name or "Coefficient"
         self.title_axes(f"{title}, with its 95% interval" if bounded.any() else title, "")
         self.plotItem.invertY(True)
-        self.rule(0, 90)
+        self.rule(0, 90, self.dashes)
         self.line(
             figures[bounded, 1:].ravel(), places[bounded].repeat(2), pen(color, 2), connect="pairs"
         )
@@ -64,7 +64,7 @@ class CurvePlot(StillPlot):
 
     def draw(self) -> None:
         self.title_axes(self._predictor.name, f"{self._ratio_name or 'Effect'}, beside the median")
-        self.rule(float(bool(self._ratio_name)), 0)
+        self.rule(float(bool(self._ratio_name)), 0, self.dashes)
         self.line(self._x, self._y, pen(theme.series(0), 2))
         self.frame(extent(self._x), extent(self._y), 0.04)
         name_values(self, "bottom", self._predictor, *extent(self._x))

@@ -6,7 +6,7 @@ import numpy as np
 
 from analysis.families.regression.fitted import PenaltyPath
 from gui import theme
-from gui.plots.plot import DASHED, faded, pen
+from gui.plots.plot import faded, pen
 from gui.plots.regression.base import extent, round_logs
 from gui.plots.steps import StepPlot
 from gui.state import State
@@ -28,7 +28,7 @@ class LambdaPlot(StepPlot):
         self.redraw()
 
     def _finish(self, heights: tuple[float, float], with_names: bool) -> None:
-        choices, stroke = self._path.choices, pen(self.shades.muted, 1, DASHED)
+        choices, stroke = self._path.choices, self.dashes
         same = len(set(choices.values())) == 1
         names = {
             "cv_min": ("min, 1 SE" if same else "min", 0.92),
@@ -39,8 +39,7 @@ class LambdaPlot(StepPlot):
             self.marker(self.positions[step], stroke, text if with_names else "", height)
         self.frame(extent(self.positions), heights, 0.03)
         self.name_ticks("bottom", *round_logs(*extent(self.positions)))
-        self._handle = self.marker(self.positions[self._step], pen(self.shades.accent, 2.5))
-        self._handle.addMarker("o", 0.5, 9)
+        self.draw_handle()
 
 
 class PathPlot(LambdaPlot):
@@ -67,11 +66,9 @@ class ErrorPlot(LambdaPlot):
         error, spread, color = self._path.cv_error, self._path.cv_standard_error, theme.series(1)
         assert error is not None and spread is not None
         self.title_axes("Lambda", "CV deviance ± 1 SE")
-        whiskers = np.column_stack([error - spread, error + spread])
-        self.line(
-            self.positions.repeat(2), whiskers.ravel(), pen(faded(color, 0.5)), connect="pairs"
-        )
+        below, above = error - spread, error + spread
+        self.whiskers(self.positions, below, above, pen(faded(color, 0.5)))
         self.dots(self.positions, error, color, 4)
-        low, high = extent(whiskers)
+        low, high = extent(below, above)
         # A wild error at some small lambda must not flatten the rest.
-        self._finish((low, min(high, 2 * whiskers[0, 1]) or high), with_names=True)
+        self._finish((low, min(high, 2 * above[0]) or high), with_names=True)

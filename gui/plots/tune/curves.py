@@ -59,8 +59,7 @@ class CurvesPlot(Plot):
         if curves.joined and not all(isinstance(each, str) for each in curves.values):
             self.line(x[own], curves.train[own], pen(cool, 1.3, DASHED), connect="finite")
             self.line(x[own], held, pen(warm, 1.8))
-        whiskers = np.column_stack([held - error, held + error]).ravel()
-        self.line(np.repeat(x[own], 2), whiskers, pen(faded(warm, 0.7)), connect="pairs")
+        self.whiskers(x[own], held - error, held + error, pen(faded(warm, 0.7)))
         self.dots(x[own], curves.train[own], self.shades.base, 6, pen=pen(cool, 1.3))
         self.dots(x[own], held, warm, 7, series.name or None)
 

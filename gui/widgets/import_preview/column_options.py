@@ -1,6 +1,5 @@
 """The decisions about each column, and the cells that did not fit it."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -48,19 +47,16 @@ class ColumnChoices(QWidget):
     def _chosen(self) -> list[ColumnDecision]:
         return [self._decisions[at] for at in self.grid.chosen_rows() if at < len(self._decisions)]
 
-    def _own(self, decision: ColumnDecision) -> ColumnOptions:
-        return self._options.columns.get(decision.name, ColumnOptions())
-
     def _set(self, option: str, value: Any) -> None:
         for each in self._chosen():
-            own = replace(self._own(each), **{option: value})
-            self._options = self._options.with_column(each.name, own)
+            self._options = self._options.with_column(each.name, **{option: value})
         self.edited.emit(self._options)
 
     def _show_chosen(self) -> None:
         chosen = self._chosen()
+        own = [self._options.columns.get(each.name, ColumnOptions()) for each in chosen]
         for option, picker in self._pickers.items():
-            wanted = {getattr(self._own(each), option) for each in chosen}
+            wanted = {getattr(each, option) for each in own}
             decided = {getattr(each, option) for each in chosen}
             self._form.setRowVisible(picker, option == "kind" or bool((wanted | decided) - {None}))
             picker.setEnabled(bool(chosen))

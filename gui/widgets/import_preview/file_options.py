@@ -75,13 +75,10 @@ class FileOptions(QWidget):
     def _set(self, option: str, value: Any) -> None:
         if value == getattr(self._options, option):
             return
+        changes: dict[str, Any] = {"columns": {}} if option in _RESHAPING else {}
         if option == "sheet":
-            undecided: dict[str, Any] = dict.fromkeys(_RESHAPING)
-            undecided |= {"columns": {}, "skip_rows": (), "keep_rows": ()}
-            self.edited.emit(replace(self._options, sheet=value, **undecided))
-            return
-        columns = {} if option in _RESHAPING else self._options.columns
-        self.edited.emit(replace(self._options, **{"columns": columns, option: value}))
+            changes = dict.fromkeys(_RESHAPING) | {"columns": {}, "skip_rows": (), "keep_rows": ()}
+        self.edited.emit(replace(self._options, **changes | {option: value}))
 
     def _set_markers(self) -> None:
         markers = (*_markers(self._usual), *_markers(self._more))

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from analysis.core.wording import listed, percent, quoted, rounded
+from analysis.core.wording import listed, named, percent, quoted, rounded
 from analysis.data.table import Kind
 from analysis.families.regression.coding import knot_text, middle_knot
 from analysis.families.regression.fitted import CONFIDENCE, FittedGlm, Status
@@ -137,16 +137,14 @@ def _interaction(model: Model, row: Coefficient, term: Term) -> str:
     mains = {each.bases[0].predictor for each in linear(model).form.terms if len(each.bases) == 1}
     alone = [model.predictors[b.predictor].name for b in term.bases if b.predictor in mains]
     parts = list(zip(row.factors, term.bases, strict=True))
-    flags, numbers = (
-        [f.label for f, b in parts if b.is_flags],
-        [x for x in parts if not x[1].is_flags],
-    )
+    flags = [f.label for f, b in parts if b.is_flags]
+    numbers = [x for x in parts if not x[1].is_flags]
     if not numbers:
         change = f"{listed(flags)} together {_change(model, row)}."
         if len(alone) == len(parts):
             return f"Beyond their separate effects, {change}"
         if alone:
-            return f"Beyond the effect of {listed([quoted(name) for name in alone])}, {change}"
+            return f"Beyond the effect of {named(alone)}, {change}"
         return f"Compared with rows that have no coefficient in this term, {change}"
     (factor, basis), *more = numbers
     plain = not more and factor.kind is _POWER and factor.power == 1

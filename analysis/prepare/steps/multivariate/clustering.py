@@ -92,10 +92,6 @@ def _largest_first(groups: np.ndarray, count: int) -> np.ndarray:
     return _places_in_order(-np.bincount(groups, minlength=count))
 
 
-def _distinct_count(points: np.ndarray) -> int:
-    return len(np.unique(points, axis=0))
-
-
 def _after_single_moves(points: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
     """The centres once no move of one point lowers the sum of squares: Hartigan's rule, as in R.
 
@@ -124,7 +120,7 @@ def _centres(points: np.ndarray, count: int, seed: int, progress: Progress) -> n
     from sklearn.cluster import KMeans
 
     tried = sample_of(points, min(_ROWS_TO_TRY_STARTS, _CELLS_TO_TRY_STARTS // points.shape[1]), 0)
-    if _distinct_count(tried) < count:
+    if len(np.unique(tried, axis=0)) < count:
         tried = np.unique(points, axis=0)
         count = min(count, len(tried))
     if count == 1:

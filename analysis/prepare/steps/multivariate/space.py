@@ -11,7 +11,7 @@ from analysis.core.progress import Progress
 from analysis.core.wording import counted, quoted
 from analysis.data.table import Kind, Table
 from analysis.prepare.conversion import numbers_or_missing
-from analysis.prepare.step import ColumnStep
+from analysis.prepare.step import ColumnStep, ManyColumnsStep
 from analysis.prepare.steps.computed import check_kind
 
 MOST_COLUMNS = 1_000
@@ -77,14 +77,9 @@ class Space:
 
 
 @dataclass(frozen=True)
-class MultivariateStep(ColumnStep):
+class MultivariateStep(ManyColumnsStep, ColumnStep):
     learns = True
-    columns: tuple[str, ...]
     scaled: bool = True
-
-    @property
-    def reads(self) -> tuple[str, ...]:
-        return self.columns
 
     def unnamed(self) -> Self:
         """Equal for steps that make the same columns under different names."""
@@ -118,15 +113,15 @@ class MultivariateStep(ColumnStep):
             progress.check()
             present += _usable(column[rows])
         complete, any_value = present == len(values), present > 0
-        teaching = rows[complete if 2 * complete.sum() >= any_value.sum() else any_value]
-        if len(teaching) < 2:
+        used = rows[complete if 2 * complete.sum() >= any_value.sum() else any_value]
+        if len(used) < 2:
             raise InputError(
-                f"These columns have values in {counted(len(teaching), 'row')}. It takes two."
+                f"These columns have values in {counted(len(used), 'row')}. It takes two."
             )
         centres, spreads = np.zeros(len(values)), np.zeros(len(values))
         for at, column in enumerate(values):
             progress.check()
-            known = column[teaching]
+            known = column[used]
             known = known[_usable(known)]
             if len(known) and np.ptp(known) > 0:
                 centres[at], spreads[at] = known.mean(), known.std(ddof=1)
@@ -135,5 +130,5 @@ class MultivariateStep(ColumnStep):
         if not spreads.any():
             raise InputError("These columns are the same in every row. Choose one that varies.")
         scaling = Scaling(centres, np.where((spreads > 0) & self.scaled, spreads, 1.0))
-        filled = len(teaching) - int(complete.sum())
-        return Space(values, teaching, scaling, len(rows) - len(teaching), filled)
+        filled = len(used) - int(complete.sum())
+        return Space(values, used, scaling, len(rows) - len(used), filled)

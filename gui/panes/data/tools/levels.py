@@ -1,6 +1,7 @@
 """Tools for the levels of categories. Their lists count the training rows."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from analysis.core.errors import InputError
 from analysis.data.table import Kind
@@ -103,14 +104,10 @@ def _ordinal(form: Form, subject: Subject) -> Steps:
 
 
 _COUNTABLE = (*LABELS, Kind.NUMBER)
+_listing_tool = partial(Tool, kinds=LABELS, summarise=training_counts)
 TOOLS = (
-    Tool(
-        "Merge levels",
-        "Makes several levels one, or renames one.",
-        (MergeLevels,),
-        _merge,
-        LABELS,
-        summarise=training_counts,
+    _listing_tool(
+        "Merge levels", "Makes several levels one, or renames one.", (MergeLevels,), _merge
     ),
     Tool(
         "Pool rare levels",
@@ -119,13 +116,11 @@ TOOLS = (
         _pool,
         LABELS,
     ),
-    Tool(
+    _listing_tool(
         "Order levels",
         "Drag the levels into order. A tree's splits then keep to it.",
         (OrderLevels,),
         _order,
-        LABELS,
-        summarise=training_counts,
     ),
     Tool(
         "Fuse columns",
@@ -134,28 +129,20 @@ TOOLS = (
         _fuse,
         _COUNTABLE,
     ),
-    Tool(
+    _listing_tool(
         "Set the base level",
         "Makes the columns categories, if they are not, and sets their base.",
         (SetBase,),
         _base,
-        _COUNTABLE,
-        summarise=training_counts,
+        kinds=_COUNTABLE,
     ),
-    Tool(
-        "One-hot coding",
-        "A column of 0 and 1 for each ticked level.",
-        (OneHot,),
-        _one_hot,
-        LABELS,
-        summarise=training_counts,
+    _listing_tool(
+        "One-hot coding", "A column of 0 and 1 for each ticked level.", (OneHot,), _one_hot
     ),
-    Tool(
+    _listing_tool(
         "Ordinal coding",
         "Replaces the levels with 1, 2, 3… in the order that you give.",
         (Ordinal,),
         _ordinal,
-        LABELS,
-        summarise=training_counts,
     ),
 )

@@ -51,15 +51,14 @@ def _cut(form: Form, subject: Subject) -> Steps:
 
 
 def _components(form: Form, subject: Subject) -> Steps:
-    old = subject.old
-    assert isinstance(old, KeepComponents)
-    scaled = form.flag("Scale the columns", old.scaled, SCALING_HELP)
-    count = form.number("Components", len(old.names), (1, len(old.names)), "How many are kept.")
+    names = subject.was("names", ())
+    scaled = form.flag("Scale the columns", subject.was("scaled", True), SCALING_HELP)
+    count = form.number("Components", len(names), (1, len(names)), "How many are kept.")
 
     def steps() -> Sequence[Step]:
         if count() > len(subject.columns):
             raise InputError("Tick at least as many columns as there are components.")
-        return [KeepComponents(subject.columns, scaled=scaled(), names=old.names[: int(count())])]
+        return [KeepComponents(subject.columns, scaled=scaled(), names=names[: int(count())])]
 
     return steps
 
@@ -72,59 +71,45 @@ def _clusters(form: Form, subject: Subject) -> Steps:
     return lambda: [replace(old, columns=subject.columns, scaled=scaled(), count=int(count()))]
 
 
+_tool = partial(Tool, kinds=NUMBERS)
 TOOLS = (
-    Tool("Log", "A new column with the natural logarithm.", (AddLog,), _log, NUMBERS),
-    Tool(
-        "Square root",
-        "A new column with the square root.",
-        (AddRoot,),
-        partial(_each, AddRoot),
-        NUMBERS,
-    ),
-    Tool("Power", "A new column with the values raised to a power.", (AddPower,), _power, NUMBERS),
-    Tool(
+    _tool("Log", "A new column with the natural logarithm.", (AddLog,), _log),
+    _tool("Square root", "A new column with the square root.", (AddRoot,), partial(_each, AddRoot)),
+    _tool("Power", "A new column with the values raised to a power.", (AddPower,), _power),
+    _tool(
         "Standardise",
         "Subtracts the training rows' mean and divides by their standard deviation.",
         (Standardise,),
         partial(_each, Standardise),
-        NUMBERS,
     ),
-    Tool(
+    _tool(
         "Bin",
         "A new ordered category, with edges from the training rows.",
         (Bin,),
         partial(_bins, Bin),
-        NUMBERS,
     ),
-    Tool(
-        "Cut at my own edges",
-        "A new ordered category, with the edges that you give.",
-        (Cut,),
-        _cut,
-        NUMBERS,
+    _tool(
+        "Cut at my own edges", "A new ordered category, with the edges that you give.", (Cut,), _cut
     ),
-    Tool(
+    _tool(
         "Smooth by bin means",
         "Replaces each value with the training rows' mean in its bin.",
         (Smooth,),
         partial(_bins, Smooth),
-        NUMBERS,
     ),
 )
 # These are added in the Explore pane, beside their plots.
 EDIT_ONLY = (
-    Tool(
+    _tool(
         "Principal components",
         "Scores on components of the training rows.",
         (KeepComponents,),
         _components,
-        NUMBERS,
     ),
-    Tool(
+    _tool(
         "Clusters",
         "Each row's cluster, as learned from the training rows.",
         (KeepClusters,),
         _clusters,
-        NUMBERS,
     ),
 )

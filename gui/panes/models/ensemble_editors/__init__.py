@@ -1,13 +1,1 @@
 """Editors for the members and constraints of an ensemble."""
-
-from gui.panes.models.ensemble_editors.kernel import KernelLimit
-from gui.panes.models.ensemble_editors.members import StackedMembers, VotingMembers
-from gui.panes.models.ensemble_editors.monotone import MonotoneEditor
-from gui.widgets.view import View
-
-EDITORS: dict[str, type[View]] = {
-    "boosting": MonotoneEditor,
-    "voting": VotingMembers,
-    "stacking": StackedMembers,
-    "svm": KernelLimit,
-}

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox
 
 from analysis.core.wording import listed
 from analysis.evaluate.refitting import has_folds
-from analysis.families.ensembles.combined import STACKING, VOTING, Combined
+from analysis.families.ensembles.combined import VOTING, Combined
 from analysis.families.ensembles.members import DEFAULT_KINDS, Member, read_members, write_members
 from analysis.models.registry import family_of
 from gui.widgets.basic import (
@@ -22,13 +22,11 @@ from gui.widgets.view import View
 from gui.workbench import Workbench
 
 
-class StackedMembers(View):
-    kind = STACKING.kind
-
+class MembersEditor(View):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._rows, self.note = column(), label(look="muted", wrap=True)
-        self._written = ""
+        self.kind, self._written = bench.kind, ""
         self._controls: list[tuple[Member, QCheckBox, QDoubleSpinBox]] = []
         self.setLayout(column(label("Members", "heading"), self._rows, self.note))
 
@@ -55,10 +53,8 @@ class StackedMembers(View):
 
     def _add(self, member: Member, chosen: bool) -> None:
         box = check_box(member.name, chosen)
-        weight = described(QDoubleSpinBox(), f"Weight of {member.name}", "How much its vote counts")
-        weight.setPrefix("weight ")
-        weight.setRange(0.01, 1000)
-        weight.setValue(member.weight)
+        weight = QDoubleSpinBox(prefix="weight ", minimum=0.01, maximum=1000, value=member.weight)
+        described(weight, f"Weight of {member.name}", "How much its vote counts")
         weight.setEnabled(chosen)
         self._rows.addLayout(row(box, STRETCH, weight))
         weight.setVisible(self.kind == VOTING.kind)
@@ -72,11 +68,9 @@ class StackedMembers(View):
         if self.is_new("offered", offered) or text != self._written:
             clear(self._rows)
             self._controls, self._written = [], text
-            for member in chosen:
-                self._add(member, True)
-            for member in offered:
-                if member.name not in [each.name for each in chosen]:
-                    self._add(member, False)
+            names = [each.name for each in chosen]
+            for member in (*chosen, *(each for each in offered if each.name not in names)):
+                self._add(member, member.name in names)
         usual = listed([family_of(kind).title.lower() for kind in DEFAULT_KINDS])
         if len(chosen) > 1:
             self.note.setText("Each is fitted anew, with its own settings and predictors.")
@@ -86,7 +80,3 @@ class StackedMembers(View):
             self.note.setText(
                 f"Tick two or more of the models that you have fitted. With none, it uses {usual}."
             )
-
-
-class VotingMembers(StackedMembers):
-    kind = VOTING.kind

@@ -3,21 +3,23 @@
 from functools import partial
 
 from analysis.core.wording import quoted
-from analysis.families.ensembles.boosting import BOOSTING
 from analysis.families.ensembles.boosting_settings import read_constraints, write_constraints
-from gui.widgets.basic import Picker, clear, column, label, row, tip, tool
-from gui.widgets.view import View
+from gui.panes.models.draft import DraftView
+from gui.widgets.basic import Picker, clear, column, label, row, tool
 from gui.workbench import Workbench
 
 DIRECTIONS = ((1, "Only rises"), (-1, "Only falls"))
 
 
-class MonotoneEditor(View):
+class MonotoneEditor(DraftView):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self.adder = Picker("Add a monotone constraint", lambda name: self._set(name, 1))
+        self.adder = Picker(
+            "Add a monotone constraint",
+            lambda name: self._set(name, 1),
+            help_="Numbers, dates and ordered categories can be constrained",
+        )
         self.adder.setPlaceholderText("Add a predictor…")
-        self.adder.setToolTip(tip("Numbers, dates and ordered categories can be constrained"))
         self._rows, self._note = column(), label(look="muted", wrap=True)
         top = row(label("Monotone constraints", "heading"), (self.adder, 1))
         self.setLayout(column(top, self._rows, self._note))
@@ -33,12 +35,10 @@ class MonotoneEditor(View):
 
     @property
     def _constraints(self) -> dict[str, int]:
-        return read_constraints(str(self.bench.drafts.get(BOOSTING.kind, {}).get("monotone", "")))
+        return read_constraints(str(self.settings.get("monotone", "")))
 
     def _set(self, name: str, direction: int) -> None:
-        text = write_constraints(self._constraints | {name: direction * self._flip})
-        self.bench.drafts.setdefault(BOOSTING.kind, {})["monotone"] = text
-        self.bench.changed.emit()
+        self.store(monotone=write_constraints(self._constraints | {name: direction * self._flip}))
 
     def refresh(self) -> None:
         project, classes, constraints = self.bench.project, self.bench.classes(), self._constraints

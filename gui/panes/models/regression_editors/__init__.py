@@ -1,21 +1,14 @@
 """Editors for the terms and family of a regression."""
 
-from analysis.families.regression.family import REGRESSIONS
 from gui.panes.models.regression_editors.family import FamilyAdvice
 from gui.panes.models.regression_editors.terms import TermBuilder
 from gui.widgets.basic import column
-from gui.widgets.view import View
+from gui.widgets.view import Section
 from gui.workbench import Workbench
 
 
-class RegressionEditor(View):
+class RegressionEditor(Section):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.advice, self.terms = FamilyAdvice(bench), TermBuilder(bench)
         self.setLayout(column(self.advice, self.terms))
-
-    def refresh(self) -> None:
-        """Its parts redraw themselves."""
-
-
-EDITORS: dict[str, type[View]] = {family.kind: RegressionEditor for family in REGRESSIONS}

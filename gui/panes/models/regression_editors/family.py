@@ -9,7 +9,7 @@ from analysis.families.regression.distributions import TRAITS
 from analysis.families.regression.results.advice import Advice, family_advice
 from analysis.families.regression.settings import POWER
 from analysis.models.registry import family_of
-from gui.panes.models.regression_editors.draft import DraftView
+from gui.panes.models.draft import DraftView
 from gui.widgets.basic import STRETCH, clear, column, label, row, show_text, tool
 from gui.workbench import Workbench
 

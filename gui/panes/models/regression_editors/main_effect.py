@@ -15,7 +15,7 @@ from analysis.families.regression.family import ELASTIC_NET
 from analysis.families.regression.formula import MOST_DEGREE, MOST_SPLINE_COLUMNS, Shape, Use
 from analysis.families.regression.results.advice import usual_cuts
 from analysis.prepare.encoding import Predictor
-from gui.widgets.basic import Picker, form_layout, label, line_edit, tip
+from gui.widgets.basic import Picker, described, form_layout, label, line_edit, tip
 from gui.widgets.typed_values import read_values, show_reading, value_text
 from gui.workbench import Workbench
 
@@ -46,11 +46,7 @@ def _shapes(column: Column, by_degree: bool) -> dict[str, str]:
     }
 
 
-def _cuts(use: Use, column: Column) -> list[str]:
-    return [value_text(cut, Predictor(column.name, column.kind)) for cut in use.numbers]
-
-
-def described(use: Use, column: Column, by_degree: bool) -> str:
+def use_text(use: Use, column: Column, by_degree: bool) -> str:
     groups = [" or ".join(group) for group in use.arguments]
     return {
         Shape.POLY: f"Polynomial of degree {''.join(groups)}",
@@ -69,13 +65,14 @@ class MainEffect:
         self._bench, self._changed = bench, changed
         self._use, self._merges = Use(""), False
         self._listed: Column | None = None
-        self.shape = Picker("Enters as", self._choose_shape)
-        self.shape.setToolTip(tip("How the selected predictor enters the model"))
-        self.base = Picker("Base level", self._choose_base)
-        self.base.setToolTip(tip("The level that the others are compared with"))
-        self.size, self._size_title = QSpinBox(), label()
-        self.size.setAccessibleName("Size of the curve")
-        self.size.setToolTip(tip("The greater, the more the curve can bend"))
+        self.shape = Picker(
+            "Enters as", self._choose_shape, help_="How the selected predictor enters the model"
+        )
+        self.base = Picker(
+            "Base level", self._choose_base, help_="The level that the others are compared with"
+        )
+        about = "The greater, the more the curve can bend"
+        self.size, self._size_title = described(QSpinBox(), "Size of the curve", about), label()
         self.size.valueChanged.connect(lambda size: self._set(self._use.shape, [size]))
         self.cuts = line_edit(
             "Cut points", "Where each new band starts, with semicolons between them"
@@ -83,9 +80,8 @@ class MainEffect:
         self.cuts.editingFinished.connect(self._read_cuts)
         self.reading = label(look="muted", wrap=True)
         self.cuts.textEdited.connect(self._show_reading)
-        self.levels = QListWidget()
-        self.levels.setAccessibleName("Levels to flag")
-        self.levels.setToolTip(tip("The levels without a tick are the base, together"))
+        about = "The levels without a tick are the base, together"
+        self.levels = described(QListWidget(), "Levels to flag", about)
         self.levels.setUniformItemSizes(True)
         self.levels.setFixedHeight(LEVEL_ROWS * (self.levels.fontMetrics().height() + 3) + 6)
         self.levels.itemChanged.connect(self._read_ticks)
@@ -149,13 +145,12 @@ class MainEffect:
             self._set(Shape.BANDS, [*map(exact, cuts)])
 
     def _typed_cuts(self) -> list[float]:
-        predictor = Predictor(self._column.name, self._column.kind)
-        if not (cuts := set(read_values(self.cuts.text(), predictor))):
-            raise InputError(f"The bands of {quoted(predictor.name)} need a cut point.")
+        if not (cuts := set(read_values(self.cuts.text(), self._predictor))):
+            raise InputError(f"The bands of {quoted(self._column.name)} need a cut point.")
         return sorted(cuts)
 
     def _show_reading(self) -> None:
-        predictor = Predictor(self._column.name, self._column.kind)
+        predictor = self._predictor
         show_reading(
             self.reading, lambda: [value_text(cut, predictor) for cut in self._typed_cuts()], "cut"
         )
@@ -180,18 +175,16 @@ class MainEffect:
                 state = Qt.CheckState.Checked if item.text() in flagged else Qt.CheckState.Unchecked
                 item.setCheckState(state)
 
-    def _show_only(self, *controls: QWidget) -> None:
+    def show_only(self, *controls: QWidget) -> None:
         for control in self._rows:
             self.form.setRowVisible(control, control in controls)
-
-    def hide_rows(self) -> None:
-        self._show_only()
 
     def show_use(self, use: Use, column: Column, is_offset: bool, by_degree: bool) -> None:
         sizes = [len(group) for group in use.arguments]
         if sizes != [1] or use.column != self._use.column:  # one level fits either reading
             self._merges = len(sizes) == 1 and sizes[0] > 1
         is_other, self._use, self._column = use != self._use, use, column
+        self._predictor = Predictor(column.name, column.kind)
         shape: str = Shape.PLAIN if use.shape is Shape.BASE else use.shape
         shape = OFFSET if is_offset else MERGED if shape == Shape.LEVELS and self._merges else shape
         shapes = _shapes(column, by_degree)
@@ -216,7 +209,9 @@ class MainEffect:
             more = [self.size]
         elif shape == Shape.BANDS and shape in shapes:
             if is_other or not self.cuts.isModified():
-                self.cuts.setText("; ".join(_cuts(use, column)))
+                self.cuts.setText(
+                    "; ".join(value_text(cut, self._predictor) for cut in use.numbers)
+                )
             self._show_reading()
             more = [self.cuts, self.reading]
-        self._show_only(self.shape, *more)
+        self.show_only(self.shape, *more)

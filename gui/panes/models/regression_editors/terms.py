@@ -1,6 +1,7 @@
 """The term builder: a list of the terms, and the controls for the selected one."""
 
 import itertools
+from functools import partial
 
 from PySide6.QtWidgets import QFormLayout
 
@@ -8,9 +9,9 @@ from analysis.core.errors import InputError
 from analysis.data.table import Column, Kind
 from analysis.families.regression.formula import EVERY, Formula, Product, Shape, Use, parse_formula
 from analysis.families.regression.settings import TERMS
-from gui.panes.models.regression_editors.draft import DraftView
-from gui.panes.models.regression_editors.main_effect import OFFSET_TITLE, MainEffect, described
-from gui.widgets.basic import STRETCH, Picker, column, label, line_edit, row, show_text, tip, tool
+from gui.panes.models.draft import DraftView
+from gui.panes.models.regression_editors.main_effect import OFFSET_TITLE, MainEffect, use_text
+from gui.widgets.basic import STRETCH, Picker, column, label, line_edit, row, show_text, tool
 from gui.widgets.grid import Grid, texts
 from gui.workbench import Workbench
 
@@ -28,11 +29,18 @@ class TermBuilder(DraftView):
         self.grid = Grid(self.state, "Terms", stretch=1)
         self.grid.row_chosen.connect(self._choose)
         self.main_effect = MainEffect(bench, self._set_main_effect)
-        self.partner = Picker("Interact with", self._interact)
+        self.partner = Picker(
+            "Interact with",
+            self._interact,
+            help_="Let the selected term's effect depend on another predictor",
+        )
         self.partner.setPlaceholderText("Choose a predictor")
-        self.partner.setToolTip(tip("Let the selected term's effect depend on another predictor"))
         self.remove = tool("Remove", self._remove, "Remove the selected interaction")
-        reset = tool("Reset", self._reset, "One plain main effect for each predictor")
+        reset = tool(
+            "Reset",
+            partial(self.store, terms=EVERY, offset=""),
+            "One plain main effect for each predictor",
+        )
         self.text = line_edit("Terms as a formula", TERMS.help)
         self.fault = label(look="warning", wrap=True)
         self.text.textEdited.connect(lambda text: self.store(terms=text))
@@ -50,9 +58,6 @@ class TermBuilder(DraftView):
     def _choose(self, at: int) -> None:
         self._chosen = _key(self._rows[at])
         self.refresh()
-
-    def _reset(self) -> None:
-        self.store(terms=EVERY, offset="")
 
     def _set_main_effect(self, use: Use, is_offset: bool) -> None:
         offset = self.settings["offset"]
@@ -110,7 +115,7 @@ class TermBuilder(DraftView):
             name = product[0].column
             if name == offset:
                 return OFFSET_TITLE
-            return described(product[0], self._predictors[name], degree)
+            return use_text(product[0], self._predictors[name], degree)
 
         def title(product: Product) -> str:
             flags = (Shape.LEVELS, Shape.RANGE) if len(product) > 1 else ()
@@ -133,7 +138,7 @@ class TermBuilder(DraftView):
             column_ = self._predictors[product[0].column]
             self.main_effect.show_use(product[0], column_, is_offset, "degree" in self.settings)
         else:
-            self.main_effect.hide_rows()
+            self.main_effect.show_only()
         partners = [(name, name) for name in self._partners(product)]
         every = [(EVERY_OTHER, "Every other predictor")] if len(partners) > 1 else []
         self.partner.offer([*partners, *every], None)

@@ -1,4 +1,4 @@
-"""The base of an editor of the next regression's settings."""
+"""The base of an editor of the next model's settings."""
 
 from analysis.core.settings import Value, Values
 from analysis.models.registry import family_of
