@@ -51,3 +51,14 @@ def test_too_many_rows_are_refused(monkeypatch):
     monkeypatch.setattr(knn, "MOST_ROWS", 500)
     with pytest.raises(InputError, match="at most 500 training rows"):
         fit(TABLE, "yes", "knn")
+
+
+@pytest.mark.parametrize("k", [1, 5, 25])
+def test_all_of_many_tied_rows_vote(k):
+    rng = np.random.default_rng(1)
+    flags, y = rng.integers(0, 2, (12, 700)), rng.normal(size=700)
+    table = table_of(**{f"f{at}": np.take(["a", "b"], x) for at, x in enumerate(flags)}, y=y)
+    model = fit(table, "y", "knn", partition=Partition(keeps_ties=False), k=k)
+    unlike = (flags[:, :, None] != flags[:, None, model.rows]).sum(axis=0)
+    votes = unlike <= np.sort(unlike, axis=1)[:, k - 1, None]
+    assert_allclose(predict(model, table), votes @ y[model.rows] / votes.sum(axis=1))

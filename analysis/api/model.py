@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import pandas as pd
@@ -16,7 +17,6 @@ from analysis.core.progress import Progress
 from analysis.core.settings import Value
 from analysis.core.wording import counted
 from analysis.data.reading.frames import column_name
-from analysis.data.table import Kind
 from analysis.evaluate import refitting
 from analysis.evaluate.assessment import figures
 from analysis.evaluate.scoreboard import all_results
@@ -157,14 +157,11 @@ class Model:
 
     def _plain_classes(self) -> pd.Series | None:
         """Classes that were truths or numbers, so that predictions compare with the target."""
-        model, classes = self._model, pd.Series(self._model.outcome.classes, dtype="str")
+        classes = pd.Series(self._model.outcome.classes, dtype="str")
         if sorted(classes.str.lower()) == ["false", "true"]:
             return classes.str.lower() == "true"
-        if classes.empty or model.source is None or self.target not in model.source:
-            return None
         numbers = pd.to_numeric(classes, errors="coerce")
-        were_numbers = model.source[self.target].kind is Kind.NUMBER and numbers.notna().all()
-        return numbers if were_numbers else None
+        return numbers if len(classes) and classes.tolist() == list(map(label, numbers)) else None
 
     def figures(self) -> pd.DataFrame:
         """How well it does on each part of the rows. A forest's training figures are out-of-bag."""
@@ -187,7 +184,7 @@ class Model:
         if [name.removesuffix("_") for name in size] != [fitted.size_name]:
             raise InputError(f"{self.name} is resized by its {fitted.size_name} alone.")
         (value,) = size.values()
-        if not 0 <= value < math.inf:
+        if not (isinstance(value, Real) and 0 <= value < math.inf):
             raise InputError(f"The {fitted.size_name} must be a number from 0 up, not {value!r}.")
         state = self._project._state
         self._project._state = edits.set_fitted(state, self.name, fitted.resized(value))

@@ -174,9 +174,8 @@ def overfitting(model: Model, assessment: Assessment) -> str:
         return ""  # the fall says nothing
     labels: dict[str, list[str]] = {"raise": [], "lower": [], "turn on": []}
     for each in family_of(model.kind).settings:
-        if each.restrains and (
-            each.restrains != "turn on" or model.settings[each.name] == each.default
-        ):
+        is_on = each.restrains == "turn on" and model.settings[each.name] != each.default
+        if each.restrains and not is_on and each.for_classes in (None, bool(model.outcome.classes)):
             labels[each.restrains].append(each.label)
     advice = [f"{verb} {listed(own, last='or')}" for verb, own in labels.items() if own]
     title = {"auc": "AUC", "r2": "R²"}.get(name, name)

@@ -52,22 +52,33 @@ class FittedKnn(Fitted):
 
     def predictions(self, values: np.ndarray, ks: list[int], progress: Progress) -> np.ndarray:
         """For each of `ks`, from one search."""
-        index, wanted = self._index, min(max(ks) + 8, len(self.points))  # a few more, for ties
+        self._index  # noqa: B018 - built once, before the threads need it
 
         def of_block(start: int) -> np.ndarray:
             features = self.scaling.dense(values[:, start : start + _BLOCK])
-            with one_thread():
-                distances, nearest = index.kneighbors(features, wanted)
-            return np.stack([self._average(distances, nearest, k) for k in ks])
+            return self._search(features, ks, max(ks) + 8)
 
         blocks = map_on_threads(of_block, range(0, values.shape[1], _BLOCK), progress)
         shape = (len(ks), 0, *([self.totals.shape[1]] if self.of_classes else []))
         return np.concatenate([np.zeros(shape), *blocks], axis=1)
 
-    def _average(self, distances: np.ndarray, nearest: np.ndarray, k: int) -> np.ndarray:
+    def _search(self, features: np.ndarray, ks: list[int], wanted: int) -> np.ndarray:
+        """Rows whose ties go on beyond the points that were fetched are searched again."""
+        with one_thread():
+            distances, nearest = self._index.kneighbors(features, min(wanted, len(self.points)))
+        found = np.stack([self._average(distances, nearest, k) for k in ks])
+        cut_short = distances[:, -1:] <= self._reach(distances, nearest, max(ks))
+        if wanted < len(self.points) and len(again := np.flatnonzero(cut_short)):
+            found[:, again] = self._search(features[again], ks, 4 * wanted)
+        return found
+
+    def _reach(self, distances: np.ndarray, nearest: np.ndarray, k: int) -> np.ndarray:
         """Rows as near as the kth count too, as in R's `knn`."""
         last = np.minimum(np.sum(np.cumsum(self.rows[nearest], 1) < k, 1), nearest.shape[1] - 1)
-        votes = 1.0 * (distances <= distances[np.arange(len(last)), last, None] + _TIE)
+        return distances[np.arange(len(last)), last, None] + _TIE
+
+    def _average(self, distances: np.ndarray, nearest: np.ndarray, k: int) -> np.ndarray:
+        votes = 1.0 * (distances <= self._reach(distances, nearest, k))
         if self.by_distance:
             votes *= np.maximum(distances[:, :1], _TIE) / np.maximum(distances, _TIE)
         sums = np.column_stack([np.sum(votes * each[nearest], 1) for each in self.totals.T])
@@ -158,6 +169,7 @@ def fit_knn(data: TrainingData, settings: Values, progress: Progress) -> Fit:
     if k == "auto":
         k, basis = _best_k(data, settings, len(rows), progress)
         text = f"Each row is predicted by {counted(k, 'neighbour')}, the best on {basis}."
+        text += " No more were tried, and more may do better." if k == CANDIDATES[-1] else ""
         notices.append(Notice("chosen_k", text, figures={"k": k}))
     elif k > len(rows):
         k, text = len(rows), f"There are fewer than {k:,} training rows, so all are neighbours."

@@ -73,6 +73,7 @@ SETTINGS = (
         10,
         advanced=True,
         for_classes=False,
+        restrains="raise",
     ),
     Flag(
         "balance",

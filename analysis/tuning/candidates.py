@@ -32,7 +32,6 @@ _OVERRULED: dict[str, dict[str, Value]] = {
     "cp": {"prune": "none"},
     "rounds": {"early_stopping": False},
 }
-_SIMPLER_WHEN_LARGER = {"cp", "minbucket", "minsplit", "lambda", "alpha", "l2", "epsilon"}
 
 
 def tunable(family: Family, settings: Values, for_classes: bool) -> list[Setting]:
@@ -114,15 +113,16 @@ def at_random(space: Space, count: int, seed: int) -> list[dict[str, Value]]:
     return [dict(zip(space, each, strict=True)) for each in itertools.islice(found, count)]
 
 
-def complexities(candidates: Sequence[Values]) -> np.ndarray:
+def complexities(family: Family, candidates: Sequence[Values]) -> np.ndarray:
     """The sum of a candidate's places in each numeric setting, from 0 at its simplest to 1.
 
     A named value, such as "auto", is taken to lie midway.
     """
     total = np.zeros(len(candidates))
+    simpler_when_larger = {each.name for each in family.settings if each.restrains == "raise"}
     for name in candidates[0]:
         numbers = {each[name] for each in candidates if not isinstance(each[name], str)}
-        order = sorted(numbers, reverse=name in _SIMPLER_WHEN_LARGER)
+        order = sorted(numbers, reverse=name in simpler_when_larger)
         places = {value: at / max(len(order) - 1, 1) for at, value in enumerate(order)}
         total += [places.get(each[name], 0.5) for each in candidates]
     return total

@@ -57,7 +57,7 @@ class Run:
             elif not trial.fault:
                 complete(declared, {**trials.fixed, **trial.settings})
         for measure in trials.measures:
-            trials.choices(measure)
+            trials.choices(self.request.kind, measure)
 
 
 TrialRunner = Callable[[TrainingData, Request, Progress], Iterator[Trials]]

@@ -16,6 +16,7 @@ from analysis.evaluate.measures import loss_sign, measures
 from analysis.models.admission import check_variation
 from analysis.models.fitting import fit_on
 from analysis.models.protocol import Model
+from analysis.models.registry import family_of
 from analysis.models.training import TrainingData
 from analysis.prepare.folds import Folds
 from analysis.prepare.partition import SplitBy
@@ -88,12 +89,13 @@ class Trials:
         )
         return train[:, 0], held[:, 0], held[:, 1]
 
-    def choices(self, measure: str) -> tuple[int, int] | None:
+    def choices(self, kind: str, measure: str) -> tuple[int, int] | None:
         """The best trial, and the simplest within one standard error of it."""
         _, held, error = self.figures(measure)
         if np.isnan(held).all():
             return None
-        loss, complexity = loss_sign(measure) * held, complexities([t.settings for t in self.done])
+        loss = loss_sign(measure) * held
+        complexity = complexities(family_of(kind), [each.settings for each in self.done])
         best = int(np.lexsort((complexity, loss))[0])
         near = np.flatnonzero(loss <= loss[best] + np.nan_to_num(error[best]))
         return best, int(near[np.lexsort((loss[near], complexity[near]))[0]])

@@ -15,6 +15,18 @@ def picture():
     return Image("caption", bytes(buffer.data().data()), 300, 300)
 
 
+def test_no_table_runs_over_by_its_padding_alone(qapp):
+    buffer = QBuffer()
+    paper = QPdfWriter(buffer)
+    paper.setResolution(pdf.DPI)
+    for count in range(24, 34):
+        tables = (Tabular(["a", "b"], [["row", "1"]] * rows) for rows in (count, 6))
+        blocks = (Heading("one"), next(tables), Heading("two"), next(tables), Paragraph("end"))
+        text = pdf._laid_out(Document("title", "subtitle", blocks), paper)
+        last = text.documentLayout().blockBoundingRect(text.lastBlock().previous()).bottom()
+        assert pdf.HEIGHT - last % pdf.HEIGHT >= 12
+
+
 @pytest.mark.parametrize("lines", range(0, 46, 3))
 def test_no_page_ends_within_what_belongs_together(qapp, lines):
     rules = [[f"start{at} {'<b>나이</b> &lt; 25 ' * 12}", f"end{at}"] for at in range(30)]

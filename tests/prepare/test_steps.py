@@ -76,6 +76,11 @@ def test_scores_against_r(one, other, answer, freedom):
     assert found == (pytest.approx(R[answer]), freedom)
 
 
+def test_two_categories_have_the_freedom_of_their_table():
+    cells = np.arange(120.0)
+    assert selection.score_test(cells % 3, cells % 4, np.ones(120), (True, True))[1] == 6
+
+
 def test_p_values_do_not_underflow():
     found = [selection.log_p_value(9, 2), selection.log_p_value(5000, 30)]
     assert found == pytest.approx(R["log_p"], rel=1e-7)

@@ -52,21 +52,22 @@ def test_figures_are_scikit_learns_on_the_same_folds():
         train, held = -scores["train_score"], -scores["test_score"]
         expected = [train.mean(), held.mean(), held.std(ddof=1) / np.sqrt(5)]
         assert [each[at] for each in found] == pytest.approx(expected)
-    assert trials.settings_of(trials.choices("rmse")[1])["degree"] == 2
+    assert trials.settings_of(trials.choices("polynomial", "rmse")[1])["degree"] == 2
 
 
-def test_the_simplest_within_one_standard_error():
+@pytest.mark.parametrize(("kind", "name"), [("tree", "minbucket"), ("knn", "k")])
+def test_the_simplest_within_one_standard_error(kind, name):
     def trial(leaf, auc):
-        return Trial({"minbucket": leaf}, {}, {"auc": auc + np.array([-0.02, 0.02])})
+        return Trial({name: leaf}, {}, {"auc": auc + np.array([-0.02, 0.02])})
 
     done = (
         trial(1, 0.79),
         trial(5, 0.80),
-        Trial({"minbucket": 99}, fault="no"),
+        Trial({name: 99}, fault="no"),
         trial(20, 0.785),
         trial(50, 0.77),
     )
-    assert Trials(Plan((Folds(np.arange(2)),), ""), 5, {}, done).choices("auc") == (1, 3)
+    assert Trials(Plan((Folds(np.arange(2)),), ""), 5, {}, done).choices(kind, "auc") == (1, 3)
 
 
 def test_test_rows_play_no_part():
@@ -129,7 +130,7 @@ def test_cancelling_keeps_what_is_finished():
 
 def test_a_candidate_that_cannot_be_fitted_does_not_stop_the_rest():
     trials = tuned(TABLE, "glm", Roles("amount", PREDICTORS), {"link": ("logit", "identity")})
-    assert "link" in trials.done[0].fault and trials.choices("rmse") == (1, 1)
+    assert "link" in trials.done[0].fault and trials.choices("glm", "rmse") == (1, 1)
 
 
 def test_random_draws_are_distinct_in_range_and_spread_from_the_start():

@@ -17,6 +17,8 @@ _UNIFORM |= {"datetime", "timedelta", "bytes"}
 
 def column_name(label: Hashable) -> str:
     """The levels of a MultiIndex are joined as the rows of a file's header are."""
+    if not isinstance(label, Hashable):
+        raise InputError(f"Give a column by its name, and not as a {type(label).__name__}.")
     parts = label if isinstance(label, tuple) else (label,)
     return names.joined([["" if part is None else str(part)] for part in parts])[0]
 

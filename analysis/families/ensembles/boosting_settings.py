@@ -130,6 +130,7 @@ SETTINGS = (
         0,
         advanced=True,
         search=(0.0, 1.0, 10.0),
+        restrains="raise",
     ),
     Real(
         "max_step",

@@ -172,6 +172,7 @@ NET = (
         0,
         1,
         search=(0.0, 0.25, 0.5, 0.75, 1.0),
+        restrains="raise",
     ),
     RealOrChoice(
         "lambda",

@@ -72,6 +72,7 @@ SETTINGS = (
         default_from=lambda given: (
             min(3 * given["minbucket"], 10**9) if "minbucket" in given else None
         ),
+        restrains="raise",
     ),
     Choice(
         "objective",

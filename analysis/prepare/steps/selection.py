@@ -52,7 +52,7 @@ def score_test(
     cells = _renumbered(rows * len(column_shares) + columns)
     lifts = np.bincount(cells, shares)[cells] / (row_shares[rows] * column_shares[columns])
     freedom = (len(row_shares) - 1) * (len(column_shares) - 1)
-    return count * max(float(shares @ lifts) - 1, 0), freedom * (len(column_shares) - 1)
+    return count * max(float(shares @ lifts) - 1, 0), freedom
 
 
 def log_p_value(statistic: float, freedom: int) -> float:

@@ -22,6 +22,7 @@ DPI = 96
 A4 = QSizeF(210, 297) * (DPI / 25.4)
 MARGIN = (A4.width() - PAGE_WIDTH) / 2
 HEIGHT = int(A4.height() - 2 * MARGIN)
+_TABLE_FOOT = 14  # if a last row's padding and margin ran over, Qt would repeat the header for it
 _PICTURE = "\ufffc"  # what stands for one in a document's text
 _STYLE = f"""
 h1, h2, p, th, td {{ color: {theme.LIGHT.text}; white-space: pre-wrap; }}
@@ -73,7 +74,7 @@ def _keep_together(text: QTextDocument) -> None:
     block = text.begin()
     while block.isValid():
         ends = _kept_with(block)
-        top, bottom = box(block).top(), max(box(each).bottom() for each in ends)
+        top, bottom = box(block).top(), max(box(each).bottom() for each in ends) + _TABLE_FOOT
         if (room := HEIGHT - top % HEIGHT) < bottom - top < 0.9 * HEIGHT:
             _start_next_page(QTextCursor(block), room)
             # All of it, and now: a partial layout loses the text between two tables.

@@ -75,7 +75,7 @@ class SearchPage(RunPage):
             self.bench.fit(request.kind)
 
     def show_trials(self, run: Run, trials: Trials, measure: str, running: bool) -> None:
-        best, simplest = trials.choices(measure) or (None, None)
+        best, simplest = trials.choices(run.request.kind, measure) or (None, None)
         goes_on = self._shown and self._shown.trials.plan is trials.plan
         selected = self._choices.get("selected") if goes_on else None
         self._choices = {"best": best, "simplest": simplest, "selected": selected}
