@@ -125,12 +125,14 @@ class Model:
         *,
         map_levels: Mapping[Any, Mapping[Any, Any]] | None = None,
         allow_blank: Iterable[Hashable] = (),
+        leaf: bool = False,
         **options: Unpack[Options],
     ) -> pd.DataFrame:
         """`prediction`, `p_<class>` and `flag` for raw rows: by default, those of its own table.
 
         `map_levels` gives, by column, the known level to take for a new one. `allow_blank` names
-        the columns that may be blank in every row. The rest are the options of `read`.
+        the columns that may be blank in every row. `leaf` adds a tree's leaf, with any segment and
+        action. The rest are the options of `read`.
         """
         model, asked = self._model, read_options(options)
         if data is None:
@@ -144,7 +146,7 @@ class Model:
             for name, pairs in (map_levels or {}).items()
         }
         try:
-            added, notices = score(model, rows.table, levels, column_names(allow_blank))
+            added, notices = score(model, rows.table, levels, column_names(allow_blank), leaf)
         except BlankColumnsError as error:
             raise InputError(f"{error} To go on, pass allow_blank={error.columns}.") from None
         warn(notices)
@@ -191,6 +193,22 @@ class Model:
             raise InputError(f"The {fitted.size_name} must be a number from 0 up, not {value!r}.")
         state = self._project._state
         self._project._state = edits.set_fitted(state, self.name, fitted.resized(value))
+        return self
+
+    def label(
+        self,
+        node: int,
+        name: str | None = None,
+        *,
+        segment: str | None = None,
+        action: str | None = None,
+        note: str | None = None,
+    ) -> Self:
+        """Write on a tree's node of that number. What is not given stays as it is."""
+        given = {"name": name, "segment": segment, "action": action, "note": note}
+        texts = {key: str(text).strip() for key, text in given.items() if text is not None}
+        fitted = refitting.splitting_of(self._model).label(self._model, node, texts)
+        self._project._state = edits.set_labels(self._project._state, self.name, fitted)
         return self
 
     def cross_validate(self) -> pd.DataFrame:

@@ -1,9 +1,10 @@
 """A tree's split as a person names it: by its column and its values."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
+from itertools import combinations
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -23,6 +24,9 @@ class Split:
 
     A number, a date or an ordered category goes left if it is `below` that value. Other categories
     go `left` or `right` by their levels, and `right` is by default all the rest.
+
+    For more branches, give a list as `below`, or `groups` of levels. `missing` is "apart" for a
+    branch of their own, or the branch that takes them, counted from 1.
     """
 
     node: int
@@ -31,6 +35,8 @@ class Split:
     below: Any = None
     left: Iterable[Any] | None = None
     right: Iterable[Any] | None = None
+    groups: Iterable[Iterable[Any]] | None = None
+    missing: int | Literal["apart"] | None = None
 
 
 def _code(predictor: Predictor, value: object) -> int:
@@ -53,24 +59,38 @@ def _cut(predictor: Predictor, below: Any) -> float:
         raise InputError(unfit) from error
 
 
+def _by_levels(split: Split, predictor: Predictor, column: int) -> Division:
+    name = quoted(predictor.name)
+    if split.below is not None or (split.left is None) == (split.groups is None):
+        raise InputError(f"The levels of {name} have no order, so split it with left= or groups=.")
+    given = [split.left, split.right] if split.groups is None else several(split.groups)
+    groups = [{_code(predictor, x) for x in several(own)} for own in given if own is not None]
+    if split.groups is None and split.right is None:
+        groups.append(set(range(len(predictor.levels))) - groups[0])
+    for one, other in combinations(groups, 2):
+        if one & other:
+            raise InputError(f"{quoted(predictor.levels[min(one & other)])} cannot go both ways.")
+    return Division.into(column, filter(None, groups))
+
+
 def _division(split: Split, model: Model) -> Division:
     name, names = column_name(split.column), [each.name for each in model.predictors]
     if name not in names:
         raise InputError(f"{quoted(name)} is not among the predictors.{suggestion(name, names)}")
     predictor = model.predictors[column := names.index(name)]
-    if not predictor.splits_by_subset:
-        if split.below is None or split.left is not None or split.right is not None:
-            raise InputError(f"{quoted(name)} has an order, so split it with below= alone.")
-        return Division(column, _cut(predictor, split.below))
-    if split.left is None or split.below is not None:
-        raise InputError(f"The levels of {quoted(name)} have no order, so split it with left=.")
-    left = {_code(predictor, each) for each in several(split.left)}
-    right = set(range(len(predictor.levels))) - left
-    if split.right is not None:
-        right = {_code(predictor, each) for each in several(split.right)}
-    if left & right:
-        raise InputError(f"{quoted(predictor.levels[min(left & right)])} cannot go both ways.")
-    return Division(column, left=tuple(sorted(left)), right=tuple(sorted(right)))
+    has_levels = any(each is not None for each in (split.left, split.right, split.groups))
+    if split.below is None and not has_levels and split.missing == "apart":
+        division = Division(column)
+    elif predictor.splits_by_subset:
+        division = _by_levels(split, predictor, column)
+    elif split.below is None or has_levels:
+        raise InputError(f"{quoted(name)} has an order, so split it with below= alone.")
+    else:
+        division = Division.at(column, (_cut(predictor, each) for each in several(split.below)))
+    branches = {None: None, "apart": division.ways} | {at + 1: at for at in range(division.ways)}
+    if split.missing not in branches:
+        raise InputError(f"missing must be 'apart' or a branch from 1 to {division.ways}.")
+    return replace(division, missing=branches[split.missing])
 
 
 def divisions(splits: Iterable[Split], model: Model) -> Splits:
@@ -78,7 +98,5 @@ def divisions(splits: Iterable[Split], model: Model) -> Splits:
     for split in sorted(splits, key=lambda each: each.node):
         if split.node in found:
             raise InputError(f"Node {split.node} is split twice.")
-        if split.node != 1 and split.node // 2 not in found:
-            raise InputError(f"There is no node {split.node}, since none above it is split.")
         found[split.node] = _division(split, model)
     return list(found.items())

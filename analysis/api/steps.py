@@ -12,6 +12,7 @@ from analysis.prepare.steps.columns import (
     Rename,
     SetBase,
 )
+from analysis.prepare.steps.leaves import Fork, KeepLeaves, Question
 from analysis.prepare.steps.levels import Fuse, MergeLevels, OneHot, Ordinal, PoolRare
 from analysis.prepare.steps.missing import DeclareMissing, FillWith, Impute, MarkMissing
 from analysis.prepare.steps.multivariate.clusters import KeepClusters
@@ -36,17 +37,20 @@ __all__ = [
     "DropDuplicates",
     "FillWith",
     "FilterRows",
+    "Fork",
     "Fuse",
     "Impute",
     "KeepBest",
     "KeepClusters",
     "KeepComponents",
+    "KeepLeaves",
     "MarkMissing",
     "MergeLevels",
     "OneHot",
     "OrderLevels",
     "Ordinal",
     "PoolRare",
+    "Question",
     "RemoveOutliers",
     "Rename",
     "Resample",

@@ -27,6 +27,8 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="OUT.csv", help="CSV or xlsx")
     parser.add_argument("--model", metavar="NAME", help="by default the model last selected")
     parser.add_argument("--overwrite", action="store_true", help="let --out replace a project")
+    about = "for a tree, add each row's leaf, with any segment and action"
+    parser.add_argument("--leaf", action="store_true", help=about)
     parser.add_argument(
         "--map-level",
         nargs=3,
@@ -65,7 +67,7 @@ def run(arguments: argparse.Namespace) -> None:
     for name, new, known in arguments.map_level:
         levels.setdefault(name, {})[new] = known
     try:
-        added, notices = score(model, reading.table, levels, arguments.allow_blank)
+        added, notices = score(model, reading.table, levels, arguments.allow_blank, arguments.leaf)
     except BlankColumnsError as error:
         options = " ".join(f'--allow-blank "{name}"' for name in error.columns)
         raise InputError(f"{error} To score the file all the same, add {options}.") from error

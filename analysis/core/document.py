@@ -70,7 +70,9 @@ class Document:
     blocks: tuple[Block, ...]
 
 
-def limited(header: list[str], lines: list[list[str]], noun: str) -> Iterator[Block]:
-    yield Tabular(header, lines[:MOST_LINES])
+def limited(
+    header: list[str], lines: list[list[str]], noun: str, text_columns: int = 1
+) -> Iterator[Block]:
+    yield Tabular(header, lines[:MOST_LINES], text_columns)
     if len(lines) > MOST_LINES:
         yield Paragraph(f"The first {MOST_LINES} of {len(lines):,} {noun}.", muted=True)

@@ -32,6 +32,7 @@ class Chart(StrEnum):
     DECILES = "Actual against expected"
     LORENZ = "Lorenz curve"
     DOUBLE_LIFT = "Double lift"
+    GAINS_BY_LEAF = "Gains by leaf"
 
 
 CHART_NOTES = {

@@ -28,7 +28,8 @@ def has_folds(model: Model) -> bool:
 
 def fixed_settings(model: Model) -> Values:
     """Its settings, with what was chosen during or after the fit (a size, a lambda) held fixed."""
-    return {**model.settings, **model.fitted.chosen_settings()}
+    chosen = model.fitted.chosen_settings()
+    return {name: chosen.get(name, value) for name, value in model.settings.items()}
 
 
 def request_for(model: Model, settings: Values | None = None) -> Request:
@@ -63,16 +64,19 @@ def _translated(division: Division, old: Predictor, now: tuple[Predictor, ...]) 
             f"The split on {quoted(old.name)} cannot be repeated, as that column has changed."
         )
     codes = {level: code for code, level in enumerate(now[column].levels)}
-    left, right = (
-        tuple(codes[old.levels[at]] for at in side if old.levels[at] in codes)
-        for side in (division.left, division.right)
-    )
-    return Division(column, division.cut, left, right)
+    if not division.groups:
+        return replace(division, column=column)
+    groups = [[codes[x] for at in own if (x := old.levels[at]) in codes] for own in division.groups]
+    if not all(groups):
+        raise InputError(
+            f"The split on {quoted(old.name)} cannot be repeated, as one branch has no level left."
+        )
+    return Division.into(column, groups, division.missing)
 
 
 def splitting_of(model: Model) -> Splitting:
     if (splitting := family_of(model.kind).splitting) is None:
-        raise InputError(f"{model.name} cannot be split by hand. A tree can.")
+        raise InputError(f"{model.name} has no nodes to split or to name. A tree has.")
     return splitting
 
 
@@ -96,8 +100,8 @@ def refit(
     settings: Values,
     progress: Progress,
 ) -> Model:
-    """A hand-made tree keeps its splits, and any model its event, cutoff and costs."""
-    if model.fitted.by_hand:
+    """A hand-made or labelled tree keeps its splits, and any model its event, cutoff and costs."""
+    if model.fitted.keeps_splits:
         splitting = splitting_of(model)
         request = request_for(model, {**settings, **splitting.bare})
         bare = fit_model(source, recipe, partition, request, progress)

@@ -20,10 +20,11 @@ from analysis.evaluate.scoreboard import same_rows
 from analysis.models.protocol import EVENT_SETTING, Model
 from analysis.models.registry import BASELINE_KIND, family_of
 from analysis.models.training import Task, own_recipe
-from analysis.prepare.encoding import as_days, from_days
+from analysis.prepare.encoding import Predictor, as_days, from_days
 from analysis.prepare.partition import Partition
 from analysis.prepare.recipe import Recipe, apply_recipe, followed, trace_back
 from analysis.prepare.step import Step
+from analysis.prepare.steps.leaves import Fork, Question
 from analysis.project import edits
 from analysis.project.project import Project
 
@@ -70,7 +71,10 @@ def _changed(value: Any) -> dict[str, Any]:
 
 def _written(value: Any) -> str:
     if is_dataclass(value):
-        named, home = _changed(value), "steps" if isinstance(value, Step) else "lw"
+        named, home = (
+            _changed(value),
+            "steps" if isinstance(value, Step | Fork | Question) else "lw",
+        )
         bare = (f for f in fields(value) if f.default is MISSING and not f.kw_only)
         required = [named.pop(f.name) for f in bare if f.name in named]
         return _call(f"{home}.{type(value).__name__}", *required, **named)
@@ -115,22 +119,26 @@ def _task(model: Model) -> str | None:
     return "count" if outcome.counts else "number" if column.distinct_count == 2 else None
 
 
+def _cut(predictor: Predictor, cut: float) -> float | str:
+    if predictor.kind is Kind.CATEGORY:
+        return predictor.levels[math.ceil(cut)]
+    is_moment = predictor.kind is Kind.DATE and as_days(np.array(from_days(cut))) == cut
+    return date_text(from_days(cut)) if is_moment else cut
+
+
 def _splits(model: Model) -> Iterator[_Code]:
     for node, division in splitting_of(model).splits_of(model):
-        predictor, cut = model.predictors[division.column], division.cut
-        sides: dict[str, Any] = {"below": cut}
-        if predictor.splits_by_subset:
-            left, right = (
-                [predictor.levels[at] for at in x] for x in (division.left, division.right)
-            )
-            sides = {
-                "left": left,
-                "right": right if len(left + right) < len(predictor.levels) else None,
-            }
-        elif predictor.kind is Kind.CATEGORY:
-            sides = {"below": predictor.levels[math.ceil(cut)]}
-        elif predictor.kind is Kind.DATE and as_days(np.array(from_days(cut))) == cut:
-            sides = {"below": date_text(from_days(cut))}
+        predictor, missing = model.predictors[division.column], division.missing
+        groups = [[predictor.levels[at] for at in group] for group in division.groups]
+        cuts = [_cut(predictor, cut) for cut in division.cuts]
+        sides: dict[str, Any] = {"below": cuts[0] if len(cuts) == 1 else cuts or None}
+        if len(groups) == 2:
+            is_rest = sum(map(len, groups)) == len(predictor.levels)
+            sides = {"left": groups[0], "right": None if is_rest else groups[1]}
+        elif groups:
+            sides = {"groups": groups}
+        if missing is not None:
+            sides["missing"] = "apart" if missing == division.ways else missing + 1
         yield _call("lw.Split", node, predictor.name, **sides)
 
 
@@ -223,12 +231,15 @@ class _Writer:
         alone = not (model.final or model.kind == BASELINE_KIND or edits.baseline_for(built, model))
         named |= _settings(model) | {"task": _task(model), "all_rows": model.final or None}
         named |= {"baseline": False if alone else None, "name": self.name(model)}
-        named |= {"splits": list(_splits(model)) if fitted.by_hand else None}
+        named |= {"splits": list(_splits(model)) if fitted.keeps_splits else None}
         line: str = _call("project.fit", model.kind, roles.target, **named)
-        is_dragged = not (fitted.by_hand or fitted.is_chosen_by(model.settings))
+        is_dragged = not (fitted.keeps_splits or fitted.is_chosen_by(model.settings))
         if is_dragged and fitted.size != model.settings.get(fitted.size_name):
             line += _call(".resize", **{fitted.size_name: fitted.size})
         self.lines.append(line)
+        for label in splitting_of(model).labels_of(model) if fitted.keeps_splits else ():
+            texts = _changed(label)
+            self.lines.append(_call(f"project[{model.name!r}].label", texts.pop("number"), **texts))
         if not model.final:
             built = replace(
                 built, partition=built.partition.dealt_for_target(roles.target, model.recipe)

@@ -22,9 +22,19 @@ class Costs:
         return Costs(self.cleared, self.missed, self.false_alarm, self.caught)
 
     @property
+    def saved(self) -> float:
+        """By flagging an event."""
+        return self.missed - self.caught
+
+    @property
+    def risked(self) -> float:
+        """By flagging any other row."""
+        return self.false_alarm - self.cleared
+
+    @property
     def break_even(self) -> float:
         """The probability from which flagging a row is expected to cost less than clearing it."""
-        risked, saved = self.false_alarm - self.cleared, self.missed - self.caught
+        risked, saved = self.risked, self.saved
         if risked > 0 and saved > 0:
             return risked / (risked + saved)
         return 0.0 if saved > risked else 2.0  # flag every row, or none

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from typing import NamedTuple
@@ -277,3 +277,4 @@ class Predictions(NamedTuple):
     chosen: Expression | None = None  # the class, if that is not simply the likeliest
     effects: Sequence[Ref] = ()  # the variables that hold each Rating's part
     description: str = ""
+    labels: Mapping[str, Expression] = {}  # further outputs, such as a leaf's name

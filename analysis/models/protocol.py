@@ -12,7 +12,7 @@ from analysis.core.notices import Notice
 from analysis.core.progress import Progress
 from analysis.core.settings import Setting, Value, Values
 from analysis.data.roles import Roles
-from analysis.data.table import ColumnType, Table
+from analysis.data.table import Column, ColumnType, Table
 from analysis.metrics.cutoffs import Costs
 from analysis.models.program import Predictions, Program, Style
 from analysis.models.training import Outcome, Task, TrainingData
@@ -20,6 +20,7 @@ from analysis.prepare.encoding import Predictor, encode
 from analysis.prepare.expression import Ref
 from analysis.prepare.partition import Part, Partition
 from analysis.prepare.recipe import Recipe, apply_recipe, trace_back
+from analysis.tree.labels import Label
 from analysis.tree.profile import Division
 
 EVENT_SETTING = "event"  # a family that declares it is told which of two classes is the event
@@ -117,6 +118,15 @@ class Fitted:
         return False
 
     @property
+    def keeps_splits(self) -> bool:
+        """Whether a refit must repeat its splits, since the user has made or named them."""
+        return False
+
+    def leaf_columns(self, values: np.ndarray) -> list[Column]:
+        """Where each row ends, for a scored file."""
+        return []
+
+    @property
     def cells(self) -> "Cells | None":
         return None
 
@@ -155,8 +165,10 @@ class Splitting(NamedTuple):
 
     bare: Values  # the settings of a fit with no split
     splits_of: Callable[["Model"], Splits]
-    cleared: Callable[["Model", "Model"], "Model"]  # with no split, and the second's limits
+    cleared: Callable[["Model", "Model"], "Model"]  # no split; the second's limits and labels
     split: Callable[["Model", Table, int, Division, Progress], "Model"]
+    labels_of: Callable[["Model"], list[Label]]
+    label: Callable[["Model", int, Mapping[str, str]], Fitted]  # a node, by the Label's fields
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ BASELINE_KIND = "baseline"
 # In the order in which they are offered. The module declares the kind under its name in capitals.
 _MODULES = {
     "tree": "tree.family",
+    "chaid": "tree.family",
     "linear": "regression.family",
     "polynomial": "regression.family",
     "logistic": "regression.family",

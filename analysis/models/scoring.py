@@ -143,9 +143,13 @@ def _flags(model: Model, raw: Table, table: Table, values: np.ndarray) -> Flags:
 
 
 def score(
-    model: Model, raw: Table, levels: LevelMap | None = None, may_be_blank: Collection[str] = ()
+    model: Model,
+    raw: Table,
+    levels: LevelMap | None = None,
+    may_be_blank: Collection[str] = (),
+    with_leaf: bool = False,
 ) -> tuple[Table, list[Notice]]:
-    """`prediction`, then `p_<class>`, then `flag` if a row needs one. Also a notice per flag."""
+    """`prediction`, `p_<class>`, any leaf, and `flag` if a row needs one. A notice per flag too."""
     _require_inputs(model, raw)
     if blank := [name for name in _blank_columns(model, raw) if name not in may_be_blank]:
         raise BlankColumnsError(model, blank)
@@ -166,6 +170,10 @@ def score(
             columns.append(Column(f"p_{label}", Kind.NUMBER, predicted[:, code].copy()))
     else:
         columns = [Column("prediction", Kind.NUMBER, predicted)]
+    if with_leaf:
+        if not (of_leaves := model.fitted.leaf_columns(values)):
+            raise InputError(f"{model.name} is not a tree, so a row has no leaf.")
+        columns += of_leaves
     flags = {flag: rows for flag, rows in flags.items() if rows.any()}
     if flags:
         columns.append(_flag_column(flags))

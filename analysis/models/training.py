@@ -27,7 +27,7 @@ from analysis.prepare.encoding import Predictor, encode
 from analysis.prepare.folds import Folds
 from analysis.prepare.partition import Part, Partition
 from analysis.prepare.preparing import Memo, Prepared, run_recipe, run_unlearned
-from analysis.prepare.recipe import Recipe, followed, for_model, trace_back
+from analysis.prepare.recipe import Recipe, followed, for_model, relatives, trace_back
 from analysis.prepare.ties import ties_in
 
 AMOUNTS_POWER = 1.5  # Tweedie's: midway between Poisson and Gamma, as is usual for claim costs
@@ -235,6 +235,16 @@ def _recipe_notices(data: TrainingData) -> list[Notice]:
     return notices
 
 
+def _refuse_leaves_as_predictors(recipe: Recipe, roles: Roles) -> None:
+    for step in trace_back(recipe, roles.predictors)[0]:
+        if step.shaped_by and step.shaped_by in {roles.target, *relatives(recipe, roles.target)}:
+            raise InputError(
+                f"{quoted(step.writes[0])} holds the leaves of a tree that has seen "
+                f"{quoted(step.shaped_by)}, so held-out figures would flatter this model. Leave it "
+                "out, or use “To GLM” in the Tree pane, which grows the tree again in each fold."
+            )
+
+
 def prepare_training(
     source: Table,
     recipe: Recipe,
@@ -245,6 +255,7 @@ def prepare_training(
 ) -> TrainingData:
     """`parts` are those of a model that has been fitted, if the rows are to be its own."""
     roles = followed(roles, recipe)
+    _refuse_leaves_as_predictors(recipe, roles)
     recipe, memo = own_recipe(recipe, roles, partition), Memo()
     fixed = run_unlearned(source, recipe, roles.target, memo)
     counts = task is Task.COUNT or roles.exposure is not None

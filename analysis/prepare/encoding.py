@@ -42,6 +42,7 @@ class Predictor:
     span: tuple[float, float] | None = None  # the least and greatest encoded training value
     # The training levels that the last of `levels` stands for. It takes in unseen ones too.
     pooled: tuple[str, ...] = ()
+    two_valued: bool = False  # a number that training saw only at the ends of its span
 
     @property
     def splits_by_subset(self) -> bool:
@@ -92,7 +93,11 @@ def learn_predictor(column: Column, rows: np.ndarray) -> Predictor:
         predictor = Predictor(column.name, column.kind)
         values = predictor.encode(column.take(rows))
         low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
-        return replace(predictor, span=(float(low), float(high))) if low <= high else predictor
+        if not low <= high:
+            return predictor
+        between = (np.any((part > low) & (part < high)) for part in (values[:64], values))
+        two_valued = column.kind is Kind.NUMBER and bool(low < high) and not any(between)
+        return replace(predictor, span=(float(low), float(high)), two_valued=two_valued)
     seen = np.flatnonzero(np.bincount(column.values[rows] + 1)[1:])
     levels = column.levels if column.ordered else tuple(column.levels[code] for code in seen)
     return Predictor(column.name, Kind.CATEGORY, levels, column.ordered, column.base)

@@ -40,6 +40,11 @@ class Step:
         return self.reads
 
     @property
+    def shaped_by(self) -> str | None:
+        """A column whose values chose what it does once and for all, which no fold can repeat."""
+        return None
+
+    @property
     def writes(self) -> tuple[str, ...]:
         """The columns that it adds or replaces. Their names never depend on the rows."""
         return ()

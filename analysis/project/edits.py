@@ -171,6 +171,11 @@ def set_fitted(project: Project, name: str, fitted: Fitted) -> Project:
     return put_model(project, replace(project.model(name), fitted=fitted, out_of_fold=None))
 
 
+def set_labels(project: Project, name: str, fitted: Fitted) -> Project:
+    """As `set_fitted`, for a change that moves no prediction."""
+    return put_model(project, replace(project.model(name), fitted=fitted))
+
+
 def set_hand_made(project: Project, name: str, fitted: Fitted) -> Project:
     """The first change by hand goes to a copy, so the automatic tree is there to compare with."""
     model = project.model(name)

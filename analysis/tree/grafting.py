@@ -18,6 +18,7 @@ def graft(tree: Tree, branches: Mapping[int, Tree]) -> Tree:
     source = np.repeat(np.arange(len(tree)), sizes)
     nodes, totals = tree.nodes[source], tree.totals[source]
     nodes["right"] = np.where(nodes["right"] == NO_CHILD, NO_CHILD, place[nodes["right"]])
+    marks = np.zeros(len(nodes), np.uint8) if tree.marks is None else tree.marks[source]
     splits, levels = [tree.splits], [tree.levels]
     split_count, level_count = len(tree.splits), len(tree.levels)
     for node, branch in branches.items():
@@ -25,6 +26,7 @@ def graft(tree: Tree, branches: Mapping[int, Tree]) -> Tree:
         nodes[own], totals[own] = branch.nodes, branch.totals
         nodes["right"][own] = np.where(branch.is_leaf, NO_CHILD, branch.right + place[node])
         nodes["first_split"][own] += split_count
+        marks[own][1:] = 0 if branch.marks is None else branch.marks[1:]
         splits.append(branch.splits.copy())
         splits[-1]["first_level"] += level_count
         levels.append(branch.levels)
@@ -32,5 +34,6 @@ def graft(tree: Tree, branches: Mapping[int, Tree]) -> Tree:
             split_count + len(branch.splits),
             level_count + len(branch.levels),
         )
-    joined = Tree(nodes, totals, np.concatenate(splits), np.concatenate(levels))
+    arrays = (nodes, totals, np.concatenate(splits), np.concatenate(levels))
+    joined = Tree(*arrays, marks if marks.any() else None)
     return joined.collapsed(joined.is_leaf)  # drops the splits of the replaced branches

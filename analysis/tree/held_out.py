@@ -36,15 +36,23 @@ def root_loss(
     return float(np.sum(target.weight * _number_losses(objective, estimates, target)))
 
 
+def node_totals(tree: Tree, objective: Objective, leaves: np.ndarray, target: Target) -> np.ndarray:
+    """As Tree.totals, for rows that end in those leaves."""
+    (response, weight, exposure), size = target, len(tree)
+    if classes := objective.spec.class_count:
+        cells = leaves.astype(int) * classes + response.astype(int)
+        return tree.branch_sums(np.bincount(cells, weight, size * classes).reshape(size, classes))
+    sums = [np.bincount(leaves, weight * each, size) for each in (exposure, response)]
+    return tree.branch_sums(np.column_stack(sums))
+
+
 def node_losses(
     tree: Tree, objective: Objective, leaves: np.ndarray, target: Target, class_scale: np.ndarray
 ) -> np.ndarray:
     """[node, 2]: the weighted sum of the losses, and of their squares, if the node were a leaf."""
     estimates = objective.estimates(tree.totals)
     if objective.spec.method is Method.CLASSES:
-        cells = leaves.astype(int) * tree.totals.shape[1] + target.response.astype(int)
-        counts = np.bincount(cells, target.weight, tree.totals.size).reshape(tree.totals.shape)
-        counts = tree.branch_sums(counts)
+        counts = node_totals(tree, objective, leaves, target)
         losses = _class_losses(objective, estimates) * class_scale
         return np.column_stack([np.sum(counts * losses**power, axis=1) for power in (1, 2)])
     sums = np.zeros((len(tree), 2))

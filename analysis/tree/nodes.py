@@ -11,6 +11,9 @@ from analysis.tree.kernels.weakest_link import branch_ends
 
 # A boosted split on a category with more levels than this lists those of one side only.
 MOST_LISTED_LEVELS = 256
+# A node's marks. A many-way split is a binary one whose further forks are links, which no reader
+# sees and no pruning leaves as leaves. One branch of a split may take the missing values.
+LINK, TAKES_MISSING = 1, 2
 
 
 def ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -25,6 +28,7 @@ class Tree:
     totals: np.ndarray  # [node, class] of weight; for a number, its mass and its weighted sum
     splits: np.ndarray  # SPLIT
     levels: np.ndarray
+    marks: np.ndarray | None = None  # per node, if any has one
 
     def __len__(self) -> int:
         return len(self.nodes)
@@ -58,6 +62,45 @@ class Tree:
     def depth(self) -> np.ndarray:
         closed = np.cumsum(np.bincount(self.ends, minlength=len(self) + 1))[:-1]
         return np.arange(len(self)) - closed
+
+    def marked(self, mark: int) -> np.ndarray:
+        return np.zeros(len(self), bool) if self.marks is None else self.marks & mark > 0
+
+    @cached_property
+    def is_link(self) -> np.ndarray:
+        return self.marked(LINK)
+
+    @cached_property
+    def takes_missing(self) -> np.ndarray:
+        return self.marked(TAKES_MISSING)
+
+    @cached_property
+    def head(self) -> np.ndarray:
+        """The parent as a reader sees it: the nearest ancestor that is no link."""
+        head = self.parent.copy()
+        while (linked := self.is_link[head] & (head >= 0)).any():
+            head[linked] = self.parent[head[linked]]
+        return head
+
+    @cached_property
+    def generation(self) -> np.ndarray:
+        """The depth as a reader sees it."""
+        return self.depth - self._covering(np.flatnonzero(self.is_link))
+
+    def _covering(self, tops: np.ndarray) -> np.ndarray:
+        """Per node, how many of `tops` are above it."""
+        opened = np.bincount(tops + 1, minlength=len(self) + 1)
+        return np.cumsum(opened - np.bincount(self.ends[tops], minlength=len(self) + 1))[:-1]
+
+    def branches(self, node: int) -> list[int]:
+        """The children as a reader sees them: two or more."""
+        below = (self.branches(c) if self.is_link[c] else [c] for c in self.children(node))
+        return [each for part in below for each in part]
+
+    def forks(self, node: int) -> list[int]:
+        """The node and its links, from the first branch's to the last's."""
+        left, right = (self.forks(c) if self.is_link[c] else [] for c in self.children(node))
+        return [*left, node, *right]
 
     def children(self, node: int) -> tuple[int, int]:
         return node + 1, int(self.right[node])
@@ -121,10 +164,7 @@ class Tree:
 
     def surviving(self, collapse: np.ndarray) -> np.ndarray:
         """The nodes that remain when those marked in `collapse` become leaves."""
-        tops = np.flatnonzero(collapse)
-        opened = np.bincount(tops + 1, minlength=len(self) + 1)
-        closed = np.bincount(self.ends[tops], minlength=len(self) + 1)
-        return np.flatnonzero(np.cumsum(opened - closed)[:-1] == 0)
+        return np.flatnonzero(self._covering(np.flatnonzero(collapse)) == 0)
 
     def collapsed(self, collapse: np.ndarray) -> "Tree":
         """A compact copy in which the nodes marked in `collapse` are leaves."""
@@ -139,7 +179,8 @@ class Tree:
         nodes["first_split"] = np.cumsum(counts) - counts
         levels = self.levels[ranges(splits["first_level"], splits["level_count"])]
         splits["first_level"] = np.cumsum(splits["level_count"]) - splits["level_count"]
-        return Tree(nodes, self.totals[kept], splits, levels)
+        marks = None if self.marks is None else self.marks[kept]
+        return Tree(nodes, self.totals[kept], splits, levels, marks)
 
     def check(self, level_counts: list[int]) -> None:
         """Kernels trust these indices, so a tree from a file is checked before they see it."""
@@ -148,6 +189,10 @@ class Tree:
             (nodes.dtype, splits.dtype, self.levels.dtype) == (NODE, SPLIT, np.int32)
             and (nodes.ndim, self.totals.ndim, splits.ndim, self.levels.ndim) == (1, 2, 1, 1)
             and len(nodes) == len(self.totals) > 0
+            and (
+                self.marks is None
+                or (self.marks.dtype, self.marks.shape) == (np.uint8, (len(nodes),))
+            )
         ):
             raise ValueError("a tree's arrays have the wrong type")
         inner = np.flatnonzero(~self.is_leaf)
@@ -158,6 +203,7 @@ class Tree:
         if not (
             np.all((inner + 1 < self.right[inner]) & (self.right[inner] < len(self)))
             and self.ends[0] == len(self)
+            and not (self.is_link[0] or np.any(self.is_link & self.is_leaf))
             and np.array_equal(self.ends[inner + 1], self.right[inner])
             and all(np.all(run >= 0) for run in runs + level_runs)
             and np.all(sum(runs) < len(splits))

@@ -14,7 +14,7 @@ TIE = 1e-11
 def complexities(tree: Tree) -> np.ndarray:
     """For each split, the cp at which it is pruned; -inf for a leaf."""
     risk = np.ascontiguousarray(tree.nodes["risk"])
-    return collapse_points(tree.right, risk) / (risk[0] or 1.0)
+    return collapse_points(tree.right, risk, tree.is_link) / (risk[0] or 1.0)
 
 
 def prune(tree: Tree, cp: float) -> Tree:

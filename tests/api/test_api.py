@@ -11,6 +11,7 @@ import pytest
 import analysis as lw
 from analysis import api, cli, steps
 from analysis.prepare.steps import STEPS
+from analysis.prepare.steps.leaves import Fork, Question
 
 ROOT = Path(__file__).parents[2]
 pytestmark = pytest.mark.filterwarnings("ignore::analysis.NoticeWarning")
@@ -29,7 +30,7 @@ def test_the_manuals_examples_run(customers):
 
 def test_every_name_and_step_is_offered_and_none_is_loaded_before_its_use():
     assert set(lw.__all__) == {*api.__all__, "VERSION"}
-    assert {getattr(steps, name) for name in steps.__all__} == set(STEPS.values())
+    assert {getattr(steps, name) for name in steps.__all__} == {*STEPS.values(), Fork, Question}
     code = "import sys, analysis; sys.exit('numpy' in sys.modules or 'pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], cwd=ROOT).returncode == 0
 

@@ -11,18 +11,22 @@ import pytest
 import analysis as lw
 from analysis import steps
 from analysis.core.progress import Progress
+from analysis.data.roles import RoleChoices
 from analysis.data.samples import SAMPLES
 from analysis.evaluate import refitting
 from analysis.export.script import as_script
 from analysis.families.tree.by_hand import prune_here
+from analysis.families.tree.code import leaves_as_step
 from analysis.metrics.cutoffs import Costs
 from analysis.models.fitting import Request
 from analysis.project import edits
 from analysis.project.project import Project
+from analysis.project.recipe_edits import add_steps
 from analysis.project.storage import load_project, save_project
+from analysis.tree.labels import Label
 from analysis.tree.profile import Division
 from tests.prepare.recipes import project_with_every_step
-from tests.tables import mixed_table, predict, write
+from tests.tables import PREDICTORS, mixed_table, predict, write
 
 pytestmark = pytest.mark.filterwarnings("ignore::analysis.NoticeWarning")
 ENVIRONMENT = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
@@ -148,3 +152,33 @@ def test_reading_options_are_repeated(tmp_path, monkeypatch):
     exec(as_script(project._state), space)
     assert space["project"]._state.read_options == project._state.read_options
     assert list(space["project"].table["a"].isna()) == [False, True]
+
+
+@pytest.mark.parametrize("kind", ["tree", "chaid"])
+def test_it_repeats_many_way_splits_names_and_a_column_of_leaves(kind, tmp_path, monkeypatch):
+    table = mixed_table(900)
+    predicts = {name: name in PREDICTORS for name in table.names}
+    project = Project("t.csv", table, choices=RoleChoices("yes", predicts=predicts))
+    project = edits.add_models(
+        project, edits.fit_with_baseline(project, project.request(kind, {}), Progress())
+    )
+    tree = project.selected_model
+    splits = [
+        (1, Division.into(4, [[0, 3], [1, 2], [4, 5, 6]])),
+        (2, Division.at(0, [-1, 1], missing=1)),
+        (6, Division.at(3, [], missing=1)),
+        (7, Division.into(3, [[0], [1, 2]], missing=2)),
+    ]
+    made = refitting.with_splits(tree, table, splits, Progress()).fitted
+    project = edits.set_hand_made(project, tree.name, made.labelled(Label(4, "a'\"b", note="x\ny")))
+    project = edits.set_labels(project, tree.name, tree.fitted.labelled(Label(1, segment="All")))
+    project = add_steps(project, [leaves_as_step(project.selected_model, "leaf")])
+    monkeypatch.setattr(
+        sys, "argv", ["script", str(write(table, tmp_path / "t.csv")), str(tmp_path / "again")]
+    )
+    exec(as_script(project), {})
+    again = load_project(tmp_path / "again.leafwise")
+    assert again.recipe == project.recipe
+    for one, other in zip(project.models[1:], again.models[1:], strict=True):
+        np.testing.assert_allclose(predict(other, table), predict(one, table))
+        assert (other.name, other.fitted.labels) == (one.name, one.fitted.labels)

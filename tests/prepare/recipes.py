@@ -4,7 +4,16 @@ import numpy as np
 
 from analysis.data.roles import RoleChoices
 from analysis.data.table import DATE_TYPE, Column, Kind
-from analysis.prepare.steps import columns, levels, missing, outliers, rows, scales, selection
+from analysis.prepare.steps import (
+    columns,
+    leaves,
+    levels,
+    missing,
+    outliers,
+    rows,
+    scales,
+    selection,
+)
 from analysis.prepare.steps.multivariate import KeepClusters, KeepComponents
 from analysis.project.project import Project
 from analysis.project.recipe_edits import add_steps
@@ -42,6 +51,12 @@ RECIPE = (
     columns.AddFormula("if(small = 2, x, x * z)", "product"),
     KeepComponents(("x", "z", "weight"), names=("PC1", "PC2")),
     KeepClusters(("x", "z"), name="cluster", count=3),
+    leaves.KeepLeaves(
+        "leaf",
+        "amount",
+        (leaves.Fork((leaves.Question("z", 0.0), leaves.Question("x", 0.5)), True), None, None),
+        ("Leaf 2", "high"),
+    ),
     columns.Rename("z", "zed"),
     rows.Resample(rows.Sampling.OVER),
     selection.KeepBest(14),

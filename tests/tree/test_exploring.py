@@ -93,7 +93,7 @@ def test_a_chosen_split_changes_only_its_branch():
     for side in (z < 0.25, z >= 0.25):
         mean = table["amount"].values[inside & side & (model.parts == Part.TRAIN)].mean()
         assert_allclose(after[inside & side], mean)
-    with pytest.raises(InputError, match="“z” leaves one side without rows"):
+    with pytest.raises(InputError, match="“z” leaves a branch without rows"):
         by_hand.split_by_hand(study, model.fitted, node, Division(1, 99.0), Progress())
 
 

@@ -174,14 +174,21 @@ def test_the_subset_found_is_the_best_of_all(seed, target):
 
 
 @given(seeds)
-def test_a_drawing_has_no_overlap_and_centres_each_parent(seed):
-    tree = grow(mixed_table(seed=seed), "amount", minbucket=2, cp=0).fitted.tree
-    layout, inner = lay_out(tree, tree.is_leaf), np.flatnonzero(~tree.is_leaf)
+def test_a_layout_has_no_overlap_and_centres_each_parent(seed):
+    rng, opened, count = np.random.default_rng(seed), {}, 1
+    for node in range(40):
+        if node < count and (node == 0 or rng.random() < 0.6):
+            opened[node] = list(range(count, count := count + int(rng.integers(2, 6))))
+    widths = rng.uniform(1, 9, count)
+    layout = lay_out(0, opened, widths.__getitem__)
+    half, centre = widths[layout.nodes] / 2, dict(zip(layout.nodes, layout.centre, strict=True))
+    left, right = layout.centre - half, layout.centre + half
+    assert_allclose([left.min(), right.max()], [0, layout.breadth], atol=1e-9)
     for depth in np.unique(layout.depth):
-        assert np.all(np.diff(layout.breadth[layout.depth == depth]) >= 1 - 1e-9)
-    assert_allclose(
-        2 * layout.breadth[inner], layout.breadth[inner + 1] + layout.breadth[tree.right[inner]]
-    )
+        own = layout.depth == depth
+        assert np.all(left[own][1:] >= right[own][:-1] - 1e-9)
+    for node, below in opened.items():
+        assert 2 * centre[node] == pytest.approx(centre[below[0]] + centre[below[-1]])
 
 
 def test_ties_go_to_the_earlier_column_and_cuts_lie_midway():

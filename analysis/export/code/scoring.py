@@ -98,6 +98,7 @@ def scoring(model: Model, style: Style) -> tuple[Program, Predictions]:
         outputs = {
             "prediction": IfElse(call(">=", exposure, 0.0), call("*", rate, exposure), MISSING)
         }
+    outputs |= own.labels
     program.outputs = {name: program.assign(name, each) for name, each in outputs.items()}
     _add_flag(program, model, given)
     return program.needed(), own

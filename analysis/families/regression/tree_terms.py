@@ -21,13 +21,13 @@ from analysis.core.settings import Value, Values, complete
 from analysis.core.wording import exact
 from analysis.families.regression.formula import EVERY, Formula, Product, Shape, Use, parse_formula
 from analysis.families.tree.fitted import FittedTree
-from analysis.families.tree.fitting import fit_tree
-from analysis.families.tree.settings import SETTINGS
+from analysis.models.registry import family_of
 from analysis.models.training import TrainingData
 from analysis.prepare.encoding import Predictor
 from analysis.prepare.partition import Part
+from analysis.tree.kernels.records import LEFT
 from analysis.tree.nodes import Tree
-from analysis.tree.rules import Condition, branch_condition, rule
+from analysis.tree.rules import Condition, condition, rule
 
 ORIGIN = "from_tree"  # the setting that holds an Origin
 _SHAPES_OF_A_TREE = {Shape.BANDS, Shape.LEVELS, Shape.RANGE}
@@ -57,12 +57,15 @@ def terms_of(tree: Tree, predictors: Sequence[Predictor]) -> Formula:
     sides: dict[Predictor, list[Condition]] = defaultdict(list)
     interactions: list[Product] = []
     for node in np.flatnonzero(~tree.is_leaf).tolist():
-        side = branch_condition(tree, predictors, node + 1)
+        if np.isinf(tree.split(node)["cut"]):  # a regression fills missing values in
+            continue
+        side = condition(tree, predictors, tree.split(node), LEFT)
         sides[side.predictor].append(side)
-        if len(conditions := rule(tree, predictors, node + 1)) > 1:
-            interactions.append(tuple(map(_flag, conditions)))
+        conditions = rule(tree, predictors, node + 1)
+        if len(conditions) > 1 and not any(each.is_missing for each in conditions):
+            interactions.append(tuple(_flag(each) for each in conditions if not each.holds_always))
     mains = [(_main_effect(predictor, own),) for predictor, own in sides.items()]
-    return Formula((*mains, *interactions), every=False)
+    return Formula((*mains, *(each for each in interactions if len(each) > 1)), every=False)
 
 
 def training_digest(rows: np.ndarray) -> str:
@@ -75,6 +78,7 @@ class Origin:
     terms: str  # as the tree gave them
     rows: str  # the digest of its training rows
     settings: dict[str, Value] | None  # that grow it again; None if it was made by hand
+    kind: str = "tree"
 
     @property
     def text(self) -> str:
@@ -120,7 +124,8 @@ def formula_for(data: TrainingData, settings: Values, progress: Progress) -> tup
         or len(data.pool) == np.count_nonzero(data.parts != Part.UNUSED)  # no row is held out
     ):
         return formula, ""
-    again = fit_tree(data, complete(SETTINGS, origin.settings), progress).fitted
+    family = family_of(origin.kind)
+    again = family.fit(data, complete(family.settings, origin.settings), progress).fitted
     assert isinstance(again, FittedTree)
     added = formula.without(parse_formula(origin.terms).products)
     shaped = {product[0].column for product in added.products if len(product) == 1}

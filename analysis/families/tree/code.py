@@ -1,15 +1,40 @@
 """A tree as nested conditions, with its surrogates for missing values and unseen levels."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from analysis.core.errors import InputError
 from analysis.families.tree.fitted import tree_of
 from analysis.models.program import MISSING, Predictions, Program, Style, joined
 from analysis.models.protocol import Model
+from analysis.prepare.encoding import POOL, Predictor
 from analysis.prepare.expression import Constant, Expression, IfElse, Lookup, Ref, Scalar, call
+from analysis.prepare.steps.leaves import Fork, KeepLeaves, Question
 from analysis.tree.kernels.records import LEFT, RIGHT, Record
+from analysis.tree.nodes import Tree
 from analysis.tree.rules import condition
+
+MOST_KEPT_LEAVES = 200
+
+
+def _fork(tree: Tree, predictors: Sequence[Predictor], node: int, unpooled: bool = False) -> Fork:
+    """`unpooled` is for values as the table has them, and not yet as the model pools them."""
+
+    def question(split: Record) -> Question:
+        left, right = (condition(tree, predictors, split, side) for side in (LEFT, RIGHT))
+        name, cut = left.predictor.name, float(split["cut"])
+        if left.levels is None:
+            return Question(name, cut if np.isfinite(cut) else None, bool(split["below"] == LEFT))
+        sides = tuple(left.labels), tuple(right.labels)
+        if not (unpooled and left.predictor.pooled and POOL in sides[0] + sides[1]):
+            return Question(name, None, True, *sides)
+        absent = tuple(x for x in left.predictor.levels if x not in sides[0] + sides[1])
+        return Question(name, None, True, *sides, POOL in sides[0], absent)
+
+    questions = map(question, (tree.split(node), *tree.surrogates(node)))
+    return Fork(tuple(questions), bool(tree.nodes["majority"][node] == LEFT))
 
 
 def tree_predictions(
@@ -22,21 +47,14 @@ def tree_predictions(
     # Nodes are numbered as on screen, unless those numbers would be too long for a double.
     number = tree.number if tree.depth.max() < 50 else int
 
-    def goes_left(split: Record) -> Expression:
-        left, right = (condition(tree, model.predictors, split, side) for side in (LEFT, RIGHT))
-        value = values[split["column"]]
-        if left.levels is None:
-            return call("<" if split["below"] == LEFT else ">=", value, float(split["cut"]))
-        sides = [(name, side) for each, side in ((left, 1.0), (right, 0.0)) for name in each.labels]
-        return Lookup(value, tuple(sides), MISSING)
+    value_of = dict(zip((each.name for each in model.predictors), values, strict=True))
 
     def walk(node: int, levels: int) -> Expression:
         if tree.is_leaf[node] or not levels:
             return Constant(float(number(node)))
-        tests = [goes_left(split) for split in (tree.split(node), *tree.surrogates(node))]
-        majority = Constant(float(tree.nodes["majority"][node] == LEFT))
         left, right = (walk(child, levels - 1) for child in tree.children(node))
-        return IfElse(call("coalesce", *tests, majority), left, right)
+        goes_left = _fork(tree, model.predictors, node).goes_left(value_of.__getitem__)
+        return IfElse(goes_left, left, right)
 
     reached = program.assign("node", walk(0, deepest))
     for depth in range(deepest, int(tree.depth.max()), deepest):
@@ -54,6 +72,27 @@ def tree_predictions(
         return Lookup(reached, tuple(zip(numbers, results, strict=True)), MISSING)
 
     predictions = [by_leaf(each.tolist()) for each in estimates.reshape(len(leaves), -1).T]
-    if len(classes := model.outcome.classes) <= 2:
-        return Predictions(predictions)
-    return Predictions(predictions, by_leaf([classes[code] for code in model.decide(estimates)]))
+    chosen = None
+    if len(classes := model.outcome.classes) > 2:
+        chosen = by_leaf([classes[code] for code in model.decide(estimates)])
+    texts = fitted.leaf_texts() if fitted.labels else {}
+    labels = {name: by_leaf([text or None for text in own]) for name, own in texts.items()}
+    return Predictions(predictions, chosen, labels=labels)
+
+
+def leaves_as_step(model: Model, name: str) -> KeepLeaves:
+    fitted, predictors = tree_of(model), model.predictors
+    tree = fitted.tree
+    if not 1 < tree.leaf_count <= MOST_KEPT_LEAVES:
+        raise InputError(
+            f"A column takes from 2 to {MOST_KEPT_LEAVES} leaves, and {model.name} has "
+            f"{tree.leaf_count:,}."
+        )
+    forks = (
+        None if tree.is_leaf[n] else _fork(tree, predictors, n, True) for n in range(len(tree))
+    )
+    labels = map(fitted.label, fitted.leaves.tolist())
+    leaves = tuple(each.name or f"Leaf {each.number}" for each in labels)
+    step = KeepLeaves(name, model.roles.target, tuple(forks), leaves)
+    categories = (each.name for each in predictors if each.levels and each.name in step.reads)
+    return replace(step, categories=tuple(categories))

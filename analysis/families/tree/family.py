@@ -2,13 +2,14 @@
 
 from typing import Any
 
+from analysis.families.tree import chaid
 from analysis.families.tree.by_hand import SPLITTING
 from analysis.families.tree.code import tree_predictions
 from analysis.families.tree.fitted import FittedTree
 from analysis.families.tree.fitting import fit_tree
 from analysis.families.tree.report import tree_report
-from analysis.families.tree.settings import SETTINGS
-from analysis.families.tree.warm_up import warm_up
+from analysis.families.tree.settings import CHAID_SETTINGS, SETTINGS
+from analysis.families.tree.warm_up import warm_up, warm_up_chaid
 from analysis.models.protocol import Family
 from analysis.models.training import Task
 
@@ -34,4 +35,21 @@ TREE = Family(
     code=tree_predictions,
     report=tree_report,
     from_format_1=_from_format_1,
+)
+
+
+CHAID = Family(
+    chaid.KIND,
+    "CHAID tree",
+    "CHAID",
+    "Merges the levels that do not differ, and splits many ways on the most significant "
+    "predictor. It gives short, wide trees that suit segments.",
+    CHAID_SETTINGS,
+    chaid.fit_chaid,
+    FittedTree,
+    pane="tree",
+    warm_up=warm_up_chaid,
+    splitting=SPLITTING._replace(bare={"maxdepth": 0}),
+    code=tree_predictions,
+    report=tree_report,
 )

@@ -10,6 +10,7 @@ from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.settings import Value, Values
 from analysis.core.wording import counted, quoted
+from analysis.data.table import Column, category_column
 from analysis.explain import shapley
 from analysis.models.protocol import Cells, Decomposition, Fitted, Model, correct
 from analysis.models.training import Outcome
@@ -17,6 +18,7 @@ from analysis.prepare.encoding import Predictor
 from analysis.tree.cross_validation import CrossValidation
 from analysis.tree.growing import Limits
 from analysis.tree.importance import importance
+from analysis.tree.labels import Label
 from analysis.tree.nodes import Tree
 from analysis.tree.objectives import Objective
 from analysis.tree.pruning import Sequence, pruning_sequence
@@ -89,6 +91,7 @@ class FittedTree(Fitted):
     tag, size_name = "tree", "leaves"
     grown: GrownTree
     step: int  # the subtree in use, in the pruning sequence
+    labels: tuple[Label, ...] = ()  # also of nodes that this pruning hides
 
     @cached_property
     def is_leaf(self) -> np.ndarray:
@@ -108,6 +111,72 @@ class FittedTree(Fitted):
     def home(self) -> np.ndarray:
         """Per node of the grown tree: itself if kept, else the leaf that it was pruned into."""
         return self.nodes[np.searchsorted(self.nodes, np.arange(len(self.is_leaf)), "right") - 1]
+
+    @cached_property
+    def leaves(self) -> np.ndarray:
+        return self.nodes[self.is_leaf[self.nodes]]
+
+    @cached_property
+    def split_nodes(self) -> np.ndarray:
+        """Those that a reader sees split."""
+        return self.nodes[~(self.is_leaf | self.grown.tree.is_link)[self.nodes]]
+
+    def branches(self, node: int) -> list[int]:
+        return [] if self.is_leaf[node] else self.grown.tree.branches(node)
+
+    def leaves_under(self, node: int) -> np.ndarray:
+        return self.leaves[slice(*np.searchsorted(self.leaves, [node, self.grown.tree.ends[node]]))]
+
+    def find(self, number: int) -> int:
+        """The node of that number or, if there is none, the nearest on its way."""
+        tree = self.grown.tree
+        node = int(self.home[tree.find(number)])
+        return int(tree.head[node]) if tree.is_link[node] else node
+
+    def has(self, number: int) -> bool:
+        return self.grown.tree.number(self.find(number)) == number
+
+    @cached_property
+    def _label_at(self) -> dict[int, Label]:
+        return {each.number: each for each in self.labels}
+
+    def own_label(self, node: int) -> Label:
+        number = self.grown.tree.number(node)
+        return self._label_at.get(number) or Label(number)
+
+    def label(self, node: int) -> Label:
+        """With the segment and the action that it inherits."""
+        label = self.own_label(node)
+        for shift in range(1, label.number.bit_length()) if self.labels else ():
+            if above := self._label_at.get(label.number >> shift):
+                segment, action = label.segment or above.segment, label.action or above.action
+                label = replace(label, segment=segment, action=action)
+        return label
+
+    def labelled(self, *labels: Label) -> "FittedTree":
+        merged = self._label_at | {each.number: each for each in labels}
+        return replace(self, labels=tuple(each for each in merged.values() if any(each.texts)))
+
+    @property
+    def segments(self) -> list[str]:
+        return sorted({each.segment for each in self.labels} - {""})
+
+    def leaf_texts(self) -> dict[str, list[str]]:
+        """By the name of a scored column, a text for each leaf."""
+        labels = list(map(self.label, self.leaves.tolist()))
+        more = {name: [getattr(each, name) for each in labels] for name in ("segment", "action")}
+        return {"leaf": [each.title for each in labels]} | {k: v for k, v in more.items() if any(v)}
+
+    def leaf_columns(self, values: np.ndarray) -> list[Column]:
+        places = np.searchsorted(self.leaves, self.nodes[self.tree.leaves_of(values)])
+        return [
+            category_column(name, [text or None for text in texts]).take(places)
+            for name, texts in self.leaf_texts().items()
+        ]
+
+    @property
+    def keeps_splits(self) -> bool:
+        return self.by_hand or bool(self.labels)
 
     def pruned_to(self, step: int) -> "FittedTree":
         return replace(self, step=step)
@@ -162,7 +231,7 @@ class FittedTree(Fitted):
         return {"cp": float(cp), "prune": "none", "folds": 0}
 
     def is_chosen_by(self, settings: Values) -> bool:
-        return self.step == self.grown.step_chosen_by(settings["prune"])
+        return self.step == self.grown.step_chosen_by(settings.get("prune", "none"))
 
     def default_cutoff(self, event: int) -> float:
         """Flagging costs less than not flagging from this probability on."""
@@ -181,6 +250,7 @@ class FittedTree(Fitted):
             and grown.held_out_scale.shape == (classes,)
             and grown.objective.loss.shape == (classes, classes)
             and 0 <= self.step < len(grown.sequence)
+            and all(each.number > 0 for each in self.labels)
             and all(column.shape == (len(grown.sequence),) for column in columns)
         ):
             raise ValueError("the tree does not fit its target or its pruning table")

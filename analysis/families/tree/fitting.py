@@ -100,7 +100,7 @@ def _fold_notices(data: TrainingData, target: Target, settings: Values) -> list[
     ]
 
 
-def _objective(data: TrainingData, settings: Values, target: Target) -> Objective:
+def objective_for(data: TrainingData, settings: Values, target: Target) -> Objective:
     """Copies weigh as priors do, so that a leaf's size and every error count original rows."""
     spec = spec_of(settings, data.outcome)
     if len(distinct_rows(data)) < len(data.rows) and not spec.priors:
@@ -109,7 +109,7 @@ def _objective(data: TrainingData, settings: Values, target: Target) -> Objectiv
     return spec.learn(target)
 
 
-def _rescaled(grown: GrownTree, data: TrainingData, priors: str) -> GrownTree:
+def rescaled(grown: GrownTree, data: TrainingData, priors: str) -> GrownTree:
     """So that `TrainingData.correction` brings its probabilities to the shares that are meant.
 
     Those are the true ones, unless priors state others. Equal priors after resampling only balance.
@@ -148,13 +148,13 @@ def fit_tree(data: TrainingData, settings: Values, progress: Progress) -> Fit:
                 figures={"rows": originals - len(rows)},
             )
         )
-    objective, limits = _objective(data, settings, target), limits_of(settings)
+    objective, limits = objective_for(data, settings, target), limits_of(settings)
     folds = tree_folds(data, whole, settings["folds"], data.seed, progress)
     tree, first_cp, validation = grow_and_validate(
         ranked, target, objective, limits, folds, progress
     )
     grown = GrownTree(tree, objective, limits, first_cp, validation)
-    grown = _rescaled(grown, data, settings["priors"])
+    grown = rescaled(grown, data, settings["priors"])
     fitted = FittedTree(grown, grown.step_chosen_by(settings["prune"]))
     if fitted.step == 0 and grown.cramped:
         notices.append(

@@ -83,7 +83,7 @@ def regions(study: TreeStudy, fitted: FittedTree, columns: tuple[int, int]) -> R
     lines: dict[bool, list[tuple[float, ...]]] = {True: [], False: []}
     for node in fitted.nodes.tolist():
         column = -1 if fitted.is_leaf[node] else int(tree.split(node)["column"])
-        if share[node] == 1 and column not in columns:
+        if share[node] == 1 and column not in columns and not tree.is_link[node]:
             reached.append(node)
         if fitted.is_leaf[node]:
             for along_x in spans[node][0]:

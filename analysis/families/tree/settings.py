@@ -142,6 +142,45 @@ SETTINGS = (
 )
 
 
+_OF_CART = {each.name: each for each in SETTINGS}
+CHAID_SETTINGS = (
+    replace(_OF_CART["maxdepth"], default=3, search=(2, 3, 4, 6)),
+    _OF_CART["minbucket"],
+    Real(
+        "alpha_split",
+        "Significance to split (α)",
+        0.05,
+        "A node is split if its best predictor's adjusted p-value is at most this.",
+        1e-300,
+        1,
+        search=(0.001, 0.01, 0.05, 0.2),
+    ),
+    Real(
+        "alpha_merge",
+        "Significance to keep apart (α)",
+        0.05,
+        "Two categories are merged unless they differ with a p-value of at most this.",
+        1e-300,
+        1,
+        advanced=True,
+        search=(0.001, 0.01, 0.05),
+    ),
+    Integer(
+        "bins",
+        "Bands of a number",
+        10,
+        "A number is first cut into this many bands of about equally many rows.",
+        2,
+        100,
+        advanced=True,
+        search=(5, 10, 20),
+    ),
+    _OF_CART["minsplit"],
+    replace(_OF_CART["cp"], default=0.0, advanced=True, search=()),
+    _OF_CART[MANY_LEVELS.name],
+)
+
+
 def limits_of(settings: Values) -> Limits:
     names = ("minsplit", "minbucket", "maxdepth", "cp", "maxsurrogate", "maxcompete")
     return Limits(*(settings[name] for name in names))

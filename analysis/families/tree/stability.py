@@ -17,6 +17,7 @@ from analysis.models.protocol import Model
 from analysis.tree.cross_validation import CrossValidation, grow_and_validate
 from analysis.tree.growing import grow_tree
 from analysis.tree.kernels.records import LEFT, MASS, RIGHT, WEIGHT
+from analysis.tree.many_way import division_at
 from analysis.tree.nodes import Tree
 
 RESAMPLES = 50
@@ -30,6 +31,12 @@ class SplitStability:
     wins: dict[int, float]  # column: the share of resamples in which it gives the best split
     cut_range: tuple[float, float] | None  # the middle 90% of the cuts on the split's own column
     levels_kept: float | None  # for a category, the share of levels that stay on their side
+
+
+def is_plain(tree: Tree, node: int) -> bool:
+    """Whether CART's search could have made that split."""
+    division = division_at(tree, node)
+    return division.ways == 2 and division.missing is None
 
 
 def _levels_kept(tree: Tree, node: int, stump: Tree, at: int) -> float:
@@ -84,8 +91,8 @@ def _resample_node(
 def resample_splits(
     study: TreeStudy, fitted: FittedTree, seed: int, progress: Progress
 ) -> dict[int, SplitStability]:
-    """For each split in use, search again on bootstrap resamples of the rows that reach it."""
-    nodes = fitted.nodes[~fitted.is_leaf[fitted.nodes]]
+    """For each two-way split in use, search again on bootstrap resamples of its rows."""
+    nodes = np.array([n for n in fitted.split_nodes.tolist() if is_plain(study.tree, n)], int)
     work = study.tree.nodes["rows"][nodes] + 1000.0
     groups = data_of(study.model, study.source).groups
     found: dict[int, SplitStability] = {}

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from analysis.core.progress import Progress
-from analysis.data.table import Table
+from analysis.data.table import Kind, Table
 from analysis.data.target import Target
 from analysis.evaluate.assessment import Scored, ScoredPart, score_parts
 from analysis.families.tree.chance import chance_of_difference
@@ -15,11 +15,12 @@ from analysis.families.tree.fitting import rank
 from analysis.models.protocol import Model
 from analysis.prepare.encoding import Predictor
 from analysis.prepare.partition import Part
-from analysis.tree.held_out import node_losses, subtree_losses
+from analysis.tree.held_out import node_losses, node_totals, subtree_losses
 from analysis.tree.kernels.records import Predictors
 from analysis.tree.nodes import Tree
 from analysis.tree.objectives import Method, Objective
 from analysis.tree.pruning import TIE
+from analysis.tree.short_cuts import with_short_cuts
 
 DISTRIBUTION_BINS = 20
 # A category with this many levels in a node has enough subsets to fit noise.
@@ -47,6 +48,7 @@ class NodeRows:
     values: np.ndarray
     target: np.ndarray  # the kernel target
     rows: np.ndarray  # of the table
+    observed: Target
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,21 +66,30 @@ class TreeStudy:
     def tree(self) -> Tree:
         return self.grown.tree
 
-    def _under(self, part: ScoredPart, node: int) -> np.ndarray:
+    def under(self, part: ScoredPart, node: int) -> np.ndarray:
         return np.flatnonzero((part.scores >= node) & (part.scores < self.tree.ends[node]))
 
     def rows_in(self, node: int) -> np.ndarray:
         """The table's rows that reach a node, of every part."""
         reached = np.zeros(self.values.shape[1], bool)
         for part in self.scored.values():
-            reached[part.rows[self._under(part, node)]] = True
+            reached[part.rows[self.under(part, node)]] = True
         return np.flatnonzero(reached)
 
     def training_rows(self, node: int) -> NodeRows:
         train = self.scored[Part.TRAIN]
-        under = self._under(train, node)
-        target = self.grown.objective.kernel_target(train.target.take(under), self.tree.totals[0])
-        return NodeRows(self.values.take(train.rows[under], axis=1), target, train.rows[under])
+        under = self.under(train, node)
+        rows, observed = train.rows[under], train.target.take(under)
+        target = self.grown.objective.kernel_target(observed, self.tree.totals[0])
+        return NodeRows(self.values.take(rows, axis=1), target, rows, observed)
+
+    @cached_property
+    def short_cuts(self) -> Tree:
+        """The tree as it is read out."""
+        is_number = np.array([each.kind is Kind.NUMBER for each in self.predictors], bool)
+        rows = np.concatenate([part.rows for part in self.scored.values()])
+        training = self.scored[Part.TRAIN].rows
+        return with_short_cuts(self.tree, self.values, rows, training, is_number)
 
     def ranked(self, rows: NodeRows, progress: Progress) -> Predictors:
         return rank(self.predictors, rows.values, progress)
@@ -88,13 +99,16 @@ class TreeStudy:
         scale = objective.class_scale if part is Part.TRAIN else self.grown.held_out_scale
         return node_losses(self.tree, objective, rows.scores, rows.target, scale)
 
+    def subtree_risks(self, part: Part, objective: Objective) -> np.ndarray:
+        sequence, losses = self.grown.sequence, self._losses(part, objective)
+        return subtree_losses(self.tree, losses, sequence.entry_step, len(sequence))[:, 0]
+
     @cached_property
     def validation_error(self) -> np.ndarray | None:
         """Per subtree, relative to the root's on the same rows."""
         if Part.VALIDATION not in self.scored:
             return None
-        sequence, losses = self.grown.sequence, self._losses(Part.VALIDATION, self.grown.objective)
-        risks = subtree_losses(self.tree, losses, sequence.entry_step, len(sequence))[:, 0]
+        risks = self.subtree_risks(Part.VALIDATION, self.grown.objective)
         return risks / (risks[0] or 1.0)
 
     @property
@@ -125,7 +139,10 @@ class TreeStudy:
         inner = inner[tree.splits["level_count"][tree.nodes["first_split"][inner]] >= MANY_LEVELS]
         if self.held_out is None or len(inner) == 0:
             return {}
-        inner = inner[self.held_out.rows[inner] >= LEAST_HELD_OUT_ROWS]
+        is_binary = ~(
+            tree.is_link[inner] | tree.is_link[inner + 1] | tree.is_link[tree.right[inner]]
+        )
+        inner = inner[is_binary & (self.held_out.rows[inner] >= LEAST_HELD_OUT_ROWS)]
         # Misclassification is too coarse to measure a gain, so classes use the Brier score.
         objective = self.grown.objective
         objective = replace(objective, spec=replace(objective.spec, brier=True))
@@ -154,24 +171,16 @@ def _bin_edges(target: Target, method: Method) -> np.ndarray:
 
 def _figures(grown: GrownTree, part: Part, rows: ScoredPart, edges: np.ndarray) -> NodeFigures:
     tree, objective, leaves = grown.tree, grown.objective, rows.scores.astype(int)
-    response, weight, exposure = rows.target
-
-    def per_node(
-        amount: np.ndarray | None, cell: np.ndarray | int = 0, width: int = 1
-    ) -> np.ndarray:
-        sums = np.bincount(leaves * width + cell, amount, len(tree) * width)
-        return tree.branch_sums(sums.reshape(len(tree), width))
-
-    if classes := objective.spec.class_count:
-        totals = per_node(weight, response.astype(int), classes)
-    else:
-        totals = np.hstack([per_node(weight * exposure), per_node(weight * response)])
-    distribution = None
+    totals, distribution = node_totals(tree, objective, leaves, rows.target), None
     if len(edges):
-        cell = np.searchsorted(edges[1:-1], response, "right")
-        distribution = per_node(weight, cell, DISTRIBUTION_BINS)
+        cells = leaves * DISTRIBUTION_BINS + np.searchsorted(
+            edges[1:-1], rows.target.response, "right"
+        )
+        sums = np.bincount(cells, rows.target.weight, len(tree) * DISTRIBUTION_BINS)
+        distribution = tree.branch_sums(sums.reshape(len(tree), -1))
     estimates = grown.estimates if part is Part.TRAIN else grown.observed(totals)
-    return NodeFigures(part, per_node(None)[:, 0], totals, estimates, distribution)
+    counts = tree.branch_sums(np.bincount(leaves, minlength=len(tree)))
+    return NodeFigures(part, counts, totals, estimates, distribution)
 
 
 def training_figures(grown: GrownTree) -> NodeFigures:
@@ -202,6 +211,8 @@ def study_tree(
         _figures(grown, Part.TRAIN, train, edges),
         None if held is None else _figures(grown, held, scored[held], edges),
     )
-    for slow in ("validation_error", "chance", "overfitted_levels") if with_checks else ():
+    for slow in (
+        ("validation_error", "chance", "overfitted_levels", "short_cuts") if with_checks else ()
+    ):
         getattr(study, slow)
     return study

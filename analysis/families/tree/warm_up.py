@@ -4,9 +4,9 @@ from analysis.core.progress import Progress
 from analysis.data.roles import Roles
 from analysis.data.samples import card_fraud
 from analysis.families.tree.fitted import tree_of
+from analysis.families.tree.study import study_tree
 from analysis.models.fitting import Request, fit_model
 from analysis.prepare.partition import Partition
-from analysis.tree.layout import lay_out
 
 
 def warm_up(progress: Progress) -> None:
@@ -18,5 +18,11 @@ def warm_up(progress: Progress) -> None:
     )
     tree, values = tree_of(single).tree, single.values(table)
     tree.trace(values, 0)
-    lay_out(tree, tree.is_leaf)
+    study_tree(single, table, with_checks=False).short_cuts  # noqa: B018
     forest.fitted.decompose(values, values[:, 0].copy(), progress)
+
+
+def warm_up_chaid(progress: Progress) -> None:
+    warm_up(progress)
+    request = Request("chaid", Roles("abroad", ("amount", "merchant")), {"alpha_split": 1})
+    fit_model(card_fraud(rows=300), (), Partition(), request, progress)

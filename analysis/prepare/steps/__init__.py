@@ -3,6 +3,7 @@
 from analysis.prepare.step import Step
 from analysis.prepare.steps import (
     columns,
+    leaves,
     levels,
     missing,
     multivariate,
@@ -12,5 +13,5 @@ from analysis.prepare.steps import (
     selection,
 )
 
-_MODULES = (columns, missing, levels, scales, outliers, rows, selection, multivariate)
+_MODULES = (columns, missing, levels, scales, outliers, rows, selection, multivariate, leaves)
 STEPS: dict[str, type[Step]] = {step.tag: step for module in _MODULES for step in module.STEPS}

@@ -71,3 +71,24 @@ def trace_row(
         at = at + 1 if side == LEFT else nodes[at]["right"]
     path.append((at, 0))
     return path
+
+
+@kernel
+def find_neighbours(
+    nodes: np.ndarray, splits: np.ndarray, levels: np.ndarray, values: np.ndarray, rows: np.ndarray
+) -> np.ndarray:
+    """[2, node]: of the rows that reach it, the values just under its cut and from it up."""
+    nearest = np.full((2, len(nodes)), np.inf)
+    nearest[0] = -np.inf
+    for row in rows:
+        at = 0
+        while nodes[at]["right"] != NO_CHILD:
+            split = splits[nodes[at]["first_split"]]
+            value = values[split["column"], row]
+            if value < split["cut"]:
+                nearest[0, at] = max(nearest[0, at], value)
+            elif value >= split["cut"]:
+                nearest[1, at] = min(nearest[1, at], value)
+            side, _ = choose_side(nodes[at], splits, levels, values, row)
+            at = at + 1 if side == LEFT else nodes[at]["right"]
+    return nearest
