@@ -16,7 +16,7 @@ from benchmarks.portfolio import PREDICTORS
 from benchmarks.processes import ROOT, measure, portfolio_file
 from benchmarks.window import Bench
 from gui.navigation import Pane
-from gui.panes.tree.pane import TreePane
+from gui.panes.tree.pane import Tab, TreePane
 
 DRAWN_LEAVES, PRUNED_LEAVES = 750, 2500
 
@@ -59,12 +59,15 @@ def main() -> None:
         )
     pane = tree_of(bench, 50_000, DRAWN_LEAVES)
 
-    def draw_afresh() -> None:
-        pane.diagram.canvas.drawing = None
+    def step_aside() -> None:
         pane.explorer.prune_to(step - 1 if pane.explorer.fitted.step == step else step)
 
     step, nodes = pane.explorer.fitted.step, len(pane.explorer.fitted.nodes)
-    print(f"| Leafwise lays out and paints {nodes:,} nodes | {milliseconds([draw_afresh] * 6)} |")
+    print(f"| Leafwise shows {nodes:,} nodes, folded to fit | {milliseconds([step_aside] * 6)} |")
+    pane.explorer.open(0, wholly=True)
+    print(f"| With every branch open | {milliseconds([step_aside] * 6)} |")
+    pane.views.turn_to(Tab.FLOW)
+    print(f"| As a flow | {milliseconds([step_aside] * 6)} |")
     pane = tree_of(bench, 1_000_000, PRUNED_LEAVES)
     step, nodes, canvas = (
         pane.explorer.fitted.step,
@@ -75,10 +78,14 @@ def main() -> None:
         partial(pane.explorer.prune_to, step + by) for by in range(-20, 1)
     ]
     print(f"| A pruning step: {nodes:,} nodes, a million rows | {milliseconds(steps)} |")
-    for name, zoom in (("the whole tree", 1), ("zoomed in 10×", 10), ("zoomed in 60×", 6)):
-        canvas.zoom(zoom)
+    tree, leaves = pane.explorer.fitted.grown.tree, pane.explorer.fitted.leaves
+    deepest = int(tree.head[leaves[tree.depth[leaves].argmax()]])
+    for name, node, wholly in (("the deepest branch open", deepest, False), ("all open", 0, True)):
+        pane.explorer.open(node, wholly)
+        canvas.motion.stop()
+        bench.settle()
         moves: list[Callable[[], object]] = [
-            partial(canvas.pan, QPointF(7 * way, 0)) for way in [1] * 20 + [-1] * 20
+            partial(canvas.pan, QPointF(7 * way, 7 * way)) for way in [1, -1] * 20
         ]
         print(f"| A pan frame, {name} | {milliseconds(moves)} |")
     bench.close()

@@ -70,6 +70,7 @@ class Workbench(QObject):
         self.drafts: dict[str, dict[str, Value]] = {}  # per kind, the form's settings
         self.fitting: Job | None = None  # the latest fit, for a pane to watch while it runs
         self.member = 0  # of an ensemble, the tree that the Tree pane shows
+        self.explained: object = None  # the fit that the Tree pane explains by a tree of its own
         state.results.changed.connect(self.changed)
         state.changed.connect(self._project_changed)
         if state.is_open and (model := self.model):
@@ -115,7 +116,12 @@ class Workbench(QObject):
         return self.state.results.ask(slot_for(what, owner), key, start).value
 
     def show_member(self, index: int) -> None:
-        self.member = index
+        self.member, self.explained = index, None
+        self.pane_wanted.emit(Pane.TREE)
+        self.changed.emit()
+
+    def explain_as_tree(self) -> None:
+        self.explained = self.model and scoring_key(self.model)
         self.pane_wanted.emit(Pane.TREE)
         self.changed.emit()
 

@@ -19,6 +19,7 @@ _AXES = {
     Chart.ROC: ("1 − specificity: other rows flagged", "Sensitivity: events flagged"),
     Chart.PRECISION_RECALL: ("Recall: events flagged", "Precision"),
     Chart.GAINS: ("Share of rows flagged", "Share of events caught"),
+    Chart.GAINS_BY_LEAF: ("Cumulative share, highest leaves first", "Cumulative gain"),
     Chart.LIFT: ("Share of rows flagged", "Lift over flagging at random"),
     Chart.CALIBRATION: ("Mean predicted probability, by tenths of the rows", "Share of events"),
     Chart.DECILES: ("Tenths, from the lowest prediction to the highest", "Mean or rate"),
@@ -28,7 +29,7 @@ _AXES = {
         "Mean or rate",
     ),
 }
-_WITH_DIAGONAL = (Chart.ROC, Chart.GAINS, Chart.CALIBRATION, Chart.LORENZ)
+_WITH_DIAGONAL = (Chart.ROC, Chart.GAINS, Chart.GAINS_BY_LEAF, Chart.CALIBRATION, Chart.LORENZ)
 _IN_TENTHS = (Chart.CALIBRATION, Chart.DECILES, Chart.DOUBLE_LIFT)
 
 

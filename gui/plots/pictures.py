@@ -1,6 +1,6 @@
 """Copying and saving anything that can be painted, as PNG, SVG or PDF."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,17 +27,17 @@ class Picture:
     size: QSizeF
     paint: Callable[[QPainter], None]
 
+    def _paint_with(self, painter: QPainter, scale: float) -> None:
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.scale(scale, scale)
+        painter.fillRect(QRectF(0, 0, self.size.width(), self.size.height()), Qt.GlobalColor.white)
+        self.paint(painter)
+        painter.restore()
+
     def _paint_on(self, device: QPaintDevice, scale: float) -> None:
-        painter = QPainter(device)
-        try:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.scale(scale, scale)
-            painter.fillRect(
-                QRectF(0, 0, self.size.width(), self.size.height()), Qt.GlobalColor.white
-            )
-            self.paint(painter)
-        finally:
-            painter.end()
+        with QPainter(device) as painter:
+            self._paint_with(painter, scale)
 
     def _largest_scale(self) -> float:
         return LONGEST_SIDE / max(self.size.width(), self.size.height())
@@ -59,7 +59,8 @@ class Picture:
         image.setDotsPerMeterY(dots_per_metre)
         return image
 
-    def encoded(self, suffix: str) -> bytes:
+    def encoded(self, suffix: str, later_pages: Iterable["Picture"] = ()) -> bytes:
+        """Only a PDF has later pages, which are of the same size."""
         buffer = QBuffer()
         buffer.open(QBuffer.OpenModeFlag.WriteOnly)
         if suffix == ".svg":
@@ -75,7 +76,11 @@ class Picture:
             exact = QPageSize.SizeMatchPolicy.ExactMatch
             page.setPageSize(QPageSize(self.size * scale / DPI, QPageSize.Unit.Inch, "", exact))
             page.setPageMargins(QMarginsF())
-            self._paint_on(page, scale)
+            with QPainter(page) as painter:
+                self._paint_with(painter, scale)
+                for later in later_pages:
+                    page.newPage()
+                    later._paint_with(painter, scale)
         else:
             self.image().save(buffer, "PNG")  # type: ignore[call-overload]
         return bytes(buffer.data().data())
@@ -87,11 +92,24 @@ class Picture:
         data.setImageData(self.image())
         QApplication.clipboard().setMimeData(data)
 
-    def save(self, path: Path) -> None:
+    def save(self, path: Path, later_pages: Iterable["Picture"] = ()) -> None:
         if (path.suffix.lower(),) not in FORMATS.values():
             raise InputError(f"The name {quoted(path.name)} must end in .png, .svg or .pdf.")
         with replacing(path) as file:
-            file.write(self.encoded(path.suffix.lower()))
+            file.write(self.encoded(path.suffix.lower(), later_pages))
+
+
+def save_pages(pages: Iterator[Picture], path: Path) -> None:
+    """As one PDF, or else as files of which the later have their page in their name."""
+    if path.suffix.lower() == ".pdf":
+        next(pages).save(path, pages)
+        return
+    was_saved_before = path.exists()
+    for number, page in enumerate(pages, 1):
+        own = path if number == 1 else path.with_stem(f"{path.stem}, page {number}")
+        if own.exists() and not was_saved_before:
+            raise InputError(f"{quoted(own.name)} is there already. Choose another name.")
+        page.save(own)
 
 
 def add_picture_actions(

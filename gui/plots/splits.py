@@ -1,6 +1,7 @@
 """A predictor within a node: its distribution, and the gain of each cut."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from PySide6.QtGui import QColor
@@ -28,7 +29,18 @@ def name_values(plot: Plot, side: str, predictor: Predictor, low: float, high: f
         plot.name_ticks(side, codes, [predictor.levels[code] for code in codes])
 
 
-class DistributionPlot(Plot):
+class _CutPlot(Plot):
+    _cuts: Sequence[Any] = ()
+
+    def show_cuts(self, division: Division) -> None:
+        self._division = division
+        if len(division.cuts) != len(self._cuts):
+            self.redraw()
+        for marker, cut in zip(self._cuts, division.cuts, strict=False):
+            marker.setValue(cut)
+
+
+class DistributionPlot(_CutPlot):
     """Rows along the predictor, stacked by class or shaded by the target's mean."""
 
     def __init__(self, state: State, draggable: bool = False) -> None:
@@ -41,13 +53,6 @@ class DistributionPlot(Plot):
         self._profile, self._predictor = profile, predictor
         self._division, self._event = division, event
         self.redraw()
-
-    def show_cut(self, division: Division) -> None:
-        self._division = division
-        if self._predictor.splits_by_subset:
-            self.redraw()
-        else:
-            self._cut.setValue(division.cut)
 
     def _stack(self, edges: np.ndarray, rows: np.ndarray, totals: np.ndarray) -> None:
         place = {"x0": edges[:-1], "width": np.diff(edges) * 0.92}
@@ -68,11 +73,11 @@ class DistributionPlot(Plot):
             )
             base = base + heights[:, code]
 
-    def _by_level(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
-        """The left side's levels, then the right's."""
-        profile, left = self._profile, self._profile.goes_left(self._division)
+    def _by_level(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, Sequence[float]]:
+        """The levels, branch by branch."""
+        profile, branch = self._profile, self._division.branch_of(self._profile.low)
         shown = np.sort(np.argsort(-profile.rows, kind="stable")[:MOST_LEVEL_BARS])
-        order = shown[np.argsort(~left[shown], kind="stable")]
+        order = shown[np.argsort(branch[shown], kind="stable")]
         names: Sequence[str] = [self._predictor.levels[int(code)] for code in profile.low[order]]
         names = (
             [name[: max(2, 34 // len(order))] for name in names]
@@ -84,22 +89,22 @@ class DistributionPlot(Plot):
             np.arange(len(order) + 1) - 0.46,
             profile.rows[order],
             profile.totals[order],
-            left[shown].sum() - 0.5,
+            (np.flatnonzero(np.diff(branch[order])) + 0.5).tolist(),
         )
 
     def draw(self) -> None:
         self.title_axes("", "Rows")
         if self._predictor.splits_by_subset:
-            edges, rows, totals, cut = self._by_level()
+            edges, rows, totals, cuts = self._by_level()
         else:
-            (edges, rows, totals), cut = self._profile.bands(), self._division.cut
+            (edges, rows, totals), cuts = self._profile.bands(), self._division.cuts
             name_values(self, "bottom", self._predictor, edges[0], edges[-1])
         self._stack(edges, rows, totals)
         self.frame((edges[0], edges[-1]), (0, rows.max() * 1.05), 0.01)
-        self._cut = self.marker(cut, pen(self.shades.text, 2))
+        self._cuts = [self.marker(cut, pen(self.shades.text, 2)) for cut in cuts]
 
 
-class GainPlot(Plot):
+class GainPlot(_CutPlot):
     def __init__(self, state: State) -> None:
         super().__init__(state, "Gain of each cut", draggable=True)
         self.plotItem.getAxis("left").setWidth(AXIS_WIDTH)
@@ -107,10 +112,6 @@ class GainPlot(Plot):
     def show_profile(self, profile: Profile, predictor: Predictor, division: Division) -> None:
         self._profile, self._predictor, self._division = profile, predictor, division
         self.redraw()
-
-    def show_cut(self, division: Division) -> None:
-        self._division = division
-        self._cut.setValue(division.cut)
 
     def draw(self) -> None:
         profile, color = self._profile, theme.series(2)
@@ -123,5 +124,6 @@ class GainPlot(Plot):
         if len(profile.cuts) <= 30:
             self.dots(profile.cuts, profile.gains, color, 6)
         self.frame((edges[0], edges[-1]), (0, 1.1 * profile.gains.max() or 1), 0.01)
-        self._cut = self.marker(self._division.cut, pen(self.shades.accent, 2.5))
-        self._cut.addMarker("o", 0.5, 9)
+        self._cuts = [self.marker(cut, pen(self.shades.accent, 2.5)) for cut in self._division.cuts]
+        for each in self._cuts:
+            each.addMarker("o", 0.5, 9)

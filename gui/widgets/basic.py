@@ -94,6 +94,23 @@ def tool(text: str, action: Callable[[], Any], help_: str = "") -> QToolButton:
     return widget
 
 
+def menu_tool(text: str, fill: Callable[[QMenu], Any], help_: str) -> QToolButton:
+    """Its menu is filled each time that it opens."""
+    widget = tool(text, lambda: None, help_)
+    menu = QMenu(widget)
+    menu.aboutToShow.connect(menu.clear)
+    menu.aboutToShow.connect(lambda: fill(menu))
+    widget.setMenu(menu)
+    widget.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+    return widget
+
+
+def add_choice(menu: QMenu, text: str, is_chosen: bool, action: Callable[[], Any]) -> None:
+    entry = menu.addAction(no_shortcut(text), action)
+    entry.setCheckable(True)
+    entry.setChecked(is_chosen)
+
+
 def line_edit(name: str, help_: str = "", placeholder: str = "") -> QLineEdit:
     return described(QLineEdit(placeholderText=placeholder), name, help_)
 

@@ -152,7 +152,7 @@ class Grid(QTableView):
         super().__init__()
         self._state, self._stretch = state, stretch
         self._sorted_by: tuple[int, Qt.SortOrder] | None = None
-        self._by_user = True
+        self._by_user, self._most_rows = True, 0
         self.cells = GridModel(self)
         self.setModel(self.cells)
         self.setAccessibleName(name)
@@ -192,11 +192,15 @@ class Grid(QTableView):
         self.horizontalHeader().viewport().update()
 
     def fit_height(self, most_rows: int = 12) -> None:
-        """For a small table among other things: as tall as its rows."""
-        rows = min(self.cells.count, most_rows) * self.verticalHeader().defaultSectionSize()
-        self.setFixedHeight(
-            rows + self.horizontalHeader().sizeHint().height() + 2 * self.frameWidth()
-        )
+        """For a small table among other things: as tall as its rows, whose first cells may wrap."""
+        self._most_rows, rows = most_rows, range(min(self.cells.count, most_rows))
+        for row in rows if self.wordWrap() else ():
+            # Qt's own hint overlooks the style's padding, and so cuts a line short.
+            text, room = self.cells.text(row, self.cells.fields[0]) or "", self.columnWidth(0) - 18
+            needed = self.fontMetrics().boundingRect(0, 0, room, 0, Qt.TextFlag.TextWordWrap, text)
+            self.setRowHeight(row, needed.height() + 7)
+        header = self.horizontalHeader().sizeHint().height()
+        self.setFixedHeight(sum(map(self.rowHeight, rows)) + header + 2 * self.frameWidth())
 
     def scroll_to_column(self, position: int) -> None:
         self.scrollTo(self.cells.index(max(self.rowAt(0), 0), position))
@@ -247,6 +251,8 @@ class Grid(QTableView):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._stretch_column()
+        if self._most_rows and self.wordWrap() and event.size().width() != event.oldSize().width():
+            self.fit_height(self._most_rows)
 
     def _moved(self, current: QModelIndex) -> None:
         if self._by_user and current.isValid():

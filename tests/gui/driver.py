@@ -143,6 +143,16 @@ class Driver:
         menu.close()
         self.settle()
 
+    def choose(self, tool, *titles):
+        """From the menu of the button of that name."""
+        menu = self.button(tool).menu()
+        for title in titles:
+            menu.aboutToShow.emit()
+            action = _entry(menu, title)
+            menu = action.menu()
+        action.trigger()
+        self.settle()
+
     def drag(self, widget, *points, each=lambda: None):
         QTest.mousePress(widget, LEFT, PLAIN, _point(points[0]))
         for point in points[1:]:
@@ -179,7 +189,7 @@ class Driver:
 
     def node_box(self, number):
         canvas = self.tree.diagram.canvas
-        return canvas.drawing.box(canvas.camera, self.model.fitted.grown.tree.find(number))
+        return canvas.box(self.model.fitted.grown.tree.find(number))
 
     def click_node(self, number):
         self.click(self.tree.diagram.canvas, self.node_box(number).center())

@@ -39,7 +39,7 @@ from analysis.project.storage import load_project, save_project
 from analysis.tuning import search
 from gui.history import History
 from gui.navigation import Pane
-from gui.plots.tree.canvas import Canvas
+from gui.plots.tree.surface import Surface
 from gui.widgets.import_preview.origin import Origin
 from gui.workspace.workspace import PANES
 from tests.gui.driver import LEFT, PLAIN
@@ -70,7 +70,7 @@ CONTROLS = (
     QAbstractScrollArea,
     QAbstractSlider,
     QAbstractSpinBox,
-    Canvas,
+    Surface,
 )
 KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Space)
 FEW = {
@@ -197,8 +197,8 @@ class Monkey:
                 if widget.isTabVisible(at) and widget.isTabEnabled(at)
             ]
             widget.setCurrentIndex(rng.choice(shown or [0]))
-        elif isinstance(widget, QAbstractScrollArea | Canvas) and rng.random() < 0.8:
-            self._press_or_drag(widget if isinstance(widget, Canvas) else widget.viewport())
+        elif isinstance(widget, QAbstractScrollArea | Surface) and rng.random() < 0.8:
+            self._press_or_drag(widget if isinstance(widget, Surface) else widget.viewport())
         else:
             QTest.keyClick(widget, rng.choice(KEYS))
 

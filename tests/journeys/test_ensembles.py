@@ -181,7 +181,7 @@ def test_any_member_opens_in_the_viewer_and_cannot_be_changed(app, tmp_path, tit
     assert canvas.isVisible() and canvas.drawing.cards.tree is trees[2]
     app.press("The next tree")
     assert canvas.drawing.cards.tree is trees[3]
-    app.click(canvas, canvas.drawing.box(canvas.camera, 1).center())
+    app.click(canvas, canvas.box(1).center())
     assert app.tree.inspector.rule.text().startswith("Rows where")
     assert len(app.cells(app.tab("Rules").grid)) == trees[3].leaf_count
     assert not (app.tree.pruning.isVisible() or app.tree.beside.isTabVisible(1))

@@ -37,9 +37,8 @@ def test_open_fit_cut_save_and_reopen(app, tmp_path, suffix):
     app.fit("yes")
     assert [model.name for model in app.project.models] == ["Baseline", "Tree 1"]
     canvas = app.tree.diagram.canvas
-    boxes = canvas.drawing.boxes(canvas.camera)
-    assert canvas.isVisible() and len(boxes) == len(app.model.fitted.tree) > 1
-    assert boxes.min() >= 0 and np.all(boxes[:, 2:] <= canvas.size().toTuple())
+    boxes = [canvas.box(node).toRect() for node in canvas.drawing.layout.nodes]
+    assert canvas.isVisible() and len(boxes) > 1 and all(map(canvas.rect().contains, boxes))
 
     pane = app.go("Evaluate")
     app.drag_plot(pane.results.roc_plot, (0.1, 0.5), (0.4, 0.8), (0.7, 0.95))

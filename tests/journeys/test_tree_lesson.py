@@ -62,7 +62,7 @@ def test_a_log_target_dragged_to_three_leaves_and_back(app, tmp_path):
     first, end = app.model.fitted, plot.positions[-1]
     drawn = lambda: sizes.append(len(tree.diagram.canvas.drawing.layout.nodes))  # noqa: E731
     app.drag_plot(plot, *((x, 0.5) for x in plot.positions[[0, 1, 2, -1]]), each=drawn)
-    assert sizes == [3, 5, len(first.grown.tree)] and app.model.fitted.grown is first.grown
+    assert sizes[:2] == [3, 5] and sizes[2] > 5 and app.model.fitted.grown is first.grown
     *_, best, last = (app.cells(app.tab("cp table").grid)[at] for at in (2, -1))
     assert float(last[3]) < float(best[3]) and float(last[4]) > float(best[4])
     app.menu("Edit", "Undo: Prune")
@@ -70,7 +70,7 @@ def test_a_log_target_dragged_to_three_leaves_and_back(app, tmp_path):
     app.tab("Pruning")
     app.drag_plot(plot, (end, 0.5), (plot.positions[2], 0.5))
     rules = [line[0] for line in app.cells(app.tab("Rules").grid)]
-    assert rules == ["years < 4.5", "years ≥ 4.5 and hits < 117.5", "years ≥ 4.5 and hits ≥ 117.5"]
+    assert rules == ["years < 5", "years ≥ 5 and hits < 118", "years ≥ 5 and hits ≥ 118"]
     app.press("Other seeds")
     assert "Over 20 other seeds" in tree.pruning.note.text()
 
@@ -117,11 +117,11 @@ def test_split_the_root_by_hand_grow_compare_and_undo(app, any_tree):
         2,
         cut,
     )
-    assert tree.diagram.canvas.marks.tags == {0: "by hand"}
-    assert (
-        "does not apply" in tree.pruning.note.text()
-        and not tree.pruning.choices["Minimum"].isVisible()
-    )
+    assert [line.text for line in tree.diagram.canvas.drawing.blocks[0].variable] == [
+        "z",
+        "by hand",
+    ]
+    assert "does not apply" in tree.pruning.note.text() and not tree.pruning.choices[0].isVisible()
     app.press("Grow the rest")
     assert leaves(app) > 2 and app.model.fitted.tree.split(0)["cut"] == cut
     app.go("Models")
@@ -148,8 +148,9 @@ def test_from_a_bare_root_with_levels_moved(app, tree, tmp_path):
     app.press("Bare root")
     assert leaves(app) == 1 and "bare root" in tree.only_root.text.text()
     app.click_row(editor.ranked, "region")
-    app.click_row(editor.levels, "R1")
-    app.press("← Left")
+    (item,) = editor.levels.findItems("R1", Qt.MatchFlag.MatchRecursive)
+    app.click(editor.levels.viewport(), editor.levels.visualItemRect(item).center())
+    app.choose("Move to", "Branch 1")
     app.press("Split")
     assert app.cells(app.tab("Rules").grid)[0][0] == "region is R0, R1, R3 or R6"
     app.tab("Tree")
@@ -170,9 +171,7 @@ def test_a_row_without_its_value_follows_a_surrogate(app, tmp_path):
     row = int(np.flatnonzero(TABLE["x"].missing)[0])
     app.click_row(rows.grid, row)
     marks = tree.diagram.canvas.marks
-    assert (
-        "x is missing. Surrogate 1, “z " in tree.case.story.text() and marks.tags[0] == "surrogate"
-    )
+    assert "x is missing. Surrogate 1, “z " in tree.case.story.text() and 0 in marks.detours
     assert app.model.fitted.grown.estimates[max(marks.path)] == predict(app.model, TABLE)[row]
     app.type(tree.case.fields["x"], "9")
     assert "Surrogate" not in tree.case.story.text()
@@ -194,63 +193,100 @@ def test_every_view_shares_the_selection(app, any_tree):
     assert app.cells(tree.inspector.counts)[0][1] == str(sizes[0])
     app.tab("Tree")
     assert tree.diagram.canvas.marks.selected == node
-    app.pick(tree.diagram.rows, "Both")
-    assert [each.part for each in tree.diagram.canvas.drawing.cards.parts] == [
-        Part.TRAIN,
-        Part.TEST,
-    ]
+    app.choose("Cards", "Held-out figure")
+    drawing = tree.diagram.canvas.drawing
+    assert drawing.blocks[drawing.entry(node)].lines[-1].text.startswith("Test: ")
+    outline = app.tab("Outline")
+    assert outline.nodes[outline.grid.chosen_rows()].tolist() == [node]
+    app.click_row(outline.grid, 1)
+    flow = app.tab("Flow").canvas
+    assert flow.marks.selected == tree.explorer.node == 1
+    app.click(flow, QPointF(flow.flow.left[-1] + flow.flow.width[-1] / 2, flow.flow.floor - 1))
+    assert tree.explorer.node == app.model.fitted.leaves[-1]
+    app.tab("Tree")
+    app.press("Overview")
     app.click_node(1)
     plot = app.tab("Partition").plot
     app.drag_plot(plot, (0, 0))
     assert app.model.fitted.is_leaf[tree.explorer.node]
 
 
+def in_view(canvas, *nodes):
+    shown = (
+        canvas.drawing.shows(n) and canvas.rect().contains(canvas.box(n).toRect()) for n in nodes
+    )
+    return all(shown)
+
+
+def test_a_click_opens_a_folded_card_and_the_rest_makes_room(app, tree):
+    canvas, path = tree.diagram.canvas, []
+    app.type(app.field("Leaves"), "999")
+    first, fitted = canvas.drawing.layout.nodes, app.model.fitted
+    assert len(first) < len(fitted.nodes) and not any(bar.isVisible() for bar in canvas.bars)
+    deepest = fitted.leaves[fitted.grown.tree.depth[fitted.leaves].argmax()]
+    for node in fitted.grown.tree.lineage(deepest)[:-1]:
+        if canvas.drawing.is_folded(node):
+            app.click(canvas, canvas.box(node).center())
+            assert in_view(canvas, node, *fitted.branches(node))
+            path.append(node)
+    assert path and canvas.bars[1].value() > 0 and not canvas.bars[0].isVisible()
+    spot = canvas.box(deepest).center()
+    app.drag(canvas, QPoint(5, 100), QPoint(5, 130))
+    assert canvas.box(deepest).center() - spot == QPointF(0, 30)
+    app.press("Overview")
+    assert canvas.drawing.layout.nodes == first
+    app.click(canvas, canvas.box(1).center())
+    assert canvas.drawing.layout.nodes == first  # selecting moves nothing
+    QTest.mouseDClick(canvas, LEFT, PLAIN, canvas.box(1).center().toPoint())
+    assert canvas.drawing.is_folded(1)
+    app.context(canvas, canvas.box(0).center(), "Open down to the leaves")
+    assert canvas.drawing.layout.nodes == fitted.nodes.tolist()
+
+
 def test_moving_about(app, tree):
     canvas = tree.diagram.canvas
     app.type(app.field("Leaves"), "999")
-    spot = app.node_box(5).center()
-    for _ in range(6):
-        wheel = QWheelEvent(
-            spot,
-            spot,
-            QPoint(),
-            QPoint(0, 120),
-            Qt.MouseButton.NoButton,
-            PLAIN,
-            Qt.ScrollPhase.NoScrollPhase,
-            False,
-        )
-        QApplication.sendEvent(canvas, wheel)
-    assert (app.node_box(5).center() - spot).manhattanLength() < 0.01 and canvas.minimap_box()
-    app.drag(canvas, QPoint(200, 200), QPoint(230, 210))
-    spot += QPointF(30, 10)
-    assert (app.node_box(5).center() - spot).manhattanLength() < 0.01
     app.click_node(5)
-    shown, spot = len(canvas.drawing.layout.nodes), app.node_box(5).center()
-    QTest.mouseDClick(canvas, LEFT, PLAIN, spot.toPoint())
-    assert len(canvas.drawing.layout.nodes) < shown
-    app.press("Minimum")
-    assert (app.node_box(5).center() - spot).manhattanLength() < 0.01
     for key, number in ((Key.Key_Left, 4), (Key.Key_Up, 2), (Key.Key_Right, 3), (Key.Key_Down, 6)):
         app.key(canvas, key)
-        assert tree.explorer.number == number and canvas.rect().contains(
-            app.node_box(number).toRect()
-        )
-    before = canvas.camera
-    app.click(canvas, canvas.minimap_box().topLeft() + QPointF(8, 40))
-    assert canvas.camera.x > before.x
+        assert tree.explorer.number == number and in_view(canvas, tree.explorer.node)
+    width, shown, spot = app.node_box(1).width(), len(canvas.drawing.blocks), QPointF(50, 50)
+    turn = (QPoint(), QPoint(0, 360), Qt.MouseButton.NoButton, Qt.KeyboardModifier.ControlModifier)
+    QApplication.sendEvent(
+        canvas, QWheelEvent(spot, spot, *turn, Qt.ScrollPhase.NoScrollPhase, False)
+    )
+    assert app.node_box(1).width() > 1.5 * width and len(canvas.drawing.blocks) < shown
+    for _ in range(5):
+        app.press("Smaller cards")
+    assert app.node_box(1).width() == width
     app.pick(tree.diagram.direction, "Left to right")
-    assert app.node_box(2).left() > app.node_box(1).right() and not canvas.minimap_box()
+    assert app.node_box(2).left() > app.node_box(1).right()
     app.pick(tree.diagram.finder, "region")
     found = canvas.marks.found
-    assert tree.explorer.node == min(found)
+    assert tree.explorer.node == min(found) and in_view(canvas, min(found))
     assert {app.model.fitted.grown.tree.split(node)["column"] for node in found} == {4}
 
 
-def test_resampling_tags_each_split(app, tree):
+def test_the_tree_gets_the_room_of_the_panels_or_the_screen(app, tree):
+    canvas = tree.diagram.canvas
+    app.type(app.field("Leaves"), "999")
+    shown = len(canvas.drawing.blocks)
+    app.press("Lower panel")
+    app.press("Side panel")
+    assert not tree.inspector.isVisible() and len(canvas.drawing.blocks) > shown
+    app.press("Present")
+    presented = tree.diagram.findChild(type(tree.diagram))
+    assert presented.isFullScreen() and len(presented.canvas.drawing.blocks) > 3
+    app.click(presented.canvas, presented.canvas.box(1).center())
+    app.key(presented.canvas, Key.Key_Escape)
+    assert tree.explorer.number == 2 and not tree.diagram.findChild(type(tree.diagram))
+
+
+def test_resampling_marks_each_split(app, tree):
     tree.inspector.scroller.ensureWidgetVisible(tree.inspector.resample)
     app.press("Resample")
-    assert len(tree.diagram.canvas.marks.tags) == leaves(app) - 1
+    splits = [block.variable for block in tree.diagram.canvas.drawing.blocks if block.variable]
+    assert splits and all(lines[-1].text.startswith("wins ") for lines in splits)
     assert tree.inspector.stability.text().startswith("In 50 resamples")
 
 
@@ -287,16 +323,16 @@ def test_pictures_and_rules_keep_the_users_text(app, tmp_path):
 
     app.context(canvas, app.node_box(1).center(), "Copy tree picture")
     drawn = words(clipboard.mimeData().data("image/svg+xml").data())
-    assert "<b>나이 < 19.5" in drawn and "plan is <15 & up" in drawn
-    app.context(canvas, app.node_box(1).center(), "Copy rules")
-    assert clipboard.text().startswith("If <b>나이 < 19.5 and plan is B, y: mean 0;")
+    assert "<b>나이" in drawn and "< 20" in drawn and "<15 & up" in drawn
+    app.context(canvas, app.node_box(1).center(), "Copy tree rules")
+    assert clipboard.text().startswith("If <b>나이 < 20 and plan is B, y: mean 0;")
     for name in ("tree.png", "tree.pdf", "branch.svg"):
         app.answering(choosing(tmp_path / name))
         app.context(canvas, app.node_box(3).center(), f"Save {name.split('.')[0]} picture")
     assert QImage(str(tmp_path / "tree.png")).width() > 1000
     assert b"/FontDescriptor" in (tmp_path / "tree.pdf").read_bytes()
     drawn = words((tmp_path / "branch.svg").read_bytes())
-    assert "나이 ≥ 19.5" in drawn and "< 19.5" not in drawn
+    assert "나이 ≥ 20" in drawn and "< 20" not in drawn
     clipboard.clear()
 
 

@@ -6,7 +6,7 @@ from gui import theme
 from gui.panes.explain.dependence import DependencePage
 from gui.panes.explain.importance import ImportancePage
 from gui.panes.explain.reasons import ReasonsPage
-from gui.widgets.basic import column, panel
+from gui.widgets.basic import column, panel, tool
 from gui.widgets.notices import Placeholder
 from gui.widgets.tabs import LazyTabs, Pages
 from gui.widgets.view import View
@@ -23,6 +23,9 @@ class ExplainPane(View):
             "Reasons for one case": partial(ReasonsPage, bench),
         }
         tabs = LazyTabs("Explanations", pages)
+        about = "Fit a small tree to this model's predictions, and see how faithful it is"
+        self._as_tree = tool("Explain as a tree", bench.explain_as_tree, about)
+        tabs.setCornerWidget(self._as_tree)
         self._content, self._empty = panel(column(tabs, margin=theme.GAP)), Placeholder()
         self._pages = self.paged(self._empty, self._content)
 
@@ -30,6 +33,7 @@ class ExplainPane(View):
         model = self.bench.model
         explains = model and model.predictors and model.source
         self._pages.setCurrentWidget(self._content if explains else self._empty)
+        self._as_tree.setVisible(bool(model and not model.fitted.cells))
         if model and model.source is None:
             self._empty.say("Without its rows, it cannot be explained.")
             return

@@ -1,53 +1,36 @@
 """Drawing a report's pictures at the size of its page."""
 
 from collections.abc import Sequence
+from itertools import islice
 
-import numpy as np
-from PySide6.QtCore import QSizeF, Qt
+from PySide6.QtCore import Qt
 
 from analysis.core.document import PAGE_WIDTH, Drawable
 from analysis.export.report.figures import Bars, Curves, Scatter
-from analysis.families.tree.narration import Narrator
 from analysis.families.tree.report import TreeDiagram
 from analysis.models.protocol import Model
-from analysis.tree.layout import lay_out
 from gui import theme
 from gui.plots.comparison import CurvesPlot, class_colors, model_colors
 from gui.plots.evaluation import PredictedPlot
 from gui.plots.pictures import Picture
 from gui.plots.plot import Plot
 from gui.plots.ranking import RankingPlot
-from gui.plots.tree.cards import Cards, Show
-from gui.plots.tree.drawing import Drawing, Marks
+from gui.plots.tree.cards import Cards
+from gui.plots.tree.pages import IN_REPORT, Pages
 from gui.state import State
 
-PAGE = QSizeF(PAGE_WIDTH, 760)
 PLOT_HEIGHT = 330
-LEAST_LEGIBLE_SCALE = 0.62
-MOST_LEVELS = 8
+MOST_TREE_PAGES = 6
 
 
-def scale_to_page(size: QSizeF) -> float:
-    return min(1, PAGE.width() / size.width(), PAGE.height() / size.height())
-
-
-def tree_picture(figure: TreeDiagram) -> tuple[Picture, str]:
-    """As many levels as can be read on a page, and the caption that says so."""
-    narrator = Narrator(figure.model)
-    fitted, cards = narrator.fitted, Cards(narrator, figure.study, Show.TRAIN, theme.LIGHT)
-    tree, deepest = fitted.grown.tree, int(fitted.tree.depth.max())
-    leaves = tree.branch_sums((np.isin(np.arange(len(tree)), fitted.nodes) & fitted.is_leaf) * 1)
-    for levels in range(min(deepest, MOST_LEVELS), -1, -1):
-        cut = (tree.depth == levels) & ~fitted.is_leaf
-        layout = lay_out(tree, fitted.is_leaf | cut)
-        marks = Marks(
-            tags={node: f"{leaves[node]:,} leaves" for node in np.flatnonzero(cut).tolist()}
-        )
-        both = [Drawing(cards, layout, sideways, 3).picture(marks) for sideways in (False, True)]
-        if legible := [each for each in both if scale_to_page(each.size) >= LEAST_LEGIBLE_SCALE]:
-            break
-    shortened = f" Only its top {levels + 1} levels fit on a page." if levels < deepest else ""
-    return (legible or both)[0], figure.caption + shortened
+def tree_pictures(figure: TreeDiagram) -> list[tuple[str, Picture]]:
+    """Each with its caption."""
+    pages = Pages(Cards(figure.narrator, figure.study, theme.LIGHT), IN_REPORT)
+    first, *later = islice(pages, MOST_TREE_PAGES + 1)
+    if len(later) < MOST_TREE_PAGES:
+        return [(figure.caption, first), *(("The tree, continued.", each) for each in later)]
+    whole = "The Tree pane's Export menu saves all its pages."
+    return [(f"{figure.caption} It is folded to fit. {whole}", pages.overview())]
 
 
 def plot_of(figure: Drawable, state: State, models: Sequence[Model]) -> Plot:

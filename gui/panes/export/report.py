@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import starmap
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QSize
@@ -19,7 +20,7 @@ from analysis.models.protocol import Model
 from analysis.project.project import Project
 from gui.jobs import Lane
 from gui.panes.export.pdf import as_pdf
-from gui.panes.export.pictures import plot_of, scale_to_page, tree_picture
+from gui.panes.export.pictures import plot_of, tree_pictures
 from gui.state import State
 
 FORMATS = {"Word": (".docx",), "PDF": (".pdf",), "HTML": (".html",)}
@@ -43,7 +44,7 @@ def _image(caption: str, image: QImage, size: QSize) -> Image:
 class ReportWriting:
     def __init__(self, state: State, project: Project, path: Path) -> None:
         self._state, self._project, self._path = state, project, path
-        self._drawn: dict[Block, Drawn] = {}
+        self._drawn: dict[Block, list[Drawn]] = {}
 
     def start(self, model: Model, sections: Collection[ReportSection], pictures: bool) -> None:
         project, path = self._project, self._path
@@ -55,14 +56,14 @@ class ReportWriting:
 
         self._state.run(f"Writing {path.name}", work, self._draw_next, Lane.LONG, is_work=True)
 
-    def _draw(self, figure: Drawable) -> Drawn:
+    def _draw(self, figure: Drawable) -> list[Drawn]:
         if isinstance(figure, TreeDiagram):
-            picture, caption = tree_picture(figure)
-            return caption, picture.image(), (picture.size * scale_to_page(picture.size)).toSize()
-        plot = plot_of(figure, self._state, self._project.models)
-        picture = plot.picture()
-        plot.deleteLater()
-        return figure.caption, picture.image(), picture.size.toSize()
+            pictures = tree_pictures(figure)
+        else:
+            plot = plot_of(figure, self._state, self._project.models)
+            pictures = [(figure.caption, plot.picture())]
+            plot.deleteLater()
+        return [(caption, each.image(), each.size.toSize()) for caption, each in pictures]
 
     def _draw_next(self, document: Document) -> None:
         """One picture at a time, with the window's own events in between."""
@@ -79,7 +80,9 @@ class ReportWriting:
         drawn, path, state = self._drawn, self._path, self._state
 
         def work(_: Progress) -> None:
-            blocks = (_image(*drawn[b]) if isinstance(b, Drawable) else b for b in document.blocks)
+            blocks = list[Block]()
+            for block in document.blocks:
+                blocks += starmap(_image, drawn[block]) if isinstance(block, Drawable) else [block]
             contents = _encoded(replace(document, blocks=tuple(blocks)), path.suffix.lower())
             with replacing(path) as file:
                 file.write(contents)

@@ -12,6 +12,7 @@ from analysis.core.wording import counted, rounded
 from analysis.data.reading import Reading
 from analysis.data.table import Table
 from analysis.export.tables import ScoredFile
+from analysis.families.tree.fitted import FittedTree
 from analysis.models.protocol import Model
 from analysis.models.scoring import (
     FLAG_COLUMN,
@@ -24,7 +25,7 @@ from analysis.models.scoring import (
 from gui import theme
 from gui.panes.predict.levels import LevelMatching
 from gui.widgets import file_dialogs
-from gui.widgets.basic import button, column, label, row
+from gui.widgets.basic import button, check_box, column, label, row
 from gui.widgets.grid import Field, RowsGrid, column_field
 from gui.widgets.import_preview.origin import Origin
 from gui.widgets.notices import Banner, first_few
@@ -50,12 +51,17 @@ class Scores:
 
 
 def _score_file(
-    model: Model, origin: Origin, levels: LevelMap, blank: tuple[str, ...], progress: Progress
+    model: Model,
+    origin: Origin,
+    levels: LevelMap,
+    blank: tuple[str, ...],
+    with_leaf: bool,
+    progress: Progress,
 ) -> Scores:
     reading = None
     try:
         reading = origin.read(progress)
-        added, notices = score(model, reading.table, levels, blank)
+        added, notices = score(model, reading.table, levels, blank, with_leaf)
     except BlankColumnsError as error:
         return Scores(reading, remarks=(str(error),), blank=tuple(error.columns))
     except InputError as error:
@@ -99,6 +105,10 @@ class FileScoring(Section):
         )
         self.flagged_only = QCheckBox("Only rows with a flag")
         self.flagged_only.toggled.connect(lambda _: bench.changed.emit())
+        self.with_leaf = check_box(
+            "Add the leaf", False, "Its name or number, with any segment and action"
+        )
+        self.with_leaf.clicked.connect(self.redraw)
         about = "A table with the columns that the model reads. The target need not be there."
         self._save_button = button("Save predictions…", self._save, "As CSV or xlsx", "primary")
         self.grid = RowsGrid(self.state, "Predictions", "")
@@ -106,6 +116,7 @@ class FileScoring(Section):
             button("Choose a file…", self._browse, about),
             self._settings,
             (self.status, 1),
+            self.with_leaf,
             self.flagged_only,
             self._save_button,
         )
@@ -142,8 +153,9 @@ class FileScoring(Section):
         self._origin = replace(origin, options=replace(origin.options, expected=model.inputs))
         if model.inputs is not self._inputs:
             self._inputs, self._levels, self._blank = model.inputs, {}, ()
-        key = (self._choice, model.fitted, model.event, model.cutoff)
-        work = partial(_score_file, model, self._origin, self._levels, self._blank)
+        with_leaf = bool(model.fitted.cells) and self.with_leaf.isChecked()
+        key = (self._choice, model.fitted, model.event, model.cutoff, with_leaf)
+        work = partial(_score_file, model, self._origin, self._levels, self._blank, with_leaf)
         job = self.bench.job("scored file", None, key, work, f"Scoring {origin.title}")
         why = job.fault or "The scoring was cancelled. Choose the file again."
         if job.pending:  # the list stays in its place while a match is tried
@@ -169,6 +181,10 @@ class FileScoring(Section):
         self.grid.show_rows(shown + own, rows)
 
     def show_model(self, model: Model) -> None:
+        is_named = isinstance(model.fitted, FittedTree) and bool(model.fitted.labels)
+        if self.is_new("leaf", is_named):
+            self.with_leaf.setChecked(is_named)
+        self.with_leaf.setVisible(bool(model.fitted.cells))
         if self._origin:
             self.scores = self._score(model, self._origin)
         scores, table = self.scores, self.scores.table

@@ -1,80 +1,86 @@
-"""The tree's drawing with its toolbar and menu."""
+"""The tree's drawing with its toolbar, in the pane or filling the screen."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QMenu, QToolButton
+from PySide6.QtWidgets import QMenu
 
-from analysis.core.wording import counted, percent
-from analysis.tree.layout import lay_out
-from analysis.tree.rules import branch_condition
+from analysis.core.wording import percent
 from gui import theme
+from gui.panes.tree import menus
 from gui.panes.tree.explorer import Explorer, TreeView
-from gui.plots.pictures import Picture, add_picture_actions
+from gui.plots.pictures import Picture
 from gui.plots.tree.canvas import ZOOM_STEP, Canvas
-from gui.plots.tree.cards import Cards, Show
+from gui.plots.tree.cards import Cards
 from gui.plots.tree.drawing import Drawing, Marks
-from gui.widgets.basic import STRETCH, Picker, column, row, tip, tool
+from gui.plots.tree.pages import Pages
+from gui.widgets.basic import STRETCH, Picker, column, menu_tool, row, tool
 
-PRINTED_LEVELS = 40
-PRINTED_LINES = 12
+LEAST_SPLITS = 3  # to show which, long lists of levels give way
+PRESENTED_WIDTH = 1000  # the drawing is enlarged until the screen is about this many of its pixels
 
 
 class Diagram(TreeView):
-    def __init__(self, explorer: Explorer) -> None:
+    def __init__(self, explorer: Explorer, presented: "Diagram | None" = None) -> None:
         super().__init__(explorer)
-        self._show, self._sideways = Show.TRAIN, False
+        self._sideways: bool = bool(presented and presented._sideways)
         self._sought: str | None = None
         self._revealed: int | None = None
-        self.canvas = Canvas(self._describe)
+        self._cards: Cards | None = None
+        self.canvas = Canvas()
         self.canvas.node_chosen.connect(explorer.select)
-        self.canvas.fold_toggled.connect(explorer.toggle_fold)
+        self.canvas.fold_opened.connect(explorer.open)
+        self.canvas.node_activated.connect(self._toggle)
         self.canvas.menu_wanted.connect(self._pop_up_menu)
-        self.rows = Picker("Rows shown in nodes", self._choose_rows, 8)
-        self.rows.setToolTip(tip("Whose figures the nodes show"))
-        self.direction = Picker(
-            "Direction", self._choose_direction, 8, help_="Which way the tree grows on the page."
-        )
-        self.direction.offer([(False, "Top down"), (True, "Left to right")], False)
-        self.finder = Picker(
-            "Find a variable", self._find, 10, help_="Marks the nodes that split on it."
-        )
+        self.canvas.room_changed.connect(self.redraw)
+        self.direction = Picker("Direction", self._turn, 8, "Which way the tree grows on the page.")
+        self.direction.offer([(False, "Top down"), (True, "Left to right")], self._sideways)
+        self.finder = Picker("Find a variable", self._find, 10, "Marks the nodes that split on it.")
         self.next_found = tool("Next", self._go_to_next, "The next split on that variable")
-        self.export_menu = QMenu(self)
-        self.export_menu.aboutToShow.connect(self._fill_export_menu)
-        export = tool("Export", lambda: None, "The tree as a picture, or its rules as text")
-        export.setMenu(self.export_menu)
-        export.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        zooms = (
-            tool("−", lambda: self.canvas.zoom(1 / ZOOM_STEP), "Zoom out"),
-            tool("+", lambda: self.canvas.zoom(ZOOM_STEP), "Zoom in"),
-            tool("Fit view", self.canvas.fit, "Show the whole tree"),
+        toolbar = row(
+            menu_tool("Cards", partial(menus.add_details, explorer), "What each card shows"),
+            self.direction,
+            self.finder,
+            self.next_found,
+            STRETCH,
+            tool("−", lambda: self.canvas.zoom(1 / ZOOM_STEP), "Smaller cards"),
+            tool("+", lambda: self.canvas.zoom(ZOOM_STEP), "Larger cards"),
+            tool("Overview", explorer.overview, "Open the branches that matter most, as at first"),
+            tool("Leave", self.close, "Back to the window (Esc)")
+            if presented
+            else tool("Present", self.present, "Fill the screen with the tree"),
+            menu_tool("Export", self._add_exports, "The tree as pictures, or its rules as text"),
+            gap=4,
         )
-        self.toolbar = row(
-            self.rows, self.direction, self.finder, self.next_found, STRETCH, *zooms, export
-        )
-        self.toolbar.setSpacing(4)
-        layout = column(self.toolbar, (self.canvas, 1), margin=4)
-        layout.setSpacing(4)
-        self.setLayout(layout)
+        self.setLayout(column(toolbar, (self.canvas, 1), margin=4, gap=4))
 
-    def _choose_rows(self, show: Show) -> None:
-        self._show = show
-        self.refresh()
+    def present(self) -> None:
+        shown, screen = Diagram(self.explorer, self), self.screen().geometry()
+        shown.setParent(self, Qt.WindowType.Window)
+        shown.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        shown.setWindowTitle(self.explorer.model.name)
+        shown.canvas.scale = max(round(screen.width() / PRESENTED_WIDTH, 1), 1)
+        shown.setGeometry(screen)
+        shown.showFullScreen()
+        shown.activateWindow()
+        shown.canvas.setFocus()
 
-    def _choose_direction(self, sideways: bool) -> None:
+    def _turn(self, sideways: bool) -> None:
         self._sideways = sideways
         self.refresh()
 
+    def _toggle(self, node: int) -> None:
+        if (drawing := self.canvas.drawing) and not self.explorer.fitted.is_leaf[node]:
+            (self.explorer.open if drawing.is_folded(node) else self.explorer.fold)(node)
+
     def _splits_on(self) -> dict[str, list[int]]:
-        fitted, found = self.explorer.fitted, dict[str, list[int]]()
-        tree, inner = fitted.grown.tree, fitted.nodes[~fitted.is_leaf[fitted.nodes]]
+        fitted, predictors = self.explorer.fitted, self.explorer.model.predictors
+        tree, inner = fitted.grown.tree, fitted.split_nodes
         columns = tree.splits["column"][tree.nodes["first_split"][inner]]
-        for index in np.unique(columns).tolist():
-            found[self.explorer.model.predictors[index].name] = inner[columns == index].tolist()
-        return found
+        return {predictors[at].name: inner[columns == at].tolist() for at in np.unique(columns)}
 
     def _find(self, name: str | None) -> None:
         self._sought = name
@@ -82,146 +88,128 @@ class Diagram(TreeView):
         self._go_to_next()
 
     def _go_to_next(self) -> None:
-        nodes = self._splits_on().get(self._sought or "", [])
-        current = self.explorer.node if self.explorer.number else -1
-        node = next((each for each in nodes if each > current), nodes[0] if nodes else None)
-        self.explorer.select(node)
-        if node is not None:
-            self.canvas.reveal(node, readable=True)
+        nodes, explorer = self._splits_on().get(self._sought or "", []), self.explorer
+        current = explorer.node if explorer.number else -1
+        if nodes:
+            explorer.open(next((each for each in nodes if each > current), nodes[0]))
+        else:
+            explorer.select(None)
 
-    def _describe(self, node: int) -> str:
-        narrator, tree = self.explorer.narrator, self.explorer.fitted.grown.tree
-        met = (
-            branch_condition(tree, narrator.model.predictors, node).text(300)
-            if node
-            else "All rows"
-        )
-        rows = counted(int(tree.nodes["rows"][node]), "training row")
-        return f"Node {tree.number(node)}: {met}\n{narrator.prediction(node)}\n{rows}"
-
-    def _closed(self) -> np.ndarray:
-        fitted = self.explorer.fitted
-        tree, closed = fitted.grown.tree, fitted.is_leaf.copy()
-        closed[[tree.find(number) for number in self.explorer.folded]] = True
-        return closed
-
-    def _tags(self, closed: np.ndarray) -> dict[int, str]:
-        fitted, words = self.explorer.fitted, dict[int, list[str]]()
-        tree = fitted.grown.tree
-        for node in np.flatnonzero(tree.nodes["by_hand"] & ~closed).tolist():
-            words[node] = ["by hand"]
+    def _remarks(self) -> dict[int, str]:
+        tree = self.explorer.fitted.grown.tree
+        words = {node: ["by hand"] for node in np.flatnonzero(tree.nodes["by_hand"]).tolist()}
         for node, found in self.explorer.resampled.items():
-            if not closed[node]:
-                share = found.wins.get(int(tree.split(node)["column"]), 0)
-                words.setdefault(node, []).append(f"wins {percent(share, 0)}")
-        for node in np.flatnonzero(closed & ~fitted.is_leaf).tolist():
-            below = np.diff(np.searchsorted(fitted.nodes, [node, tree.ends[node]]))[0]
-            words[node] = [f"+{(below + 1) // 2:,} leaves"]
+            share = found.wins.get(int(tree.split(node)["column"]), 0)
+            words.setdefault(node, []).append(f"wins {percent(share, 0)}")
         return {node: ", ".join(parts) for node, parts in words.items()}
 
-    def _marks(self, closed: np.ndarray, found: list[int]) -> Marks:
-        explorer, study, tags = self.explorer, self.explorer.study, self._tags(closed)
-        path = explorer.path()
-        fallback = "missing" if explorer.ensemble else "majority"
-        tags |= {node: "surrogate" if rank > 0 else fallback for node, rank, _ in path if rank}
-        doubted = {node for node in (study.overfitted_levels if study else ()) if not closed[node]}
+    def _make_cards(self, shades: theme.Colors) -> Cards:
+        explorer = self.explorer
+        figures = (explorer.details, explorer.other_figures(), self._remarks())
+        return Cards(explorer.narrator, explorer.study, shades, *figures)
+
+    def _marks(self, path: list[tuple[int, int, str]], found: list[int]) -> Marks:
+        explorer, study, is_leaf = self.explorer, self.explorer.study, self.explorer.fitted.is_leaf
+        doubted = {node for node in (study.overfitted_levels if study else ()) if not is_leaf[node]}
         return Marks(
-            explorer.node if explorer.number else None,
+            explorer.selected,
             frozenset(found),
             explorer.unusual_leaves() | doubted,
             frozenset(node for node, _, _ in path),
-            tags,
+            frozenset(node for node, rank, _ in path if rank),
         )
 
-    def _redraw_tree(self, closed: np.ndarray) -> None:
-        explorer, old = self.explorer, self.canvas.drawing
-        tree = explorer.fitted.grown.tree
-        cards = Cards(explorer.narrator, explorer.study, self._show, theme.colors())
-        drawing, anchor = Drawing(cards, lay_out(tree, closed), self._sideways), None
-        afresh = old is None or old.cards.narrator.model.predictors is not explorer.model.predictors
-        if old and explorer.ensemble:
-            afresh = old.cards.tree is not tree
-        if old and explorer.number and not afresh:
-            # The selected node, or the nearest one above it that both drawings have.
-            number = explorer.number
-            for each in (old, drawing):
-                shown = each.layout.nodes[each.layout.entry(each.cards.tree.find(number))]
-                number = each.cards.tree.number(int(shown))
-            anchor = (old.cards.tree.find(number), tree.find(number))
-        turned = old is not None and old.sideways != self._sideways
-        self.canvas.show_drawing(drawing, anchor, afresh or turned)
+    def _preferred(self) -> list[int]:
+        """The splits that the user has opened, each after those above it."""
+        lineage, opened = self.explorer.fitted.grown.tree.lineage, self.explorer.opened
+        return [each for node in self.explorer.splits_numbered(opened) for each in lineage(node)]
+
+    def _lay_out(self, cards: Cards, path_end: int | None, afresh: bool) -> None:
+        explorer, tree = self.explorer, cards.tree
+        folded = set(explorer.splits_numbered(explorer.folded))
+        latest = explorer.splits_numbered(explorer.opened[:1])
+        # The branch that was last opened, the selected node and a case's leaf are all on show.
+        wanted = [each for node in latest for each in (node, *cards.fitted.branches(node))]
+        ends = [each for each in (explorer.selected, path_end) if each is not None]
+        required = {each for node in (*wanted, *ends) for each in tree.lineage(node)[:-1]}
+        for node in explorer.splits_numbered(explorer.spread):
+            required.update(tree.lineage(node), range(node, tree.ends[node]))
+        view = (self.canvas.room(cards), self._sideways, 0, required, self._preferred(), folded)
+        drawing = Drawing.fitting(cards, *view)
+        if len(drawing.opened) < min(LEAST_SPLITS, len(cards.fitted.split_nodes)):
+            briefer = Drawing.fitting(replace(cards, most_lines=1), *view)
+            drawing = max(drawing, briefer, key=lambda each: len(each.opened))
+        self.canvas.show_drawing(drawing, [*wanted, *ends], afresh)
 
     def show_tree(self) -> None:
-        explorer, study = self.explorer, self.explorer.study
-        model, closed, splits = explorer.model, self._closed(), self._splits_on()
-        if self.is_new("drawing", model, study, explorer.folded, self._show, self._sideways):
-            self._redraw_tree(closed)
-            self._revealed = explorer.number  # it has just been kept in its place
-        self.canvas.show_marks(self._marks(closed, splits.get(self._sought or "", [])))
-        if explorer.number != self._revealed and explorer.number:
-            self.canvas.reveal(explorer.node)
-        self._revealed = explorer.number
-        self.rows.setVisible(explorer.has_rows)
-        if study:
-            held = study.held_out.part.label if study.held_out else ""
-            options = [(Show.TRAIN, "Train"), (Show.HELD_OUT, held), (Show.BOTH, "Both")]
-            self.rows.offer(options if held else options[:1], self._show if held else Show.TRAIN)
-        found = [(name, f"{name} ({len(nodes):,})") for name, nodes in splits.items()]
-        self.finder.offer(
-            [(None, "Find a variable"), *found], self._sought if self._sought in splits else None
+        explorer, canvas, splits, path = (
+            self.explorer,
+            self.canvas,
+            self._splits_on(),
+            self.explorer.path(),
         )
+        other, old = explorer.other_figures(), canvas.drawing
+        inputs = (
+            explorer.narrator,
+            explorer.study,
+            explorer.details,
+            id(other),
+            explorer.resampled,
+        )
+        if self.is_new("cards", *inputs) or self._cards is None:
+            self._cards = self._make_cards(theme.colors())
+        cards, node, path_end = self._cards, explorer.selected, path[-1][0] if path else None
+        # A selection that is on show moves nothing.
+        if node and old and old.cards.fitted is cards.fitted and not old.shows(node):
+            explorer.keep_open(cards.tree.number(int(cards.tree.head[node])))
+        view = (explorer.folded, explorer.opened, explorer.spread, path_end, self._sideways)
+        if self.is_new("drawing", cards, canvas.room(cards), *view):
+            same_fit = old and old.cards.narrator.model.predictors is explorer.model.predictors
+            is_next_member = old and explorer.ensemble and old.cards.tree is not cards.tree
+            self._lay_out(cards, path_end, not same_fit or bool(is_next_member))
+        elif node is not None and explorer.number != self._revealed:
+            canvas.reveal([node])
+        self._revealed = explorer.number
+        canvas.show_marks(self._marks(path, splits.get(self._sought or "", [])))
+        found = [(name, f"{name} ({len(nodes):,})") for name, nodes in splits.items()]
+        sought = self._sought if self._sought in splits else None
+        self.finder.offer([(None, "Find a variable"), *found], sought)
         self.next_found.setEnabled(len(splits.get(self._sought or "", [])) > 1)
 
+    def pages(self, top: int) -> Pages:
+        lit = self._marks(self.explorer.path(), [])
+        marks = Marks(path=lit.path, detours=lit.detours)
+        cards = self._make_cards(theme.LIGHT)
+        return Pages(cards, self.explorer.paper, top, self._sideways, self._preferred(), marks)
+
     def picture(self, top: int = 0) -> Picture:
-        """In the light theme and at full size, with conditions written out."""
-        explorer, closed = self.explorer, self._closed()
-        cards = Cards(explorer.narrator, explorer.study, self._show, theme.LIGHT, PRINTED_LEVELS)
-        if top:
-            cards.conditions[top] = explorer.narrator.rule(top, PRINTED_LEVELS)
-        layout = lay_out(explorer.fitted.grown.tree, closed, top)
-        marks = replace(self._marks(closed, []), selected=None, warned=frozenset())
-        return Drawing(cards, layout, self._sideways, PRINTED_LINES).picture(marks)
+        return self.pages(top).overview()
 
     def _add_exports(self, menu: QMenu) -> None:
-        explorer = self.explorer
-        name, node, narrator = explorer.model.name, explorer.node, explorer.narrator
-        add_picture_actions(menu, self, self.state, name, self.picture, "tree picture")
-        menu.addAction("Copy rules", lambda: QApplication.clipboard().setText(narrator.rules()))
-        if node:
-            menu.addSeparator()
-            add_picture_actions(
-                menu, self, self.state, name, lambda: self.picture(node), "branch picture"
-            )
+        menus.add_exports(self.explorer, self, self.picture, self.pages, menu)
+
+    def _add_folding(self, menu: QMenu) -> None:
+        explorer, node, drawing = self.explorer, self.explorer.node, self.canvas.drawing
+        if drawing and not explorer.fitted.is_leaf[node]:
             menu.addAction(
-                "Copy branch rules", lambda: QApplication.clipboard().setText(narrator.rules(node))
+                "Open" if drawing.is_folded(node) else "Fold", partial(self._toggle, node)
             )
+            menu.addAction("Open down to the leaves", partial(explorer.open, node, wholly=True))
 
-    def _fill_export_menu(self) -> None:
-        self.export_menu.clear()
-        self._add_exports(self.export_menu)
+    def _pop_up_menu(self, at: QPoint) -> None:
+        menus.pop_up_node_menu(self.explorer, self, at, self._add_folding, self._add_exports)
 
-    def _pop_up_menu(self, position: QPoint) -> None:
-        explorer, menu = self.explorer, QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        node = explorer.node
-        is_split = not explorer.fitted.is_leaf[node]
-        folded = explorer.fitted.grown.tree.number(node) in explorer.folded
-        if not explorer.ensemble:
-            menu.addAction("Prune here", explorer.prune_here).setEnabled(is_split)
-            menu.addAction("Split on the best variable", explorer.split_on_best)
-            menu.addAction("Grow the rest", explorer.grow_the_rest)
-            menu.addAction("Start from a bare root", explorer.start_bare)
-            menu.addSeparator()
-        menu.addAction(
-            "Expand" if folded else "Collapse", lambda: explorer.toggle_fold(node)
-        ).setEnabled(is_split)
-        menu.addAction("Expand all", explorer.unfold_all).setEnabled(bool(explorer.folded))
-        menu.addSeparator()
-        self._add_exports(menu)
-        menu.popup(position)
+    def refresh(self) -> None:
+        if self.isWindow() and not self.explorer.has_tree:
+            self.close()
+        super().refresh()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
             self.picture().copy()
+        elif event.key() in (Qt.Key.Key_0, Qt.Key.Key_Home):
+            self.explorer.overview()
+        elif event.key() == Qt.Key.Key_Escape and self.isWindow():
+            self.close()
         else:
             super().keyPressEvent(event)

@@ -1,14 +1,18 @@
 """What the selected node means."""
 
+from functools import partial
+
 import numpy as np
 from PySide6.QtWidgets import QLabel
 
 from analysis.core.notices import in_words
-from analysis.core.wording import counted, percent, quoted, rounded
-from analysis.families.tree import arithmetic
-from analysis.families.tree.by_hand import division_of, node_profile
-from analysis.families.tree.stability import RESAMPLES
+from analysis.core.wording import counted, percent, quoted
+from analysis.evaluate.decision import amount
+from analysis.families.tree import arithmetic, chaid
+from analysis.families.tree.by_hand import node_profile
+from analysis.families.tree.stability import RESAMPLES, is_plain
 from analysis.families.tree.study import training_figures
+from analysis.tree.many_way import division_at
 from analysis.tree.rules import cut_text
 from gui import theme
 from gui.panes.tree.explorer import Explorer, TreeView
@@ -16,7 +20,7 @@ from gui.plots.splits import DistributionPlot
 from gui.widgets.basic import STRETCH, column, label, panel, row, scrolling, show_text, tool
 from gui.widgets.grid import Field, Grid, numbers, texts, whole
 
-MOST_CLASS_ROWS = 8
+MOST_CLASS_ROWS = MOST_TESTS = 8
 AGREEMENT = (
     "A row that lacks the split's variable follows the first of these that it has. Agreement is "
     "the share of rows that it sends the same way as the split. Adjusted is how much of the way "
@@ -28,13 +32,16 @@ class Inspector(TreeView):
     def __init__(self, explorer: Explorer) -> None:
         super().__init__(explorer)
         self.title, self.rule = label(look="heading", wrap=True), label(wrap=True)
+        self.remarks = label(wrap=True)
         self.warning = label(look="warning", wrap=True)
         self.counts, self.rivals, self.surrogates = (
             Grid(self.state, name, stretch=0)
             for name in ("Node figures", "Rival splits", "Surrogates")
         )
-        for grid in (self.counts, self.rivals, self.surrogates):
+        self.observed = Grid(self.state, "Branches", stretch=0)
+        for grid in (self.counts, self.rivals, self.surrogates, self.observed):
             grid.setSelectionMode(Grid.SelectionMode.NoSelection)
+            grid.setWordWrap(grid is not self.counts)
         self._workings = [(label(look="muted", wrap=True), label(wrap=True)) for _ in range(4)]
         self._caveat, self._agreement = (
             label(look="muted", wrap=True),
@@ -64,13 +71,14 @@ class Inspector(TreeView):
         self._of_split = panel(
             column(self._splits_title, self.rivals, self._missing, self._spread, self._of_own_tree)
         )
-        sums = column(*(each for pair in self._workings for each in pair), self._caveat)
-        sums.setSpacing(1)
+        sums = column(*(each for pair in self._workings for each in pair), self._caveat, gap=1)
         page = column(
             self.title,
             self.rule,
+            self.remarks,
             self.warning,
             self.counts,
+            self.observed,
             sums,
             self._of_split,
             STRETCH,
@@ -96,7 +104,7 @@ class Inspector(TreeView):
         titles = ["Rows", *titles, narrator.measure_at(node)]
         fields = [texts("", titles)]
         for part in parts:
-            amounts = [whole(x) if x % 1 == 0 else rounded(x) for x in part.totals[node, totals]]
+            amounts = list(map(amount, part.totals[node, totals]))
             estimate = narrator.scalar_text(narrator.scalars(part.estimates)[node])
             fields.append(
                 Field(
@@ -170,6 +178,51 @@ class Inspector(TreeView):
             self._missing, f"A row with a missing value goes {side}." if narrator.is_member else ""
         )
 
+    def _show_branches(self, node: int) -> None:
+        """For a split that has no rivals or surrogates on record."""
+        narrator, grown = self.explorer.narrator, self.explorer.fitted.grown
+        branches = grown.tree.branches(node)
+        fields = [
+            texts(
+                narrator.variable(node),
+                [narrator.branch(each).values_text(5) for each in branches],
+                tips=lambda at: narrator.branch(branches[at]).text(300),
+            ),
+            numbers("Rows", grown.tree.nodes["rows"][branches], whole),
+        ]
+        if (model := narrator.model).outcome.binary:
+            events = grown.tree.totals[branches, model.event]
+            fields.append(numbers(model.outcome.classes[model.event], events, amount))
+        fields.append(numbers(narrator.measure, narrator.values[branches], narrator.scalar_text))
+        self.observed.fill(fields, len(branches))
+        self.observed.fit_height()
+
+    def _show_tests(self, found: list[chaid.SplitTest], own: int) -> None:
+        predictors, accent = self.explorer.model.predictors, theme.colors().accent
+        columns = [each.division.column for each in found[:MOST_TESTS]]
+        fields = [
+            texts("Predictor", [predictors[at].name for at in columns]),
+            numbers(
+                "χ²" if self.explorer.model.outcome.classes else "F",
+                [each.statistic for each in found],
+                color=lambda at: accent if columns[at] == own else None,
+                tips=lambda at: f"{found[at].df:.0f} df, {len(found[at].table)} branches",
+            ),
+            texts(
+                "Adjusted p", [arithmetic.probability_text(each.log_adjusted_p) for each in found]
+            ),
+        ]
+        self._splits_title.setText("Each predictor's test")
+        self.rivals.fill(fields, len(columns))
+        self.rivals.fit_height()
+
+    def _tests(self, node: int) -> tuple[chaid.SplitTest, list[chaid.SplitTest]] | None:
+        if (study := self.explorer.study) is None or not chaid.is_chaid(self.explorer.model):
+            return None
+        return self.bench.derived(
+            "tests", None, (study, node), partial(chaid.own_test, study, node)
+        )
+
     def _stability_text(self, node: int) -> str:
         grown, predictors = self.explorer.fitted.grown, self.explorer.model.predictors
         found = self.explorer.resampled.get(node)
@@ -208,12 +261,12 @@ class Inspector(TreeView):
     def _show_distribution(self, node: int) -> None:
         study, model = self.explorer.study, self.explorer.model
         tree = self.explorer.fitted.grown.tree
-        division = division_of(tree, tree.split(node))
+        division = division_at(tree, node)
         profile = study and self.bench.derived(
             "distribution",
             None,
             (study, node),
-            lambda _: node_profile(study, node, division.column, [division.cut]),
+            lambda _: node_profile(study, node, division.column, division.cuts),
         )
         predictor, event = (
             model.predictors[division.column],
@@ -236,13 +289,12 @@ class Inspector(TreeView):
             if has_spread:
                 self._show_distribution(node)
             self.stability.setText(self._stability_text(node))
-        if not self.is_new("node", explorer.model, explorer.study, node):
+        tests = self._tests(node) if is_split else None
+        if not self.is_new("node", narrator, explorer.study, node, tests is None):
             return
         by_hand = ", split by hand" if is_split and tree.nodes["by_hand"][node] else ""
-        self.title.setText(
-            f"{'Node' if is_split else 'Leaf'} {tree.number(node)}{by_hand}: "
-            f"{narrator.prediction(node)}"
-        )
+        self.title.setText(f"{narrator.title(node)}{by_hand}: {narrator.prediction(node)}")
+        show_text(self.remarks, "\n".join(": ".join(each) for each in fitted.label(node).remarks))
         every = f"All {counted(int(tree.nodes['rows'][0]), 'training row')}."
         self.rule.setText(
             f"Rows where {narrator.rule(node, 12)}."
@@ -252,12 +304,25 @@ class Inspector(TreeView):
         show_text(self.warning, " ".join(self._warnings(node)))
         self._show_counts(node)
         workings = [] if narrator.adds else arithmetic.workings(fitted, node)
+        if tests:
+            workings = arithmetic.chaid_workings(tests[0], bool(explorer.model.outcome.classes))
         for at, (title, formula) in enumerate(self._workings):
             show_text(title, workings[at].title if at < len(workings) else "")
             show_text(formula, workings[at].text() if at < len(workings) else "")
         show_text(
-            self._caveat, "" if narrator.is_member else " ".join(arithmetic.caveats(fitted, node))
+            self._caveat,
+            "" if narrator.is_member or tests else " ".join(arithmetic.caveats(fitted, node)),
         )
+        is_cart = is_split and is_plain(tree, node) and not chaid.is_chaid(explorer.model)
         self._of_split.setVisible(is_split)
-        if is_split:
+        self.observed.setVisible(is_split and not is_cart)
+        for each in (self._splits_title, self.rivals, self._of_own_tree, self._missing):
+            each.setVisible(
+                is_cart or (tests is not None and each in (self._splits_title, self.rivals))
+            )
+        if is_cart:
             self._show_splits(node)
+        elif is_split:
+            self._show_branches(node)
+        if tests:
+            self._show_tests(tests[1], tests[0].division.column)

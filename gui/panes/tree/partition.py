@@ -12,7 +12,7 @@ from gui.widgets.basic import Picker, column, label, row
 
 
 class Partition(TreeView):
-    shows_members = False
+    shows_any_tree = False
 
     def __init__(self, explorer: Explorer) -> None:
         super().__init__(explorer)

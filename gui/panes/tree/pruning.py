@@ -1,5 +1,7 @@
 """Choosing the tree's size: the plot to drag along, the buttons, and the cp table."""
 
+from functools import partial
+
 import numpy as np
 from PySide6.QtWidgets import QSpinBox
 
@@ -10,6 +12,12 @@ from gui.panes.tree.explorer import Explorer, TreeView
 from gui.plots.pruning import Errors, PruningPlot
 from gui.widgets.basic import STRETCH, column, label, row, show_text, tip, tool
 from gui.widgets.grid import Grid, numbers, whole
+
+_SIZES = (
+    ("Minimum", "The size with the lowest cross-validated error"),
+    ("1 SE", "The smallest tree within one standard error of that"),
+    ("Best on validation", "The size with the lowest error on the validation rows"),
+)
 
 
 class LeafCount(QSpinBox):
@@ -32,11 +40,11 @@ class LeafCount(QSpinBox):
 
 
 class Pruning(TreeView):
-    shows_members = False
+    shows_any_tree = False
 
     def __init__(self, explorer: Explorer) -> None:
         super().__init__(explorer)
-        self._steps: dict[str, int] = {}
+        self._steps: list[int | None] = []
         self.plot = PruningPlot(self.state)
         self.plot.dragged.connect(
             lambda x, _y: explorer.prune_to(self.plot.step_at(x), self.plot.gesture)
@@ -45,14 +53,9 @@ class Pruning(TreeView):
             lambda by: explorer.prune_to(explorer.fitted.step + by, self.plot.gesture)
         )
         self.leaves = LeafCount(explorer)
-        self.choices = {
-            name: tool(name, lambda name=name: explorer.prune_to(self._steps[name]), help_)  # type: ignore[misc]
-            for name, help_ in (
-                ("Minimum", "The size with the lowest cross-validated error"),
-                ("1 SE", "The smallest tree within one standard error of that"),
-                ("Best on validation", "The size with the lowest error on the validation rows"),
-            )
-        }
+        self.choices = [
+            tool(name, partial(self._choose, at), help_) for at, (name, help_) in enumerate(_SIZES)
+        ]
         self.repeat = tool(
             "Other seeds",
             explorer.repeat_folds,
@@ -60,12 +63,12 @@ class Pruning(TreeView):
         )
         self.metrics, self.note = label(), label(look="muted", wrap=True)
         controls = row(
-            label("Leaves"), self.leaves, *self.choices.values(), self.repeat, STRETCH, self.metrics
+            label("Leaves"), self.leaves, *self.choices, self.repeat, STRETCH, self.metrics, gap=4
         )
-        controls.setSpacing(4)
-        layout = column(controls, (self.plot, 1), self.note, margin=4)
-        layout.setSpacing(2)
-        self.setLayout(layout)
+        self.setLayout(column(controls, (self.plot, 1), self.note, margin=4, gap=2))
+
+    def _choose(self, at: int) -> None:
+        self.explorer.prune_to(self._steps[at] or 0)
 
     def _remark(self, errors: Errors) -> str:
         fitted = self.explorer.fitted
@@ -100,11 +103,10 @@ class Pruning(TreeView):
             self.plot.show_errors(errors, fitted.step)
             show_text(self.note, self._remark(errors))
         self.plot.show_step(fitted.step)
-        self._steps = {"Minimum": cv.minimum, "1 SE": cv.one_standard_error} if cv else {}
-        if study and study.best_on_validation is not None:
-            self._steps["Best on validation"] = study.best_on_validation
-        for name, choice in self.choices.items():
-            choice.setVisible(name in self._steps)
+        self._steps = [cv.minimum, cv.one_standard_error] if cv else [None, None]
+        self._steps.append(study.best_on_validation if study else None)
+        for choice, step in zip(self.choices, self._steps, strict=True):
+            choice.setVisible(step is not None)
         self.repeat.setVisible(cv is not None and len(grown.sequence) > 1)
         self.leaves.blockSignals(True)
         self.leaves.setRange(1, grown.tree.leaf_count)
@@ -121,7 +123,7 @@ class Pruning(TreeView):
 
 
 class CpTable(TreeView):
-    shows_members = False
+    shows_any_tree = False
 
     def __init__(self, explorer: Explorer) -> None:
         super().__init__(explorer)

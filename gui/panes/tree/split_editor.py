@@ -1,27 +1,48 @@
 """Splitting the selected node by hand."""
 
+import math
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMenu
 
 from analysis.core.errors import InputError
-from analysis.core.wording import percent, rounded
-from analysis.families.tree.by_hand import Candidate, candidates, division_of, node_profile
-from analysis.models.protocol import correct
+from analysis.core.wording import counted, listed, percent, rounded, shortened
+from analysis.data.table import Kind
+from analysis.families.tree.by_hand import Candidate, candidates, node_profile
+from analysis.families.tree.chaid import is_chaid
+from analysis.tree.many_way import division_at
 from analysis.tree.profile import Division, Profile
-from analysis.tree.rules import Condition, cut_text
+from analysis.tree.rules import conditions_of, cut_text
 from gui import theme
 from gui.panes.tree.explorer import Explorer, TreeView
+from gui.panes.tree.level_groups import LevelGroups
+from gui.plots.plot import Plot
 from gui.plots.splits import DistributionPlot, GainPlot
-from gui.widgets.basic import STRETCH, button, column, label, line_edit, panel, row, scrolling, tool
+from gui.widgets.basic import (
+    STRETCH,
+    Picker,
+    button,
+    column,
+    label,
+    line_edit,
+    menu_tool,
+    panel,
+    row,
+    scrolling,
+    tool,
+)
 from gui.widgets.grid import Grid, numbers, texts, whole
-from gui.widgets.typed_values import read_value
+from gui.widgets.typed_values import read_values
 
 
 class SplitEditor(TreeView):
     """Works on a draft of a split. The tree changes only when that is applied."""
 
-    shows_members = False
+    shows_any_tree = False
 
     def __init__(self, explorer: Explorer) -> None:
         super().__init__(explorer)
@@ -29,6 +50,8 @@ class SplitEditor(TreeView):
         self.draft: Division | None = None
         self._profile: Profile | None = None
         self._kept_cuts: tuple[float, ...] = ()
+        self._held = 0  # of the cuts, the one that was moved last
+        self._gesture: object = None
         self._title = label(look="heading")
         self.prune = tool("Prune here", explorer.prune_here, "Make this node a leaf")
         self.best = tool(
@@ -46,33 +69,36 @@ class SplitEditor(TreeView):
         )
         for plot in (self.distribution, self.gain):
             plot.setFixedHeight(108)
-            plot.dragged.connect(self._drag)
+            plot.dragged.connect(partial(self._drag, plot))
             plot.stepped.connect(self._step)
-        self.cut = line_edit("Cut", "The value at which the rows are parted.")
-        self.cut.editingFinished.connect(self._cut_typed)
-        self._cut_row = panel(row(label("Drag the cut, or type it"), self.cut))
-        self._by_cut = panel(column(self.distribution, self.gain, self._cut_row))
+        self.cuts = line_edit(
+            "Cuts", "The values at which the rows are parted, such as 12; 24; 48."
+        )
+        self.cuts.editingFinished.connect(self._cuts_typed)
+        self._more = tool("+ Cut", self._add_cut, "Add the cut that gains most")
+        self._fewer = tool("− Cut", self._remove_cut, "Remove the cut that you moved last")
+        cut_row = row(label("Cuts"), (self.cuts, 1), self._more, self._fewer, gap=4)
+        self._by_cut = panel(column(self.distribution, self.gain, cut_row))
         self._by_cut.layout().setSpacing(2)  # type: ignore[union-attr]
-        self.levels = Grid(self.state, "Levels", stretch=0)
-        self.levels.setSelectionMode(Grid.SelectionMode.ExtendedSelection)
-        self.levels.doubleClicked.connect(lambda: self._move_levels(None))
-        self.to_left = tool(
-            "← Left", lambda: self._move_levels(True), "Move the selected levels left"
+        self.levels = LevelGroups()
+        # Queued, since the list is filled anew, which must wait until the drag has ended.
+        self.levels.moved.connect(self._move_levels, Qt.ConnectionType.QueuedConnection)
+        move = menu_tool("Move to", self._add_branches, "Move the selected levels")
+        apart = tool("One each", self._one_each, "Give every level a branch of its own")
+        self._by_level = panel(column((self.levels, 1), row(move, apart, STRETCH)))
+        self.missing = Picker(
+            "Missing values",
+            lambda to: self._revise(missing=to),
+            12,
+            "Where rows without a value go.",
         )
-        self.to_right = tool(
-            "Right →", lambda: self._move_levels(False), "Move the selected levels right"
-        )
-        self._by_level = panel(
-            column(
-                self.levels,
-                row(label("Move levels", "muted"), STRETCH, self.to_left, self.to_right),
-            )
-        )
+        self._missing_row = panel(row(label("Missing"), (self.missing, 1)))
         self.summary = label(wrap=True)
         self.apply = button("Split", self._apply, "Replaces whatever is below this node", "primary")
-        actions = row(self.prune, self.best, self.grow, STRETCH)
-        actions.setSpacing(4)
-        page = scrolling(column(self.ranked, self._by_cut, self._by_level, STRETCH))
+        actions = row(self.prune, self.best, self.grow, STRETCH, gap=4)
+        page = scrolling(
+            column(self.ranked, self._by_cut, (self._by_level, 100), self._missing_row, STRETCH)
+        )
         footer = row((self.summary, 1), self.apply)
         self.setLayout(
             column(
@@ -82,122 +108,193 @@ class SplitEditor(TreeView):
 
     def _start_draft(self, division: Division | None) -> None:
         self.draft = division
-        self._kept_cuts = () if division is None or np.isnan(division.cut) else (division.cut,)
+        self._kept_cuts, self._held = division.cuts if division else (), 0
         self.refresh()
 
-    def _revise(self, **changes: object) -> None:
+    def _revise(self, **changes: Any) -> None:
         if self.draft:
-            self.draft = replace(self.draft, **changes)  # type: ignore[arg-type]
+            self.draft = replace(self.draft, **changes)
             self.refresh()
 
-    def _drag(self, x: float, _y: float) -> None:
-        if self._profile:
-            self._revise(cut=float(self._profile.cuts[np.abs(self._profile.cuts - x).argmin()]))
+    def _regroup(self, new: Division) -> None:
+        """Missing values keep a branch of their own, or else theirs while it is there."""
+        assert self.draft is not None
+        missing = self.draft.missing
+        if missing is not None and (missing == self.draft.ways or missing >= new.ways):
+            missing = new.ways if missing == self.draft.ways else None
+        self.draft = replace(new, missing=missing)
+        self.refresh()
+
+    def _offered_cuts(self, profile: Profile) -> np.ndarray:
+        is_number = self.explorer.model.predictors[profile.column].kind is Kind.NUMBER
+        return profile.short_cuts if is_number else profile.cuts
+
+    def _put_cut(self, cut: float, replaces: bool) -> None:
+        assert self.draft is not None
+        others = [x for at, x in enumerate(self.draft.cuts) if not (replaces and at == self._held)]
+        if cut not in others:
+            new = Division.at(self.draft.column, [*others, cut])
+            self._held = new.cuts.index(cut)
+            self._regroup(new)
+
+    def _drag(self, plot: Plot, x: float, _y: float) -> None:
+        if self._profile and self.draft and len(cuts := self._offered_cuts(self._profile)):
+            if plot.gesture is not self._gesture and self.draft.cuts:  # a drag takes the nearest
+                self._held = int(np.abs(np.subtract(self.draft.cuts, x)).argmin())
+            self._gesture = plot.gesture
+            self._put_cut(float(cuts[np.abs(cuts - x).argmin()]), replaces=True)
 
     def _step(self, by: int) -> None:
-        if self._profile and self.draft:
-            cuts = self._profile.cuts
-            self._revise(
-                cut=float(
-                    cuts[np.clip(np.abs(cuts - self.draft.cut).argmin() + by, 0, len(cuts) - 1)]
-                )
-            )
+        if self._profile and self.draft and self.draft.cuts and len(self._profile.cuts):
+            cuts = self._offered_cuts(self._profile)
+            now = np.searchsorted(self._profile.low, self.draft.cuts[self._held]) - 1
+            self._put_cut(float(cuts[np.clip(now + by, 0, len(cuts) - 1)]), replaces=True)
 
-    def _cut_typed(self) -> None:
-        if self.draft and self.cut.isModified():
-            self.cut.setModified(False)
+    def _next_cut(self) -> int | None:
+        least = self.explorer.fitted.grown.limits.minbucket
+        return self._profile.next_cut(self.draft, least) if self._profile and self.draft else None
+
+    def _add_cut(self) -> None:
+        if self._profile and (at := self._next_cut()) is not None:
+            self._put_cut(float(self._offered_cuts(self._profile)[at]), replaces=False)
+
+    def _remove_cut(self) -> None:
+        if self.draft:
+            kept = [cut for at, cut in enumerate(self.draft.cuts) if at != self._held]
+            self._held = max(len(kept) - 1, 0)
+            self._regroup(Division.at(self.draft.column, kept))
+
+    def _cuts_typed(self) -> None:
+        if self.draft and self.cuts.isModified():
+            self.cuts.setModified(False)
             try:
-                cut = read_value(self.cut.text(), self.explorer.model.predictors[self.draft.column])
+                cuts = read_values(
+                    self.cuts.text(), self.explorer.model.predictors[self.draft.column]
+                )
             except InputError as error:
                 self.summary.setText(str(error))
+                self.apply.setEnabled(False)
             else:
-                self._start_draft(self.draft if np.isnan(cut) else replace(self.draft, cut=cut))
+                new = Division.at(self.draft.column, cuts)
+                self._kept_cuts, self._held = new.cuts, 0
+                self._regroup(new)
 
-    def _move_levels(self, to_left: bool | None) -> None:
-        """None swaps the sides of the selected levels."""
+    def _groups(self) -> list[tuple[int, ...]]:
+        """With every level of the node, also those that the draft leaves to the majority."""
+        assert self._profile is not None and self.draft is not None
+        codes = self._profile.low.astype(int)
+        branch = np.maximum(self.draft.branch_of(self._profile.low), 0)
+        return [tuple(codes[branch == at].tolist()) for at in range(self.draft.ways)]
+
+    def _move_levels(self, levels: list[int], branch: int) -> None:
         if self._profile and self.draft:
-            left, rows = self._profile.goes_left(self.draft), self.levels.chosen_rows()
-            left[rows] = ~left[rows] if to_left is None else to_left
-            codes = self._profile.low.astype(int)
-            self._revise(left=tuple(codes[left].tolist()), right=tuple(codes[~left].tolist()))
+            groups = [set(each) - set(levels) for each in (*self._groups(), ())]
+            groups[min(branch, len(groups) - 1)] |= set(levels)
+            self._regroup(Division.into(self.draft.column, filter(None, groups)))
+
+    def _add_branches(self, menu: QMenu) -> None:
+        ways, chosen = self.draft.ways if self.draft else 0, self.levels.chosen
+        for at in range(ways + 1):
+            title = f"Branch {at + 1}" if at < ways else "A new branch"
+            menu.addAction(title, partial(self._move_levels, chosen, at)).setEnabled(bool(chosen))
+
+    def _one_each(self) -> None:
+        if self._profile and self.draft:
+            self._regroup(Division.into(self.draft.column, self._profile.low[:, None]))
 
     def _apply(self) -> None:
         if self.draft:
             self.explorer.split(self.draft)
 
-    def _condition(self, division: Division) -> Condition:
-        return Condition.left_of(
-            self.explorer.model.predictors[division.column], division.cut, division.left
-        )
+    def _wording(self, division: Division, most_levels: int) -> str:
+        """Of two branches the first, and of more their number."""
+        predictor = self.explorer.model.predictors[division.column]
+        if division.branch_count == 2:
+            return conditions_of(predictor, division)[0].text(most_levels)
+        return f"{predictor.name}, {counted(division.branch_count, 'way')}"
 
     def _show_ranking(self, found: list[Candidate]) -> None:
         self._candidates, fitted, node = found, self.explorer.fitted, self.explorer.node
-        conditions = [self._condition(each.division) for each in found]
-        goes_left = texts(
+        model, divisions = self.explorer.model, [each.division for each in found]
+        wordings = texts(
             "Best split of each variable",
-            [each.text(4) for each in conditions],
-            tips=lambda at: conditions[at].text(300),
+            [self._wording(each, 4) for each in divisions],
+            tips=lambda at: self._wording(divisions[at], 300),
         )
-        self.ranked.fill([goes_left, numbers("Gain", [each.gain for each in found])], len(found))
-        self.ranked.fit_height(5)
+        score = "Gain" if not is_chaid(model) else "χ²" if model.outcome.classes else "F"
+        self.ranked.fill([wordings, numbers(score, [each.gain for each in found])], len(found))
+        self.ranked.fit_height(4)
         self.ranked.setVisible(bool(found))
-        tree = fitted.grown.tree
-        current = None if fitted.is_leaf[node] else division_of(tree, tree.split(node))
-        self._start_draft(current or (found[0].division if found else None))
+        current = None if fitted.is_leaf[node] else division_at(fitted.grown.tree, node)
+        self._start_draft(current or (divisions[0] if found else None))
 
     def _show_levels(self, profile: Profile, draft: Division) -> None:
-        narrator, left = self.explorer.narrator, profile.goes_left(draft)
-        levels = narrator.model.predictors[draft.column].levels
-        observed = correct(
-            profile.objective.observed(profile.totals), narrator.fitted.grown.correction
+        narrator, node = self.explorer.narrator, self.explorer.node
+        levels, figures = (
+            narrator.model.predictors[draft.column].levels,
+            narrator.of_totals(profile.totals, node),
         )
-        title = narrator.measure_at(self.explorer.node)
-        if observed.ndim == 2:
-            observed = observed[:, narrator.focus[self.explorer.node]]
-        accent = theme.colors().accent
-        sides = ["left" if each else "right" for each in left]
-        fields = [
-            texts("Level", [levels[int(each)] for each in profile.low], keys=-profile.low),
-            texts(
-                "Side", sides, keys=left.astype(int), color=lambda at: accent if left[at] else None
-            ),
-            numbers("Rows", profile.rows, whole),
-            numbers(title, observed, narrator.scalar_text),
-        ]
-        self.levels.fill(fields, len(sides))
-        self.levels.fit_height(7)
+        cells = {
+            int(profile.low[at]): (
+                levels[int(profile.low[at])],
+                whole(profile.rows[at]),
+                narrator.scalar_text(figures[at]),
+            )
+            for at in np.argsort(figures, kind="stable")
+        }
+        self.levels.fill(narrator.measure_at(node), self._groups(), cells)
 
-    def _show_draft(self, profile: Profile, draft: Division) -> None:
+    def _show_cuts(self, profile: Profile, draft: Division) -> None:
         model = self.explorer.model
         predictor, event = (
             model.predictors[draft.column],
             model.event if model.outcome.binary else None,
         )
-        if predictor.splits_by_subset:
-            self._show_levels(profile, draft)
-        elif self.is_new("plots", profile, event):
+        if self.is_new("plots", profile, event):
             self.distribution.show_profile(profile, predictor, draft, event)
             self.gain.show_profile(profile, predictor, draft)
-        if not predictor.splits_by_subset:
-            self.distribution.show_cut(draft)
-            self.gain.show_cut(draft)
-            self._cut_row.setVisible(not predictor.ordered)
-            self.cut.setText(cut_text(predictor, draft.cut))
-        (left, right), gain = profile.rows_of(draft), profile.gain_of(draft)
-        best = self._candidates[0].gain if self._candidates else 0
-        versus = f", {percent(gain / best, 0)} of the best" if best else ""
-        self.summary.setText(
-            f"{self._condition(draft).text(3)}\n{left:,} left, {right:,} right. Gain "
-            f"{rounded(gain)}{versus}."
+        self.distribution.show_cuts(draft)
+        self.gain.show_cuts(draft)
+        short = dict(zip(profile.cuts.tolist(), self._offered_cuts(profile).tolist(), strict=True))
+        texts = [cut_text(predictor, short.get(cut, cut)) for cut in draft.cuts]
+        if predictor.ordered:
+            texts = [f"before {predictor.levels[math.ceil(cut)]}" for cut in draft.cuts]
+        self.cuts.setReadOnly(predictor.ordered)
+        if not self.cuts.isModified():
+            self.cuts.setText("; ".join(texts))
+        self._more.setEnabled(self._next_cut() is not None)
+        self._fewer.setEnabled(len(draft.cuts) > (0 if profile.missing else 1))
+
+    def _show_missing(self, profile: Profile, draft: Division) -> None:
+        has_surrogates = draft.ways == 2 and self.explorer.fitted.grown.limits.surrogates
+        usual = "Follow the surrogates" if has_surrogates else "With the largest branch"
+        options = [(None, usual), (draft.ways, f"A branch of their own ({profile.missing:,})")]
+        options += [(at, f"With branch {at + 1}") for at in range(draft.ways)]
+        self.missing.offer(options, draft.missing)
+
+    def _show_draft(self, profile: Profile, draft: Division) -> None:
+        if not self.explorer.model.predictors[draft.column].splits_by_subset:
+            self._show_cuts(profile, draft)
+        elif self.is_new("levels", profile, draft.groups, self.explorer.narrator):
+            self._show_levels(profile, draft)
+        self._show_missing(profile, draft)
+        rows, gain = profile.rows_of(draft), profile.gain_of(draft)
+        best = (
+            self._candidates[0].gain
+            if self._candidates and not is_chaid(self.explorer.model)
+            else 0
         )
-        self.apply.setEnabled(left > 0 and right > 0)
+        versus = f", {percent(gain / best, 0)} of the best" if best else ""
+        sizes = listed([f"{count:,}" for count in rows], 7)
+        self.summary.setText(
+            f"{self._wording(draft, 3)}\n{sizes} rows. Gain {rounded(gain)}{versus}."
+        )
+        self.apply.setEnabled(len(rows) > 1 and min(rows) > 0)
 
     def show_tree(self) -> None:
         explorer, study, node = self.explorer, self.explorer.study, self.explorer.node
         is_leaf = bool(explorer.fitted.is_leaf[node])
-        self._title.setText(
-            f"{'Leaf' if is_leaf else 'Node'} {explorer.fitted.grown.tree.number(node)}"
-        )
+        self._title.setText(shortened(explorer.narrator.title(node), 24))
         self.prune.setEnabled(not is_leaf)
         found = study and self.bench.derived(
             "candidates", None, (study, node), lambda progress: candidates(study, node, progress)
@@ -225,6 +322,9 @@ class SplitEditor(TreeView):
         by_level = bool(draft and explorer.model.predictors[draft.column].splits_by_subset)
         self._by_level.setVisible(by_level and self._profile is not None)
         self._by_cut.setVisible(not by_level and self._profile is not None)
+        self._missing_row.setVisible(
+            bool(self._profile and (self._profile.missing or (draft and draft.missing is not None)))
+        )
         if self._profile and draft:
             self._show_draft(self._profile, draft)
         else:

@@ -3,9 +3,11 @@
 from functools import cache
 
 import numpy as np
+from PySide6.QtWidgets import QInputDialog
 
 from analysis.core.wording import counted, percent
 from analysis.prepare.partition import Part
+from analysis.tree.labels import Label
 from analysis.tree.rules import EVERY_LEVEL
 from gui import theme
 from gui.panes.tree.explorer import Explorer, TreeView
@@ -24,9 +26,29 @@ class Leaves(TreeView):
         self.grid.setWordWrap(True)
         self.grid.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().height() + 8)
         self.grid.row_chosen.connect(lambda at: explorer.select(int(self._leaves[at])))
+        self.grid.setSelectionMode(Grid.SelectionMode.ExtendedSelection)
         hint = label("Click a heading to sort.", "muted")
-        buttons = (tool("Copy table", self.grid.copy), tool("Save table…", self.grid.save))
+        self._group = tool(
+            "Group as a segment…", self._ask_for_segment, "Put the selected leaves in one segment"
+        )
+        buttons = (
+            self._group,
+            tool("Copy table", self.grid.copy),
+            tool("Save table…", self.grid.save),
+        )
         self.setLayout(column(row(hint, STRETCH, *buttons), (self.grid, 1), margin=4))
+
+    def _ask_for_segment(self) -> None:
+        leaves = self._leaves[self.grid.chosen_rows()].tolist()
+        if not leaves:
+            self.state.fail("Select the leaves first. Hold Ctrl to select several.")
+            return
+        prompt = f"The segment of {counted(len(leaves), 'leaf', 'leaves')}:"
+        name, agreed = QInputDialog.getItem(
+            self, "Segment", prompt, ["", *self.explorer.fitted.segments]
+        )
+        if agreed:
+            self.explorer.label(leaves, segment=name.strip())
 
     def _fields(self, leaves: np.ndarray) -> list[Field]:
         narrator, study = self.explorer.narrator, self.explorer.study
@@ -41,13 +63,22 @@ class Leaves(TreeView):
             return rule(at) if len(rule(at)) <= LONGEST_WHOLE_RULE else rule(at, 3)
 
         fields = [Field("Rule", rule, keys=-leaves, brief=brief, tips=rule)]
+        if narrator.fitted.labels:
+            labels = list(map(narrator.fitted.label, leaves.tolist()))
+            for title, values in zip(
+                Label.TITLES, zip(*(each.texts for each in labels), strict=True), strict=True
+            ):
+                if any(values):
+                    fields.append(
+                        texts(title, values, keys=-np.unique(values, return_inverse=True)[1])
+                    )
         if classes:
             decided = narrator.decisions[leaves]
             fields.append(Field("Predicts", lambda at: classes[decided[at]], keys=decided))
         fields += [
             numbers("Rows", rows[leaves], whole),
             numbers(
-                "Support", rows[leaves] / rows[0], percent, help="The share of the training rows"
+                "Support", narrator.shares[leaves], percent, help="The share of the training rows"
             ),
             numbers(
                 narrator.measure, narrator.scalars(grown.estimates)[leaves], narrator.scalar_text
@@ -71,11 +102,16 @@ class Leaves(TreeView):
 
     def show_tree(self) -> None:
         explorer, fitted = self.explorer, self.explorer.fitted
-        if self.is_new("leaves", explorer.model, explorer.study):
-            self._leaves = fitted.nodes[fitted.is_leaf[fitted.nodes]]
+        self._group.setVisible(explorer.is_own)
+        if self.is_new("leaves", explorer.narrator, explorer.study):
+            self._leaves = fitted.leaves
             self.grid.fill(self._fields(self._leaves), len(self._leaves))
-        is_chosen = explorer.number and fitted.is_leaf[explorer.node]
-        self.grid.choose(int(np.searchsorted(self._leaves, explorer.node)) if is_chosen else None)
+        at = None
+        if explorer.number and fitted.is_leaf[explorer.node]:
+            at = int(np.searchsorted(self._leaves, explorer.node))
+        current = self.grid.currentIndex()
+        if not current.isValid() or self.grid.cells.source_row(current.row()) != at:
+            self.grid.choose(at)  # which would end a selection of several
 
 
 class NodeRows(TreeView):
@@ -88,13 +124,11 @@ class NodeRows(TreeView):
         self.grid.cells.row_title = lambda at: f"{self.rows[at] + 1:,}"
         self.grid.verticalHeader().show()
         self.grid.row_chosen.connect(lambda at: explorer.follow_row(int(self.rows[at])))
-        layout = column(self._title, (self.grid, 1), margin=4)
-        layout.setSpacing(2)
-        self.setLayout(layout)
+        self.setLayout(column(self._title, (self.grid, 1), margin=4, gap=2))
 
     def show_tree(self) -> None:
         explorer, study = self.explorer, self.explorer.study
-        table = self.bench.project.table_of(explorer.model)
+        table = explorer.table
         if not self.is_new("rows", study, explorer.node, table):
             return
         model = explorer.model

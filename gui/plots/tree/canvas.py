@@ -1,14 +1,20 @@
-"""The zoomable drawing of a tree: pointer, keys and minimap."""
+"""The drawing of a tree on screen. It scrolls and enlarges, but never shrinks."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from functools import reduce
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import (
+    QEasingCurve,
+    QEvent,
+    QPointF,
+    QRectF,
+    QSizeF,
+    Qt,
+    QVariantAnimation,
+    Signal,
+)
 from PySide6.QtGui import (
-    QColor,
-    QContextMenuEvent,
-    QHelpEvent,
     QKeyEvent,
     QMouseEvent,
     QNativeGestureEvent,
@@ -18,310 +24,235 @@ from PySide6.QtGui import (
     QResizeEvent,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QToolTip, QWidget
+from PySide6.QtWidgets import QScrollBar
 
 from gui.plots.focus import outline_if_focused
-from gui.plots.tree.drawing import LEGEND_HEIGHT, MARGIN, Camera, Drawing, Marks
-from gui.widgets.basic import tip
+from gui.plots.tree.cards import Cards
+from gui.plots.tree.drawing import Drawing
+from gui.plots.tree.surface import MARGIN, Key, Surface
 
-MOST_ZOOM = 2.5
-ZOOM_STEP = 1.3
-READABLE = 0.75
-MINIMAP = QRectF(0, 0, 150, 84)
-MANY_NODES = 500
-Key = Qt.Key
-_ARROWS = [Key.Key_Up, Key.Key_Down, Key.Key_Left, Key.Key_Right]
+MOST_ZOOM = 3.0
+ZOOM_STEP = 1.2
+MILLISECONDS = 180
+MOST_ANIMATED = 200  # nodes
+_MOST_CACHED_VIEWS = 4
 
 
-class Canvas(QWidget):
-    node_chosen = Signal(object)  # None for the background
-    fold_toggled = Signal(int)
-    menu_wanted = Signal(QPoint)
+class Canvas(Surface):
+    fold_opened = Signal(int)
+    room_changed = Signal()
 
-    def __init__(self, describe: Callable[[int], str]) -> None:
-        super().__init__()
-        self._describe = describe
+    def __init__(self) -> None:
+        super().__init__("Tree drawing")
         self.drawing: Drawing | None = None
-        self.marks, self.camera = Marks(), Camera()
-        self._fits_on_resize = True  # until the user pans or zooms
+        self.scale = 1.0
         self._grab: QPointF | None = None
-        self._dragging = self._on_minimap = False
-        self._minimap: tuple[QPixmap, Camera] | None = None
+        self._dragging = self._has_opened = False
         self._picture: tuple[object, QPixmap] | None = None
-        self.setAccessibleName("Tree drawing")
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        self.setMinimumSize(240, 140)
+        self._key_picture: tuple[object, QPixmap] | None = None
+        self._starts: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
+        self.motion = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=MILLISECONDS)
+        self.motion.setEasingCurve(QEasingCurve.Type.OutCubic)
+        self.motion.valueChanged.connect(self._moved)
+        self.bars = [
+            QScrollBar(way, self) for way in (Qt.Orientation.Horizontal, Qt.Orientation.Vertical)
+        ]
+        for bar in self.bars:
+            bar.setSingleStep(20)
+            bar.valueChanged.connect(self._moved)
+            bar.hide()
+
+    def _moved(self) -> None:
+        self.update()
+
+    def _area(self, cards: Cards | None) -> QRectF:
+        """What the key leaves."""
+        key = cards.colours.key_height(self.width() / self.scale - 2 * MARGIN) if cards else 0
+        return QRectF(self.rect()).adjusted(2, round((key + 4) * self.scale), -2, -2)
+
+    def room(self, cards: Cards) -> QSizeF:
+        return self._area(cards).size() / self.scale
 
     @property
-    def area(self) -> QRectF:
-        return QRectF(self.rect()).adjusted(MARGIN, LEGEND_HEIGHT + 6, -MARGIN, -MARGIN)
+    def _origin(self) -> QPointF:
+        area, (across, down) = self._area(self.cards), self.bars
+        spare = area.width() - (self.drawing.extent[0] * self.scale if self.drawing else 0)
+        return area.topLeft() + QPointF(max(spare // 2, 0) - across.value(), -down.value())
 
-    def show_drawing(self, drawing: Drawing, anchor: tuple[int, int] | None, afresh: bool) -> None:
-        """`anchor` is one node, in the old drawing and in the new, that is to stay where it is."""
-        old, self.drawing, self._minimap = self.drawing, drawing, None
-        if old is None or afresh or (anchor in (None, (0, 0)) and self._fits_on_resize):
-            self.fit()
-            return
-        before, after = anchor or (0, 0)
-        spot = old.box(self.camera, before).center()
-        if self._fits_on_resize:
-            self.camera = self._fitting_around(drawing, after, spot)
-        self.camera = self.camera.moved(spot - drawing.box(self.camera, after).center())
+    def _on_screen(self, box: QRectF) -> QRectF:
+        return QRectF(self._origin + box.topLeft() * self.scale, box.size() * self.scale)
+
+    def box(self, node: int) -> QRectF:
+        assert self.drawing is not None
+        return self._on_screen(self.drawing.card(self.drawing.entry(node)))
+
+    def node_at(self, point: QPointF) -> int | None:
+        if self.drawing is None or not self._area(self.cards).contains(point):
+            return None
+        return self.drawing.node_at((point - self._origin) / self.scale)
+
+    def on_show(self) -> tuple[Sequence[int], bool]:
+        assert self.drawing is not None
+        return self.drawing.layout.nodes, self.drawing.sideways
+
+    def _place_bars(self) -> None:
+        area, thick = self._area(self.cards).toRect(), self.bars[0].sizeHint().height()
+        sizes = np.ceil(np.multiply(self.drawing.extent if self.drawing else (0, 0), self.scale))
+        beyond = (sizes - (area.width(), area.height())).astype(int)
+        # A bar hides a strip, which the other must be able to scroll out from under it.
+        beyond += np.where(beyond > 1, np.where(beyond[::-1] > 1, thick, 0), -beyond)
+        for bar, extra, page in zip(
+            self.bars, beyond.tolist(), (area.width(), area.height()), strict=True
+        ):
+            bar.setRange(0, extra)
+            bar.setPageStep(page)
+            bar.setVisible(extra > 0)
+        corner = thick if beyond.all() else 0
+        self.bars[0].setGeometry(0, self.height() - thick, self.width() - corner, thick)
+        self.bars[1].setGeometry(self.width() - thick, area.top(), thick, area.height() - corner)
+
+    def _now(self) -> Drawing | None:
+        if self.drawing and self._starts and self.motion.state() == QVariantAnimation.State.Running:
+            return self.drawing.on_the_way(*self._starts, self.motion.currentValue())
+        return self.drawing
+
+    def _places(self) -> dict[int, QPointF]:
+        """On screen, by node number."""
+        now, origin = self._now(), self._origin
+        if now is None or len(now.blocks) > MOST_ANIMATED:
+            return {}
+        spots = (origin + QPointF(x, y) * self.scale for x, y in zip(now.x, now.y, strict=True))
+        return dict(zip(map(now.cards.tree.number, now.layout.nodes), spots, strict=True))
+
+    def show_drawing(self, drawing: Drawing, wanted: Sequence[int], afresh: bool) -> None:
+        """The `wanted` nodes are brought into view, and the last of them before all."""
+        before = {} if afresh else self._places()
+        self.motion.stop()
+        self.drawing, self.cards, self._starts = drawing, drawing.cards, None
+        self._place_bars()
+        if afresh:
+            self.pan(self._area(self.cards).center() - self.box(drawing.top).center())
+        self.reveal(wanted)
+        after = self._places()
+        if before and after and before != after:
+            starts: list[QPointF] = []
+            for parent, (number, spot) in zip(drawing.layout.parent, after.items(), strict=True):
+                starts.append(before.get(number, starts[parent] if starts else spot))
+            x, y = np.array([((each - self._origin) / self.scale).toTuple() for each in starts]).T
+            self._starts = (x, y, np.array([number not in before for number in after]))
+            self.motion.start()
         self.update()
-
-    def _fitting_around(self, drawing: Drawing, node: int, spot: QPointF) -> Camera:
-        """Zoom about a node to take in the new layout, unless that would make it much too small."""
-        fitted, area = drawing.fitting(self.area), self.area
-        unmoved = replace(fitted, x=0, y=0)
-        centre, size = drawing.box(unmoved, node).center(), drawing.size(unmoved)
-        shrink = [
-            float(np.clip(min((at - low) / before, (high - at) / (length - before)), 0.6, 1))
-            for at, low, high, before, length in (
-                (spot.x(), area.left(), area.right(), centre.x(), size.width()),
-                (spot.y(), area.top(), area.bottom(), centre.y(), size.height()),
-            )
-        ][:: -1 if drawing.sideways else 1]
-        return Camera(fitted.across * shrink[0], fitted.down * shrink[1])
-
-    def show_marks(self, marks: Marks) -> None:
-        if marks != self.marks:
-            self.marks = marks
-            self.update()
-
-    def fit(self) -> None:
-        if self.drawing:
-            self.camera, self._fits_on_resize = self.drawing.fitting(self.area), True
-            self.update()
 
     def pan(self, by: QPointF) -> None:
-        """Some of the tree always stays in view."""
-        if self.drawing:
-            moved, size, keep = self.camera.moved(by), self.drawing.size(self.camera), 60
-            x = min(max(moved.x, keep - size.width()), self.width() - keep)
-            y = min(max(moved.y, keep - size.height()), self.height() - keep)
-            self.camera, self._fits_on_resize = replace(moved, x=x, y=y), False
-            self.update()
+        for bar, step in zip(self.bars, (by.x(), by.y()), strict=True):
+            bar.setValue(bar.value() - round(step))
 
-    def zoom(self, factor: float, at: QPointF | None = None) -> None:
-        if self.drawing is None:
+    def zoom(self, factor: float) -> None:
+        """A larger drawing has less room, and folds more."""
+        if (scale := min(max(round(self.scale * factor, 6), 1), MOST_ZOOM)) != self.scale:
+            self.scale = scale
+            self.room_changed.emit()
+
+    def reveal(self, nodes: Iterable[int]) -> None:
+        """Scroll no more than it takes to show them all or, failing that, the last."""
+        if (drawing := self.drawing) is None:
             return
-        if at is None:
-            chosen = self.marks.selected
-            at = (
-                self.area.center()
-                if chosen is None
-                else self.drawing.box(self.camera, chosen).center()
+        boxes = [drawing.bounds(drawing.entry(node)) for node in nodes]
+        for wanted in (reduce(QRectF.united, boxes), boxes[-1]) if boxes else ():
+            thick = self.bars[0].height()
+            right, bottom = (thick if bar.maximum() else 0 for bar in reversed(self.bars))
+            box, area = (
+                self._on_screen(wanted),
+                self._area(self.cards).adjusted(4, 4, -4 - right, -4 - bottom),
             )
-        old, fitted = (
-            np.array([self.camera.across, self.camera.down]),
-            self.drawing.fitting(self.area),
-        )
-        if factor < 1:
-            new = np.maximum(old * factor, np.minimum(old, [fitted.across, fitted.down]))
-            if np.allclose(new, old):
-                self.fit()
-                return
-        else:
-            # The squeezed direction catches up first; from there on boxes keep their shape.
-            small = min(old.min() * factor, MOST_ZOOM)
-            new = np.clip(old * factor, small, np.maximum(old, max(small, min(1, 2.5 * small))))
-        grown = (new / old)[:: -1 if self.drawing.sideways else 1]
-        x, y = (
-            at.x() - (at.x() - self.camera.x) * grown[0],
-            at.y() - (at.y() - self.camera.y) * grown[1],
-        )
-        self.camera, self._fits_on_resize = Camera(new[0], new[1], x, y), False
-        self.update()
-
-    def reveal(self, node: int, readable: bool = False) -> None:
-        """Pan, and if asked zoom, no more than it takes to show the node."""
-        if self.drawing is None:
-            return
-        if readable and (scale := min(self.camera.across, self.camera.down)) < READABLE / 2:
-            self.zoom(READABLE / scale, self.drawing.box(self.camera, node).center())
-            self.pan(self.area.center() - self.drawing.box(self.camera, node).center())
-        box, area = self.drawing.box(self.camera, node), self.area.adjusted(-2, -2, 2, 2)
-        x = max(area.left() - box.left(), 0) + min(area.right() - box.right(), 0)
-        y = max(area.top() - box.top(), 0) + min(area.bottom() - box.bottom(), 0)
-        if x or y:
+            x = max(area.left() - box.left(), 0) + min(area.right() - box.right(), 0)
+            y = max(area.top() - box.top(), 0) + min(area.bottom() - box.bottom(), 0)
             self.pan(QPointF(x, y))
 
-    def minimap_box(self) -> QRectF | None:
-        """None while the whole tree is in view."""
-        if self.drawing is None:
-            return None
-        whole = QRectF(QPointF(self.camera.x, self.camera.y), self.drawing.size(self.camera))
-        corner = QPointF(self.width() - MINIMAP.width() - 6, self.height() - MINIMAP.height() - 6)
-        return None if QRectF(self.rect()).contains(whole) else MINIMAP.translated(corner)
-
-    def _overview(self, drawing: Drawing) -> tuple[QPixmap, Camera]:
-        if self._minimap is None:
-            ratio = self.devicePixelRatioF()
-            pixmap = QPixmap((MINIMAP.size() * ratio).toSize())
-            pixmap.setDevicePixelRatio(ratio)
-            pixmap.fill(QColor(drawing.cards.shades.window))
-            camera = drawing.fitting(MINIMAP.adjusted(4, 4, -4, -4), largest=0.15)
-            with QPainter(pixmap) as painter:
-                drawing.paint(painter, camera, MINIMAP, Marks())
-            self._minimap = (pixmap, camera)
-        return self._minimap
-
-    def _minimap_scale(self, drawing: Drawing) -> tuple[float, float]:
-        small, large = drawing.size(self._overview(drawing)[1]), drawing.size(self.camera)
-        return small.width() / large.width(), small.height() / large.height()
-
-    def _paint_minimap(self, painter: QPainter, drawing: Drawing, box: QRectF) -> None:
-        (pixmap, small), (x, y) = self._overview(drawing), self._minimap_scale(drawing)
-        painter.drawPixmap(box.topLeft(), pixmap)
-        seen = QRectF(
-            small.x - self.camera.x * x,
-            small.y - self.camera.y * y,
-            max(self.width() * x, 3),
-            max(self.height() * y, 3),
-        )
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.setPen(QColor(drawing.cards.shades.branch))
-        painter.drawRect(box)
-        painter.setPen(QColor(drawing.cards.shades.accent))
-        painter.drawRect(seen.translated(box.topLeft()).intersected(box))
-
-    def _centre_on_minimap(self, point: QPointF) -> None:
-        if self.drawing and (box := self.minimap_box()):
-            small, (x, y) = self._overview(self.drawing)[1], self._minimap_scale(self.drawing)
-            spot = point - box.topLeft()
-            there = QPointF(
-                (spot.x() - small.x) / x + self.camera.x, (spot.y() - small.y) / y + self.camera.y
-            )
-            self.pan(self.area.center() - there)
-
     def _paint_tree(self, painter: QPainter, drawing: Drawing) -> None:
-        """Zoomed out, every node is in view and slow to paint, so a pan moves one picture."""
-        size, ratio = drawing.size(self.camera), self.devicePixelRatioF()
-        whole = QRectF(0, 0, size.width() + 2 * MARGIN, size.height() + 2 * MARGIN)
-        if (
-            len(drawing.layout.nodes) < MANY_NODES
-            or whole.width() * whole.height() > 4 * self.width() * self.height()
-        ):
-            drawing.paint(painter, self.camera, QRectF(self.rect()), self.marks)
+        """Scrolling moves one picture, unless that would be very large or is changing."""
+        size, origin = drawing.size * self.scale, self._origin
+        is_small = size.width() * size.height() < _MOST_CACHED_VIEWS * self.width() * self.height()
+        if drawing is not self.drawing or not is_small:
+            painter.translate(origin)
+            painter.scale(self.scale, self.scale)
+            seen = QRectF(-origin / self.scale, QSizeF(self.size()) / self.scale)
+            drawing.paint(painter, seen, self.marks)
+            painter.resetTransform()
             return
-        camera = replace(self.camera, x=MARGIN, y=MARGIN)
-        key = (drawing, camera, self.marks, ratio)
+        key = (drawing, self.marks, self.scale, self.devicePixelRatioF())
         if self._picture is None or self._picture[0] != key:
-            pixmap = QPixmap((whole.size() * ratio).toSize())
-            pixmap.setDevicePixelRatio(ratio)
-            pixmap.fill(self.palette().base().color())
-            with QPainter(pixmap) as onto_pixmap:
-                drawing.paint(onto_pixmap, camera, whole, self.marks)
-            self._picture = (key, pixmap)
-        painter.drawPixmap(
-            round(self.camera.x - MARGIN), round(self.camera.y - MARGIN), self._picture[1]
-        )
+            self._picture = (key, self.blank_pixmap(size.width() + 4, size.height() + 4))
+            with QPainter(self._picture[1]) as onto:
+                onto.scale(self.scale, self.scale)
+                drawing.paint(onto, QRectF(QPointF(), drawing.size), self.marks)
+        painter.drawPixmap(origin.toPoint(), self._picture[1])
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), self.palette().base())
-            if self.drawing:
-                self._paint_tree(painter, self.drawing)
-                painter.fillRect(0, 0, self.width(), LEGEND_HEIGHT, self.palette().base())
-                self.drawing.paint_legend(painter, self.width())
-                if box := self.minimap_box():
-                    self._paint_minimap(painter, self.drawing, box)
+            if drawing := self._now():
+                self._paint_tree(painter, drawing)
+                painter.drawPixmap(0, 0, self._key(drawing.cards))
         outline_if_focused(self, self)
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        if self._fits_on_resize:
-            self.fit()
+    def _key(self, cards: Cards) -> QPixmap:
+        wanted = (cards, self.scale, self.width(), self.devicePixelRatioF())
+        if self._key_picture is None or self._key_picture[0] != wanted:
+            self._key_picture = (wanted, self.blank_pixmap(self.width(), self._area(cards).top()))
+            with QPainter(self._key_picture[1]) as painter:
+                painter.scale(self.scale, self.scale)
+                width = self.width() / self.scale - 2 * MARGIN
+                cards.colours.paint_key(painter, QPointF(MARGIN, 3), width)
+        return self._key_picture[1]
 
-    def _node_at(self, point: QPointF) -> int | None:
-        return self.drawing.node_at(self.camera, point) if self.drawing else None
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._place_bars()
+        self.room_changed.emit()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() != Qt.MouseButton.RightButton:
-            box = self.minimap_box()
-            self._grab, self._dragging = event.position(), False
-            self._on_minimap = box is not None and box.contains(event.position())
-            if self._on_minimap:
-                self._centre_on_minimap(event.position())
+            self._grab, self._dragging, self._has_opened = event.position(), False, False
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._grab is None:
-            return
-        if self._on_minimap:
-            self._centre_on_minimap(event.position())
-        elif self._dragging or (event.position() - self._grab).manhattanLength() > 4:
+        if self._grab and (self._dragging or (event.position() - self._grab).manhattanLength() > 4):
             self.pan(event.position() - self._grab)
             self._grab, self._dragging = event.position(), True
             self.setCursor(Qt.CursorShape.ClosedHandCursor)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if self._grab is not None and not (self._dragging or self._on_minimap):
-            self.node_chosen.emit(self._node_at(event.position()))
+        if self._grab is not None and self.drawing and not self._dragging:
+            node = self.node_at(event.position())
+            self._has_opened = node is not None and self.drawing.is_folded(node)
+            (self.fold_opened if self._has_opened else self.node_chosen).emit(node)
         self._grab = None
         self.unsetCursor()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if self._on_minimap:
-            return
-        if (node := self._node_at(event.position())) is None:
-            self.fit()
-        else:
-            self.fold_toggled.emit(node)
+        """Not if the first click opened a card, since the second may then be on any."""
+        if not self._has_opened and (node := self.node_at(event.position())) is not None:
+            self.node_activated.emit(node)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        two_fingers = event.phase() != Qt.ScrollPhase.NoScrollPhase
-        if two_fingers and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
-            self.pan(QPointF(event.pixelDelta()))
-        elif event.angleDelta().y():
-            self.zoom(ZOOM_STEP ** (event.angleDelta().y() / 120), event.position())
-
-    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        if (
-            node := self._node_at(QPointF(event.pos()))
-        ) is not None and event.reason() == event.Reason.Mouse:
-            self.node_chosen.emit(node)
-        self.menu_wanted.emit(event.globalPos())
-
-    def _neighbour(self, drawing: Drawing, key: Key) -> int:
-        layout = drawing.layout
-        if self.marks.selected is None:
-            return 0
-        at, move = layout.entry(self.marks.selected), _ARROWS.index(key) ^ (2 * drawing.sideways)
-        if move == 0:
-            return max(int(layout.parent[at]), 0)
-        if move == 1:
-            return at + 1 if at + 1 < len(layout.nodes) and layout.parent[at + 1] == at else at
-        level = np.flatnonzero(layout.depth == layout.depth[at])
-        return int(
-            level[np.clip(np.searchsorted(level, at) + (1 if move == 3 else -1), 0, len(level) - 1)]
+        turned = QPointF(event.angleDelta()) / 120
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            self.zoom(ZOOM_STEP ** turned.y())
+            return
+        by = turned * 60 if event.pixelDelta().isNull() else QPointF(event.pixelDelta())
+        only_across = (
+            event.modifiers() & Qt.KeyboardModifier.ShiftModifier or not self.bars[1].maximum()
         )
+        self.pan(QPointF(by.x() + by.y(), 0) if only_across else by)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key = Key(event.key())
-        if self.drawing and key in _ARROWS:
-            self.node_chosen.emit(
-                int(self.drawing.layout.nodes[self._neighbour(self.drawing, key)])
-            )
-        elif key in (Key.Key_Space, Key.Key_Return) and self.marks.selected is not None:
-            self.fold_toggled.emit(self.marks.selected)
-        elif key in (Key.Key_Plus, Key.Key_Equal, Key.Key_Minus):
-            self.zoom(1 / ZOOM_STEP if key == Key.Key_Minus else ZOOM_STEP)
-        elif key in (Key.Key_0, Key.Key_Home):
-            self.fit()
+        if event.key() in (Key.Key_Plus, Key.Key_Equal, Key.Key_Minus):
+            self.zoom(1 / ZOOM_STEP if event.key() == Key.Key_Minus else ZOOM_STEP)
         else:
             super().keyPressEvent(event)
 
     def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
-            node = self._node_at(QPointF(event.pos()))
-            QToolTip.showText(
-                event.globalPos(), "" if node is None else tip(self._describe(node)), self
-            )
-            return True
-        if (
-            isinstance(event, QNativeGestureEvent)
-            and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture
-        ):
-            self.zoom(1 + event.value(), event.position())
+        pinch = Qt.NativeGestureType.ZoomNativeGesture
+        if isinstance(event, QNativeGestureEvent) and event.gestureType() == pinch:
+            self.zoom(1 + event.value())
             return True
         return super().event(event)

@@ -1,330 +1,221 @@
-"""What a node shows, and how that is painted into a box of any size."""
+"""What each node says: on its card, on the branch to it, and at its split."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
-from functools import cache, cached_property, partial
+from functools import cached_property
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen
+from PySide6.QtCore import QLineF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
 
-from analysis.core.wording import percent, rounded
+from analysis.core.wording import counted, percent, rounded, shortened
+from analysis.evaluate.decision import amount
+from analysis.families.tree.arithmetic import impurity
 from analysis.families.tree.narration import Narrator
 from analysis.families.tree.study import NodeFigures, TreeStudy, training_figures
-from analysis.tree.rules import branch_condition
 from gui import theme
+from gui.plots.tree.colours import Colours
+from gui.plots.tree.lettering import LINE, Line, list_lines, name_lines, widest, write_centred
 
-TEXT = 12
-SMALLEST_TEXT = 9
-LINE = 1.25  # of the text's size
-PAD = 5
-MOST_BAR_CLASSES = 24
-LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-
-
-class Show(Enum):
-    TRAIN = "Train"
-    HELD_OUT = "Held-out"
-    BOTH = "Both"
+PAD = 4
+TEXT_WIDTH, NAME_WIDTH, ROOT_BRANCHES_WIDTH = 132, 170, 560
+NARROWEST_CARD, DETAIL_WIDTH = 76, 190
+VERDICT_WIDTH = 13
+BAR, HISTOGRAM = 6, 15
+MOST_BAR_CLASSES, MOST_COUNTED_CLASSES = 24, 4
 
 
-@cache
-def lettering(pixels: int, bold: bool = False) -> tuple[QFont, QFontMetricsF]:
-    font = theme.font(pixels, bold)
-    font.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
-    return font, QFontMetricsF(font)
+class Detail(Enum):
+    ROWS = "Rows"
+    SHARE = "Share of the rows"
+    COUNTS = "Counts of each class, or events"
+    NUMBER = "Node number"
+    IMPURITY = "Impurity"
+    HELD_OUT = "Held-out figure"
+    DISTRIBUTION = "Distribution"
 
 
-def wrapped(text: str, metrics: QFontMetricsF, width: float, most_lines: int) -> list[str]:
-    """Broken at spaces. What does not fit is cut from the middle, to spare a number at the end."""
-    lines, words = list[str](), text.split()
-    while len(lines) < most_lines - 1 and len(words) > 1:
-        fitting = 1
-        while (
-            fitting < len(words)
-            and metrics.horizontalAdvance(" ".join(words[: fitting + 1])) <= width
-        ):
-            fitting += 1
-        if fitting == len(words):
-            break
-        if fitting > 1 and words[fitting - 1] in ("<", "≥"):
-            fitting -= 1  # a sign stays with its number
-        lines.append(" ".join(words[:fitting]))
-        words = words[fitting:]
-    return [
-        metrics.elidedText(line, Qt.TextElideMode.ElideMiddle, width)
-        for line in (*lines, " ".join(words))
-    ]
+USUAL_DETAILS = frozenset({Detail.ROWS, Detail.DISTRIBUTION})
+
+
+@dataclass(frozen=True)
+class Block:
+    """All the room that a node takes: the branch's values, the card, and the split's variable."""
+
+    branch: list[Line]
+    lines: list[Line]
+    folded: list[Line]  # at the foot of the card, if it stands for more leaves
+    variable: list[Line]
+    card_width: float
+    card_height: float
+
+    @cached_property
+    def width(self) -> float:
+        return max(self.card_width, widest(self.branch + self.variable) + 2 * PAD)
+
+    @property
+    def above(self) -> float:
+        return LINE * len(self.branch) + 2 if self.branch else 0
+
+    @property
+    def height(self) -> float:
+        """From the card's top down."""
+        return self.card_height + (LINE * len(self.variable) + 3 if self.variable else 0)
 
 
 @dataclass(eq=False)
 class Cards:
     narrator: Narrator
     study: TreeStudy | None
-    show: Show
     shades: theme.Colors
-    most_levels: int = 4
-    conditions: dict[int, str] = field(default_factory=dict)
+    details: frozenset[Detail] = USUAL_DETAILS
+    other: tuple[str, np.ndarray] | None = None  # another column's title, and its figure per node
+    remarks: Mapping[int, str] = field(default_factory=dict)  # on splits
+    most_lines: int = 3  # of a branch's levels
+    continued: str = ""  # a folded card's last line, for pages
 
     def __post_init__(self) -> None:
-        model, fitted = self.narrator.model, self.narrator.fitted
-        self.tree, self.classes = fitted.grown.tree, model.outcome.classes
-        self.event = model.event if model.outcome.binary else None
-        train = self.study.train if self.study else training_figures(fitted.grown)
-        held = self.study.held_out if self.study else None
-        self.parts = [train]
-        if held is not None and self.show is not Show.TRAIN:
-            self.parts = [train, held] if self.show is Show.BOTH else [held]
-        self.values = [self.narrator.scalars(part.estimates) for part in self.parts]
-        self._predicted = self.narrator.scalars(fitted.grown.estimates)
-        self._top = self._predicted[fitted.nodes].max()
-        self.bar_lines = (
-            1.35
-            if train.distribution is not None or not (self.classes or model.outcome.counts)
-            else 1.0
-        )
-
-    def class_color(self, code: int) -> QColor:
-        return theme.class_color(code, self.event)
+        self.fitted, self.tree = self.narrator.fitted, self.narrator.fitted.grown.tree
+        self.colours = Colours(self.narrator, self.shades)
+        self.train = self.study.train if self.study else training_figures(self.fitted.grown)
+        self._classes = self.narrator.model.outcome.classes
+        self._blocks: dict[tuple[int, bool, bool], Block] = {}
+        self._plot_height = 0
+        if Detail.DISTRIBUTION in self.details:
+            self._plot_height = BAR if self.train.distribution is None else HISTOGRAM
 
     @cached_property
-    def tints(self) -> np.ndarray:
-        """[node, (series, strength from 0 to 8)]: warm above the root's figure, cool below."""
-        values = self._predicted
-        if len(self.classes) > 2:
-            hue, strength = self.narrator.decisions, values**2
-        else:
-            kept, hue = values[self.narrator.fitted.nodes], (values > values[0]).astype(int)
-            reach = np.where(hue, kept.max(), kept.min()) - values[0]
-            strength = np.sqrt(np.clip((values - values[0]) / np.where(reach == 0, 1, reach), 0, 1))
-        return np.column_stack([hue, np.rint(8 * strength)]).astype(int)
+    def _held_out(self) -> tuple[NodeFigures, np.ndarray] | None:
+        held = self.study and self.study.held_out
+        return (held, self.narrator.scalars(held.estimates)) if held else None
 
-    def fill(self, hue: int, strength: int, solid: bool = False) -> QColor:
-        if solid:
-            return theme.blend(self.shades.branch, theme.series(hue), strength / 8)
-        return theme.blend(self.shades.base, theme.series(hue), 0.24 * strength / 8)
+    def _counts(self, node: int) -> list[str]:
+        totals, spec = self.train.totals[node], self.fitted.grown.objective.spec
+        if not self._classes:
+            what = "in all" if spec.amounts or not self.narrator.model.outcome.counts else "events"
+            return [f"{amount(totals[1])} {what}"]
+        order = np.argsort(-totals, kind="stable")[:MOST_COUNTED_CLASSES]
+        return [f"{amount(totals[code])} {self._classes[code]}" for code in np.sort(order)]
 
-    def condition(self, node: int) -> str:
-        if node not in self.conditions:
-            predictors = self.narrator.model.predictors
-            met = node and branch_condition(self.tree, predictors, node).text(self.most_levels)
-            self.conditions[node] = met or "All rows"
-        return self.conditions[node]
+    def _details(self, node: int) -> list[str]:
+        shown, rows, texts = self.details, self.train.rows, []
+        if Detail.ROWS in shown:
+            texts.append(counted(int(rows[node]), "row"))
+        if Detail.SHARE in shown:
+            texts.append(f"{percent(self.narrator.shares[node])} of rows")
+        if Detail.COUNTS in shown and not (self.narrator.adds or self.narrator.event):
+            texts += self._counts(node)
+        if Detail.HELD_OUT in shown and self._held_out:
+            part, values = self._held_out
+            figure = self.narrator.scalar_text(values[node]) if part.rows[node] else "no rows"
+            texts.append(f"{part.part.label}: {figure}")
+        if Detail.IMPURITY in shown and not self.narrator.adds:
+            name, value = impurity(self.fitted.grown, node)
+            texts.append(f"{name} {rounded(value, 3)}")
+        if self.other:
+            texts.append(f"{self.other[0]} {rounded(self.other[1][node])}")
+        if Detail.NUMBER in shown:
+            texts.append(f"node {self.tree.number(node)}")
+        return texts
 
-    def _wordings(self, node: int) -> Iterator[str]:
-        """The node's condition, then ever shorter forms of it."""
-        yield self.condition(node)
-        if node:
-            yield from branch_condition(self.tree, self.narrator.model.predictors, node).shorter()
+    def has_verdict(self, node: int) -> bool:
+        return bool(self.narrator.model.outcome.binary and self.fitted.is_leaf[node])
 
-    def _share(self, node: int) -> float:
-        return self.parts[0].rows[node] / self.parts[0].rows[0]
+    def _spare_width(self, node: int) -> float:
+        """For its words. Near the root a node has few neighbours, and so more."""
+        siblings = len(self.tree.branches(int(self.tree.head[node]))) if node else 1
+        return ROOT_BRANCHES_WIDTH / siblings / max(self.tree.generation[node], 1) ** 1.5
 
-    def verdict(self, node: int) -> str:
-        if self.classes:
-            return self.classes[self.narrator.decisions[node]]
-        return rounded(self._predicted[node])
+    def _block(self, node: int, is_open: bool, sideways: bool) -> Block:
+        spare = 0 if sideways else self._spare_width(node)
+        narrator, lines = self.narrator, list[Line]()
+        if self.fitted.labels:
+            label = self.fitted.own_label(node)
+            lines = name_lines(label.name, TEXT_WIDTH, bold=True)
+            if label.segment:
+                lines += name_lines(f"[{label.segment}]", TEXT_WIDTH)
+        lines = name_lines(narrator.figure(node), max(spare, NAME_WIDTH), bold=True) + lines
+        for text in self._details(node):
+            lines += name_lines(text, DETAIL_WIDTH, muted=True)
+        folded, variable = list[Line](), list[Line]()
+        if is_open:
+            variable = name_lines(narrator.variable(node), max(spare, NAME_WIDTH), bold=True)
+            variable += name_lines(self.remarks.get(node, ""), NAME_WIDTH, muted=True)
+        elif not self.fitted.is_leaf[node]:
+            count, spread = narrator.spread(node)
+            folded = [Line(f"+ {count}"), *name_lines(spread, TEXT_WIDTH, muted=True)]
+            folded += name_lines(self.continued, TEXT_WIDTH)
+        first = lines[0].width + (VERDICT_WIDTH if self.has_verdict(node) else 0)
+        width = max(NARROWEST_CARD, math.ceil(max(first, widest(lines + folded))) + 2 * PAD + 2)
+        # Its last lines take the place of the distribution, so that folding costs little height.
+        height = LINE * len(lines + folded) + (3 if folded else self._plot_height) + PAD + 2
+        items = narrator.branch(node).items if node else []
+        branch = list_lines(items, max(spare, TEXT_WIDTH), self.most_lines)
+        return Block(branch, lines, folded, variable, width, height)
 
-    def height(self, condition_lines: np.ndarray) -> np.ndarray:
-        return TEXT * LINE * (condition_lines + 1 + self.bar_lines * len(self.parts)) + 2 * PAD - 2
+    def block(self, node: int, is_open: bool, sideways: bool) -> Block:
+        if (key := (node, is_open, sideways)) not in self._blocks:
+            self._blocks[key] = self._block(*key)
+        return self._blocks[key]
 
-    def _write(
-        self,
-        painter: QPainter,
-        box: QRectF,
-        text: str,
-        pixels: int,
-        bold: bool,
-        color: str,
-        side: Qt.AlignmentFlag,
-    ) -> float:
-        font, metrics = lettering(pixels, bold)
-        text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, box.width())
-        painter.setFont(font)
-        painter.setPen(QColor(color))
-        painter.drawText(box, side | Qt.TextFlag.TextDontClip, text)
-        return metrics.horizontalAdvance(text)
+    def describe(self, node: int) -> str:
+        narrator, rows = self.narrator, counted(int(self.train.rows[node]), "training row")
+        met = narrator.branch(node).text(300) if node else "All rows"
+        lines = [f"{narrator.title(node)}: {met}", narrator.prediction(node), rows]
+        remarks = (
+            f"{title}: {shortened(text, 400)}" for title, text in self.fitted.label(node).remarks
+        )
+        return "\n".join([*lines, *remarks])
 
-    def _bar(self, painter: QPainter, box: QRectF, part: NodeFigures, node: int) -> None:
-        painter.setPen(Qt.PenStyle.NoPen)
-        if part.distribution is not None and box.height() > 7:
-            heights = part.distribution[node] / (part.distribution[node].max() or 1) * box.height()
-            step = box.width() / len(heights)
-            painter.setBrush(theme.series(0))
+    def _paint_distribution(self, painter: QPainter, box: QRectF, node: int) -> None:
+        left, top, width, height = box.left(), box.top(), box.width(), box.height()
+        if (distribution := self.train.distribution) is not None:
+            heights = distribution[node] / (distribution[node].max() or 1) * height
+            step = width / len(heights)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(self.shades.muted))
+            bars = enumerate(np.maximum(heights, 0.5).tolist())
             painter.drawRects(
-                [
-                    QRectF(box.left() + at * step, box.bottom() - h, step * 0.85, h)
-                    for at, h in enumerate(heights.tolist())
-                    if h
-                ]
-            )
-            painter.fillRect(
-                QRectF(box.left(), box.bottom(), box.width(), 0.7), QColor(self.shades.branch)
+                [QRectF(left + at * step, top + height - h, step * 0.8, h) for at, h in bars]
             )
             return
         painter.fillRect(box, QColor(self.shades.line))
-        if part.rows[node] == 0 or np.isnan(part.estimates[node]).any():
+        estimate, model = self.train.estimates[node], self.narrator.model
+        if not self._classes:
+            low, high = min(self.colours.ends[0], 0), self.colours.ends[1]
+            share = (estimate - low) / ((high - low) or 1)
+            painter.fillRect(QRectF(left, top, width * share, height), QColor(self.shades.muted))
             return
-        if not self.classes:
-            floor = (
-                min(0.0, self._predicted[self.narrator.fitted.nodes].min())
-                if not self.narrator.model.outcome.counts
-                else 0.0
-            )
-            share = np.clip((part.estimates[node] - floor) / ((self._top - floor) or 1), 0, 1)
+        largest = np.sort(np.argsort(-estimate)[:MOST_BAR_CLASSES])
+        for code in (model.event, 1 - model.event) if model.outcome.binary else largest:
             painter.fillRect(
-                QRectF(box.left(), box.top(), box.width() * share, box.height()), theme.series(1)
+                QRectF(left, top, width * estimate[code], height), self.colours.of_class(code)
             )
-            return
-        shares, left = part.estimates[node], box.left()
-        codes = (
-            [self.event, 1 - self.event]
-            if self.event is not None
-            else np.sort(np.argsort(-shares)[:MOST_BAR_CLASSES])
-        )
-        for code in codes:
-            width = box.width() * shares[code]
-            painter.fillRect(QRectF(left, box.top(), width, box.height()), self.class_color(code))
-            left += width
+            left += width * estimate[code]
 
-    def _paint_in_full(self, painter: QPainter, inner: QRectF, node: int, pixels: int) -> None:
-        """The prediction and the share of rows, then a bar for each part, from the bottom up."""
-        line, shades = pixels * LINE, self.shades
-        bar_height, metrics = line * self.bar_lines, lettering(pixels - 1)[1]
-        top = inner.bottom() - bar_height * len(self.parts)
-        verdict_box = QRectF(inner.left(), top - line, inner.width(), line)
-        portion = self._share(node)
-        share = percent(portion, 0 if portion > 0.1 else 1)
-        needed = lettering(pixels, True)[1].horizontalAdvance(self.verdict(node)) + 6
-        if needed + metrics.horizontalAdvance(f"{share} of rows") <= inner.width():
-            share += " of rows"
-        taken = self._write(painter, verdict_box, share, pixels - 1, False, shades.muted, RIGHT)
-        self._write(
-            painter,
-            verdict_box.adjusted(0, 0, -taken - 3, 0),
-            self.verdict(node),
-            pixels,
-            True,
-            shades.text,
-            LEFT,
-        )
-        named = (
-            self.show is not Show.TRAIN
-            and self.study is not None
-            and self.study.held_out is not None
-        )
-        texts = (
-            [self.narrator.scalar_text(values[node]) for values in self.values]
-            if named or self.classes
-            else []
-        )
-        names = [part.part.label[:5] for part in self.parts] if named else []
-        before, after = (
-            max((metrics.horizontalAdvance(t) + 5 for t in each), default=0)
-            for each in (names, texts)
-        )
-        for at, part in enumerate(self.parts):
-            box = QRectF(inner.left(), top + at * bar_height, inner.width(), bar_height)
-            if names:
-                self._write(painter, box, names[at], pixels - 1, False, shades.muted, LEFT)
-            if texts:
-                self._write(painter, box, texts[at], pixels - 1, False, shades.text, RIGHT)
-            inset = (
-                0.1 * bar_height
-                if part.distribution is not None
-                else (bar_height - 0.45 * line) / 2
-            )
-            self._bar(painter, box.adjusted(before, inset, -after, -inset), part, node)
-
-    def _paint_in_brief(self, painter: QPainter, box: QRectF, node: int, pixels: int) -> None:
-        """One line: the prediction, then each part's figure, then the share, as far as they fit."""
-        shades, show = (
-            self.shades,
-            partial(percent, decimals=0) if self.classes else partial(rounded, digits=3),
-        )
-        figures = " / ".join(show(values[node]) for values in self.values)
-        figures = f"· {figures}" if self.classes else figures
-        pieces = [(self.verdict(node), True), (figures, False)]
-        if not self.classes:  # the training figure is the prediction itself
-            pieces = [(self.verdict(node), True)] if self.show is Show.TRAIN else [(figures, True)]
-        widths = [lettering(pixels, bold)[1].horizontalAdvance(text) + 4 for text, bold in pieces]
-        share = percent(self._share(node), 0)
-        if sum(widths) + lettering(pixels)[1].horizontalAdvance(share) + 2 < box.width():
-            self._write(painter, box, share, pixels, False, shades.muted, RIGHT)
-        if len(pieces) == 2 and widths[1] + min(widths[0], 2 * pixels) < box.width() + 5:
-            taken = min(widths[0], box.width() + 5 - widths[1])
-            self._write(
-                painter, box.adjusted(taken, 0, 1, 0), figures, pixels, False, shades.text, LEFT
-            )
-            box = QRectF(box.left(), box.top(), taken - 4, box.height())
-        self._write(painter, box, pieces[0][0], pixels, True, shades.text, LEFT)
-
-    def paint(self, painter: QPainter, box: QRectF, node: int, scale: float) -> None:
-        """As the box shrinks the text does too, down to a limit. Then detail drops away."""
-        painter.setPen(QPen(QColor(self.shades.branch), 1))
-        painter.setBrush(self.fill(*self.tints[node].tolist()))
-        painter.drawRoundedRect(box, 4 * min(scale + 0.3, 1), 4 * min(scale + 0.3, 1))
-        pixels = max(
-            int(TEXT * scale + 0.01), SMALLEST_TEXT + (box.width() > 75 and box.height() > 28)
-        )
-        line, pad = pixels * LINE, max(PAD * min(scale, 1.5), 2)
-        inner = box.adjusted(pad + 1, pad - 1, -pad - 1, 1 - pad)
-        full = 1 + self.bar_lines * len(self.parts)
-        room = inner.height() / line + 0.05
-        if room >= full + 1 and inner.width() >= 8.5 * pixels:
-            self._paint_in_full(painter, inner, node, pixels)
-            room -= full
-        elif room >= 1.9:
-            has_bar = room >= 2.25
-            bottom = inner.bottom() - 4 * has_bar
-            self._paint_in_brief(
-                painter, QRectF(inner.left(), bottom - line, inner.width(), line), node, pixels
-            )
-            if has_bar:
-                self._bar(
-                    painter,
-                    QRectF(inner.left(), bottom + 0.5, inner.width(), 3),
-                    self.parts[-1],
-                    node,
-                )
-            room -= 1 + has_bar * 4 / line
-        font, metrics = lettering(pixels)
-        for wording in self._wordings(node):
-            lines = wrapped(wording, metrics, inner.width(), max(int(room), 1))
-            if " ".join(lines) == " ".join(wording.split()):
-                break
-        else:  # a few letters of a condition would only mislead
-            roomy = inner.width() >= 8 * pixels
-            lines = wrapped(self.condition(node), metrics, inner.width(), max(int(room), 1))
-            lines = lines if roomy else []
-        painter.setFont(font)
-        painter.setPen(QColor(self.shades.text))
-        top = inner.top() + (room - len(lines)) * line / 2
-        for at, text in enumerate(lines):
-            painter.drawText(
-                QRectF(inner.left(), top + at * line, inner.width(), line),
-                LEFT | Qt.TextFlag.TextDontClip,
-                text,
-            )
-
-    def legend(self) -> tuple[list[tuple[QColor, str]], str]:
-        """A swatch for each class, and what the figures in a node are."""
-        model = self.narrator.model
-        parts = f" in {' / '.join(p.part.label.lower() for p in self.parts)}. Grey: share of rows"
-        if self.narrator.adds:
-            return [], "What the tree adds to the score. Grey: share of rows"
-        swatches = [(self.class_color(code), name) for code, name in enumerate(self.classes[:8])]
-        if self.event is not None:
-            return (
-                swatches,
-                f"{model.roles.target}, with {self.narrator.measure}{parts}",
-            )
-        if self.classes:
-            return (
-                swatches,
-                f"{model.roles.target}, with the predicted class's share{parts}",
-            )
-        per = f" per unit of {model.roles.exposure}" if model.roles.exposure else ""
-        return [], f"{self.narrator.measure} of {model.roles.target}{per}{parts}"
+    def paint(self, painter: QPainter, box: QRectF, node: int, block: Block) -> None:
+        shades, centre, top = self.shades, box.center().x(), box.top() + PAD - 1
+        painter.setPen(QPen(QColor(shades.branch), 1))
+        if block.folded:  # the edge of the cards beneath
+            painter.setBrush(QColor(shades.base))
+            painter.drawRoundedRect(box.translated(3, 3), 4, 4)
+        painter.setBrush(self.colours.fill(self.colours.tints[node]))
+        painter.drawRoundedRect(box, 4, 4)
+        first, *rest = block.lines
+        indent = VERDICT_WIDTH / 2 if self.has_verdict(node) else 0
+        if indent:
+            flagged = bool(self.narrator.decisions[node] == self.narrator.model.event)
+            mark = QRectF(centre - first.width / 2 - indent, top, 10, LINE)
+            self.colours.paint_verdict(flagged, painter, mark)
+        write_centred(painter, [first], centre + indent, top, shades)
+        write_centred(painter, rest, centre, top + LINE, shades)
+        top += LINE * len(block.lines) + 1
+        if block.folded:
+            painter.setPen(QColor(shades.branch))
+            painter.drawLine(QLineF(box.left() + PAD, top + 0.5, box.right() - PAD, top + 0.5))
+            write_centred(painter, block.folded, centre, top + 2, shades)
+        elif self._plot_height:
+            plot = QRectF(box.left() + PAD, top, box.width() - 2 * PAD, self._plot_height - 2)
+            self._paint_distribution(painter, plot, node)
