@@ -43,6 +43,7 @@ class Predictor:
     # The training levels that the last of `levels` stands for. It takes in unseen ones too.
     pooled: tuple[str, ...] = ()
     two_valued: bool = False  # a number that training saw only at the ends of its span
+    whole: bool = False  # a number that was never a fraction in training
 
     @property
     def splits_by_subset(self) -> bool:
@@ -97,7 +98,11 @@ def learn_predictor(column: Column, rows: np.ndarray) -> Predictor:
             return predictor
         between = (np.any((part > low) & (part < high)) for part in (values[:64], values))
         two_valued = column.kind is Kind.NUMBER and bool(low < high) and not any(between)
-        return replace(predictor, span=(float(low), float(high)), two_valued=two_valued)
+        fractions = (np.any(np.abs(part - np.rint(part)) > 0) for part in (values[:64], values))
+        whole = column.kind is Kind.NUMBER and not any(fractions)
+        return replace(
+            predictor, span=(float(low), float(high)), two_valued=two_valued, whole=whole
+        )
     seen = np.flatnonzero(np.bincount(column.values[rows] + 1)[1:])
     levels = column.levels if column.ordered else tuple(column.levels[code] for code in seen)
     return Predictor(column.name, Kind.CATEGORY, levels, column.ordered, column.base)

@@ -15,6 +15,7 @@ from analysis.tree.nodes import MOST_LISTED_LEVELS, Tree
 from analysis.tree.profile import Division
 
 EVERY_LEVEL = 10**9
+_ANY_VALUE = "has a value"
 
 
 def cut_text(predictor: Predictor, cut: float) -> str:
@@ -69,16 +70,22 @@ class Condition:
     def _values(self) -> list[str]:
         predictor, labels = self.predictor, self.labels
         if labels:
+            if self.holds_always and len(labels) > 2:
+                return [_ANY_VALUE]
             is_run = predictor.ordered and len(labels) > 2
             return [f"{labels[0]} to {labels[-1]}"] if is_run else labels
         if predictor.two_valued and predictor.span:
             met = [value for value in predictor.span if self.low <= value < self.high]
             if len(met) == 1:
                 return [f"is {exact(met[0])}"]
+        if predictor.whole and math.isfinite(self.high - self.low):
+            first, last = math.ceil(self.low), math.ceil(self.high) - 1
+            if first <= last:
+                return [" to ".join(rounded(each, 16) for each in dict.fromkeys((first, last)))]
         dated = predictor.kind is Kind.DATE
         ends = ((self.low, "from" if dated else "≥"), (self.high, "before" if dated else "<"))
         parts = [f"{sign} {cut_text(predictor, at)}" for at, sign in ends if math.isfinite(at)]
-        return [" and ".join(parts) or "has a value"]
+        return [" and ".join(parts) or _ANY_VALUE]
 
     def values_text(self, most_levels: int = EVERY_LEVEL) -> str:
         """Without the name, for the branch under a node that shows it."""
@@ -86,7 +93,7 @@ class Condition:
 
     def text(self, most_levels: int = EVERY_LEVEL) -> str:
         name = self.predictor.name
-        if self.levels is not None or self.is_missing:
+        if self.is_missing or (self.levels is not None and self.items[0] != _ANY_VALUE):
             return f"{name} is {self.values_text(most_levels)}"
         if self.predictor.kind is Kind.NUMBER and math.isfinite(self.high - self.low):
             low, high = (cut_text(self.predictor, cut) for cut in (self.low, self.high))

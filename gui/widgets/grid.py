@@ -27,7 +27,7 @@ from gui.widgets.basic import popup_menu, tip
 from gui.widgets.table_saving import save_table, spreadsheet_decimal
 
 MOST_COPIED_CELLS = 500_000
-_MEASURED_ROWS, _MEASURED_COLUMNS = 30, 200
+_MEASURED_ROWS, _MEASURED_COLUMNS, _WRAPPED_ROWS = 30, 200, 100
 _WIDEST_COLUMN = 260
 Role = Qt.ItemDataRole
 ROOT = QModelIndex()
@@ -191,14 +191,15 @@ class Grid(QTableView):
         self.viewport().update()
         self.horizontalHeader().viewport().update()
 
+    def _wrapped_height(self, row: int) -> int:
+        """Of its first cell. Qt's own hint overlooks the style's padding, and cuts a line short."""
+        text, room = self.cells.text(row, self.cells.fields[0]) or "", self.columnWidth(0) - 18
+        wrap = Qt.TextFlag.TextWordWrap
+        return self.fontMetrics().boundingRect(0, 0, room, 0, wrap, text).height() + 7
+
     def fit_height(self, most_rows: int = 12) -> None:
         """For a small table among other things: as tall as its rows, whose first cells may wrap."""
         self._most_rows, rows = most_rows, range(min(self.cells.count, most_rows))
-        for row in rows if self.wordWrap() else ():
-            # Qt's own hint overlooks the style's padding, and so cuts a line short.
-            text, room = self.cells.text(row, self.cells.fields[0]) or "", self.columnWidth(0) - 18
-            needed = self.fontMetrics().boundingRect(0, 0, room, 0, Qt.TextFlag.TextWordWrap, text)
-            self.setRowHeight(row, needed.height() + 7)
         header = self.horizontalHeader().sizeHint().height()
         self.setFixedHeight(sum(map(self.rowHeight, rows)) + header + 2 * self.frameWidth())
 
@@ -222,6 +223,7 @@ class Grid(QTableView):
             again = self._sorted_by == (section, down)
             self._sorted_by = (section, Qt.SortOrder.AscendingOrder if again else down)
         self._order()
+        self._wrap_rows()
         self.choose(chosen[0] if chosen else None)
         self.viewport().update()
 
@@ -246,7 +248,18 @@ class Grid(QTableView):
     def _stretch_column(self) -> None:
         if self._stretch is not None and self._stretch < len(self.cells.fields):
             others = self.horizontalHeader().length() - self.columnWidth(self._stretch)
-            self.setColumnWidth(self._stretch, max(self.viewport().width() - others, 70))
+            width = self.viewport().width()
+            least = max(width * 2 // 5 if self.wordWrap() else width // 4, 70)
+            self.setColumnWidth(self._stretch, max(width - others, least))
+        self._wrap_rows()
+
+    def _wrap_rows(self) -> None:
+        """The first rows are measured, and any later ones are as tall as the tallest of those."""
+        if self.wordWrap() and self.cells.count:
+            heights = list(map(self._wrapped_height, range(min(self.cells.count, _WRAPPED_ROWS))))
+            self.verticalHeader().setDefaultSectionSize(max(heights))
+            for row, height in enumerate(heights):
+                self.setRowHeight(row, height)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

@@ -107,6 +107,8 @@ def assert_whole(drawing, texts):
             )
         if node in drawing.opened:
             assert words_in(below, texts) == narrator.variable(node).replace(" ", "")
+        elif narrator.tree.is_link[node]:
+            assert f"+{len(narrator.tree.branches(node))}branches" in words_in(card, texts)
         elif not narrator.fitted.is_leaf[node]:
             assert f"+{len(narrator.fitted.leaves_under(node)):,}leaves" in words_in(card, texts)
 
@@ -164,6 +166,30 @@ def test_many_ways_with_every_detail_are_whole_too(app, written, labels):
     assert max(map(len, canvas.drawing.opened.values())) > 3
     assert_legible(texts[:600], QRectF(0, 0, *canvas.drawing.extent))
     assert_whole(canvas.drawing, texts)
+
+
+def test_branches_without_room_share_a_card_that_opens(app, written):
+    rng = np.random.default_rng(0)
+    code = rng.integers(0, 24, ROWS)
+    table = table_of(make=np.take(LEVELS["31 levels"], code), y=code + rng.normal(0, 0.1, ROWS))
+    model = fit(table, "y", "chaid")
+    canvas, tree = show(app, table, model), model.fitted.grown.tree
+    assert len(tree.branches(0)) >= 23
+    seen = set()
+    for _ in range(4):
+        drawing = canvas.drawing
+        assert_whole(drawing, repaint(canvas, written))
+        assert not any(bar.isVisible() for bar in canvas.bars)
+        assert tree.nodes["rows"][list(drawing.opened[0])].sum() == tree.nodes["rows"][0]
+        bundle = next(x for x in drawing.opened[0] if tree.is_link[x] and x not in seen)
+        seen.add(bundle)
+        app.click(canvas, canvas.box(bundle).center().toPoint())
+        app.settle()
+        assert not canvas.drawing.shows(bundle) and canvas.drawing.shows(tree.branches(bundle)[0])
+    written.clear()
+    Pages(Cards(Narrator(model), None, theme.LIGHT), IN_REPORT).overview().encoded(".svg")
+    rows = [int(x.text[:-5].replace(",", "")) for x in written if x.text.endswith(" rows")]
+    assert sum(rows[1:]) == rows[0]
 
 
 @pytest.mark.parametrize("paper", [*PAPERS, IN_REPORT], ids=lambda paper: paper.title)

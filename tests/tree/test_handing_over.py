@@ -33,6 +33,7 @@ from analysis.project.project import Project
 from analysis.project.recipe_edits import add_steps
 from analysis.tree.labels import Label
 from analysis.tree.profile import Division
+from analysis.tree.rules import rule
 from tests.export.test_code import query, raw_rows
 from tests.tables import PREDICTORS, fit, mixed_table, predict, table_of
 
@@ -80,7 +81,7 @@ def test_names_reach_scored_files_code_rules_and_the_report(kind):
     first, *_, last = Narrator(model).rules().splitlines()
     assert first.startswith(f"{AWKWARD}: If ") and first.endswith("Note: Why.")
     assert last.endswith("Segment: Top. Action: Call.")
-    assert list(tree_report(model))[-1].rows[0][0] == AWKWARD
+    assert list(tree_report(model))[2].rows[0][0] == AWKWARD
 
 
 def test_only_a_tree_has_leaves():
@@ -201,3 +202,23 @@ def test_a_surrogate_is_fitted_to_the_predictions_and_judged_on_held_out_rows(ta
     spread = np.average((wanted - np.average(wanted, weights=weight)) ** 2, weights=weight)
     assert r2 == pytest.approx(1 - np.average((own - wanted) ** 2, weights=weight) / spread)
     assert part is Part.TEST and 0.4 < r2 < surrogate.fidelity(40)[1]
+
+
+@pytest.mark.parametrize("kind", ["tree", "chaid"])
+def test_a_rule_and_its_rows_with_gaps_account_for_the_leaf(kind):
+    rng = np.random.default_rng(3)
+    x, z = rng.normal(size=(2, 1500))
+    y = x + 2 * (z > 0) * (x > 0) + rng.normal(0, 0.3, 1500)
+    x[rng.random(1500) < 0.2], z[rng.random(1500) < 0.1] = np.nan, np.nan
+    table = table_of(x=x, z=z, other=rng.normal(size=1500), y=y)
+    model = fit(table, "y", kind)
+    study = study_tree(model, table)
+    narrator, values = Narrator(model, reading=study.reading), study.values[:, model.rows]
+    for leaf in model.fitted.leaves:
+        meets = np.ones(len(model.rows), bool)
+        for each in rule(narrator.tree, model.predictors, leaf):
+            own = values[model.predictors.index(each.predictor)]
+            gap = np.isnan(own) & (each.or_missing or each.is_missing)
+            meets &= ((each.low <= own) & (own < each.high)) | gap
+        assert meets.sum() + study.reading.outside_rule[leaf] == study.train.rows[leaf]
+    assert ("with a missing value" in narrator.rules()) == (kind == "tree")

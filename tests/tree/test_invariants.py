@@ -174,7 +174,7 @@ def test_the_subset_found_is_the_best_of_all(seed, target):
 
 
 @given(seeds)
-def test_a_layout_has_no_overlap_and_centres_each_parent(seed):
+def test_a_layout_has_no_overlap_and_keeps_each_parent_over_its_children(seed):
     rng, opened, count = np.random.default_rng(seed), {}, 1
     for node in range(40):
         if node < count and (node == 0 or rng.random() < 0.6):
@@ -188,7 +188,8 @@ def test_a_layout_has_no_overlap_and_centres_each_parent(seed):
         own = layout.depth == depth
         assert np.all(left[own][1:] >= right[own][:-1] - 1e-9)
     for node, below in opened.items():
-        assert 2 * centre[node] == pytest.approx(centre[below[0]] + centre[below[-1]])
+        assert centre[below[0]] - 1e-9 <= centre[node] <= centre[below[-1]] + 1e-9
+    assert 2 * centre[0] == pytest.approx(centre[opened[0][0]] + centre[opened[0][-1]])
 
 
 def test_ties_go_to_the_earlier_column_and_cuts_lie_midway():

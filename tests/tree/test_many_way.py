@@ -162,8 +162,10 @@ def test_short_cuts_send_every_row_of_the_table_the_same_way():
         partition=replace(fit(TABLE, "yes").partition, test_share=0.3),
     )
     study = study_tree(model, TABLE)
-    assert_array_equal(study.short_cuts.leaves_of(study.values), study.tree.leaves_of(study.values))
-    exact, short = Narrator(model), Narrator(model, short_cuts=study.short_cuts)
+    assert_array_equal(
+        study.reading.tree.leaves_of(study.values), study.tree.leaves_of(study.values)
+    )
+    exact, short = Narrator(model), Narrator(model, reading=study.reading)
     assert "small < 2.5" in exact.rules() and "small < 2.5" not in short.rules()
 
 

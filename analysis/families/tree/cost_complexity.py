@@ -25,8 +25,9 @@ def errors_of(objective: Objective) -> list[Error]:
     if spec.method is Method.RATE:
         return [Error("Poisson deviance"), Error("Mean Poisson deviance", per_row=True)]
     names = ("Total loss", "Mean loss") if spec.loss else ("Misclassified rows", "Error rate")
-    counts = [Error(names[0]), Error(names[1], per_row=True)]
-    squares = [Error("Brier score, summed", brier=True)]
+    given = "" if np.all(objective.class_scale == 1) else ", classes reweighted"
+    counts = [Error(names[0] + given), Error(names[1] + given, per_row=True)]
+    squares = [Error(f"Brier score, summed{given}", brier=True)]
     return squares + counts if spec.brier else counts + squares
 
 

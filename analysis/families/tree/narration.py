@@ -9,6 +9,7 @@ from analysis.core.settings import Value
 from analysis.core.wording import counted, percent, rounded
 from analysis.families.tree.chaid import is_chaid
 from analysis.families.tree.fitted import FittedTree, ranked_gains, tree_of
+from analysis.families.tree.study import Reading
 from analysis.models.protocol import Model, correct
 from analysis.tree.kernels.records import LEFT
 from analysis.tree.nodes import Tree
@@ -35,7 +36,7 @@ class Narrator:
     is_member: bool = False  # of an ensemble
     adds: bool = False  # its leaves are added to a score, and predict nothing by themselves
     event: str = ""  # if its target is another model's probability, of which class
-    short_cuts: Tree | None = None  # see TreeStudy
+    reading: Reading | None = None
 
     @cached_property
     def fitted(self) -> FittedTree:
@@ -43,7 +44,7 @@ class Narrator:
 
     @property
     def tree(self) -> Tree:
-        return self.short_cuts or self.fitted.grown.tree
+        return self.reading.tree if self.reading else self.fitted.grown.tree
 
     @property
     def in_percent(self) -> bool:
@@ -161,8 +162,17 @@ class Narrator:
     def rule(self, node: int, most_levels: int = 10**9) -> str:
         return rule_text(rule(self.tree, self.model.predictors, node), most_levels)
 
+    def beyond_rule(self, node: int) -> str:
+        """The rows that are there although they do not meet the rule as it is written."""
+        if not (count := int(self.reading.outside_rule[node]) if self.reading else 0):
+            return ""
+        return (
+            f"{counted(count, 'row')} with a missing value, placed by a surrogate or the majority"
+        )
+
     def _rule_line(self, leaf: int) -> str:
         label, rows = self.fitted.label(leaf), counted(int(self.tree.nodes["rows"][leaf]), "row")
+        rows = ", among them ".join(filter(None, [rows, self.beyond_rule(leaf)]))
         line = f"If {self.rule(leaf)}" if leaf else "For all rows"
         line = f"{line}, {self.model.roles.target}: {self.prediction(leaf)}; {rows}."
         line = f"{label.name}: {line}" if label.name else line

@@ -52,6 +52,28 @@ class NodeRows:
 
 
 @dataclass(frozen=True, eq=False)
+class Reading:
+    """What the rows add to the telling of a tree."""
+
+    tree: Tree  # with short cuts
+    outside_rule: np.ndarray  # per node, its training rows that lack a value which its rule needs
+
+
+def _outside_rule(tree: Tree, values: np.ndarray, train: ScoredPart) -> np.ndarray:
+    """A row is outside the rules of all nodes below the first split whose value it lacks."""
+    has_gap = np.isnan(values).any(axis=0)[train.rows]
+    rows, leaves = train.rows[has_gap], train.scores[has_gap].astype(int)
+    node, first = leaves.copy(), np.full(len(rows), -1)
+    while len(below := np.flatnonzero(node)):
+        above = tree.head[node[below]]
+        column = tree.splits["column"][tree.nodes["first_split"][above]]
+        lacks = np.isnan(values[column, rows[below]]) & ~tree.takes_missing[node[below]]
+        first[below[lacks]], node[below] = above[lacks], above
+    arrived, left = (np.bincount(x[first >= 0], minlength=len(tree)) for x in (leaves, first))
+    return tree.branch_sums(arrived) - tree.branch_sums(left)
+
+
+@dataclass(frozen=True, eq=False)
 class TreeStudy:
     model: Model  # at whatever pruning it then had
     source: Table
@@ -84,12 +106,12 @@ class TreeStudy:
         return NodeRows(self.values.take(rows, axis=1), target, rows, observed)
 
     @cached_property
-    def short_cuts(self) -> Tree:
-        """The tree as it is read out."""
+    def reading(self) -> Reading:
         is_number = np.array([each.kind is Kind.NUMBER for each in self.predictors], bool)
         rows = np.concatenate([part.rows for part in self.scored.values()])
-        training = self.scored[Part.TRAIN].rows
-        return with_short_cuts(self.tree, self.values, rows, training, is_number)
+        train = self.scored[Part.TRAIN]
+        tree = with_short_cuts(self.tree, self.values, rows, train.rows, is_number)
+        return Reading(tree, _outside_rule(self.tree, self.values, train))
 
     def ranked(self, rows: NodeRows, progress: Progress) -> Predictors:
         return rank(self.predictors, rows.values, progress)
@@ -212,7 +234,7 @@ def study_tree(
         None if held is None else _figures(grown, held, scored[held], edges),
     )
     for slow in (
-        ("validation_error", "chance", "overfitted_levels", "short_cuts") if with_checks else ()
+        ("validation_error", "chance", "overfitted_levels", "reading") if with_checks else ()
     ):
         getattr(study, slow)
     return study

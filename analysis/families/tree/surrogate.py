@@ -34,18 +34,22 @@ class Surrogate:
         return Narrator(
             replace(own, fitted=tree_of(own).with_at_most(leaves)),
             event=outcome.classes[self.of.event] if outcome.binary else "",
-            short_cuts=self.study.short_cuts,
+            reading=self.study.reading,
         )
 
     def fidelity(self, leaves: int) -> tuple[Part, float | None, float | None]:
-        """On held-out rows if there are any: R², and the share of rows given the same class."""
+        """On held-out rows if there are any: R², and the share of rows given the same class.
+
+        Of two classes, that is among the rows which either flags, or a rare event would flatter.
+        """
         small, part = self.narrator(leaves).model, max(self.study.scored)
         rows = self.study.scored[part]
         own, (wanted, weight, _) = row_predictions(small, rows), rows.target
         if small.outcome.classes:
             return part, None, float(np.average(small.decide(own) == wanted, weights=weight))
-        same = (own >= self.of.cutoff) == (wanted >= self.of.cutoff)
-        agreement = float(np.average(same, weights=weight)) if self.of.outcome.binary else None
+        ours, theirs, agreement = own >= self.of.cutoff, wanted >= self.of.cutoff, None
+        if self.of.outcome.binary and (either := weight[ours | theirs].sum()):
+            agreement = float(weight[ours & theirs].sum() / either)
         return part, errors(wanted, own, weight).r2, agreement
 
     def caption(self, leaves: int) -> str:
@@ -54,7 +58,9 @@ class Surrogate:
         claims = []
         if r2 is not None:
             claims.append(f"accounts for {percent(max(r2, 0), 0)} of how they vary")
-        if agreement is not None:
+        if agreement is not None and self.of.outcome.binary:
+            claims.append(f"agrees on {percent(agreement, 0)} of the rows that either flags")
+        elif agreement is not None:
             claims.append(f"gives the same class in {percent(agreement, 0)} of cases")
         rows = "training" if part is Part.TRAIN else part.label.lower()
         return (

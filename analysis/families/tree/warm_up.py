@@ -18,7 +18,7 @@ def warm_up(progress: Progress) -> None:
     )
     tree, values = tree_of(single).tree, single.values(table)
     tree.trace(values, 0)
-    study_tree(single, table, with_checks=False).short_cuts  # noqa: B018
+    study_tree(single, table, with_checks=False).reading  # noqa: B018
     forest.fitted.decompose(values, values[:, 0].copy(), progress)
 
 

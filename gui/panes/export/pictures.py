@@ -15,7 +15,7 @@ from gui.plots.evaluation import PredictedPlot
 from gui.plots.pictures import Picture
 from gui.plots.plot import Plot
 from gui.plots.ranking import RankingPlot
-from gui.plots.tree.cards import Cards
+from gui.plots.tree.cards import USUAL_DETAILS, Cards, Detail
 from gui.plots.tree.pages import IN_REPORT, Pages
 from gui.state import State
 
@@ -25,7 +25,10 @@ MOST_TREE_PAGES = 6
 
 def tree_pictures(figure: TreeDiagram) -> list[tuple[str, Picture]]:
     """Each with its caption."""
-    pages = Pages(Cards(figure.narrator, figure.study, theme.LIGHT), IN_REPORT)
+    pages = Pages(
+        Cards(figure.narrator, figure.study, theme.LIGHT, USUAL_DETAILS | {Detail.NUMBER}),
+        IN_REPORT,
+    )
     first, *later = islice(pages, MOST_TREE_PAGES + 1)
     if len(later) < MOST_TREE_PAGES:
         return [(figure.caption, first), *(("The tree, continued.", each) for each in later)]

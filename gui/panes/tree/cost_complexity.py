@@ -24,7 +24,7 @@ class CostComplexityView(TreeView):
         self.alpha = line_edit("α", "The price of a leaf, in the error's own units.", "0")
         self.alpha.setFixedWidth(80)
         self.alpha.textEdited.connect(lambda _: self.refresh())
-        self.error = Picker("Error", lambda _: self.refresh(), 16, "What counts as the error.")
+        self.error = Picker("Error", lambda _: self.refresh(), 12, "What counts as the error.")
         self.part = Picker(
             "Rows of the error",
             lambda _: self.refresh(),

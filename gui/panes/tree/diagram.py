@@ -19,7 +19,8 @@ from gui.plots.tree.drawing import Drawing, Marks
 from gui.plots.tree.pages import Pages
 from gui.widgets.basic import STRETCH, Picker, column, menu_tool, row, tool
 
-LEAST_SPLITS = 3  # to show which, long lists of levels give way
+LEAST_SPLITS = 3  # to show which, long lists of levels give way, those at the root last
+BRIEFER = ((3, 2), (2, 1), (1, 1))
 PRESENTED_WIDTH = 1000  # the drawing is enlarged until the screen is about this many of its pixels
 
 
@@ -131,14 +132,15 @@ class Diagram(TreeView):
         # The branch that was last opened, the selected node and a case's leaf are all on show.
         wanted = [each for node in latest for each in (node, *cards.fitted.branches(node))]
         ends = [each for each in (explorer.selected, path_end) if each is not None]
-        required = {each for node in (*wanted, *ends) for each in tree.lineage(node)[:-1]}
+        required = {*latest, *(x for node in (*latest, *ends) for x in tree.lineage(node)[:-1])}
         for node in explorer.splits_numbered(explorer.spread):
             required.update(tree.lineage(node), range(node, tree.ends[node]))
         view = (self.canvas.room(cards), self._sideways, 0, required, self._preferred(), folded)
         drawing = Drawing.fitting(cards, *view)
-        if len(drawing.opened) < min(LEAST_SPLITS, len(cards.fitted.split_nodes)):
-            briefer = Drawing.fitting(replace(cards, most_lines=1), *view)
-            drawing = max(drawing, briefer, key=lambda each: len(each.opened))
+        for lines in BRIEFER:
+            if len(drawing.opened) < min(LEAST_SPLITS, len(cards.fitted.split_nodes)):
+                briefer = Drawing.fitting(replace(cards, most_lines=lines), *view)
+                drawing = max(drawing, briefer, key=lambda each: len(each.opened))
         self.canvas.show_drawing(drawing, [*wanted, *ends], afresh)
 
     def show_tree(self) -> None:

@@ -135,8 +135,8 @@ class Explorer(QObject):
     @property
     def narrator(self) -> Narrator:
         narrator, study = self._plain_narrator, self.study
-        if study and narrator.short_cuts is not study.short_cuts:
-            self._narrator = narrator = replace(narrator, short_cuts=study.short_cuts)
+        if study and narrator.reading is not study.reading:
+            self._narrator = narrator = replace(narrator, reading=study.reading)
         return narrator
 
     @property
@@ -174,7 +174,9 @@ class Explorer(QObject):
         return self.node if self.number else None
 
     def select(self, node: int | None) -> None:
+        """Of several branches that are folded into one card, the first."""
         tree = self.fitted.grown.tree
+        node = tree.branches(node)[0] if node and tree.is_link[node] else node
         self.number = None if node is None else tree.number(node)
         if node is not None:
             self.folded -= {tree.number(above) for above in tree.lineage(node)[:-1]}
@@ -201,8 +203,8 @@ class Explorer(QObject):
 
     def splits_numbered(self, numbers: Iterable[int]) -> list[int]:
         """Those of the nodes that this pruning has, and splits."""
-        fitted = self.fitted
-        nodes = map(fitted.find, filter(fitted.has, numbers))
+        fitted, tree = self.fitted, self.fitted.grown.tree
+        nodes = (node for number in numbers if tree.number(node := tree.find(number)) == number)
         return [node for node in nodes if not fitted.is_leaf[node]]
 
     def overview(self) -> None:

@@ -64,7 +64,7 @@ class GainsView(TreeView):
         narrator, gains = self.explorer.narrator, table.parts[part]
         model, outcome, costs = narrator.model, narrator.model.outcome, narrator.model.costs
         has_events = outcome.classes or (outcome.counts and not outcome.amounts)
-        mass = "exposure" if model.roles.exposure else "rows"
+        mass = "exposure" if model.roles.exposure else "weight" if model.roles.weights else "rows"
 
         def rules(at: int) -> str:
             return "\n".join(narrator.rule(int(leaf), 6) for leaf in table.leaves[at][:12])
@@ -77,7 +77,7 @@ class GainsView(TreeView):
                 keys=-np.arange(len(table.titles)),
             ),
             numbers("Rows", gains.rows, whole),
-            *([numbers("Exposure", gains.mass)] if model.roles.exposure else []),
+            *([numbers(mass.capitalize(), gains.mass)] if mass != "rows" else []),
             numbers("Events" if has_events else "Total", gains.events, amount),
             numbers(
                 "Rate" if has_events or outcome.counts else "Mean", gains.rate, narrator.scalar_text

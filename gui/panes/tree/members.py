@@ -22,7 +22,7 @@ class MemberBar(TreeView):
         self._on = tool("›", self.number.stepUp, "The next tree")
         self.number.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
         title = label("Member", "heading")
-        as_one = tool("Explain as one tree", self.bench.explain_as_tree, AS_A_TREE)
+        as_one = tool("Explain as a tree", self.bench.explain_as_tree, AS_A_TREE)
         self.setLayout(row(title, self._back, self.number, self._on, (self.caption, 1), as_one))
 
     def show_tree(self) -> None:

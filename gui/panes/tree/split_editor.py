@@ -62,6 +62,7 @@ class SplitEditor(TreeView):
         )
         self.bare = tool("Bare root", explorer.start_bare, "Start a tree by hand from nothing")
         self.ranked = Grid(self.state, "Variables by gain", stretch=0)
+        self.ranked.setWordWrap(True)
         self.ranked.row_chosen.connect(lambda at: self._start_draft(self._candidates[at].division))
         self.distribution, self.gain = (
             DistributionPlot(self.state, draggable=True),
@@ -77,7 +78,7 @@ class SplitEditor(TreeView):
         self.cuts.editingFinished.connect(self._cuts_typed)
         self._more = tool("+ Cut", self._add_cut, "Add the cut that gains most")
         self._fewer = tool("− Cut", self._remove_cut, "Remove the cut that you moved last")
-        cut_row = row(label("Cuts"), (self.cuts, 1), self._more, self._fewer, gap=4)
+        cut_row = row((self.cuts, 1), self._more, self._fewer, gap=2)
         self._by_cut = panel(column(self.distribution, self.gain, cut_row))
         self._by_cut.layout().setSpacing(2)  # type: ignore[union-attr]
         self.levels = LevelGroups()
@@ -217,12 +218,15 @@ class SplitEditor(TreeView):
         self._candidates, fitted, node = found, self.explorer.fitted, self.explorer.node
         model, divisions = self.explorer.model, [each.division for each in found]
         wordings = texts(
-            "Best split of each variable",
+            "Each variable's best",
             [self._wording(each, 4) for each in divisions],
             tips=lambda at: self._wording(divisions[at], 300),
         )
         score = "Gain" if not is_chaid(model) else "χ²" if model.outcome.classes else "F"
-        self.ranked.fill([wordings, numbers(score, [each.gain for each in found])], len(found))
+        gains = numbers(
+            score, [x.gain for x in found], lambda x: rounded(x) if x < 1e7 else f"{x:.3g}"
+        )
+        self.ranked.fill([wordings, gains], len(found))
         self.ranked.fit_height(4)
         self.ranked.setVisible(bool(found))
         current = None if fitted.is_leaf[node] else division_at(fitted.grown.tree, node)

@@ -15,7 +15,7 @@ from gui.plots.ranking import RankingPlot
 from gui.widgets.basic import STRETCH, column, label, row, tool
 from gui.widgets.grid import Field, Grid, column_field, numbers, texts, whole
 
-LONGEST_WHOLE_RULE = 80  # characters; in a longer one, lists of levels are cut short
+LONGEST_WHOLE_RULE = 160  # characters; in a longer one, lists of levels are cut short
 
 
 class Leaves(TreeView):
@@ -24,7 +24,6 @@ class Leaves(TreeView):
         self._leaves = np.zeros(0, int)
         self.grid = Grid(self.state, "Leaves as rules", stretch=0)
         self.grid.setWordWrap(True)
-        self.grid.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().height() + 8)
         self.grid.row_chosen.connect(lambda at: explorer.select(int(self._leaves[at])))
         self.grid.setSelectionMode(Grid.SelectionMode.ExtendedSelection)
         hint = label("Click a heading to sort.", "muted")
@@ -63,27 +62,18 @@ class Leaves(TreeView):
             return rule(at) if len(rule(at)) <= LONGEST_WHOLE_RULE else rule(at, 3)
 
         fields = [Field("Rule", rule, keys=-leaves, brief=brief, tips=rule)]
-        if narrator.fitted.labels:
-            labels = list(map(narrator.fitted.label, leaves.tolist()))
-            for title, values in zip(
-                Label.TITLES, zip(*(each.texts for each in labels), strict=True), strict=True
-            ):
-                if any(values):
-                    fields.append(
-                        texts(title, values, keys=-np.unique(values, return_inverse=True)[1])
-                    )
-        if classes:
-            decided = narrator.decisions[leaves]
-            fields.append(Field("Predicts", lambda at: classes[decided[at]], keys=decided))
         fields += [
-            numbers("Rows", rows[leaves], whole),
-            numbers(
-                "Support", narrator.shares[leaves], percent, help="The share of the training rows"
-            ),
             numbers(
                 narrator.measure, narrator.scalars(grown.estimates)[leaves], narrator.scalar_text
             ),
+            numbers("Rows", rows[leaves], whole),
         ]
+        if classes:
+            decided = narrator.decisions[leaves]
+            predicts = Field("Predicts", lambda at: classes[decided[at]], keys=decided)
+            fields.insert(1 if len(classes) > 2 else 3, predicts)
+        about = "The share of the training rows"
+        fields.append(numbers("Support", narrator.shares[leaves], percent, help=about))
         if not narrator.adds:
             lifts, about = narrator.lifts()[leaves], "As a multiple of the root's"
             fields.append(numbers("Lift", lifts, "{:.2f}".format, help=about))
@@ -98,7 +88,19 @@ class Leaves(TreeView):
                     color=lambda at: warning if leaves[at] in unusual else None,
                 )
             )
-        return fields
+        if narrator.reading and (outside := narrator.reading.outside_rule[leaves]).any():
+            about = "Rows that lack a value in the rule. A surrogate or the majority placed them."
+            fields.append(numbers("Missing", outside, whole, help=about))
+        if not narrator.fitted.labels:
+            return fields
+        written = zip(*(narrator.fitted.label(leaf).texts for leaf in leaves.tolist()), strict=True)
+        labels = [
+            texts(title, values, keys=-np.unique(values, return_inverse=True)[1])
+            for title, values in zip(Label.TITLES, written, strict=True)
+            if any(values)
+        ]
+        names = [each for each in labels if each.title in Label.TITLES[:2]]
+        return [fields[0], *names, *fields[1:], *labels[len(names) :]]
 
     def show_tree(self) -> None:
         explorer, fitted = self.explorer, self.explorer.fitted

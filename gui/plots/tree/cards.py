@@ -20,7 +20,7 @@ from gui.plots.tree.colours import Colours
 from gui.plots.tree.lettering import LINE, Line, list_lines, name_lines, widest, write_centred
 
 PAD = 4
-TEXT_WIDTH, NAME_WIDTH, ROOT_BRANCHES_WIDTH = 132, 170, 560
+TEXT_WIDTH, NAME_WIDTH, ROOT_BRANCHES_WIDTH = 132, 170, 620
 NARROWEST_CARD, DETAIL_WIDTH = 76, 190
 VERDICT_WIDTH = 13
 BAR, HISTOGRAM = 6, 15
@@ -73,7 +73,7 @@ class Cards:
     details: frozenset[Detail] = USUAL_DETAILS
     other: tuple[str, np.ndarray] | None = None  # another column's title, and its figure per node
     remarks: Mapping[int, str] = field(default_factory=dict)  # on splits
-    most_lines: int = 3  # of a branch's levels
+    most_lines: tuple[int, int] = (3, 3)  # of a branch's levels: at the root, and further down
     continued: str = ""  # a folded card's last line, for pages
 
     def __post_init__(self) -> None:
@@ -116,7 +116,7 @@ class Cards:
             texts.append(f"{name} {rounded(value, 3)}")
         if self.other:
             texts.append(f"{self.other[0]} {rounded(self.other[1][node])}")
-        if Detail.NUMBER in shown:
+        if Detail.NUMBER in shown and not self.tree.is_link[node]:
             texts.append(f"node {self.tree.number(node)}")
         return texts
 
@@ -145,6 +145,8 @@ class Cards:
             variable += name_lines(self.remarks.get(node, ""), NAME_WIDTH, muted=True)
         elif not self.fitted.is_leaf[node]:
             count, spread = narrator.spread(node)
+            if self.tree.is_link[node]:
+                count = counted(len(self.tree.branches(node)), "branch", "branches")
             folded = [Line(f"+ {count}"), *name_lines(spread, TEXT_WIDTH, muted=True)]
             folded += name_lines(self.continued, TEXT_WIDTH)
         first = lines[0].width + (VERDICT_WIDTH if self.has_verdict(node) else 0)
@@ -152,7 +154,9 @@ class Cards:
         # Its last lines take the place of the distribution, so that folding costs little height.
         height = LINE * len(lines + folded) + (3 if folded else self._plot_height) + PAD + 2
         items = narrator.branch(node).items if node else []
-        branch = list_lines(items, max(spare, TEXT_WIDTH), self.most_lines)
+        branch = list_lines(
+            items, max(spare, TEXT_WIDTH), self.most_lines[int(self.tree.head[node] > 0)]
+        )
         return Block(branch, lines, folded, variable, width, height)
 
     def block(self, node: int, is_open: bool, sideways: bool) -> Block:
@@ -163,7 +167,8 @@ class Cards:
     def describe(self, node: int) -> str:
         narrator, rows = self.narrator, counted(int(self.train.rows[node]), "training row")
         met = narrator.branch(node).text(300) if node else "All rows"
-        lines = [f"{narrator.title(node)}: {met}", narrator.prediction(node), rows]
+        title = "Several branches" if self.tree.is_link[node] else narrator.title(node)
+        lines = [f"{title}: {met}", narrator.prediction(node), rows]
         remarks = (
             f"{title}: {shortened(text, 400)}" for title, text in self.fitted.label(node).remarks
         )

@@ -103,7 +103,9 @@ class Colours:
         title = "Added to the score" if narrator.adds else shortened(model.roles.target + per, 70)
         entries = [_Entry(title)]
         if self.has_many_classes:
-            used = np.unique(narrator.decisions[narrator.fitted.nodes]).tolist()
+            nodes = narrator.fitted.nodes
+            rows = np.bincount(narrator.decisions[nodes], narrator.tree.nodes["rows"][nodes])
+            used = np.argsort(-rows, kind="stable")[: np.count_nonzero(rows)].tolist()
             few = len(model.outcome.classes) <= MOST_KEYED_CLASSES
             codes = range(len(model.outcome.classes)) if few else used[:MOST_KEYED_CLASSES]
             more = [_Entry("and others")] if len(used) > MOST_KEYED_CLASSES else []

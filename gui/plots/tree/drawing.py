@@ -16,6 +16,7 @@ from gui.plots.tree.lettering import LINE, Line, write_centred
 
 GAP = 10  # between neighbours
 STEP_DOWN, STEP_SIDEWAYS = 10, 22  # between generations
+UNDER_FOLD = 6  # so that a branch which passes under a folded card does not seem to be its own
 EDGE = 5  # around it all, for the marks on cards
 
 
@@ -53,7 +54,8 @@ class Drawing:
             extent = (lengths.sum() - STEP_SIDEWAYS, layout.breadth - GAP)
         else:
             labels = per_generation(above)
-            lengths = labels + per_generation(heights) + STEP_DOWN
+            beneath = [UNDER_FOLD if each.folded else 0 for each in blocks] * (depth < depth.max())
+            lengths = labels + per_generation(heights + beneath) + STEP_DOWN
             self.x, self.y = layout.centre - GAP / 2, (np.cumsum(lengths) - lengths + labels)[depth]
             self._lead = labels[depth] + STEP_DOWN / 2
             extent = (layout.breadth - GAP, lengths.sum() - STEP_DOWN)
@@ -71,30 +73,28 @@ class Drawing:
         required: Collection[int] = (),
         preferred: Sequence[int] = (),
         folded: Collection[int] = (),
-        first_branches: Sequence[int] = (),
     ) -> "Drawing":
         """`preferred` splits open first, and then those that pruning would keep longest."""
         fitted, ranks = (
             cards.fitted,
             {node: at for at, node in reversed(list(enumerate(preferred)))},
         )
-        steps, rows = fitted.grown.sequence.entry_step, cards.train.rows
+        steps, rows, links = fitted.grown.sequence.entry_step, cards.train.rows, cards.tree.is_link
 
         def branches(node: int) -> Sequence[int]:
-            if node == top and first_branches:
-                return first_branches
             return () if node in folded else fitted.branches(node)
 
         def priority(node: int) -> float:
-            return 1e9 - ranks[node] if node in ranks else rows[node] / rows[0] / 2 - steps[node]
+            rank = ranks.get(node, ranks.get(int(cards.tree.head[node])) if links[node] else None)
+            return rows[node] / rows[0] / 2 + (-steps[node] if rank is None else 1e9 - rank)
 
-        def extent(opened: Mapping[int, Sequence[int]]) -> tuple[float, float]:
-            return cls(cards, top, opened, sideways).extent
+        def overflows(opened: Mapping[int, Sequence[int]]) -> tuple[bool, bool]:
+            width, height = cls(cards, top, opened, sideways).extent
+            wide, tall = width > room.width(), height > room.height()
+            return (tall, wide) if sideways else (wide, tall)
 
-        size = (room.width(), room.height())
-        return cls(
-            cards, top, unfold(top, branches, priority, {top, *required}, extent, size), sideways
-        )
+        opened = unfold(cards.tree, top, branches, priority, {top, *required}, overflows)
+        return cls(cards, top, opened, sideways)
 
     def _block(self, node: int) -> Block:
         block = self.cards.block(node, node in self.opened, self.sideways)
@@ -117,6 +117,12 @@ class Drawing:
 
     def shows(self, node: int) -> bool:
         return self.layout.nodes[self.entry(node)] == node
+
+    @property
+    def bundled(self) -> int:
+        """How many branches share a card with their neighbours."""
+        tree = self.cards.tree
+        return sum(len(tree.branches(x)) for x in self.layout.nodes[1:] if tree.is_link[x])
 
     def is_folded(self, node: int) -> bool:
         return bool(self.blocks[self.entry(node)].folded)

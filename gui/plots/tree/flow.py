@@ -118,7 +118,10 @@ class Flow:
             if self.is_leaf[entry]:
                 name = self.cards.fitted.own_label(node).name
                 words = [*name_lines(name, room, bold=True), Line(figure)]
-                for lines in (words, [Line(narrator.scalar_text(narrator.values[node]))]):
+                brief = narrator.scalar_text(narrator.values[node])
+                if self.cards.colours.has_many_classes:
+                    brief = narrator.class_words(node).removeprefix("are ")
+                for lines in (words, [Line(brief)]):
                     if place(lines, entry, self.floor - LINE * len(lines) / 2 - 3):
                         break
             elif (is_told or entry == 0) and place(

@@ -19,7 +19,7 @@ from gui.plots.tree.lettering import LINE, Line, widest, wrapped, write
 
 GAP = 22  # between parts
 MOST_ENLARGED = 1.6
-MOST_LINES = 8  # of a branch's levels
+MOST_LINES = (8, 8)  # of a branch's levels
 _LONGEST_RULE = 360
 
 
@@ -72,41 +72,32 @@ class Pages:
     def _room(self) -> QSizeF:
         return self._inner - QSizeF(0, self._key_height)
 
-    def _parts_of(self, cards: Cards, node: int, title: str) -> Iterator[Part]:
-        """One, unless the node has more branches than fit side by side."""
+    def _part(self, cards: Cards, node: int, title: str) -> Part:
+        """Turned, if that is what shows more of a split's many branches."""
         rule = shortened(cards.narrator.rule(node, 6), _LONGEST_RULE) if node else ""
-        waiting, is_first = cards.fitted.branches(node), True
-        while waiting or is_first:
-            text = (
-                ": ".join(filter(None, [title, rule]))
-                if is_first
-                else f"{title or 'The tree'}, continued"
+        text = ": ".join(filter(None, [title, rule]))
+        heading = wrapped(text, min(self._room.width(), 300 + len(text)), bold=True)
+        room = self._room - QSizeF(0, LINE * len(heading))
+        fit = partial(Drawing.fitting, cards, room, top=node, preferred=self.preferred)
+        drawing = fit(self.sideways)
+        if drawing.bundled or not drawing.fits(room):
+            drawing = min(
+                drawing, fit(not self.sideways), key=lambda x: (not x.fits(room), x.bundled)
             )
-            heading = wrapped(text, min(self._room.width(), 300 + len(text)), bold=True)
-            room = self._room - QSizeF(0, LINE * len(heading))
-            fit = partial(Drawing.fitting, cards, room, top=node, preferred=self.preferred)
-            tried = (
-                fit(sideways, first_branches=waiting[:most])
-                for most in range(len(waiting), 0, -1)
-                for sideways in (self.sideways, not self.sideways)
-                if Drawing(cards, node, {node: waiting[:most]}, sideways).fits(room)
-            )
-            drawing = next(tried, None) or fit(self.sideways, first_branches=waiting[:1])
-            yield Part(heading, drawing)
-            waiting, is_first = waiting[len(drawing.opened.get(node, ())) :], False
+        return Part(heading, drawing)
 
     def _parts(self) -> Iterator[Part]:
         cards = replace(self.cards, most_lines=MOST_LINES, continued="see part 000")
         waiting, numbers = deque([(self.top, "")]), count(2)
         while waiting:
-            for part in self._parts_of(cards, *waiting.popleft()):
-                blocks, nodes = part.drawing.blocks, part.drawing.layout.nodes
-                for at in (at for at, block in enumerate(blocks) if block.folded):
-                    number = next(numbers)
-                    folded = [*blocks[at].folded[:-1], Line(f"see part {number}")]
-                    blocks[at] = replace(blocks[at], folded=folded)
-                    waiting.append((nodes[at], f"Part {number}"))
-                yield part
+            part = self._part(cards, *waiting.popleft())
+            blocks, nodes = part.drawing.blocks, part.drawing.layout.nodes
+            for at in (at for at, block in enumerate(blocks) if block.folded):
+                number = next(numbers)
+                folded = [*blocks[at].folded[:-1], Line(f"see part {number}")]
+                blocks[at] = replace(blocks[at], folded=folded)
+                waiting.append((nodes[at], f"Part {number}"))
+            yield part
 
     def _packed(self) -> Iterator[Placed]:
         """In reading order, in rows."""
@@ -150,7 +141,7 @@ class Pages:
 
     def overview(self) -> Picture:
         """One page that stands alone."""
-        part = next(self._parts_of(replace(self.cards, most_lines=MOST_LINES), self.top, ""))
+        part = self._part(replace(self.cards, most_lines=MOST_LINES), self.top, "")
         return self._picture([(QPointF(), part)], may_enlarge=True)
 
     def __iter__(self) -> Iterator[Picture]:
