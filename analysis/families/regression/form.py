@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analysis.families.regression.links import LINKS, TINY
+from analysis.families.regression.tables import FactorTable
 from analysis.families.regression.terms import Factor, FactorKind, Term, filled, spans
 from analysis.metrics.errors import softmax
 from analysis.models.training import Outcome
@@ -14,7 +15,7 @@ from analysis.prepare.encoding import Predictor
 
 @dataclass(frozen=True, eq=False)
 class LinearForm:
-    """link(prediction) = intercept + Σ coefficient × column + offset.
+    """link(prediction) = intercept + Σ coefficient × column + Σ table + offset.
 
     A number has one equation. Classes have one for each class in `modelled`: with two classes it
     gives that class's probability, and with more, its log odds against the one class left over.
@@ -28,6 +29,7 @@ class LinearForm:
     modelled: tuple[int, ...] = ()
     offset: int | None = None  # the predictor that is added as it is
     offset_mean: float = 0.0
+    tables: tuple[FactorTable, ...] = ()  # only where there is one equation
 
     def intercept(self, equation: int = 0) -> float:
         return float(self.coefficients[equation, 0])
@@ -42,8 +44,10 @@ class LinearForm:
 
     def linear_predictor(self, values: np.ndarray) -> np.ndarray:
         """[equation, row], from [predictor, row]."""
-        values = filled(values, self.fills)
         eta = np.repeat(self.coefficients[:, :1], values.shape[1], axis=1)
+        for table in self.tables:
+            eta += table.at(values)
+        values = filled(values, self.fills)
         for _, _, effect in self.effects(values):
             eta += effect
         return eta if self.offset is None else eta + values[self.offset]
@@ -85,7 +89,8 @@ class LinearForm:
             or self.offset is not None
         ):
             return self
-        return replace(self, coefficients=0.0 - self.coefficients, modelled=(event,))
+        tables = tuple(replace(each, values=0.0 - each.values) for each in self.tables)
+        return replace(self, coefficients=0.0 - self.coefficients, modelled=(event,), tables=tables)
 
     def check(self, predictors: tuple[Predictor, ...], outcome: Outcome) -> None:
         def fits(factor: Factor, predictor: Predictor) -> bool:
@@ -106,6 +111,8 @@ class LinearForm:
             and all(each.dtype == float and np.isfinite(each).all() for each in arrays)
             and self.offset in (None, *range(len(predictors)))
             and all(term.bases for term in self.terms)
+            and all(classes <= 2 and table.fits(predictors) for table in self.tables)
+            and len({table.key for table in self.tables}) == len(self.tables)
             and all(0 <= basis.predictor < len(predictors) for basis in bases)
             and all(len({factor.kind for factor in basis.factors}) == 1 for basis in bases)
             and all(fits(f, predictors[basis.predictor]) for basis in bases for f in basis.factors)

@@ -24,14 +24,18 @@ def _scores(form: LinearForm, values: np.ndarray) -> np.ndarray:
 def shapley_values(form: LinearForm, background: np.ndarray, case: np.ndarray) -> np.ndarray:
     """A main effect is measured from its mean over all training rows.
 
-    An interaction is a game among its own few predictors, played against the background.
+    An interaction or a table is a game among its own few predictors, played against the background.
     """
     values, beta = filled(case[:, None], form.fills), form.coefficients
     main, games = np.zeros((len(beta), len(case))), []
+    bare = replace(form, terms=(), coefficients=beta[:, :1], offset=None, tables=())
+    for table in form.tables:
+        alone = replace(bare, tables=(table,))
+        games.append(by_enumeration(partial(_scores, alone), list(table.key), background, case))
     for term, span, effect in form.effects(values):
         columns = sorted({basis.predictor for basis in term.bases})
         if len(columns) > 1:
-            alone = replace(form, terms=(term,), coefficients=beta[:, [0, *span]], offset=None)
+            alone = replace(bare, terms=(term,), coefficients=beta[:, [0, *span]])
             games.append(by_enumeration(partial(_scores, alone), columns, background, case))
         else:
             main[:, columns[0]] += effect[:, 0] - beta[:, span] @ form.column_means[span]

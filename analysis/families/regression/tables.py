@@ -1,0 +1,101 @@
+"""A factor as a table: a value for each band or group of levels, of one predictor or of a pair."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.core.wording import listed
+from analysis.data.table import Kind
+from analysis.explore.bands import MISSING_LABEL
+from analysis.prepare.encoding import Predictor
+from analysis.tree.rules import Condition
+from analysis.tree.short_cuts import shortest
+
+Key = tuple[int, ...]  # a factor's predictors, in rising order
+
+
+@dataclass(frozen=True)
+class Axis:
+    """How a predictor's values fall into cells. The last cell is for missing and unseen values."""
+
+    predictor: int
+    cuts: tuple[float, ...] = ()  # of a number or a date: each is the least value of a band
+    groups: tuple[tuple[int, ...], ...] = ()  # of a category: each cell's level codes
+
+    @property
+    def size(self) -> int:
+        return (len(self.groups) or len(self.cuts) + 1) + 1
+
+    def cells(self, x: np.ndarray) -> np.ndarray:
+        if not self.groups:  # NaN sorts after infinity
+            return np.searchsorted([*self.cuts, math.inf], x, "right")
+        cell_of = np.full(max(itertools.chain([0], *self.groups)) + 2, self.size - 1)
+        for cell, group in enumerate(self.groups):
+            cell_of[list(group)] = cell
+        return cell_of[np.fmin(x, len(cell_of) - 1).astype(np.intp)]
+
+    def conditions(self, predictor: Predictor) -> list[Condition]:
+        """Of each cell but the last."""
+        if self.groups:
+            return [Condition(predictor, group) for group in self.groups]
+        ends = itertools.pairwise((-math.inf, *self.cuts, math.inf))
+        return [Condition(predictor, None, low, high) for low, high in ends]
+
+    def labels(self, predictor: Predictor, most_levels: int = 4) -> list[str]:
+        conditions = self.conditions(predictor)
+        return [*(listed(each.items, most_levels) for each in conditions), MISSING_LABEL]
+
+    def fits(self, predictors: Sequence[Predictor]) -> bool:
+        if not 0 <= self.predictor < len(predictors):
+            return False
+        predictor, codes = predictors[self.predictor], list(itertools.chain(*self.groups))
+        return (
+            bool(self.groups) == bool(predictor.levels)
+            and len(codes) == len({*codes} & {*range(len(predictor.levels))})
+            and bool(np.all(np.diff([-math.inf, *self.cuts, math.inf]) > 0))
+        )
+
+
+def by_level(at: int, predictor: Predictor) -> Axis:
+    return Axis(at, groups=tuple((code,) for code in range(len(predictor.levels))))
+
+
+def cuts_between(predictor: Predictor, low: np.ndarray, high: np.ndarray) -> tuple[float, ...]:
+    """The shortest numbers that part each value in `low` from its neighbour in `high`."""
+    cuts = high if predictor.kind is Kind.DATE else shortest(low, low / 2 + high / 2, high)
+    return tuple(np.where(cuts > low, cuts, high).tolist())
+
+
+@dataclass(frozen=True, eq=False)
+class FactorTable:
+    """What a factor adds to the linear predictor."""
+
+    axes: tuple[Axis, ...]  # one, or two for a pair
+    values: np.ndarray  # with a dimension for each axis
+    errors: np.ndarray | None = None  # standard errors, if the values were estimated
+
+    @property
+    def key(self) -> Key:
+        return tuple(axis.predictor for axis in self.axes)
+
+    def at(self, values: np.ndarray) -> np.ndarray:
+        """Per row, from [predictor, row]."""
+        return self.values[tuple(axis.cells(values[axis.predictor]) for axis in self.axes)]
+
+    def fits(self, predictors: Sequence[Predictor]) -> bool:
+        return (
+            len(self.axes) in (1, 2)
+            and list(self.key) == sorted(set(self.key))
+            and all(axis.fits(predictors) for axis in self.axes)
+            and self.values.shape == tuple(axis.size for axis in self.axes)
+            and (self.errors is None or self.errors.shape == self.values.shape)
+            and self.values.dtype == float
+            and bool(np.isfinite(self.values).all())
+        )
+
+
+def factor_name(key: Key, predictors: Sequence[Predictor]) -> str:
+    return " × ".join(predictors[at].name for at in key)
