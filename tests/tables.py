@@ -1,12 +1,10 @@
 """Synthetic tables, and short ways to fit them."""
 
-from collections.abc import Iterable, Sequence
-
 import numpy as np
 
 from analysis.core.progress import Progress
 from analysis.data.roles import Roles
-from analysis.data.table import MISSING_CODE, Column, Kind, Table, number_column
+from analysis.data.table import Column, Table, category_column, number_column
 from analysis.export.tables import table_rows, write_rows
 from analysis.models.fitting import Request, fit_model
 from analysis.prepare.partition import Partition
@@ -71,14 +69,3 @@ def predict(model, table):
 def write(table, path):
     write_rows(table_rows(table, Progress()), path)
     return path
-
-
-def category_column(
-    name: str, labels: Iterable[str | None], levels: Sequence[str] = (), ordered: bool = False
-) -> Column:
-    """From one label per row. Without `levels`, they are the labels in alphabetical order."""
-    labels = list(labels)
-    levels = tuple(levels or sorted({str(label) for label in labels if label is not None}))
-    position = {level: code for code, level in enumerate(levels)}
-    codes = [MISSING_CODE if label is None else position[label] for label in labels]
-    return Column(name, Kind.CATEGORY, np.array(codes, np.int32), levels, ordered)

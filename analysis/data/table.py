@@ -1,6 +1,6 @@
 """An immutable table of typed columns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
@@ -171,3 +171,14 @@ def date_text(value: np.datetime64) -> str:
 
 def number_column(name: str, values: Sequence[float] | np.ndarray) -> Column:
     return Column(name, Kind.NUMBER, np.array(values, np.float64))
+
+
+def category_column(
+    name: str, labels: Iterable[str | None], levels: Sequence[str] = (), ordered: bool = False
+) -> Column:
+    """From one label per row. Without `levels`, they are the labels in alphabetical order."""
+    labels = list(labels)
+    levels = tuple(levels or sorted({str(label) for label in labels if label is not None}))
+    position = {level: code for code, level in enumerate(levels)}
+    codes = [MISSING_CODE if label is None else position[label] for label in labels]
+    return Column(name, Kind.CATEGORY, np.array(codes, np.int32), levels, ordered)

@@ -124,10 +124,10 @@ def unfold(
     while waiting and refusals < _MOST_REFUSALS:
         if tree.generation[node := heapq.heappop(waiting)[1]] > deepest:
             continue
-        own = {node: branches(node)}
-        _bundle(tree, own, partial(is_too_wide, own), priority)
-        if not any(overflows(opened | own)):
-            opened |= own
+        more = {node: branches(node)}
+        _bundle(tree, more, partial(is_too_wide, more), priority)
+        if not any(overflows(opened | more)):
+            opened |= more
             offer(opened[node])
         else:
             refusals, deepest = refusals + 1, min(deepest, tree.generation[node])

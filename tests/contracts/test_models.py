@@ -11,7 +11,7 @@ from analysis.core.progress import Progress
 from analysis.core.settings import complete
 from analysis.core.threads import map_on_threads, thread_count
 from analysis.data.roles import Roles
-from analysis.data.table import Table
+from analysis.data.table import Table, category_column
 from analysis.evaluate.assessment import assess, figures, score_parts
 from analysis.explain.reasons import reasons_for
 from analysis.explain.sampling import sample_of
@@ -22,7 +22,7 @@ from analysis.models.scoring import score
 from analysis.prepare.partition import Part, Partition, SplitBy
 from analysis.project.project import Project
 from analysis.project.storage import load_project, save_project
-from tests.tables import PREDICTORS, category_column, fit, mixed_table, predict, table_of
+from tests.tables import PREDICTORS, fit, mixed_table, predict, table_of
 
 TABLE = mixed_table(500)
 SPLIT = Partition(by=SplitBy.RANDOM)

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from analysis.core.progress import Progress
-from analysis.data.table import Table, number_column
+from analysis.data.table import Table, category_column, number_column
 from analysis.models.fitting import Request, fit_model
 from analysis.prepare.steps import columns, rows
 from tests.prepare.recipes import TABLE as DATED
 from tests.prepare.recipes import project_with_every_step
-from tests.tables import category_column, fit, table_of
+from tests.tables import fit, table_of
 
 AWKWARD = (
     "O'Brien",

@@ -12,12 +12,12 @@ from python_calamine import CalamineWorkbook
 
 from analysis.data.reading import read_table
 from analysis.data.roles import Role
-from analysis.data.table import Table
+from analysis.data.table import Table, category_column
 from analysis.evaluate.decision import amount
 from analysis.prepare.partition import Part
 from analysis.project import edits
 from tests.gui.driver import choosing
-from tests.tables import PREDICTORS, category_column, mixed_table, predict, table_of, write
+from tests.tables import PREDICTORS, mixed_table, predict, table_of, write
 
 TABLE = mixed_table(1200)
 

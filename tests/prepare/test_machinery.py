@@ -7,7 +7,7 @@ import pytest
 
 from analysis.core.errors import InputError
 from analysis.data.roles import Roles
-from analysis.data.table import DATE_TYPE, Column, Kind, Table, number_column
+from analysis.data.table import DATE_TYPE, Column, Kind, Table, category_column, number_column
 from analysis.models.registry import family_of
 from analysis.models.scoring import score
 from analysis.models.training import Outcome, Task, prepare_training
@@ -25,7 +25,7 @@ from analysis.prepare.steps import (
 from analysis.prepare.steps.multivariate.space import MultivariateStep
 from analysis.project.storage import load_project, save_project
 from tests.prepare.recipes import RECIPE, TABLE, project_with_every_step
-from tests.tables import category_column, fit, predict, table_of
+from tests.tables import fit, predict, table_of
 
 PROJECT = project_with_every_step()
 PREDICTORS = PROJECT.roles().predictors

@@ -8,11 +8,11 @@ import pytest
 
 from analysis.core.errors import InputError
 from analysis.data.roles import Roles
-from analysis.data.table import DATE_TYPE, Column, Kind
+from analysis.data.table import DATE_TYPE, Column, Kind, category_column
 from analysis.prepare.preparing import Memo, run_recipe
 from analysis.prepare.steps import columns, levels, missing, outliers, rows, scales, selection
 from analysis.prepare.ties import comparable_values
-from tests.tables import category_column, table_of
+from tests.tables import table_of
 
 R = json.loads(Path(__file__).with_name("reference.json").read_text())
 R_TABLE = table_of(**{name: R[name] for name in "xgyk"})

@@ -8,6 +8,7 @@ import pytest
 from pytest import approx
 
 from analysis.core.notices import in_words
+from analysis.data.table import category_column
 from analysis.export.code.sql import SQLITE
 from analysis.metrics.roc import roc_curve
 from analysis.models.scoring import score
@@ -15,7 +16,7 @@ from analysis.prepare.encoding import POOL
 from analysis.prepare.partition import Partition, SplitBy
 from analysis.prepare.steps.rows import Resample, Sampling
 from tests.export.test_code import check, query
-from tests.tables import category_column, fit, predict, table_of
+from tests.tables import fit, predict, table_of
 
 QUICK = {
     "tree": {},
