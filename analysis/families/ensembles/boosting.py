@@ -14,14 +14,15 @@ from analysis.core.notices import Notice
 from analysis.core.progress import Progress
 from analysis.core.settings import Value, Values
 from analysis.core.threads import map_on_threads, thread_count
-from analysis.core.wording import counted, quoted, suggestion
+from analysis.core.wording import counted, quoted
 from analysis.families.ensembles.boosted_trees import TreeConverter
 from analysis.families.ensembles.boosting_loss import Loss, loss_of
-from analysis.families.ensembles.boosting_settings import SETTINGS, read_constraints
+from analysis.families.ensembles.boosting_settings import SETTINGS
 from analysis.families.ensembles.tree_ensemble import Curve, History, TreeEnsemble, class_shares
 from analysis.families.tree.fitted import level_counts
 from analysis.families.tree.warm_up import warm_up
 from analysis.models.calibration import Calibration, calibrate_classes, calibration_folds
+from analysis.models.monotone import directions
 from analysis.models.protocol import Family, Fit
 from analysis.models.training import Outcome, Task, TrainingData
 from analysis.models.weighted_rows import (
@@ -115,22 +116,6 @@ class FittedBoosting(TreeEnsemble):
         return {"rounds": self.history.kept} | super().report(predictors)
 
 
-def _directions(data: TrainingData, text: str) -> list[int]:
-    asked = read_constraints(text)
-    for name in asked:
-        if name not in data.roles.predictors:
-            raise InputError(
-                f"{quoted(name)} has a monotone constraint, but is not a predictor."
-                f"{suggestion(name, data.roles.predictors)}"
-            )
-    if asked and len(data.outcome.classes) > 2:
-        raise InputError("Monotone constraints need a number or two classes as the target.")
-    for each in data.predictors:
-        if each.splits_by_subset and each.name in asked:
-            raise InputError(f"{quoted(each.name)} has no order, so it cannot be monotone.")
-    return [asked.get(each.name, 0) for each in data.predictors]
-
-
 class _Run:
     """One booster, and its losses so far."""
 
@@ -165,8 +150,8 @@ class _Run:
         if loss.scale != "identity":
             # A Newton step divides by the hessian, which is next to nothing for a rare event.
             parameters["max_delta_step"] = settings["max_step"] / settings["learning_rate"]
-        if any(directions := _directions(data, settings["monotone"])):
-            parameters["monotone_constraints"] = directions
+        if any(signs := directions(data, settings["monotone"])):
+            parameters["monotone_constraints"] = signs
         train = lightgbm.Dataset(
             self.values.T,
             categorical_feature=np.flatnonzero(self.level_counts).tolist(),

@@ -1,12 +1,7 @@
 """The settings of gradient boosting."""
 
-import csv
-import io
-from collections.abc import Mapping
-
-from analysis.core.errors import InputError
-from analysis.core.settings import Choice, Flag, Integer, Real, Structured
-from analysis.core.wording import quoted
+from analysis.core.settings import Choice, Flag, Integer, Real
+from analysis.models.monotone import MONOTONE
 
 SETTINGS = (
     Choice(
@@ -149,31 +144,5 @@ SETTINGS = (
         applies=lambda values: values["loss"] != "squared",
         formerly=0.0,
     ),
-    Structured(
-        "monotone",
-        "Monotone constraints",
-        "",
-        "Predictors with which the prediction may only rise or only fall: +age,-bonus.",
-    ),
+    MONOTONE,
 )
-
-
-def read_constraints(text: str) -> dict[str, int]:
-    """Per predictor, 1 for rising and -1 for falling. A name with a comma is quoted as in CSV."""
-    entries = [
-        entry for line in csv.reader(io.StringIO(text), skipinitialspace=True) for entry in line
-    ]
-    for entry in entries:
-        if entry[:1] not in ("+", "-"):
-            raise InputError(
-                f"The setting monotone lists predictors after + or -, as in +age,-bonus, "
-                f"not {quoted(entry)}."
-            )
-    return {entry[1:]: 1 if entry[0] == "+" else -1 for entry in entries}
-
-
-def write_constraints(directions: Mapping[str, int]) -> str:
-    text = io.StringIO()
-    entries = [f"{'+' if sign > 0 else '-'}{name}" for name, sign in directions.items() if sign]
-    csv.writer(text).writerow(entries)
-    return text.getvalue().removesuffix("\r\n")

@@ -4,7 +4,7 @@ from functools import partial
 
 from analysis.core.wording import quoted
 from analysis.families.ensembles.boosting import BOOSTING
-from analysis.families.ensembles.boosting_settings import read_constraints, write_constraints
+from analysis.models.monotone import read_constraints, write_constraints
 from gui.widgets.basic import Picker, clear, column, label, row, tip, tool
 from gui.widgets.view import View
 from gui.workbench import Workbench
