@@ -20,6 +20,7 @@ _MODULES = {
     "logistic": "regression.family",
     "glm": "regression.family",
     "elastic_net": "regression.family",
+    "additive": "additive.family",
     "forest": "ensembles.forest",
     "bagging": "ensembles.forest",
     "boosting": "ensembles.boosting",

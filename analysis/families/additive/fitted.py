@@ -1,0 +1,194 @@
+"""Fitting an additive model, and fitting it again around tables that a user has fixed."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from analysis.core.notices import Notice
+from analysis.core.one_thread import one_blas_thread
+from analysis.core.progress import Progress
+from analysis.core.settings import Values
+from analysis.families.additive import building, search
+from analysis.families.additive.binning import Binned, binned, fine_axis
+from analysis.families.additive.response import Response
+from analysis.families.additive.settings import forced_pairs, refuse_monotone_pairs
+from analysis.families.additive.solver import Solver
+from analysis.families.additive.tabulating import table_of
+from analysis.families.additive.terms import main_effect, pair
+from analysis.families.regression.fitted import FittedLinear, RowBasis
+from analysis.families.regression.form import LinearForm
+from analysis.families.regression.problem import _distribution, _fitted_rows, _modelled, named
+from analysis.families.regression.settings import AUTO
+from analysis.families.regression.tables import Axis, FactorTable, Key, factor_name
+from analysis.models.monotone import directions
+from analysis.models.protocol import Fit
+from analysis.models.training import TrainingData
+from analysis.prepare.encoding import Predictor
+
+
+@dataclass(frozen=True, eq=False)
+class FittedAdditive(FittedLinear):
+    tag = "additive"
+
+    def reads(self, column_count: int) -> np.ndarray:
+        return np.isin(np.arange(column_count), [at for t in self.form.tables for at in t.key])
+
+    def report(self, predictors: tuple[Predictor, ...]) -> dict[str, Any]:
+        factors = []
+        for table in self.form.tables:
+            labels = (a.labels(predictors[a.predictor], 10**6) for a in table.axes)
+            factors += [
+                {
+                    "factor": factor_name(table.key, predictors),
+                    "cell": " × ".join(cell),
+                    "value": float(table.values.flat[at]),
+                    "std_error": None if table.errors is None else float(table.errors.flat[at]),
+                }
+                for at, cell in enumerate(product(*labels))
+            ]
+        modelled = {"modelled_class": self.classes[self.event]} if self.classes else {}
+        return modelled | {
+            "family": self.distribution.name,
+            "link": self.form.link,
+            "intercept": self.form.intercept(),
+            "factors": factors,
+        }
+
+    def refitted(
+        self,
+        form: LinearForm,
+        fixed: Collection[Key],
+        data: TrainingData,
+        settings: Values,
+        progress: Progress,
+    ) -> LinearForm:
+        """`form` with its intercept and the tables that are not fixed estimated on their axes."""
+        with one_blas_thread():
+            tables = form.for_event(1).tables
+            held = [table for table in tables if table.key in fixed]
+            free = [table for table in tables if table.key not in fixed]
+            fitting = _Fitting(data, settings, progress, held)
+            solver, signs = fitting.solver, directions(data, settings["monotone"])
+            refuse_monotone_pairs(data, [table.key for table in free], signs)
+            progress.report(0.1, "Curves")
+            for table in free:
+                if len(table.axes) == 1:
+                    solver.terms.append(main_effect(fitting.bin(*table.axes), signs[table.key[0]]))
+            building.settle_roughly(solver)
+            progress.report(0.4, "Pairs")
+            mains = {table.key: table for table in (*held, *fitting.tables(joined=False))}
+            for table in free:
+                if len(table.axes) == 2:
+                    a, b = map(fitting.bin, table.axes)
+                    effects = (fitting.effect(a, mains), fitting.effect(b, mains))
+                    solver.terms.append(pair((a, b), effects))
+            building.settle_roughly(solver)
+            search.add_jumps(solver)
+            progress.report(0.7, "Last steps")
+            building.settle_finally(solver)
+            found = {table.key: table for table in (*held, *fitting.tables(joined=False))}
+            new = fitting.form([found[table.key] for table in tables])
+        return new.for_event(form.modelled[0]) if form.modelled else new
+
+
+class _Fitting:
+    """The rows and their likelihood. Of two classes it is always the second that is modelled."""
+
+    def __init__(
+        self,
+        data: TrainingData,
+        settings: Values,
+        progress: Progress,
+        held: Sequence[FactorTable] = (),
+    ) -> None:
+        progress.check()
+        self.data = data
+        self.rows, kept, self.notices = _fitted_rows(data, AUTO)
+        self._weighed = self.rows[data.target_at(self.rows).weight > 0]
+        target = data.target_at(self._weighed)
+        self.distribution, link = _distribution(data, settings, target.response)
+        per_unit = data.roles.exposure is not None and not self.distribution.traits.for_counts
+        self.basis = RowBasis(per_unit, kept)
+        groups = None if data.groups is None else data.groups[self._weighed]
+        self.response = Response.of(target, link, self.distribution.power or 0, groups)
+        # Sampling by class moves the log odds by a known amount.
+        self._sampling = float(np.log(kept[1] / kept[0])) if kept else 0.0
+        self.solver = Solver(self.response, self._eta(held), settings["smoothing"], progress)
+
+    def column(self, at: int) -> np.ndarray:
+        predictor = self.data.predictors[at]
+        return predictor.encode(self.data.table[predictor.name].take(self._weighed))
+
+    def bin(self, axis: Axis) -> Binned:
+        at = axis.predictor
+        return binned(axis, self.data.predictors[at], self.column(at), self.response.weight)
+
+    def effect(self, side: Binned, mains: dict[Key, FactorTable]) -> np.ndarray:
+        """The mean of a predictor's main effect in each cell of another axis."""
+        at = side.axis.predictor
+        if (at,) not in mains:
+            return np.zeros(side.axis.size)
+        values = mains[at,].values[mains[at,].axes[0].cells(self.column(at))] / self.response.unit
+        counts = np.bincount(side.cells, minlength=side.axis.size)
+        return np.bincount(side.cells, values, side.axis.size) / np.maximum(counts, 1)
+
+    def _eta(self, tables: Sequence[FactorTable]) -> np.ndarray:
+        eta = np.full(len(self._weighed), self._sampling)
+        for table in tables:
+            cells = tuple(axis.cells(self.column(axis.predictor)) for axis in table.axes)
+            eta += table.values[cells] / self.response.unit
+        return eta
+
+    def tables(self, joined: bool) -> list[FactorTable]:
+        information, unit = self.solver.slopes.information if joined else None, self.response.unit
+        terms = sorted(self.solver.terms, key=lambda term: (len(term.key), term.key))
+        found = (table_of(term, self.response.weight, information) for term in terms)
+        return [replace(t, values=unit * t.values, errors=unit * t.errors) for t in found if t]
+
+    def form(self, tables: Sequence[FactorTable]) -> LinearForm:
+        response = self.response
+        intercept = response.origin + response.unit * response.balancing(self._eta(tables))
+        return LinearForm(
+            response.link,
+            (),
+            np.array([[intercept]]),
+            np.zeros(len(self.data.predictors)),
+            np.ones(1),
+            (1,) if self.data.outcome.classes else (),
+            tables=tuple(tables),
+        )
+
+
+def fit_additive(data: TrainingData, settings: Values, progress: Progress) -> Fit:
+    signs = directions(data, settings["monotone"])
+    forced = forced_pairs(data, settings["with_pairs"])
+    refuse_monotone_pairs(data, forced, signs)
+    with one_blas_thread():
+        fitting, sides, constant = _Fitting(data, settings, progress), [], []
+        for at, predictor in enumerate(data.predictors):
+            progress.report(0.1 * at / len(data.predictors), "Bands")
+            side = fitting.bin(fine_axis(at, predictor, fitting.column(at)))
+            if np.count_nonzero(side.shares) > 1:
+                sides.append(side)
+            elif not predictor.pooled:  # which has its own notice
+                constant.append(predictor.name)
+        progress.report(0.1, "Curves")
+        building.add_main_effects(fitting.solver, sides, signs)
+        progress.report(0.35, "Pairs")
+        most = building.AUTOMATIC_PAIRS if settings["pairs"] == AUTO else settings["pairs"]
+        building.add_pairs(fitting.solver, sides, forced, most)
+        progress.report(0.8, "Last steps")
+        search.add_jumps(fitting.solver)
+        building.settle_finally(fitting.solver)
+        form = fitting.form(fitting.tables(joined=True))
+    notices = fitting.notices
+    if constant:
+        text = f"Left out, with only one level or value in the training rows: {named(constant)}."
+        notices.append(Notice("constant_predictors", text, tuple(constant)))
+    if data.outcome.classes:
+        form = form.for_event(_modelled(data, settings["event"])[0])
+    fitted = FittedAdditive(form, fitting.distribution, data.outcome.classes, basis=fitting.basis)
+    return Fit(fitted, fitting.rows, tuple(notices))
