@@ -3,7 +3,7 @@
 from functools import partial
 
 from analysis.core.wording import quoted
-from analysis.families.ensembles.boosting_settings import read_constraints, write_constraints
+from analysis.models.monotone import read_constraints, write_constraints
 from gui.panes.models.draft import DraftView
 from gui.widgets.basic import Picker, clear, column, label, row, tool
 from gui.workbench import Workbench
