@@ -154,9 +154,8 @@ class Cards:
         # Its last lines take the place of the distribution, so that folding costs little height.
         height = LINE * len(lines + folded) + (3 if folded else self._plot_height) + PAD + 2
         items = narrator.branch(node).items if node else []
-        branch = list_lines(
-            items, max(spare, TEXT_WIDTH), self.most_lines[int(self.tree.head[node] > 0)]
-        )
+        room = SIDEWAYS_WIDTH if sideways else max(spare, TEXT_WIDTH)
+        branch = list_lines(items, room, self.most_lines[int(self.tree.head[node] > 0)])
         return Block(branch, lines, folded, variable, width, height)
 
     def block(self, node: int, is_open: bool, sideways: bool) -> Block:
