@@ -1,5 +1,6 @@
 """Fitting a model again as it now stands: in folds, on other rows, or on all of them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from analysis.core.settings import Values
 from analysis.core.wording import quoted
 from analysis.data.table import Table
 from analysis.models.fitting import Request, fit_model, for_event, training_data, with_event
+from analysis.models.hand_edits import Edit
 from analysis.models.out_of_fold import FOLDS, out_of_fold
 from analysis.models.protocol import Model, Splits, Splitting
 from analysis.models.registry import family_of
@@ -92,6 +94,14 @@ def with_splits(
     return model
 
 
+def with_edits(model: Model, edits: Sequence[Edit], progress: Progress) -> Model:
+    if not edits:
+        return model
+    if (editing := family_of(model.kind).editing) is None:
+        raise InputError(f"{model.name} has no factors to edit. A GLM or an additive model has.")
+    return replace(model, fitted=editing.apply(model, edits, progress), out_of_fold=None)
+
+
 def refit(
     model: Model,
     source: Table,
@@ -100,7 +110,7 @@ def refit(
     settings: Values,
     progress: Progress,
 ) -> Model:
-    """A hand-made or labelled tree keeps its splits, and any model its event, cutoff and costs."""
+    """It keeps its event, cutoff and costs, and its edits or any splits that the user has made."""
     if model.fitted.keeps_splits:
         splitting = splitting_of(model)
         request = request_for(model, {**settings, **splitting.bare})
@@ -111,9 +121,11 @@ def refit(
         ]
         again = with_splits(replace(bare, settings=model.settings), source, splits, progress, model)
     else:
-        event = model.outcome.classes[model.event] if model.outcome.binary else None
+        edits, event = model.fitted.edits, None
+        if model.outcome.binary:  # edits speak of the class that they were made for
+            event = model.outcome.classes[int(model.fitted.event or 0) if edits else model.event]
         request = for_event(request_for(model, settings), event)
-        again = fit_model(source, recipe, partition, request, progress)
+        again = with_edits(fit_model(source, recipe, partition, request, progress), edits, progress)
     if not (model.outcome.binary and again.outcome == model.outcome):
         return again
     again = with_event(again, model.outcome.classes[model.event])

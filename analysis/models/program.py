@@ -242,6 +242,7 @@ class Rating:
     labels: tuple[tuple[str, ...], ...]
     values: tuple[float, ...]
     multiplies: bool  # the values are relativities, not coefficients
+    in_points: bool = False  # or else a scorecard's points
 
 
 @dataclass(frozen=True, kw_only=True)

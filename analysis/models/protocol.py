@@ -14,6 +14,7 @@ from analysis.core.settings import Setting, Value, Values
 from analysis.data.roles import Roles
 from analysis.data.table import Column, ColumnType, Table
 from analysis.metrics.cutoffs import Costs
+from analysis.models.hand_edits import Edit
 from analysis.models.program import Predictions, Program, Style
 from analysis.models.training import Outcome, Task, TrainingData
 from analysis.prepare.encoding import Predictor, encode
@@ -118,6 +119,20 @@ class Fitted:
         return False
 
     @property
+    def edits(self) -> tuple[Edit, ...]:
+        """Of its factors, in order. A refit repeats them."""
+        return ()
+
+    @property
+    def automatic(self) -> "Fitted":
+        """As it was before those."""
+        return self
+
+    def own_columns(self, predictors: tuple[Predictor, ...], values: np.ndarray) -> list[Column]:
+        """What a scored file gets beside the prediction."""
+        return []
+
+    @property
     def keeps_splits(self) -> bool:
         """Whether a refit must repeat its splits, since the user has made or named them."""
         return False
@@ -171,6 +186,13 @@ class Splitting(NamedTuple):
     label: Callable[["Model", int, Mapping[str, str]], Fitted]  # a node, by the Label's fields
 
 
+class Editing(NamedTuple):
+    """How a model's factors are changed by hand."""
+
+    fitted_type: type[Fitted]  # of what results
+    apply: Callable[["Model", Sequence[Edit], Progress], Fitted]  # after those that it has
+
+
 @dataclass(frozen=True)
 class Family:
     kind: str
@@ -193,11 +215,16 @@ class Family:
     # Predictions for the project's own rows, if those may use more than a new row brings.
     backtest: Callable[["Model", Table], np.ndarray] | None = None
     splitting: Splitting | None = None
+    editing: Editing | None = None
     code: Callable[[Program, "Model", Sequence[Ref], Style], Predictions] | None = None
     has_ratings: bool = False  # its code looks up tables, and so makes a rating workbook
     report: Callable[["Model"], Iterator[Block]] | None = None
     # Brings the JSON of a model in a project of format 1 up to date.
     from_format_1: Callable[[dict[str, Any]], None] = lambda _model: None
+
+    @property
+    def fitted_types(self) -> tuple[type[Fitted], ...]:
+        return (self.fitted_type, *([self.editing.fitted_type] if self.editing else []))
 
 
 def correct(probabilities: np.ndarray, correction: np.ndarray | None) -> np.ndarray:

@@ -21,6 +21,7 @@ _MODULES = {
     "glm": "regression.family",
     "elastic_net": "regression.family",
     "additive": "additive.family",
+    "scorecard": "scorecard.family",
     "forest": "ensembles.forest",
     "bagging": "ensembles.forest",
     "boosting": "ensembles.boosting",

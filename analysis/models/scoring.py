@@ -170,6 +170,7 @@ def score(
             columns.append(Column(f"p_{label}", Kind.NUMBER, predicted[:, code].copy()))
     else:
         columns = [Column("prediction", Kind.NUMBER, predicted)]
+    columns += model.fitted.own_columns(model.predictors, values)
     if with_leaf:
         if not (of_leaves := model.fitted.leaf_columns(values)):
             raise InputError(f"{model.name} is not a tree, so a row has no leaf.")

@@ -230,7 +230,9 @@ def _value(node: Expression, table: Table) -> Column:
         case Lookup():
             return _look_up(node, parts[0])
         case Bands():
-            band = np.searchsorted(node.edges, numbers_of(parts[0]))
+            band = np.searchsorted(
+                node.edges, numbers_of(parts[0]), "right" if node.starts else "left"
+            )
             positions = np.where(parts[0].missing, MISSING_CODE, band)
             return _spread(node.values, positions, _any_number(node.values))
 

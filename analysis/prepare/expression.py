@@ -58,6 +58,7 @@ class Bands:
     subject: "Expression"
     edges: tuple[float, ...]  # ascending; there may be none
     values: tuple[float, ...] | tuple[str, ...]
+    starts: bool = False  # if so, an edge starts the next band: subject < edges[i]
 
 
 Expression = Ref | Constant | Apply | IfElse | Lookup | Bands

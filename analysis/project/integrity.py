@@ -47,7 +47,8 @@ def _check_model(model: Model) -> None:
     family, source = family_of(model.kind), model.source
     model.fitted.check(model.predictors, model.outcome)
     if not (
-        isinstance(model.fitted, family.fitted_type)
+        isinstance(model.fitted, family.fitted_types)
+        and isinstance(model.fitted.automatic, family.fitted_type)
         and complete(family.settings, model.settings).keys() == model.settings.keys()
         and _fits_its_rows(model, len(model.parts) if source is None else source.row_count)
         and model.event in (0, 1)

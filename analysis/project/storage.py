@@ -68,7 +68,7 @@ def _converter() -> cattrs.Converter:
         converter.register_structure_hook_func(lambda hint: hint is base, read)
 
     by_tag(Step, STEPS)
-    by_tag(Fitted, {family.fitted_type.tag: family.fitted_type for family in families()})
+    by_tag(Fitted, {each.tag: each for family in families() for each in family.fitted_types})
     return converter
 
 

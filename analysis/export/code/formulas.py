@@ -127,6 +127,6 @@ class Formulas:
                 return f"INDEX({values},{self.of(node.subject)})"
             case Lookup():
                 return self._look_up(node, self.of(node.otherwise or node.subject))
-        x = self.of(node.subject)
-        passed = f"SUMPRODUCT(1*({self._listed(node.edges)}<{x}))" if node.edges else f"0*{x}"
+        x, sign = self.of(node.subject), "<=" if node.starts else "<"
+        passed = f"SUMPRODUCT(1*({self._listed(node.edges)}{sign}{x}))" if node.edges else f"0*{x}"
         return f"INDEX({self._listed(node.values)},1+{passed})"

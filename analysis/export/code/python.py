@@ -62,6 +62,10 @@ def _band(value, edges, results):
     return MISSING if _missing(value) else results[sum(value > edge for edge in edges)]
 
 
+def _band_from(value, starts, results):
+    return MISSING if _missing(value) else results[sum(value >= start for start in starts)]
+
+
 def _label(value):
     if _missing(value):
         return MISSING
@@ -172,7 +176,9 @@ def _value(node: Expression) -> str:
     lists = [
         _bracketed("[", [_literal(each) for each in of], "]") for of in (node.edges, node.values)
     ]
-    return _bracketed("_band(", [_value(node.subject), *lists], ")")
+    return _bracketed(
+        "_band_from(" if node.starts else "_band(", [_value(node.subject), *lists], ")"
+    )
 
 
 def _statement(variable: str, node: Expression, indent: str) -> str:

@@ -253,7 +253,8 @@ class _Printer:
                 return self._look_up(node)
         assert isinstance(node, Bands)
         x, values = self.value(node.subject), map(self.literal, node.values)
-        tests = [*(f"{x} <= {self.literal(edge)}" for edge in node.edges), f"{x} IS NOT NULL"]
+        sign = "<" if node.starts else "<="
+        tests = [*(f"{x} {sign} {self.literal(edge)}" for edge in node.edges), f"{x} IS NOT NULL"]
         return _case(*(f"WHEN {test} THEN {v}" for test, v in zip(tests, values, strict=True)))
 
     def reading(self, each: Input, type_: ColumnType) -> str:

@@ -9,6 +9,8 @@ from analysis.families.additive.kernels.histograms import add_crossed, add_looke
 from analysis.families.additive.kernels.merging import band_starts
 from analysis.families.additive.settings import SETTINGS
 from analysis.families.regression.code import regression_predictions
+from analysis.families.regression.factors.editing import EDITING
+from analysis.families.regression.factors.report import factor_report
 from analysis.families.regression.settings import task_of
 from analysis.models.protocol import Family
 
@@ -36,4 +38,7 @@ ADDITIVE = Family(
     warm_up=_warm_up,
     code=regression_predictions,
     has_ratings=True,
+    pane="factors",
+    report=factor_report,
+    editing=EDITING,
 )

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from analysis.core.notices import Notice
 from analysis.core.one_thread import one_blas_thread
 from analysis.core.progress import Progress
 from analysis.core.settings import Values
+from analysis.core.wording import named
 from analysis.families.additive import building, search
 from analysis.families.additive.binning import Binned, binned, fine_axis
 from analysis.families.additive.response import Response
@@ -20,9 +20,10 @@ from analysis.families.additive.tabulating import table_of
 from analysis.families.additive.terms import main_effect, pair
 from analysis.families.regression.fitted import FittedLinear, RowBasis
 from analysis.families.regression.form import LinearForm
-from analysis.families.regression.problem import _distribution, _fitted_rows, _modelled, named
+from analysis.families.regression.formula import parse_formula
+from analysis.families.regression.problem import _distribution, fitted_rows, modelled_classes
 from analysis.families.regression.settings import AUTO
-from analysis.families.regression.tables import Axis, FactorTable, Key, factor_name
+from analysis.families.regression.tables import Axis, FactorTable, Key
 from analysis.models.monotone import directions
 from analysis.models.protocol import Fit
 from analysis.models.training import TrainingData
@@ -37,25 +38,19 @@ class FittedAdditive(FittedLinear):
         return np.isin(np.arange(column_count), [at for t in self.form.tables for at in t.key])
 
     def report(self, predictors: tuple[Predictor, ...]) -> dict[str, Any]:
-        factors = []
-        for table in self.form.tables:
-            labels = (a.labels(predictors[a.predictor], 10**6) for a in table.axes)
-            factors += [
-                {
-                    "factor": factor_name(table.key, predictors),
-                    "cell": " × ".join(cell),
-                    "value": float(table.values.flat[at]),
-                    "std_error": None if table.errors is None else float(table.errors.flat[at]),
-                }
-                for at, cell in enumerate(product(*labels))
-            ]
         modelled = {"modelled_class": self.classes[self.event]} if self.classes else {}
         return modelled | {
             "family": self.distribution.name,
             "link": self.form.link,
-            "intercept": self.form.intercept(),
-            "factors": factors,
+            "intercept": float(self.form.coefficients[0, 0]),
+            "factors": self._tables(predictors),
         }
+
+    def with_term(self, settings: Values, columns: Sequence[str], curved: bool) -> Values:
+        if len(columns) == 1:
+            return settings
+        pairs = replace(parse_formula(settings["with_pairs"]), every=False)
+        return {**settings, "with_pairs": pairs.with_interactions([columns]).text}
 
     def refitted(
         self,
@@ -106,7 +101,7 @@ class _Fitting:
     ) -> None:
         progress.check()
         self.data = data
-        self.rows, kept, self.notices = _fitted_rows(data, AUTO)
+        self.rows, kept, self.notices = fitted_rows(data, AUTO)
         self._weighed = self.rows[data.target_at(self.rows).weight > 0]
         target = data.target_at(self._weighed)
         self.distribution, link = _distribution(data, settings, target.response)
@@ -189,6 +184,6 @@ def fit_additive(data: TrainingData, settings: Values, progress: Progress) -> Fi
         text = f"Left out, with only one level or value in the training rows: {named(constant)}."
         notices.append(Notice("constant_predictors", text, tuple(constant)))
     if data.outcome.classes:
-        form = form.for_event(_modelled(data, settings["event"])[0])
+        form = form.for_event(modelled_classes(data, settings["event"])[0])
     fitted = FittedAdditive(form, fitting.distribution, data.outcome.classes, basis=fitting.basis)
     return Fit(fitted, fitting.rows, tuple(notices))

@@ -7,14 +7,15 @@ from functools import cache, partial
 
 import numpy as np
 
-from analysis.families.regression.fitted import FittedLinear
 from analysis.families.regression.links import LARGEST_EXPONENT, LINKS, TINY
+from analysis.families.regression.results.coefficients import linear
 from analysis.families.regression.results.figures import description
+from analysis.families.regression.tables import Axis, FactorTable, columns_named, factor_name
 from analysis.families.regression.terms import Basis, Factor, FactorKind, Term, spans
 from analysis.models.program import Predictions, Program, Rated, Rating, Style, joined
 from analysis.models.protocol import Model
 from analysis.prepare.encoding import Predictor
-from analysis.prepare.expression import Constant, Expression, IfElse, Lookup, Ref, call
+from analysis.prepare.expression import Bands, Constant, Expression, IfElse, Lookup, Ref, call
 
 _LARGEST_RELATIVITY = 50.0  # as a coefficient; products of larger ones could overflow
 
@@ -77,20 +78,58 @@ def _is_in_band(band: Factor, x: Ref) -> Expression:
     return joined("*", [call(sign, x, end) for sign, end in ends if end is not None])
 
 
+def _is_there(predictor: Predictor, value: Ref) -> Expression:
+    if not predictor.levels:
+        return call("not", call("is_missing", value))
+    known = Lookup(value, tuple((level, 1.0) for level in predictor.levels), Constant(0.0))
+    return call("coalesce", known, 0.0)
+
+
 def _filled(program: Program, predictor: Predictor, value: Ref, fill: float) -> Ref:
     title = f"{predictor.name}, filled"
     if not predictor.levels:
         return program.assign(title, call("coalesce", value, fill))
-    known = Lookup(value, tuple((level, 1.0) for level in predictor.levels), Constant(0.0))
-    return program.assign(
-        title, IfElse(call("coalesce", known, 0.0), value, Constant(predictor.levels[int(fill)]))
-    )
+    usual = Constant(predictor.levels[int(fill)])
+    return program.assign(title, IfElse(_is_there(predictor, value), value, usual))
 
 
 class _Terms:
-    def __init__(self, program: Program, model: Model, values: list[Ref], multiplies: bool) -> None:
-        self.program, self.model, self.values, self.multiplies = program, model, values, multiplies
-        self.choices = cache(self._choices)
+    def __init__(
+        self, program: Program, model: Model, raw: Sequence[Ref], multiplies: bool
+    ) -> None:
+        self.program, self.model, self.raw, self.multiplies = program, model, raw, multiplies
+        columns = zip(model.predictors, raw, linear(model).form.fills.tolist(), strict=True)
+        self.values = [_filled(program, *each) for each in columns]
+        self.choices, self.place = cache(self._choices), cache(self._place)
+
+    def _place(self, axis: Axis) -> Ref:
+        """The row's cell, counted from 1."""
+        predictor, x, gap = (
+            self.model.predictors[axis.predictor],
+            self.raw[axis.predictor],
+            axis.gap + 1.0,
+        )
+        cell: Expression = Bands(x, axis.cuts, tuple(map(float, range(1, axis.size))), starts=True)
+        if axis.groups:
+            groups = enumerate(axis.groups, 1)
+            cases = tuple((predictor.levels[code], float(at)) for at, own in groups for code in own)
+            cell = Lookup(x, cases, Constant(gap))
+        return self.program.assign(f"row for {predictor.name}", call("coalesce", cell, gap))
+
+    def looked_up(self, title: str, table: FactorTable) -> Expression:
+        scale, predictors = linear(self.model).scale, self.model.predictors
+        used = tuple(slice(None if axis.missing is None else -1) for axis in table.axes)
+        grid = (
+            scale.shown(table.values[used]) if self.multiplies or scale.step else table.values[used]
+        )
+        axes = zip(table.axes, used, strict=True)
+        labels = itertools.product(*(x.labels(predictors[x.predictor], 200)[at] for x, at in axes))
+        headings = tuple(predictors[at].name for at in table.key)
+        values = tuple(grid.ravel().tolist())
+        rating = Rating(title, headings, tuple(labels), values, self.multiplies, bool(scale.step))
+        *down, across = map(self.place, table.axes)
+        above = [call("*", call("-", each, 1.0), float(grid.shape[1])) for each in down]
+        return _rated(rating, joined("+", [*above, across]))
 
     def _choices(self, basis: Basis) -> list[tuple[Expression, Expression | None]]:
         """The places, from 0, that a row takes in the basis's table, each with its multiplier.
@@ -104,6 +143,8 @@ class _Terms:
                 (predictor.levels[code], float(at)) for at, f in numbered for code in f.levels
             )
             place: Expression = Lookup(x, cases, Constant(0.0))
+        elif basis.factors[0].kind is FactorKind.MISSING:
+            place = call("-", 1.0, _is_there(predictor, self.raw[basis.predictor]))
         elif basis.is_flags:
             place = joined("+", [call("*", float(at), _is_in_band(f, x)) for at, f in numbered])
         else:
@@ -164,36 +205,41 @@ def _shares(program: Program, model: Model, etas: dict[int, Expression]) -> list
 def regression_predictions(
     program: Program, model: Model, values: Sequence[Ref], style: Style
 ) -> Predictions:
-    assert isinstance(model.fitted, FittedLinear)
-    form, classes = model.fitted.form, model.outcome.classes
-    filled = [
-        _filled(program, *each)
-        for each in zip(model.predictors, values, form.fills.tolist(), strict=True)
-    ]
+    form, scale, classes = linear(model).form, linear(model).scale, model.outcome.classes
     multiplies = bool(
         style.as_relativities
         and form.link == "log"
         and np.abs(form.coefficients).max() < _LARGEST_RELATIVITY
     )
-    terms, totals = _Terms(program, model, filled, multiplies), []
+    terms, totals = _Terms(program, model, values, multiplies), []
+    edited = {edit.columns for edit in model.fitted.edits}
     effects: list[Ref] = []
     for equation, coefficients in enumerate(form.coefficients):
         of = f" for {classes[form.modelled[equation]]}" if len(classes) > 2 else ""
         base = math.exp(coefficients[0]) if multiplies else float(coefficients[0])
         title = ("Base" if multiplies else "Intercept") + of
-        rating = Rating(title, ("",), (("All rows",),), (base,), multiplies)
+        if scale.step:
+            title, base = "Base points", float(scale.shown(base - scale.origin))
+        rating = Rating(title, ("",), (("All rows",),), (base,), multiplies, bool(scale.step))
         own = [program.assign(title, _rated(rating, Constant(1.0)))]
         for term, span in zip(form.terms, spans(form.terms), strict=True):
             if coefficients[span].any():
                 title = term.label + of
                 own.append(program.assign(title, terms.effect(title, term, coefficients[span])))
+        for table in (each for each in form.tables if each.values.any()):
+            title = factor_name(table.key, model.predictors)
+            title += " (edited)" if columns_named(table.key, model.predictors) in edited else ""
+            own.append(program.assign(title, terms.looked_up(title, table)))
         if form.offset is not None:
-            offset = filled[form.offset]
+            offset = terms.values[form.offset]
             own.append(program.assign("Offset", call("exp", offset)) if multiplies else offset)
         effects += own
         title, sign = ("mean", "*") if multiplies else ("linear predictor", "+")
-        totals.append(program.assign(title + of, joined(sign, own)))
+        totals.append(program.assign("score" if scale.step else title + of, joined(sign, own)))
     result = partial(Predictions, effects=effects, description=description(model))
+    if scale.step:
+        result = partial(result, labels={"score": totals[0]})
+        totals = [program.assign(title, call("+", scale.origin, call("*", scale.step, totals[0])))]
     if len(classes) > 2:
         return result(_shares(program, model, dict(zip(form.modelled, totals, strict=True))))
     eta = call("max", totals[0], TINY**2) if LINKS[form.link].positive else totals[0]

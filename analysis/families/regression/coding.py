@@ -10,7 +10,7 @@ import numpy as np
 from analysis.core.errors import InputError
 from analysis.core.wording import exact, listed, quoted, rounded
 from analysis.data.table import Kind
-from analysis.families.regression.formula import Formula, Product, Shape, Use
+from analysis.families.regression.formula import Formula, Product, Shape, Use, is_main_effect
 from analysis.families.regression.terms import Basis, Factor, FactorKind, Term
 from analysis.prepare.encoding import Predictor
 from analysis.tree.rules import Condition, cut_text
@@ -35,7 +35,7 @@ def expand(formula: Formula, predictors: Sequence[Predictor], degree: int) -> li
     """The terms on these predictors: main effects in the predictors' order, then interactions."""
     order = {predictor.name: at for at, predictor in enumerate(predictors)}
     products = [p for p in formula.products if all(use.column in order for use in p)]
-    shaped = {product[0].column for product in products if len(product) == 1}
+    shaped = {product[0].column for product in products if is_main_effect(product)}
     for predictor in predictors if formula.every else ():
         if predictor.name not in shaped:
             curved = degree > 1 and predictor.kind is not Kind.CATEGORY
@@ -166,6 +166,8 @@ class Coder:
         return _powers(predictor, x, size, crossed), None
 
     def _basis(self, at: int, use: Use, with_base: bool, crossed: bool) -> Basis:
+        if use.shape is Shape.MISSING:
+            return Basis(at, (Factor(FactorKind.MISSING, f"{use.column} is missing"),))
         coded = self.predictors[at].kind is Kind.CATEGORY
         if use.shape is not Shape.PLAIN and coded == (use.shape in _NUMBER_SHAPES):
             raise InputError(
@@ -200,7 +202,9 @@ class Coder:
             if all(basis.factors for basis in bases):
                 names = (
                     b.factors[0].label
-                    if len(product) > 1 and len(b.factors) == 1 and use.shape is not Shape.PLAIN
+                    if not is_main_effect(product)
+                    and len(b.factors) == 1
+                    and use.shape is not Shape.PLAIN
                     else use.column
                     for use, b in zip(product, bases, strict=True)
                 )

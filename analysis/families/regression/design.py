@@ -24,7 +24,9 @@ _ROWS_PER_PART, _MOST_PARTS, _WIDEST_IN_PARTS = 100_000, 8, 1_000
 class Design:
     """Numeric columns are centred, which keeps X'WX well conditioned and moves the intercept."""
 
-    def __init__(self, terms: Sequence[Term], values: np.ndarray, progress: Progress) -> None:
+    def __init__(
+        self, terms: Sequence[Term], values: np.ndarray, fills: np.ndarray, progress: Progress
+    ) -> None:
         self.terms, self.spans, self.progress = terms, spans(terms), progress
         self.rows, self.width = values.shape[1], 1 + sum(term.width for term in terms)
         flagged = np.repeat([False, *(t.has_flags for t in terms)], [1, *(t.width for t in terms)])
@@ -41,18 +43,18 @@ class Design:
         self._values = np.empty((self.rows, slots))
         with np.errstate(over="ignore", invalid="ignore"):
             for start in range(0, self.rows, _BUILT_ROWS):
-                self._build(slice(start, start + _BUILT_ROWS), values)
+                self._build(slice(start, start + _BUILT_ROWS), values, fills)
         self.means = self.column_sums(np.ones(self.rows)) / self.rows
         self._centres = np.where(flagged, 0, self.means)
         self._centres[0] = 0
         self._dense -= self._centres[~flagged]
 
-    def _build(self, rows: slice, values: np.ndarray) -> None:
+    def _build(self, rows: slice, values: np.ndarray, fills: np.ndarray) -> None:
         slot = 0
         for term, span in zip(self.terms, self.spans, strict=True):
             self.progress.check()
             first = self._place[span.start]
-            for column, value in term.slots(values[:, rows]):
+            for column, value in term.slots(values[:, rows], fills):
                 if not np.max(np.abs(value)) < _LARGEST_ENTRY:
                     raise InputError(
                         f"{quoted(term.label)} has values too large to compute with. Rescale it."
@@ -102,6 +104,18 @@ class Design:
         half += half.T
         self.progress.check()
         return block(half, self._place)
+
+    def crossed_with(self, cells: np.ndarray, count: int, weight: np.ndarray) -> np.ndarray:
+        """[cell, column]: Z'WX, where Z has a flag for each cell."""
+        from scipy.sparse import csc_array
+
+        flags = csc_array((weight, cells, np.arange(self.rows + 1)), (count, self.rows))
+        sums, starts = np.zeros(count * self.width), cells * self.width
+        for columns, values in zip(self._columns.T, self._values.T, strict=True):
+            sums += np.bincount(starts + columns, weight * values, len(sums))
+        crossed = sums.reshape(count, -1)
+        crossed[:, : self._dense.shape[1]] = flags @ self._dense
+        return crossed[:, self._place]
 
     def quadratic_forms(self, matrix: np.ndarray) -> np.ndarray:
         """x'Mx for each row."""

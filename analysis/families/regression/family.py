@@ -10,6 +10,7 @@ from analysis.core.settings import Values
 from analysis.families.regression import settings
 from analysis.families.regression.code import regression_predictions
 from analysis.families.regression.elastic_net import fit_elastic_net
+from analysis.families.regression.factors.editing import EDITING
 from analysis.families.regression.fitted import FittedGlm, FittedNet
 from analysis.families.regression.glm import OVERDISPERSION, SEPARATION, fit_glm
 from analysis.families.regression.report import regression_report
@@ -36,6 +37,7 @@ _regression = partial(
     repeats_in_folds=repeats_in_folds,
     code=regression_predictions,
     has_ratings=True,
+    editing=EDITING,
     report=regression_report,
     from_format_1=_from_format_1,
 )

@@ -1,22 +1,30 @@
 """Fitted regressions: a linear form, with its inference or with its path of penalties."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
 
+from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.settings import Value, Values
+from analysis.data.table import Column
 from analysis.families.regression import reasons
 from analysis.families.regression.distributions import TRAITS, Distribution
 from analysis.families.regression.form import LinearForm
+from analysis.families.regression.formula import Shape, Use, parse_formula
+from analysis.families.regression.scale import Scale
 from analysis.families.regression.stepwise import TraceStep
+from analysis.families.regression.tables import FactorTable, Key, Totals, factor_name
 from analysis.families.regression.terms import column_labels
 from analysis.models.protocol import Decomposition, Fitted
-from analysis.models.training import Outcome
+from analysis.models.training import Outcome, TrainingData
 from analysis.prepare.encoding import Predictor
+from analysis.tree.rules import EVERY_LEVEL
 
 CONFIDENCE = 0.95
 
@@ -45,6 +53,64 @@ class FittedLinear(Fitted):
 
     def predict(self, values: np.ndarray) -> np.ndarray:
         return self.form.predict(values)
+
+    @property
+    def automatic(self) -> "FittedLinear":
+        return self
+
+    @property
+    def scale(self) -> Scale:
+        if self.form.link == "log":
+            return Scale("Risk ratio" if self.classes else "Relativity", multiplies=True)
+        return Scale("Odds ratio", multiplies=True) if self.form.link == "logit" else Scale()
+
+    def refitted(
+        self,
+        form: LinearForm,
+        fixed: Collection[Key],
+        data: TrainingData,
+        settings: Values,
+        progress: Progress,
+    ) -> LinearForm:
+        """`form`, which is its own as edited, with all but the fixed tables estimated again."""
+        raise InputError("A penalised fit cannot be refitted in part. Fit a GLM to do that.")
+
+    def regrouped(self, old: FactorTable, before: Totals, after: Totals) -> np.ndarray | None:
+        """A table's values in new cells, if they follow from the training rows' totals."""
+        return None
+
+    def with_term(self, settings: Values, columns: Sequence[str], curved: bool) -> Values:
+        """The settings of a fit that also has that main effect, or that pair."""
+        formula = parse_formula(settings["terms"])
+        if len(columns) > 1:
+            formula = formula.with_interactions([columns])
+        else:
+            use = Use.of(columns[0], Shape.SPLINE, [4]) if curved else Use(columns[0])
+            formula = formula.with_main_effect(use)
+        return {**settings, "terms": formula.text}
+
+    def own_columns(self, predictors: tuple[Predictor, ...], values: np.ndarray) -> list[Column]:
+        return self.columns_of(self.form, predictors, values)
+
+    def columns_of(
+        self, form: LinearForm, predictors: tuple[Predictor, ...], values: np.ndarray
+    ) -> list[Column]:
+        """`own_columns`, for its form as edited."""
+        return []
+
+    def _tables(self, predictors: tuple[Predictor, ...]) -> list[dict[str, Any]]:
+        return [
+            {
+                "factor": factor_name(table.key, predictors),
+                "cell": " × ".join(cell),
+                "value": float(table.values.flat[at]),
+                "std_error": None if table.errors is None else float(table.errors.flat[at]),
+            }
+            for table in self.form.tables
+            for at, cell in enumerate(
+                product(*(x.labels(predictors[x.predictor], EVERY_LEVEL) for x in table.axes))
+            )
+        ]
 
     def corrected(self, correction: np.ndarray) -> Self:
         """Its likelihood has allowed for any under-sampling, so it is on the true scale."""
@@ -122,6 +188,20 @@ class FittedGlm(FittedLinear):
     figures: Figures
     trace: tuple[TraceStep, ...] = ()
     ridged: bool = False  # a light ridge penalty has kept separated classes' coefficients finite
+
+    def refitted(
+        self,
+        form: LinearForm,
+        fixed: Collection[Key],
+        data: TrainingData,
+        settings: Values,
+        progress: Progress,
+    ) -> LinearForm:
+        from analysis.families.regression.factors.refitting import refitted  # which needs this
+
+        if self.ridged:
+            return super().refitted(form, fixed, data, settings, progress)
+        return refitted(self, form, fixed, data, settings["missing"] == "drop", progress)
 
     @property
     def in_model(self) -> np.ndarray:

@@ -36,18 +36,25 @@ class LinearForm:
         for term, span in zip(self.terms, spans(self.terms), strict=True):
             if self.coefficients[:, span].any():
                 own = np.pad(self.coefficients[:, span], ((0, 0), (0, 1)))
-                parts = (own[:, np.atleast_1d(at)] * value for at, value in term.slots(values))
+                parts = (
+                    own[:, np.atleast_1d(at)] * value
+                    for at, value in term.slots(values, self.fills)
+                )
                 yield term, span, sum(parts, np.zeros((1, 1)))
 
     def linear_predictor(self, values: np.ndarray) -> np.ndarray:
         """[equation, row], from [predictor, row]."""
         eta = np.repeat(self.coefficients[:, :1], values.shape[1], axis=1)
-        for table in self.tables:
-            eta += table.at(values)
-        values = filled(values, self.fills)
         for _, _, effect in self.effects(values):
             eta += effect
-        return eta if self.offset is None else eta + values[self.offset]
+        return eta if self.offset is None and not self.tables else eta + self.given(values)
+
+    def given(self, values: np.ndarray) -> np.ndarray | float:
+        """The part that has no coefficient: the tables and the offset."""
+        total = sum((table.at(values) for table in self.tables), 0.0)
+        if self.offset is None:
+            return total
+        return total + filled(values[self.offset, None], self.fills[self.offset, None])[0]
 
     def inverse_link(self, eta: np.ndarray) -> np.ndarray:
         link = LINKS[self.link]

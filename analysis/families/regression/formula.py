@@ -27,6 +27,7 @@ class Shape(StrEnum):
     RANGE = "range"  # range(x, 30, inf): one flag
     LEVELS = "levels"  # levels(c, A|B, C): a flag per group, and the other levels are the base
     BASE = "base"  # base(c, A)
+    MISSING = "missing"  # missing(x): a flag, beside x's main effect
     OMIT = "omit"  # omit(x): no main effect
 
 
@@ -82,6 +83,10 @@ def _word(text: str) -> str:
 Product = tuple[Use, ...]
 
 
+def is_main_effect(product: Product) -> bool:
+    return len(product) == 1 and product[0].shape is not Shape.MISSING
+
+
 @dataclass(frozen=True)
 class Formula:
     products: tuple[Product, ...] = ()
@@ -94,10 +99,11 @@ class Formula:
 
     @property
     def interactions(self) -> list[Product]:
-        return [product for product in self.products if len(product) > 1]
+        """With any flags for missing values."""
+        return [product for product in self.products if not is_main_effect(product)]
 
     def main_effect(self, column: str) -> Use:
-        own = (each[0] for each in self.products if len(each) == 1 and each[0].column == column)
+        own = (x[0] for x in self.products if is_main_effect(x) and x[0].column == column)
         return next(own, Use(column, Shape.PLAIN if self.every else Shape.OMIT))
 
     def with_main_effect(self, use: Use) -> "Formula":
@@ -107,7 +113,7 @@ class Formula:
         kept = [
             tuple(substitute if each == old else each for each in product)
             for product in self.products
-            if len(product) > 1 or product[0].column != use.column
+            if not is_main_effect(product) or product[0].column != use.column
         ]
         implied = self.every and use.shape is Shape.PLAIN
         return Formula((*kept, *([] if implied else [(use,)])), self.every)

@@ -97,11 +97,14 @@ class Likelihood:
 
     def score(self, point: Point) -> np.ndarray:
         """Minus half the deviance's gradient."""
+        return self.design.column_sums(self.row_scores(point))
+
+    def row_scores(self, point: Point) -> np.ndarray:
         residual = self.y - self.mean(point)
         residual *= self._weighted_exposure if self.is_quadratic else self.weight
         if not self.is_canonical:
             residual *= np.divide(*self._slope_and_variance(point))
-        return self.design.column_sums(residual)
+        return residual
 
     def working_weights(self, point: Point) -> np.ndarray:
         if self.is_canonical and not self.is_quadratic:  # the link's slope is the variance

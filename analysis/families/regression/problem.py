@@ -41,8 +41,7 @@ def likelihood_of(
     progress: Progress,
 ) -> Likelihood:
     """Of the form's terms on these rows. Its coefficients play no part."""
-    values = filled(values, form.fills)
-    design = Design(form.terms, values, progress)
+    design = Design(form.terms, values, form.fills, progress)
     if basis.per_unit:
         target = target.as_rates()
     shifts = np.zeros(max(len(form.modelled), 1))
@@ -55,7 +54,7 @@ def likelihood_of(
         target = target._replace(response=equation_of[target.response.astype(np.intp)])
     if len(form.modelled) > 1:
         return Multinomial(design, target, shifts)
-    offset = float(shifts[0]) + (0.0 if form.offset is None else values[form.offset])
+    offset = float(shifts[0]) + form.given(values)
     return Likelihood(design, target, offset, distribution, form.link)
 
 
@@ -96,7 +95,7 @@ def _distribution(data: TrainingData, settings: Values, y: np.ndarray) -> tuple[
     return distribution, link
 
 
-def _modelled(data: TrainingData, event: str) -> tuple[int, ...]:
+def modelled_classes(data: TrainingData, event: str) -> tuple[int, ...]:
     classes = data.outcome.classes
     if len(classes) != 2:
         base = data.table[data.roles.target].base
@@ -135,7 +134,7 @@ def _absentee_notices(data: TrainingData, formula: Formula) -> Iterator[Notice]:
                 yield Notice("absent_levels", text, (use.column,))
 
 
-def _fitted_rows(
+def fitted_rows(
     data: TrainingData, link: str
 ) -> tuple[np.ndarray, tuple[float, ...], list[Notice]]:
     """The rows, the share of each class that they hold if not all, and notices.
@@ -182,7 +181,7 @@ def set_up(
 ) -> Problem:
     progress.check()
     predictors, (formula, regrown) = data.predictors, formula_for(data, settings, progress)
-    rows, kept, notices = _fitted_rows(data, settings.get("link", AUTO))
+    rows, kept, notices = fitted_rows(data, settings.get("link", AUTO))
     offset = _offset(data, settings["offset"])
     notices += [Notice("tree_regrown", regrown)] if regrown else _absentee_notices(data, formula)
     free = [predictor for at, predictor in enumerate(predictors) if at != offset]
@@ -228,12 +227,12 @@ def set_up(
         values, target = values[:, usable], target.take(np.flatnonzero(usable))
     distribution, link = _distribution(data, settings, target.response)
     fills = learn_fills(predictors, values)
-    values = filled(values, fills)
+    complete = filled(values, fills)
 
     def shared_values(at: int) -> np.ndarray:
         return predictors[at].encode(data.table[predictors[at].name].take(data.shared_rows))
 
-    terms, constant = Coder(predictors, values, fills, shared_values, penalised).terms(products)
+    terms, constant = Coder(predictors, complete, fills, shared_values, penalised).terms(products)
     pooled = {each.name for each in predictors if each.pooled}  # they have their own notice
     if constant := [name for name in constant if name not in pooled]:
         notices.append(
@@ -244,14 +243,14 @@ def set_up(
                 tuple(constant),
             )
         )
-    modelled = _modelled(data, settings.get("event", ""))
+    modelled = modelled_classes(data, settings.get("event", ""))
     refuse_too_many(terms, max(len(modelled), 1))
     # Where the link allows, the arithmetic is the same whichever class is the event.
     mirrors = len(modelled) == 1 and LINKS[link].symmetric and offset is None
     empty = np.zeros(0)
     outline = LinearForm(link, terms, empty, fills, empty, (1,) if mirrors else modelled, offset)
     if offset is not None:
-        outline = replace(outline, offset_mean=float(values[offset].mean()))
+        outline = replace(outline, offset_mean=float(complete[offset].mean()))
     basis = RowBasis(data.roles.exposure is not None and not distribution.traits.for_counts, kept)
     likelihood = likelihood_of(outline, distribution, basis, values, target, progress)
     if not np.isfinite(likelihood.origin.deviance):

@@ -26,7 +26,7 @@ def shapley_values(form: LinearForm, background: np.ndarray, case: np.ndarray) -
 
     An interaction or a table is a game among its own few predictors, played against the background.
     """
-    values, beta = filled(case[:, None], form.fills), form.coefficients
+    values, beta = case[:, None], form.coefficients
     main, games = np.zeros((len(beta), len(case))), []
     bare = replace(form, terms=(), coefficients=beta[:, :1], offset=None, tables=())
     for table in form.tables:
@@ -40,7 +40,7 @@ def shapley_values(form: LinearForm, background: np.ndarray, case: np.ndarray) -
         else:
             main[:, columns[0]] += effect[:, 0] - beta[:, span] @ form.column_means[span]
     if form.offset is not None:
-        main[:, form.offset] += values[form.offset] - form.offset_mean
+        main[:, form.offset] += filled(values, form.fills)[form.offset] - form.offset_mean
     return sum(games, _centred(form, main))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from analysis.core.document import Block, Paragraph, limited
 from analysis.core.wording import p_text, rounded
+from analysis.families.regression.factors.report import factor_report
 from analysis.families.regression.fitted import FittedGlm
 from analysis.families.regression.results.coefficients import coefficient_table, ratio_name
 from analysis.families.regression.results.figures import description, fit_figures
@@ -12,6 +13,9 @@ from analysis.models.protocol import Model
 
 
 def regression_report(model: Model) -> Iterator[Block]:
+    if model.fitted.by_hand:
+        yield from factor_report(model)
+        return
     fitted, ratio, tested = model.fitted, ratio_name(model), isinstance(model.fitted, FittedGlm)
     summary = "; ".join(f"{each.name}: {each.text}" for each in fit_figures(model))
     yield Paragraph(f"{description(model)}. {summary}.")

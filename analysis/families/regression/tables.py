@@ -24,18 +24,25 @@ class Axis:
     predictor: int
     cuts: tuple[float, ...] = ()  # of a number or a date: each is the least value of a band
     groups: tuple[tuple[int, ...], ...] = ()  # of a category: each cell's level codes
+    missing: int | None = None  # another cell that takes them, which leaves the last empty
 
     @property
     def size(self) -> int:
         return (len(self.groups) or len(self.cuts) + 1) + 1
 
+    @property
+    def gap(self) -> int:
+        """The cell of a missing value."""
+        return self.size - 1 if self.missing is None else self.missing
+
     def cells(self, x: np.ndarray) -> np.ndarray:
-        if not self.groups:  # NaN sorts after infinity
-            return np.searchsorted([*self.cuts, math.inf], x, "right")
-        cell_of = np.full(max(itertools.chain([0], *self.groups)) + 2, self.size - 1)
-        for cell, group in enumerate(self.groups):
-            cell_of[list(group)] = cell
-        return cell_of[np.fmin(x, len(cell_of) - 1).astype(np.intp)]
+        if self.groups:
+            cell_of = np.full(max(itertools.chain([0], *self.groups)) + 2, self.gap)
+            for cell, group in enumerate(self.groups):
+                cell_of[list(group)] = cell
+            return cell_of[np.fmin(x, len(cell_of) - 1).astype(np.intp)]
+        cells = np.searchsorted([*self.cuts, math.inf], x, "right")  # NaN sorts after infinity
+        return cells if self.missing is None else np.where(np.isnan(x), self.missing, cells)
 
     def conditions(self, predictor: Predictor) -> list[Condition]:
         """Of each cell but the last."""
@@ -45,8 +52,11 @@ class Axis:
         return [Condition(predictor, None, low, high) for low, high in ends]
 
     def labels(self, predictor: Predictor, most_levels: int = 4) -> list[str]:
-        conditions = self.conditions(predictor)
-        return [*(listed(each.items, most_levels) for each in conditions), MISSING_LABEL]
+        items = [x.labels if self.groups else x.items for x in self.conditions(predictor)]
+        texts = [listed(each, most_levels, "or") or "(no level)" for each in items]
+        if self.missing is not None:
+            texts[self.missing] += ", or missing"
+        return [*texts, MISSING_LABEL]
 
     def fits(self, predictors: Sequence[Predictor]) -> bool:
         if not 0 <= self.predictor < len(predictors):
@@ -54,6 +64,7 @@ class Axis:
         predictor, codes = predictors[self.predictor], list(itertools.chain(*self.groups))
         return (
             bool(self.groups) == bool(predictor.levels)
+            and self.missing in (None, *range(self.size - 1))
             and len(codes) == len({*codes} & {*range(len(predictor.levels))})
             and bool(np.all(np.diff([-math.inf, *self.cuts, math.inf]) > 0))
         )
@@ -97,5 +108,30 @@ class FactorTable:
         )
 
 
+def columns_named(key: Key, predictors: Sequence[Predictor]) -> frozenset[str]:
+    return frozenset(predictors[at].name for at in key)
+
+
 def factor_name(key: Key, predictors: Sequence[Predictor]) -> str:
     return " × ".join(predictors[at].name for at in key)
+
+
+@dataclass(frozen=True, eq=False)
+class Totals:
+    """Per cell. The actual and expected totals are of events, or of the target."""
+
+    rows: np.ndarray
+    volume: np.ndarray  # weight × exposure
+    actual: np.ndarray
+    expected: np.ndarray
+
+    def per_unit(self, totals: np.ndarray) -> np.ndarray:
+        return totals / np.where(self.volume > 0, self.volume, np.nan)
+
+    @property
+    def ratio(self) -> np.ndarray:
+        return self.actual / np.where(self.expected != 0, self.expected, np.nan)
+
+    def merged(self, cells: np.ndarray, count: int) -> "Totals":
+        sums = (self.rows, self.volume, self.actual, self.expected)
+        return Totals(*(np.bincount(cells, each, count) for each in sums))

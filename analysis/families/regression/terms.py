@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -15,11 +15,12 @@ class FactorKind(StrEnum):
     SPLINE = "spline"  # a cubic between neighbouring knots, and straight beyond them
     LEVELS = "levels"  # 1 for the level codes in `levels`
     BAND = "band"  # 1 for low ≤ x < high, where None is no limit
+    MISSING = "missing"  # 1 where the value is missing or unseen
 
 
 @dataclass(frozen=True)
 class Factor:
-    """A function of one predictor, after its missing values have been filled."""
+    """A function of one predictor. All but MISSING see it with its missing values filled."""
 
     kind: FactorKind
     label: str
@@ -52,10 +53,12 @@ class Basis:
     @property
     def is_flags(self) -> bool:
         """If so, at most one factor is 1 in a row, and the others are 0."""
-        return self.factors[0].kind in (FactorKind.LEVELS, FactorKind.BAND)
+        return self.factors[0].kind in (FactorKind.LEVELS, FactorKind.BAND, FactorKind.MISSING)
 
     def flagged(self, x: np.ndarray) -> np.ndarray:
         """Per row, which factor is 1; or -1."""
+        if self.factors[0].kind is FactorKind.MISSING:
+            return np.isnan(x).astype(np.int32) - 1
         if self.factors[0].kind is FactorKind.LEVELS:
             factor_of = np.full(max(max(each.levels) for each in self.factors) + 2, -1, np.int32)
             for at, factor in enumerate(self.factors):
@@ -91,7 +94,9 @@ class Term:
         """Each as its (predictor, factor) pairs."""
         return itertools.product(*([(b.predictor, f) for f in b.factors] for b in self.bases))
 
-    def slots(self, values: np.ndarray) -> Iterator[tuple[np.ndarray | int, np.ndarray | float]]:
+    def slots(
+        self, values: np.ndarray | Mapping[int, np.ndarray], fills: np.ndarray
+    ) -> Iterator[tuple[np.ndarray | int, np.ndarray | float]]:
         """The entries that may be non-zero, as (column, value), each the same or one per row.
 
         Where no flag is up the column is `width`. This is what spares the one-hot matrix.
@@ -101,6 +106,8 @@ class Term:
         curves, stride = [], self.width
         for basis in self.bases:
             x, stride = values[basis.predictor], stride // len(basis.factors)
+            if basis.factors[0].kind is not FactorKind.MISSING and (gaps := np.isnan(x)).any():
+                x = np.where(gaps, fills[basis.predictor], x)
             if basis.is_flags:
                 flagged = basis.flagged(x)
                 first, down = first + stride * flagged, down | (flagged < 0)

@@ -5,6 +5,7 @@ whenever it is fitted without some of the rows that the tree saw, as it is in ev
 """
 
 import hashlib
+import itertools
 import json
 from collections import defaultdict
 from collections.abc import Sequence
@@ -19,7 +20,15 @@ from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.settings import Value, Values, complete
 from analysis.core.wording import exact
-from analysis.families.regression.formula import EVERY, Formula, Product, Shape, Use, parse_formula
+from analysis.families.regression.formula import (
+    EVERY,
+    Formula,
+    Product,
+    Shape,
+    Use,
+    is_main_effect,
+    parse_formula,
+)
 from analysis.families.tree.fitted import FittedTree
 from analysis.models.registry import family_of
 from analysis.models.training import TrainingData
@@ -35,6 +44,8 @@ _SHAPES_OF_A_TREE = {Shape.BANDS, Shape.LEVELS, Shape.RANGE}
 
 def _flag(condition: Condition) -> Use:
     name = condition.predictor.name
+    if condition.is_missing:
+        return Use(name, Shape.MISSING)
     if condition.levels is not None:
         return Use(name, Shape.LEVELS, (tuple(condition.labels),))
     return Use.of(name, Shape.RANGE, map(exact, (condition.low, condition.high)))
@@ -56,16 +67,31 @@ def terms_of(tree: Tree, predictors: Sequence[Predictor]) -> Formula:
     """They can express the tree, and let each cut act in other branches too."""
     sides: dict[Predictor, list[Condition]] = defaultdict(list)
     interactions: list[Product] = []
+    apart = {  # the columns whose missing values have a branch, or have joined one
+        predictors[tree.split(tree.parent[node])["column"]].name
+        for node in np.flatnonzero(tree.takes_missing).tolist()
+    }
     for node in np.flatnonzero(~tree.is_leaf).tolist():
-        if np.isinf(tree.split(node)["cut"]):  # a regression fills missing values in
-            continue
-        side = condition(tree, predictors, tree.split(node), LEFT)
-        sides[side.predictor].append(side)
-        conditions = rule(tree, predictors, node + 1)
-        if len(conditions) > 1 and not any(each.is_missing for each in conditions):
-            interactions.append(tuple(_flag(each) for each in conditions if not each.holds_always))
+        if not np.isinf(tree.split(node)["cut"]):
+            side = condition(tree, predictors, tree.split(node), LEFT)
+            sides[side.predictor].append(side)
+        for child in tree.children(node)[: 1 + bool(tree.takes_missing[tree.right[node]])]:
+            met = [each for each in rule(tree, predictors, child) if not each.holds_always]
+            # A regression fills missing values in, so each of their ways needs a term.
+            ways = [
+                {
+                    _flag(x),
+                    *([Use(x.predictor.name, Shape.MISSING)] if x.predictor.name in apart else []),
+                }
+                for x in met
+            ]
+            interactions += itertools.product(
+                *(sorted(own, key=lambda use: use.shape) for own in ways)
+            )
     mains = [(_main_effect(predictor, own),) for predictor, own in sides.items()]
-    return Formula((*mains, *(each for each in interactions if len(each) > 1)), every=False)
+    mains += [(Use(name, Shape.MISSING),) for name in sorted(apart)]
+    crossed = dict.fromkeys(each for each in interactions if len(each) > 1)
+    return Formula((*mains, *crossed), every=False)
 
 
 def training_digest(rows: np.ndarray) -> str:
@@ -128,9 +154,11 @@ def formula_for(data: TrainingData, settings: Values, progress: Progress) -> tup
     again = family.fit(data, complete(family.settings, origin.settings), progress).fitted
     assert isinstance(again, FittedTree)
     added = formula.without(parse_formula(origin.terms).products)
-    shaped = {product[0].column for product in added.products if len(product) == 1}
+    shaped = {product[0].column for product in added.products if is_main_effect(product)}
     grown = terms_of(again.tree, data.predictors).products
-    grown = tuple(each for each in grown if len(each) > 1 or each[0].column not in shaped)
+    grown = tuple(
+        each for each in grown if not is_main_effect(each) or each[0].column not in shaped
+    )
     return (
         Formula(tuple(dict.fromkeys((*grown, *added.products))), formula.every),
         f"{origin.name} was grown on other rows, so it was grown again on these to make the terms.",

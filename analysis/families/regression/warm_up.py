@@ -17,7 +17,7 @@ def warm_up(progress: Progress) -> None:
 
     x, ones = np.arange(4.0), np.ones(4)
     term = Term("x", (Basis(0, (Factor(FactorKind.POWER, "x"),)),))
-    design = Design([term], x[None], progress)
+    design = Design([term], x[None], np.zeros(1), progress)
     design.quadratic_forms(np.eye(2))
     likelihood = Likelihood(design, Target(x, ones, ones), 0.0, Distribution("poisson"), "log")
     likelihood.log_likelihood(likelihood.origin)

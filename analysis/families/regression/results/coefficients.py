@@ -64,9 +64,7 @@ def has_intervals(fitted: FittedLinear) -> bool:
 
 def ratio_name(model: Model) -> str:
     """What the exponential of a coefficient is called; empty if it means nothing."""
-    if linear(model).form.link == "log":
-        return "Risk ratio" if model.outcome.classes else "Relativity"
-    return "Odds ratio" if linear(model).form.link == "logit" else ""
+    return linear(model).scale.name if linear(model).scale.multiplies else ""
 
 
 def _base(basis: Basis, predictor: Predictor) -> tuple[int, Factor]:

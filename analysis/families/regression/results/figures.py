@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from analysis.core.wording import listed, p_text, quoted, rounded
+from analysis.core.wording import counted, listed, p_text, quoted, rounded
 from analysis.families.regression.fitted import FittedGlm, FittedNet
 from analysis.families.regression.links import LINKS
 from analysis.families.regression.results.coefficients import linear
@@ -37,12 +37,13 @@ def description(model: Model) -> str:
     family = fitted.distribution.traits.title
     if fitted.distribution.name == "tweedie":
         family += f" with power {rounded(fitted.distribution.parameter)}"
-    if isinstance(fitted, FittedNet):
+    if isinstance(fitted := fitted.automatic, FittedNet):
         alpha = fitted.path.alpha
         penalty = {0.0: "Ridge", 1.0: "Lasso"}.get(alpha, f"Elastic net (alpha {rounded(alpha)})")
         family = f"{penalty}, {family}"
     elif isinstance(fitted, FittedGlm) and fitted.ridged:
         extras.append("a light ridge penalty")
+    extras += [counted(len(edits), "edit") + " by hand"] if (edits := model.fitted.edits) else []
     given = f", with {listed(extras)}" if extras else ""
     return f"{family}, {LINKS[form.link].title.lower()} link, for {subject}{given}"
 

@@ -34,6 +34,7 @@ _AT_ZERO = {
     FactorKind.SPLINE: "every spline at its middle knot",
     FactorKind.BAND: "every banded number in its base",
     FactorKind.LEVELS: "every category at its base",
+    FactorKind.MISSING: "nothing missing",
 }
 _WHY_NO_ESTIMATE = {
     BASE: "is the base, with which the term's other rows are compared.",
@@ -161,7 +162,8 @@ def _effect(model: Model, row: Coefficient, term: Term) -> str:
     if len(term.bases) > 1:
         return _interaction(model, row, term)
     if basis.is_flags:
-        text = f"Compared with {basis.base or 'other rows'}, {factor.label} {_change(model, row)}"
+        filled = "the value that fills it in" if factor.kind is FactorKind.MISSING else ""
+        text = f"Compared with {basis.base or filled or 'other rows'}, {factor.label} {_change(model, row)}"
     elif factor.kind is FactorKind.SPLINE:
         knots = [knot_text(predictor, knot) for knot in factor.knots]
         start, end = knots.pop(middle_knot(factor.knots)), knots[basis.factors.index(factor)]

@@ -7,7 +7,15 @@ from PySide6.QtWidgets import QFormLayout
 
 from analysis.core.errors import InputError
 from analysis.data.table import Column, Kind
-from analysis.families.regression.formula import EVERY, Formula, Product, Shape, Use, parse_formula
+from analysis.families.regression.formula import (
+    EVERY,
+    Formula,
+    Product,
+    Shape,
+    Use,
+    is_main_effect,
+    parse_formula,
+)
 from analysis.families.regression.settings import TERMS
 from gui.panes.models.draft import DraftView
 from gui.panes.models.regression_editors.main_effect import OFFSET_TITLE, MainEffect, use_text
@@ -110,15 +118,15 @@ class TermBuilder(DraftView):
         ]
 
         def how(product: Product) -> str:
-            if len(product) > 1:
-                return "Interaction"
+            if not is_main_effect(product):
+                return "Interaction" if len(product) > 1 else "A flag"
             name = product[0].column
             if name == offset:
                 return OFFSET_TITLE
             return use_text(product[0], self._predictors[name], degree)
 
         def title(product: Product) -> str:
-            flags = (Shape.LEVELS, Shape.RANGE) if len(product) > 1 else ()
+            flags = () if is_main_effect(product) else (Shape.LEVELS, Shape.RANGE, Shape.MISSING)
             return " × ".join(use.text if use.shape in flags else use.column for use in product)
 
         fields = [texts("Term", [*map(title, rows)]), texts("Enters as", [*map(how, rows)])]
@@ -134,7 +142,7 @@ class TermBuilder(DraftView):
             self._list()
         product = self._product or ()
         is_offset = [use.column for use in product] == [self.settings["offset"]]
-        if len(product) == 1:
+        if is_main_effect(product):
             column_ = self._predictors[product[0].column]
             self.main_effect.show_use(product[0], column_, is_offset, "degree" in self.settings)
         else:
@@ -143,7 +151,7 @@ class TermBuilder(DraftView):
         every = [(EVERY_OTHER, "Every other predictor")] if len(partners) > 1 else []
         self.partner.offer([*partners, *every], None)
         self.partner.setEnabled(bool(product and partners) and not is_offset)
-        self.remove.setEnabled(len(product) > 1)
+        self.remove.setEnabled(bool(product) and not is_main_effect(product))
 
 
 def _key(product: Product) -> tuple[str, ...]:

@@ -1,0 +1,1 @@
+"""Credit scorecards: bins, weights of evidence and whole points."""

@@ -1,0 +1,1 @@
+"""The Factors pane: a linear model as charts to read and to edit."""

@@ -1,0 +1,45 @@
+"""A factor's entries as a table."""
+
+import numpy as np
+
+from analysis.evaluate.decision import amount
+from analysis.families.regression.factors.chart import Chart
+from analysis.families.regression.factors.report import volume_name
+from analysis.families.scorecard import evidence
+from analysis.families.scorecard.card import is_scorecard
+from analysis.models.protocol import Model
+from gui.widgets.grid import Field, numbers, texts, whole
+
+
+def information_text(chart: Chart, model: Model) -> str:
+    if not is_scorecard(model):
+        return ""
+    return f"   ·   IV {evidence.information_value(chart.by_cell):.4f}"
+
+
+def entry_fields(chart: Chart, model: Model) -> list[Field]:
+    shaper, totals, scale = chart.shaper, chart.totals, chart.shaper.scale
+    fields = [texts(chart.name, shaper.labels, keys=-np.arange(len(shaper.labels)))]
+    if len(set(shaper.cells.tolist())) < len(shaper.cells):
+        shared = np.bincount(shaper.cells)[shaper.cells] > 1
+        group = np.searchsorted(np.unique(shaper.cells[shared]), shaper.cells) + 1.0
+        about = "Entries with the same number have one value."
+        fields.append(numbers("Group", np.where(shared, group, np.nan), whole, help=about))
+    text = whole if scale.step else "{:,.3f}".format if scale.multiplies else shaper.effect_text
+    fields.append(numbers(scale.name, scale.shown(shaper.values), text))
+    if chart.interval is not None:
+        low, high = np.sort(scale.shown(chart.interval), axis=0)
+        fields += [numbers("95% from", low, text), numbers("to", high, text)]
+    if is_scorecard(model):
+        weights = evidence.weights_of_evidence(chart.by_cell)[shaper.cells]
+        about = "Weight of evidence: ln(share of the goods ÷ share of the bads)."
+        fields.append(numbers("WoE", weights, "{:z.4f}".format, help=about))
+    fields.append(numbers("Rows", totals.rows, whole))
+    if (volume := volume_name(model)) != "Rows":
+        fields.append(numbers(volume, totals.volume, amount))
+    return [
+        *fields,
+        numbers("Actual", totals.actual, amount),
+        numbers("Expected", totals.expected, amount),
+        numbers("A / E", totals.ratio, "{:.3f}".format, help="Above 1, the model is too low."),
+    ]
