@@ -51,6 +51,12 @@ def _bands(weight: np.ndarray) -> np.ndarray:
     return np.unique(np.minimum(middles * BANDS, BANDS - 1).astype(int), return_inverse=True)[1]
 
 
+def tenths(key: np.ndarray, exposure: np.ndarray) -> np.ndarray:
+    """Each row's band, from the lowest `key` up, with about a tenth of the exposure in each."""
+    block = np.unique(key, return_inverse=True)[1]
+    return _bands(np.bincount(block, exposure))[block]
+
+
 def calibration(roc: Roc) -> Curve:
     """The share of events against the mean predicted probability, by tenths of the rows."""
     events, rows = np.diff(roc.caught), np.diff(roc.caught + roc.false_alarms)

@@ -2,9 +2,9 @@
 
 from PySide6.QtWidgets import QGridLayout, QLayout
 
+from analysis.evaluate.experience import experience
 from analysis.families.regression.fitted import FittedLinear
 from analysis.families.regression.results.coefficients import linear
-from analysis.families.regression.results.experience import Experience, experience
 from analysis.families.regression.results.residuals import (
     MOST_POINTS,
     Diagnostic,
@@ -14,9 +14,10 @@ from analysis.families.regression.results.residuals import (
 from analysis.models.protocol import Model
 from analysis.prepare.partition import Part
 from gui.panes.regression.views import RegressionView, StudiedView
-from gui.plots.regression.diagnostics import ExperiencePlot, ResidualPlot
+from gui.plots.experience import ExperiencePlot, experience_fields
+from gui.plots.regression.diagnostics import ResidualPlot
 from gui.widgets.basic import STRETCH, column, label, panel, row, tip
-from gui.widgets.grid import Grid, numbers, texts, whole
+from gui.widgets.grid import Grid
 
 READINGS = {
     Diagnostic.AGAINST_FITTED: "The line, a running mean, should stay near zero. A bend calls "
@@ -89,26 +90,6 @@ class ActualExpected(RegressionView):
             )
         self._content.setVisible(found is not None)
         if found is not None and self.is_new("experience", found):
-            self._show(model, found, code)
-
-    def _show(self, model: Model, found: Experience, code: int) -> None:
-        roles, classes = model.roles, model.outcome.classes
-        unit = f"Share of {classes[code]}" if classes else f"Mean {roles.target}"
-        unit = f"{roles.target} per {roles.exposure}" if roles.exposure else unit
-        counted = classes[code] if classes else ""
-        volume = " × ".join(name for name in (roles.weights, roles.exposure) if name)
-        self.plot.show_experience(found, unit, volume or "Rows")
-        fields = [
-            texts(found.name, found.labels),
-            numbers("Rows", found.rows, whole),
-            *([numbers(volume, found.volume)] if volume else []),
-            numbers("Actual", found.actual, subtitle=counted, help="The band's total."),
-            numbers(
-                "Expected",
-                found.expected,
-                subtitle=counted,
-                help="The total of the model's predictions.",
-            ),
-            numbers("A / E", found.ratio, "{:.3f}".format, help="Above 1, the model is too low."),
-        ]
-        self.grid.fill(fields, len(found.labels))
+            self.plot.show_experience(found)
+            fields = experience_fields(found, classes[code] if classes else "")
+            self.grid.fill(fields, len(found.labels))

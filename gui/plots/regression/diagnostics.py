@@ -1,12 +1,10 @@
-"""Plots of residuals, of actual against expected, and of a stepwise search."""
+"""Plots of residuals and of a stepwise search."""
 
-import html
 from collections.abc import Sequence
 
 import numpy as np
 
-from analysis.core.wording import counted, rounded, shortened
-from analysis.families.regression.results.experience import Experience
+from analysis.core.wording import rounded, shortened
 from analysis.families.regression.results.residuals import Scatter
 from analysis.families.regression.stepwise import TraceStep
 from gui import theme
@@ -14,7 +12,6 @@ from gui.plots.plot import faded, pen
 from gui.plots.regression.base import StillPlot, extent
 
 NEAR_PIXELS = 8
-VOLUME_HEIGHT = 0.25
 
 
 class ResidualPlot(StillPlot):
@@ -51,46 +48,6 @@ class ResidualPlot(StillPlot):
         return (
             f"Row {scatter.rows[at] + 1:,}\n{scatter.x_title}: {rounded(scatter.x[at])}\n"
             f"{scatter.y_title}: {rounded(scatter.y[at])}"
-        )
-
-
-class ExperiencePlot(StillPlot):
-    def show_experience(self, experience: Experience, unit: str, volume_name: str) -> None:
-        self._experience, self._unit, self._volume_name = experience, unit, volume_name
-        self.redraw()
-
-    def draw(self) -> None:
-        found = self._experience
-        places = np.arange(len(found.labels))
-        rates = {"Actual": found.per_unit(found.actual), "Expected": found.per_unit(found.expected)}
-        low, high = extent(*rates.values())
-        low, high = low - 0.35 * (high - low), high + 0.3 * (high - low)  # for bars and legend
-        low = max(low, 0) if extent(*rates.values())[0] >= 0 else low
-        self.title_axes(found.name, self._unit)
-        self.name_axis("bottom", found.labels)
-        self.bars(
-            faded(self.shades.branch, 0.5),
-            x=places,
-            width=0.76,
-            y0=low,
-            height=VOLUME_HEIGHT * (high - low) * found.volume / (found.volume.max() or 1),
-            name=html.escape(self._volume_name),
-        )
-        for (name, rate), series, symbol in zip(rates.items(), (1, 0), "od", strict=True):
-            known, color = np.isfinite(rate), theme.series(series)
-            self.line(places[known & found.joined], rate[known & found.joined], pen(color, 2))
-            self.dots(places[known], rate[known], color, 11 - 2 * (1 - series), name, symbol=symbol)
-        self.frame((-0.5, len(places) - 0.5), (low, high), 0.012)
-        self.place_legend(columns=3)
-
-    def tip_at(self, x: float, y: float) -> str:
-        found, at = self._experience, round(x)
-        if at not in range(len(found.labels)):
-            return ""
-        return (
-            f"{found.labels[at]}: {counted(int(found.rows[at]), 'row')}\n"
-            f"Actual {rounded(found.actual[at])} / expected {rounded(found.expected[at])} = "
-            f"{rounded(found.ratio[at], 3)}"
         )
 
 
