@@ -9,6 +9,7 @@ class Pane(StrEnum):
     MODELS = auto()
     TREE = auto()
     REGRESSION = auto()
+    FACTORS = auto()
     ENSEMBLE = auto()
     TUNE = auto()
     EXPLAIN = auto()

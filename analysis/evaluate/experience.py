@@ -36,7 +36,11 @@ class Experience:
         return self.actual / np.where(self.expected != 0, self.expected, np.nan)
 
 
-def _unit(model: Model, code: int) -> str:
+def volume_name(model: Model) -> str:
+    return " × ".join(filter(None, (model.roles.weights, model.roles.exposure)))
+
+
+def unit_name(model: Model, code: int) -> str:
     roles, classes = model.roles, model.outcome.classes
     if classes:
         return f"Share of {classes[code]}"
@@ -66,8 +70,5 @@ def experience(model: Model, part: ScoredPart, by: Column | None, code: int = 0)
         for each in (None, volume, target.weight * target.response, volume * rate)
     )
     interval = rate_interval(codes, len(labels), target, is_share, part.groups)
-    names = (
-        _unit(model, code),
-        " × ".join(filter(None, (model.roles.weights, model.roles.exposure))),
-    )
+    names = unit_name(model, code), volume_name(model)
     return Experience(name, labels, joined, rows, volumes, actual, expected, interval, *names)

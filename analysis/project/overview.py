@@ -7,10 +7,12 @@ import numpy as np
 from analysis.core.notices import Notice
 from analysis.core.progress import Progress
 from analysis.core.wording import counted, exact, listed, percent, quoted
+from analysis.data.roles import RoleChoices
 from analysis.data.table import Column, Kind
 from analysis.explore.notices import suspects, suspicion
 from analysis.explore.scope import Rows, Scope
 from analysis.models.admission import MOST_CLASSES, stray_codes, stray_codes_text
+from analysis.models.protocol import Model
 from analysis.models.training import predicts_classes, rarer_class
 from analysis.prepare.conversion import as_category, recoded
 from analysis.prepare.formula import reference
@@ -144,6 +146,21 @@ def give_aways(project: Project, progress: Progress) -> Notice | None:
     scope = scope_of(project, overview, Rows.TRAINING)
     names = suspects(scope, unasked, progress)
     return suspicion(names, scope) if names else None
+
+
+def further_predictors(project: Project, model: Model, progress: Progress) -> list[Column]:
+    """The columns that it does not use but might: none that all but is the target."""
+    if model.source is not project.source or not all(
+        x in project.table for x in model.roles.columns
+    ):
+        return []
+    roles = model.roles
+    project = replace(project, choices=RoleChoices(roles.target, roles.weights, roles.exposure))
+    taken = {*roles.columns, *(x for step in project.recipe if step.shaped_by for x in step.writes)}
+    names = [name for name in project.roles().predictors if name not in taken]
+    overview = target_overview(project.table[roles.target], project.parts, bool(roles.exposure))
+    leaking = suspects(scope_of(project, overview, Rows.TRAINING), names, progress)
+    return [project.table[name] for name in names if name not in leaking]
 
 
 @dataclass(frozen=True)

@@ -9,17 +9,18 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from analysis.core.wording import counted, rounded
+from analysis.evaluate.experience import unit_name, volume_name
 from analysis.families.regression.factors.chart import Chart
-from analysis.families.regression.factors.report import mean_name, volume_name
 from analysis.models.protocol import Model
 from analysis.tree.rules import cut_text
 from gui import theme
 from gui.plots.explore.base import CLICK_PIXELS, ExplorePlot
-from gui.plots.plot import DASHED, DOTTED, faded, pen
+from gui.plots.plot import DASHED, faded, pen
 from gui.plots.surface import Surface
 from gui.state import State
 
 VOLUME_HEIGHT = 0.3  # of the tallest bar, as a share of the plot's
+KEY_HEIGHT = 0.16
 MOST_HANDLES = 40
 REACH = 9  # pixels
 
@@ -56,9 +57,10 @@ class FactorPlot(ExplorePlot):
     turned = Signal(int)  # to the next or the last factor
     chart: Chart | None = None
 
-    def __init__(self, state: State, is_small: bool = False) -> None:
+    def __init__(self, state: State, is_small: bool = False, for_paper: bool = False) -> None:
         super().__init__(state, "Factor chart")
         self._is_small, self.entries = is_small, list[int]()
+        self._most_handles = 0 if is_small or for_paper else MOST_HANDLES
         self._grip: tuple[Grip, int, Chart] | None = None
         self._start, self._has_moved, self._range = (0.0, 0.0), False, (0.0, 1.0)
         for signal in (self.dragged, self.released, self.stepped):
@@ -79,7 +81,13 @@ class FactorPlot(ExplorePlot):
         joins[-3:] = False, True, False
         x = spans + ([0, 0] if self.chart.ruler else [0.08, -0.08])
         there = np.repeat(np.isfinite(x[:, 0]), 2)
-        self.line(x.ravel()[there], np.repeat(heights, 2)[there], stroke, self._named_if(name), connect=joins[there])
+        self.line(
+            x.ravel()[there],
+            np.repeat(heights, 2)[there],
+            stroke,
+            self._named_if(name),
+            connect=joins[there],
+        )
 
     def _named_if(self, name: str) -> str | None:
         return None if self._is_small else name
@@ -89,17 +97,23 @@ class FactorPlot(ExplorePlot):
         (low, high), spans, totals = self._range, chart.bars.spans, chart.bars.totals
         there, middles = np.isfinite(spans[:, 0]) & (totals.volume > 0), spans.mean(axis=1)
         height = VOLUME_HEIGHT * (high - low) * totals.volume / (totals.volume.max() or 1)
-        name = self._named_if(html.escape(volume_name(self._model)))
+        name = self._named_if(html.escape(volume_name(self._model) or "Rows"))
         widths = 0.86 * np.ptp(spans[there], axis=1)
         grey = faded(self.shades.branch, 0.45)
         self.bars(grey, x=middles[there], width=widths, y0=low, height=height[there], name=name)
-        joined = there & (np.arange(len(spans)) < len(spans) - 1) & (not chart.shaper.predictor.splits_by_subset)
+        joined = (
+            there
+            & (np.arange(len(spans)) < len(spans) - 1)
+            & (not chart.shaper.predictor.splits_by_subset)
+        )
         size = 4 if self._is_small or len(spans) > 60 else 8
         series = (("Observed", totals.actual, 1, "o"), ("Fitted average", totals.expected, 0, "d"))
         for title, sums, index, symbol in series:
             means, color = np.clip(totals.per_unit(sums), low, high), theme.series(index)
             self.line(middles[joined], means[joined], pen(color, 1.2))
-            self.dots(middles[there], means[there], color, size, self._named_if(title), symbol=symbol)
+            self.dots(
+                middles[there], means[there], color, size, self._named_if(title), symbol=symbol
+            ).setZValue(1)
 
     def _draw_effect(self, chart: Chart, spans: np.ndarray) -> None:
         (low, high), there, accent = self._range, np.isfinite(spans[:, 0]), self.shades.accent
@@ -115,13 +129,12 @@ class FactorPlot(ExplorePlot):
         heights = np.clip(chart.height(chart.shaper.values), low, high)
         self._steps(spans, heights, pen(accent, 2.5), chart.shaper.scale.name)
         if len(edges := self._edges(chart)):
-            self.whiskers(edges, np.full(len(edges), low), np.full(len(edges), high), pen(self.shades.line, 1, DOTTED))
             self.dots(edges, np.full(len(edges), self._handle_height), accent, 11, symbol="t1")
 
     def _edges(self, chart: Chart) -> np.ndarray:
         """Those that have handles."""
         cuts = np.array(chart.shaper.axis.cuts)
-        has_handles = len(cuts) <= MOST_HANDLES and not self._is_small
+        has_handles = len(cuts) <= self._most_handles
         return chart.ruler.place(cuts) if chart.ruler and has_handles else np.zeros(0)
 
     @property
@@ -135,21 +148,28 @@ class FactorPlot(ExplorePlot):
         self._draw_effect(chart, spans)
         there, ruler, shaper = np.isfinite(spans[:, 0]), chart.ruler, chart.shaper
         if ruler:
-            ticks = ruler.ticks()
-            names = [cut_text(shaper.predictor, each) for each in ticks]
-            gap = [(float(spans[-1].mean()), "missing")] if there[-1] else []
-            places = [*zip(ruler.place(np.array(ticks)).tolist(), names, strict=True), *gap]
-            self.name_ticks("bottom", [at for at, _ in places], [name for _, name in places])
+            places, values = ruler.ticks()
+            names = [cut_text(shaper.predictor, each) for each in values]
+            if there[-1]:
+                places, names = np.append(places, spans[-1].mean()), [*names, "missing"]
+            self.name_ticks("bottom", places.tolist(), names)
         elif self._is_small:
-            self.name_ticks("bottom", spans[there].mean(axis=1), np.compress(there, shaper.labels).tolist())
+            self.name_ticks(
+                "bottom", spans[there].mean(axis=1), np.compress(there, shaper.labels).tolist()
+            )
         else:
-            self.name_axis("bottom", [shaper.labels[at] for at in np.argsort(spans[:, 0])[: there.sum()]])
+            self.name_axis(
+                "bottom", [shaper.labels[at] for at in np.argsort(spans[:, 0])[: there.sum()]]
+            )
         if not self._is_small:
-            uneven = "" if ruler is None or ruler.is_even else f", spaced by {volume_name(self._model).lower()}"
-            self.title_axes(chart.name + uneven, mean_name(self._model))
+            is_even = ruler is None or ruler.is_even or ruler.values is not None
+            uneven = "" if is_even else f", spaced by {volume_name(self._model) or 'rows'}"
+            unit = unit_name(self._model, chart.form.modelled[0] if chart.form.modelled else 0)
+            self.title_axes(chart.name + uneven, unit)
             self.right_axis(shaper.scale.name, chart.scale_ticks(*self._range))
             self.place_legend(columns=5)
-        self.frame((np.nanmin(spans), np.nanmax(spans)), self._range, 0.005)
+        (low, high), key = self._range, 0 if self._is_small else KEY_HEIGHT
+        self.frame((np.nanmin(spans), np.nanmax(spans)), (low, high + key * (high - low)), 0.005)
 
     def _entry_at(self, x: float) -> int:
         assert self.chart and self.chart.spans is not None
@@ -162,7 +182,10 @@ class FactorPlot(ExplorePlot):
     def _take_hold(self, chart: Chart, x: float, y: float, adds: bool) -> tuple[Grip, int, Chart]:
         entry, edges = self._entry_at(x), self._edges(chart)
         edge = int(np.abs(edges - x).argmin()) if len(edges) else None
-        if edge is not None and self._pixels((x, y), (edges[edge], self._handle_height)) < 1.6 * REACH:
+        if (
+            edge is not None
+            and self._pixels((x, y), (edges[edge], self._handle_height)) < 1.6 * REACH
+        ):
             return Grip.EDGE, edge, chart
         height = float(np.clip(chart.height(chart.shaper.values[[entry]])[0], *self._range))
         is_on_effect = not adds and self._pixels((x, y), (x, height)) < REACH
@@ -224,8 +247,9 @@ class FactorPlot(ExplorePlot):
             return ""
         shaper, totals, entry = chart.shaper, chart.bars.totals, self._entry_at(x)
         bar = int(np.nanargmin(np.maximum(chart.bars.spans[:, 0] - x, x - chart.bars.spans[:, 1])))
+        value = shaper.scale.text(shaper.values[entry])
         return (
-            f"{shaper.scale.name} of {shaper.labels[entry]}: {shaper.scale.text(shaper.values[entry])}\n"
+            f"{shaper.scale.name} of {shaper.labels[entry]}: {value}\n"
             f"{chart.bars.labels[bar]}: {counted(int(totals.rows[bar]), 'row')}, actual "
             f"{rounded(totals.actual[bar])}, expected {rounded(totals.expected[bar])}"
         )

@@ -15,7 +15,9 @@ class ScorePlot(ExplorePlot):
 
     def draw(self) -> None:
         places = np.arange(len(self._bands.labels))
-        for side, (name, shares) in enumerate(zip(("Goods", "Bads"), self._bands.refused, strict=True)):
+        for side, (name, shares) in enumerate(
+            zip(("Goods", "Bads"), self._bands.refused, strict=True)
+        ):
             color, shares = theme.series(side), 100 * np.nan_to_num(shares)
             own = np.diff(shares, prepend=0)
             self.bars(faded(color, 0.6), x=places + 0.4 * side - 0.2, width=0.38, height=own)

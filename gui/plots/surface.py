@@ -10,6 +10,7 @@ from gui import theme
 from gui.plots.explore.base import ExplorePlot, Span
 from gui.plots.explore.maps import Cells, cell_at, tinted
 from gui.plots.plot import pen
+from gui.state import State
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,11 +22,16 @@ class Surface:
     measure: str
     deepest: int = 1  # 1 if the highest value has the deepest colour, -1 if the lowest
     marked: tuple[int, int] | None = None
+    middle: float | None = None  # if there is one, values above it are warm and those below cool
 
 
 class SurfacePlot(ExplorePlot):
     cell_chosen = Signal(int, int)
     surface: Surface | None = None
+
+    def __init__(self, state: State, name: str, is_small: bool = False) -> None:
+        super().__init__(state, name)
+        self._is_small = is_small
 
     def show_surface(self, surface: Surface) -> None:
         self.surface = surface
@@ -36,23 +42,26 @@ class SurfacePlot(ExplorePlot):
             return
         (across, up), values = surface.values.shape, surface.values.T
         depth = surface.deepest * values
-        depth = depth - np.fmin.reduce(depth, axis=None)
+        depth = np.abs(
+            depth - (np.fmin.reduce(depth, axis=None) if surface.middle is None else surface.middle)
+        )
         depth /= np.fmax.reduce(depth, axis=None) or 1
         strength = 0.06 + depth * (0.84 if self.shades is theme.LIGHT else 0.6)
         texts = np.array(
             [["" if np.isnan(v) else surface.text(v) for v in line] for line in values]
         )
         colors, area = tinted(theme.series(1), strength), QRectF(-0.5, -0.5, across, up)
+        if surface.middle is not None:
+            colors = np.where(values < surface.middle, tinted(theme.series(0), strength), colors)
         self.plotItem.addItem(Cells(area, colors, texts, self.shades.text))
         if surface.marked:
             corners = 0.49 * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]])
             x, y = (corners + surface.marked).T
             self.line(x, y, pen(self.shades.accent, 2.5))
-        self.title_axes(
-            f"{surface.titles[0]}   (in the cells: {surface.measure})", surface.titles[1]
-        )
+        measure = "" if self._is_small else f"   (in the cells: {surface.measure})"
+        self.title_axes(surface.titles[0] + measure, surface.titles[1])
         for side, labels in zip(("bottom", "left"), surface.labels, strict=True):
-            self.name_axis(side, labels)
+            self.name_axis(side, () if self._is_small else labels)
         self.frame((-0.5, across - 0.5), (-0.5, up - 0.5), 0)
 
     def selection_in(self, x: Span, y: Span, clicked: bool) -> None:

@@ -249,7 +249,7 @@ class Grid(QTableView):
         if self._stretch is not None and self._stretch < len(self.cells.fields):
             others = self.horizontalHeader().length() - self.columnWidth(self._stretch)
             width = self.viewport().width()
-            least = max(width * 2 // 5 if self.wordWrap() else width // 4, 70)
+            least = max(width * 2 // 5 if self.wordWrap() else width // 7, 70)
             self.setColumnWidth(self._stretch, max(width - others, least))
         self._wrap_rows()
 

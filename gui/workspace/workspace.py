@@ -12,6 +12,7 @@ from gui.panes.evaluate.pane import EvaluatePane
 from gui.panes.explain.pane import ExplainPane
 from gui.panes.explore.pane import ExplorePane
 from gui.panes.export.pane import ExportPane
+from gui.panes.factors.pane import FactorsPane
 from gui.panes.models.pane import ModelsPane
 from gui.panes.predict.pane import PredictPane
 from gui.panes.regression.pane import RegressionPane
@@ -31,6 +32,7 @@ PANES: dict[Pane, type[View]] = {
     Pane.MODELS: ModelsPane,
     Pane.TREE: TreePane,
     Pane.REGRESSION: RegressionPane,
+    Pane.FACTORS: FactorsPane,
     Pane.ENSEMBLE: EnsemblePane,
     Pane.TUNE: TunePane,
     Pane.EXPLAIN: ExplainPane,

@@ -5,7 +5,7 @@ from PySide6.QtCore import QBuffer
 from PySide6.QtGui import QImage, QPdfWriter
 
 from analysis.core.document import Document, Heading, Image, Paragraph, Tabular
-from gui.panes.export import pdf
+from gui.widgets import pdf
 
 
 def picture():

@@ -1,6 +1,6 @@
 """Fitted regressions: a linear form, with its inference or with its path of penalties."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
@@ -9,7 +9,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.settings import Value, Values
 from analysis.data.table import Column
@@ -19,7 +18,7 @@ from analysis.families.regression.form import LinearForm
 from analysis.families.regression.formula import Shape, Use, parse_formula
 from analysis.families.regression.scale import Scale
 from analysis.families.regression.stepwise import TraceStep
-from analysis.families.regression.tables import FactorTable, Key, Totals, factor_name
+from analysis.families.regression.tables import Axis, FactorTable, Key, Totals, factor_name
 from analysis.families.regression.terms import column_labels
 from analysis.models.protocol import Decomposition, Fitted
 from analysis.models.training import Outcome, TrainingData
@@ -64,6 +63,10 @@ class FittedLinear(Fitted):
             return Scale("Risk ratio" if self.classes else "Relativity", multiplies=True)
         return Scale("Odds ratio", multiplies=True) if self.form.link == "logit" else Scale()
 
+    @property
+    def refits_in_part(self) -> bool:
+        return True
+
     def refitted(
         self,
         form: LinearForm,
@@ -73,9 +76,11 @@ class FittedLinear(Fitted):
         progress: Progress,
     ) -> LinearForm:
         """`form`, which is its own as edited, with all but the fixed tables estimated again."""
-        raise InputError("A penalised fit cannot be refitted in part. Fit a GLM to do that.")
+        raise NotImplementedError
 
-    def regrouped(self, old: FactorTable, before: Totals, after: Totals) -> np.ndarray | None:
+    def regrouped(
+        self, old: FactorTable, axes: tuple[Axis, ...], totals: Callable[[tuple[Axis, ...]], Totals]
+    ) -> np.ndarray | None:
         """A table's values in new cells, if they follow from the training rows' totals."""
         return None
 
@@ -199,9 +204,11 @@ class FittedGlm(FittedLinear):
     ) -> LinearForm:
         from analysis.families.regression.factors.refitting import refitted  # which needs this
 
-        if self.ridged:
-            return super().refitted(form, fixed, data, settings, progress)
         return refitted(self, form, fixed, data, settings["missing"] == "drop", progress)
+
+    @property
+    def refits_in_part(self) -> bool:
+        return not self.ridged
 
     @property
     def in_model(self) -> np.ndarray:
@@ -293,6 +300,10 @@ class FittedNet(FittedLinear):
         step = min(max(step, 0), len(self.path.lambdas) - 1)
         form = replace(self.form, coefficients=self.path.coefficients[step : step + 1])
         return replace(self, form=form, step=step)
+
+    @property
+    def refits_in_part(self) -> bool:
+        return False
 
     @property
     def penalty(self) -> float:

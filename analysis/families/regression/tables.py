@@ -80,6 +80,25 @@ def cuts_between(predictor: Predictor, low: np.ndarray, high: np.ndarray) -> tup
     return tuple(np.where(cuts > low, cuts, high).tolist())
 
 
+def round_cuts(
+    predictor: Predictor, values: np.ndarray, volume: np.ndarray, bands: int
+) -> tuple[float, ...]:
+    """Round numbers that part those distinct values into about equal volumes, or all if few."""
+    if len(values) <= bands:
+        return cuts_between(predictor, values[:-1], values[1:])
+    below, step = np.cumsum(volume), volume.sum() / bands
+    wanted = step * np.arange(1, bands)
+    # Equal values stay together, so each cut moves to the nearest gap between two values.
+    starts = np.searchsorted((below[:-2] + below[1:-1]) / 2, wanted) + 1
+    first, last = (np.searchsorted(below, below[starts - 1] + x * step) for x in (-0.4, 0.4))
+    low = values[np.minimum(first, starts - 1)]
+    high = values[np.clip(last, starts, len(values) - 1)]
+    cut = values[starts - 1] / 2 + values[starts] / 2
+    cuts = values[starts] if predictor.kind is Kind.DATE else shortest(low, cut, high)
+    cuts = np.where(cuts > low, cuts, high)
+    return tuple(cuts[np.unique(np.searchsorted(values, cuts), return_index=True)[1]].tolist())
+
+
 @dataclass(frozen=True, eq=False)
 class FactorTable:
     """What a factor adds to the linear predictor."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analysis.families.regression.tables import Axis, by_level, cuts_between
+from analysis.families.regression.tables import Axis, by_level, round_cuts
 from analysis.prepare.encoding import Predictor
 
 FINE_BINS = 40
@@ -89,11 +89,7 @@ def _fine_axis(at: int, predictor: Predictor, x: np.ndarray) -> Axis:
     if predictor.levels:
         return by_level(at, predictor)
     values, counts = np.unique(x[~np.isnan(x)], return_counts=True)
-    starts = np.arange(1, len(values))
-    if len(values) > FINE_BINS:
-        wanted = counts.sum() * np.arange(1, FINE_BINS) / FINE_BINS
-        starts = np.unique(np.searchsorted(np.cumsum(counts)[:-2], wanted)) + 1
-    return Axis(at, cuts_between(predictor, values[starts - 1], values[starts]))
+    return Axis(at, round_cuts(predictor, values, counts, FINE_BINS))
 
 
 def binned(

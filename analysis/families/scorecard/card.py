@@ -20,7 +20,7 @@ from analysis.metrics.roc import roc_curve
 from analysis.models.protocol import Model
 from analysis.prepare.partition import Part
 
-BANDS = 12
+BANDS = 20
 
 
 def is_scorecard(model: Model) -> bool:
@@ -43,9 +43,10 @@ def scaling_text(model: Model) -> str:
     assert isinstance(card, FittedScorecard)
     base = fitted.scale.text(fitted.form.coefficients[0, 0] - fitted.scale.origin)
     return (
-        f"Start from {base} points, and add those of each characteristic. At {exact(card.base_score)} "
-        f"the odds are {exact(card.base_odds)} to 1 against {quoted(model.roles.target)} being "
-        f"{quoted(card.classes[card.event])}, and every {exact(card.doubling)} more double them."
+        f"Start from {base} points, and add those of each characteristic. "
+        f"At {exact(card.base_score)} the odds are {exact(card.base_odds)} to 1 against "
+        f"{quoted(model.roles.target)} being {quoted(card.classes[card.event])}, and every "
+        f"{exact(card.doubling)} more double them."
     )
 
 
@@ -97,8 +98,8 @@ class ScoreBands:
 
 
 def score_bands(study: Factors, model: Model, part: Part) -> ScoreBands:
-    form, scale, rows = linear(model).form, linear(model).scale, study.parts[part]
-    scores, rates = scale.shown(study.eta(form) - scale.origin), study.rate(form)[rows]
+    known, scale, rows = study.predicted(linear(model).form), linear(model).scale, study.parts[part]
+    scores, rates = scale.shown(known.eta - scale.origin), known.rate[rows]
     low, high = np.quantile(scores[study.train], [0.01, 0.99])
     step = round_step(max((high - low) / BANDS, 1))
     starts = np.arange(low // step + 1, high // step + 1) * step

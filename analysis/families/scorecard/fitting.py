@@ -1,7 +1,7 @@
 """A logistic regression on weights of evidence, rounded to whole points."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -57,10 +57,13 @@ class FittedScorecard(FittedLinear):
         """Its points are written for one bad outcome."""
         return self
 
-    def regrouped(self, old: FactorTable, before: Totals, after: Totals) -> np.ndarray | None:
+    def regrouped(
+        self, old: FactorTable, axes: tuple[Axis, ...], totals: Callable[[tuple[Axis, ...]], Totals]
+    ) -> np.ndarray | None:
         """Its points stay the same multiple of the weights of evidence."""
         if len(old.axes) > 1:
             return None
+        before, after = totals(old.axes), totals(axes)
         was = evidence.weights_of_evidence(before)
         centred = before.volume * (was - np.average(was, weights=before.volume))
         # Off the card it stays off. One that had a single bin starts at full weight.

@@ -8,9 +8,10 @@ from analysis.export.code.workbook import has_rating_table, write_rating_table
 from analysis.export.report.contents import SECTIONS
 from gui import theme
 from gui.panes.export.code import CodeView
-from gui.panes.export.report import FORMATS, ReportWriting
+from gui.panes.export.report import ReportWriting
 from gui.widgets import file_dialogs
 from gui.widgets.basic import STRETCH, button, check_box, column, label, panel, row, scrolling
+from gui.widgets.documents import FORMATS
 from gui.widgets.notices import Placeholder
 from gui.widgets.view import View
 from gui.workbench import Workbench
@@ -83,6 +84,6 @@ class ExportPane(View):
             self._rating_note.setText(
                 "A workbook with a table for each term, and live formulas that price any case."
                 if has_rating_table(model)
-                else "Only a regression has one."
+                else "Only a regression, an additive model or a scorecard has one."
             )
             self.code.show_model(model)

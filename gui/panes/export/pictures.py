@@ -7,14 +7,17 @@ from PySide6.QtCore import Qt
 
 from analysis.core.document import PAGE_WIDTH, Drawable
 from analysis.export.report.figures import Bars, Curves, Scatter
+from analysis.families.regression.factors.report import FactorChart
 from analysis.families.tree.report import TreeDiagram
 from analysis.models.protocol import Model
 from gui import theme
 from gui.plots.comparison import CurvesPlot, class_colors, model_colors
 from gui.plots.evaluation import PredictedPlot
+from gui.plots.factors import FactorPlot, surface_of
 from gui.plots.pictures import Picture
 from gui.plots.plot import Plot
 from gui.plots.ranking import RankingPlot
+from gui.plots.surface import SurfacePlot
 from gui.plots.tree.cards import USUAL_DETAILS, Cards, Detail
 from gui.plots.tree.pages import IN_REPORT, Pages
 from gui.state import State
@@ -43,6 +46,12 @@ def plot_of(figure: Drawable, state: State, models: Sequence[Model]) -> Plot:
         plot = CurvesPlot(state, figure.caption)
         colors = class_colors(figure.of_classes) or model_colors(models)
         plot.show_lines(figure.chart, figure.lines, colors)
+    elif isinstance(figure, FactorChart) and figure.chart.shaper.is_pair:
+        plot = SurfacePlot(state, figure.caption)
+        plot.show_surface(surface_of(figure.chart))
+    elif isinstance(figure, FactorChart):
+        plot = FactorPlot(state, for_paper=True)
+        plot.show_chart(figure.chart, figure.model)
     elif isinstance(figure, Bars):
         plot = RankingPlot(state, figure.caption)
         plot.show_ranking(figure.names, figure.values, figure.unit)

@@ -9,30 +9,17 @@ from PySide6.QtCore import QBuffer, QSize
 from PySide6.QtGui import QImage
 
 from analysis.core.document import Block, Document, Drawable, Image
-from analysis.core.errors import InputError
-from analysis.core.files import replacing
 from analysis.core.progress import Progress
-from analysis.core.wording import quoted
 from analysis.export.report.contents import ReportSection, compose
-from analysis.export.report.web import as_web_page
 from analysis.families.tree.report import TreeDiagram
 from analysis.models.protocol import Model
 from analysis.project.project import Project
 from gui.jobs import Lane
-from gui.panes.export.pdf import as_pdf
 from gui.panes.export.pictures import plot_of, tree_pictures
 from gui.state import State
+from gui.widgets.documents import check_suffix, write_document
 
-FORMATS = {"Word": (".docx",), "PDF": (".pdf",), "HTML": (".html",)}
 Drawn = tuple[str, QImage, QSize]
-
-
-def _encoded(document: Document, suffix: str) -> bytes:
-    if suffix == ".docx":
-        from analysis.export.report.word import as_word
-
-        return as_word(document)
-    return as_pdf(document) if suffix == ".pdf" else as_web_page(document).encode()
 
 
 def _image(caption: str, image: QImage, size: QSize) -> Image:
@@ -50,8 +37,7 @@ class ReportWriting:
         project, path = self._project, self._path
 
         def work(progress: Progress) -> Document:
-            if (path.suffix.lower(),) not in FORMATS.values():
-                raise InputError(f"The name {quoted(path.name)} must end in .docx, .pdf or .html.")
+            check_suffix(path)
             return compose(project, model, sections, pictures, progress)
 
         self._state.run(f"Writing {path.name}", work, self._draw_next, Lane.LONG, is_work=True)
@@ -83,8 +69,6 @@ class ReportWriting:
             blocks = list[Block]()
             for block in document.blocks:
                 blocks += starmap(_image, drawn[block]) if isinstance(block, Drawable) else [block]
-            contents = _encoded(replace(document, blocks=tuple(blocks)), path.suffix.lower())
-            with replacing(path) as file:
-                file.write(contents)
+            write_document(replace(document, blocks=tuple(blocks)), path)
 
         state.write(path, work)

@@ -1,11 +1,12 @@
 """One factor's chart, with the tools that edit it and the figures that follow."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QSignalBlocker, Qt
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QLayout, QMenu, QWidget
 
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
@@ -41,13 +42,15 @@ from gui.widgets.grid import Grid
 from gui.widgets.typed_values import read_number, read_values, value_text
 
 Shown = tuple[Chart, str]  # with the figures, in words
-HINT = "Drag the green line, or drag across the chart to select. Ctrl-click adds."
+HINT = "Drag the green line, or drag across to select."
 
 
 def _shown(study: Factors, fitted: FittedLinear, key: Key, part: Part, fine: bool) -> Shown:
     texts, first = [], study.first_figures
     for each, (figure, ratio) in study.figures(fitted.form).items():
-        change = f" ({figure / first[each][0] - 1:+z.2%})" if fitted.edits and first[each][0] else ""
+        change = (
+            f" ({figure / first[each][0] - 1:+z.2%})" if fitted.edits and first[each][0] else ""
+        )
         texts.append(f"{each.label} {rounded(figure, 5)}{change}, A/E {ratio:.3f}")
     figures = f"{METRICS[study.measure].title}:  {'   ·   '.join(texts)}"
     return chart_of(study, fitted, key, part, fine), figures
@@ -61,12 +64,20 @@ class ChartView(FactorView):
         self._draft: Edit | None = None  # while the user drags
         self._previewing: Job | None = None
         self._drawn: Chart | None = None
+        self._ready: tuple[object, Shown | None] = (None, None)
+        editor.ahead = self._ahead
         self.plot, self.surface = FactorPlot(self.state), SurfacePlot(self.state, "Pair chart")
         self.plot.chosen.connect(self._choose)
-        self.plot.effect_dragged.connect(lambda at, to: self._drag(lambda x: x.shaper.moved(self.entries, at, to)))
-        self.plot.edge_dragged.connect(lambda at, to: self._drag(lambda x: x.shaper.edge_moved(at, to)))
+        self.plot.effect_dragged.connect(
+            lambda at, to: self._drag(lambda x: x.shaper.moved(self.entries, at, to))
+        )
+        self.plot.edge_dragged.connect(
+            lambda at, to: self._drag(lambda x: x.shaper.edge_moved(at, to))
+        )
         self.plot.dropped.connect(self._drop)
-        self.plot.cut_wanted.connect(lambda cut: self._edit(lambda x: x.shaper.with_cuts([*x.shaper.axis.cuts, cut])))
+        self.plot.cut_wanted.connect(
+            lambda cut: self._edit(lambda x: x.shaper.with_cuts([*x.shaper.axis.cuts, cut]))
+        )
         self.plot.turned.connect(editor.turn)
         self.surface.cell_chosen.connect(self._choose_cell)
         self._pictures = stack(self.plot, self.surface)
@@ -76,9 +87,15 @@ class ChartView(FactorView):
         self._follows_grid = True
         self.figures, self.hint = label(), label(HINT, "muted", wrap=True)
         self.figures.setMinimumWidth(100)
-        self.figures.setToolTip("The change is from the model as it was fitted. A/E is actual ÷ expected.")
-        self.part = self.picker("Rows on the chart", "Edits to suit the test rows would flatter their figure.", 6)
-        self.fine = check_box("Finer bars", help_="Show the rows in narrow bands, whatever the factor's.")
+        self.figures.setToolTip(
+            "The change is from the model as it was fitted. A/E is actual ÷ expected."
+        )
+        self.part = self.picker(
+            "Rows on the chart", "Edits to suit the test rows would flatter their figure.", 6
+        )
+        self.fine = check_box(
+            "Finer bars", help_="Show the rows in narrow bands, whatever the factor's."
+        )
         self.fine.clicked.connect(self.redraw)
         halves = splitter(Qt.Orientation.Vertical, {self._pictures: 340, self.grid: 140})
         self.setLayout(
@@ -92,7 +109,7 @@ class ChartView(FactorView):
             )
         )
 
-    def _make_tools(self) -> object:
+    def _make_tools(self) -> QLayout:
         def shaping(text: str, make: Callable[[Chart], Edit], about: str) -> QWidget:
             return tool(text, partial(self._edit, make), about)
 
@@ -100,7 +117,9 @@ class ChartView(FactorView):
         self.value.setFixedWidth(76)
         self.value.returnPressed.connect(lambda: self._edit(self._typed_value))
         self._scale = label()
-        self.group = shaping("Group", lambda x: x.shaper.grouped(self.entries), "Give the selected entries one value")
+        self.group = shaping(
+            "Group", lambda x: x.shaper.grouped(self.entries), "Give the selected entries one value"
+        )
         self.part_them = shaping(
             "Split",
             lambda x: x.shaper.parted(self.entries, x.middles(self.entries)),
@@ -113,20 +132,35 @@ class ChartView(FactorView):
             "Smooth the selected stretch, or all. Levels with no order are drawn towards their "
             "mean, the thin ones most.",
         )
-        self.monotone = menu_tool("Monotone", self._add_directions, "Let the selected stretch, or all, only rise or only fall")
+        self.monotone = menu_tool(
+            "Monotone",
+            self._add_directions,
+            "Let the selected stretch, or all, only rise or only fall",
+        )
         self.bands = menu_tool("Bands", self._add_bandings, "Cut it into bands of about equal size")
         self.reset = tool("Reset", self._reset, "Take back every edit of this factor")
-        self.fixed = check_box("Fixed", help_="A refit keeps these values. Otherwise it keeps only the bands or groups.")
+        self.fixed = check_box(
+            "Fixed",
+            help_="A refit keeps these values. Otherwise it keeps only the bands or groups.",
+        )
         self.fixed.clicked.connect(lambda fixes: self._edit(lambda x: x.shaper.fixed(fixes)))
-        self.refit = tool("Refit the rest", self.editor.refit_the_rest, "Estimate all that is not fixed again, around what is")
+        self.refit = tool(
+            "Refit the rest",
+            self.editor.refit_the_rest,
+            "Estimate all that is not fixed again, around what is",
+        )
         tools = (self.group, self.part_them, self.bands, self.smooth, self.monotone, self.reset)
         return row(self._scale, self.value, *tools, STRETCH, self.fixed, self.refit, gap=4)
 
-    def _make_fields(self) -> object:
-        self.edges = line_edit("Band edges", "Where each band starts, such as 21; 26; 40. Press Enter.")
+    def _make_fields(self) -> QLayout:
+        self.edges = line_edit(
+            "Band edges", "Where each band starts, such as 21; 26; 40. Press Enter."
+        )
         self.edges.returnPressed.connect(lambda: self._edit(self._typed_edges))
         self._edges_title = label("Edges")
-        self.reason = line_edit("Reason", "It is listed in the report.", "Why was this factor edited?")
+        self.reason = line_edit(
+            "Reason", "It is listed in the report.", "Why was this factor edited?"
+        )
         self.reason.editingFinished.connect(self._give_reason)
         self._reasoned: tuple[object, list[int]] = (None, [])
         return row(self._edges_title, (self.edges, 1), (self.hint, 1), (self.reason, 1), gap=6)
@@ -140,7 +174,9 @@ class ChartView(FactorView):
 
     def _typed_value(self, chart: Chart) -> Edit:
         self.value.setModified(False)
-        shown = read_number(self.value.text(), f"The {chart.shaper.scale.name.lower()}", -1e100, 1e100)
+        shown = read_number(
+            self.value.text(), f"The {chart.shaper.scale.name.lower()}", -1e100, 1e100
+        )
         return chart.shaper.set_to(self.entries, shown)
 
     def _typed_edges(self, chart: Chart) -> Edit:
@@ -157,7 +193,10 @@ class ChartView(FactorView):
 
     def _add_bandings(self, menu: QMenu) -> None:
         def make(count: int, chart: Chart) -> Edit:
-            return chart.shaper.with_cuts(chart.equal_cuts(count))
+            assert self.editor.study is not None
+            return chart.shaper.with_cuts(
+                self.editor.study.cuts(chart.shaper.axis.predictor, count)
+            )
 
         for count in (3, 5, 8, 10, 20):
             menu.addAction(f"{count} bands", partial(self._edit, partial(make, count)))
@@ -170,7 +209,9 @@ class ChartView(FactorView):
     def _reset(self) -> None:
         model = self.editor.model
         own = self._own_edits(model)
-        self.editor.keep_only("Reset a factor", [x for at, x in enumerate(model.fitted.edits) if at not in own])
+        self.editor.keep_only(
+            "Reset a factor", [x for at, x in enumerate(model.fitted.edits) if at not in own]
+        )
 
     def _give_reason(self) -> None:
         fitted, places = self._reasoned
@@ -183,19 +224,30 @@ class ChartView(FactorView):
             self._draft = make(self.chart)
             self._preview()
 
+    def _view(self, study: Factors) -> tuple[Key, Part, bool]:
+        return self.editor.key(study), self.part.value or Part.TRAIN, self.fine.isChecked()
+
+    def _ahead(self, study: Factors) -> Callable[[FittedLinear], None]:
+        view = self._view(study)
+
+        def work(fitted: FittedLinear) -> None:
+            self._ready = (fitted, *view), _shown(study, fitted, *view)
+
+        return work
+
     def _preview(self) -> None:
         """One at a time, and then the latest, so that a drag never waits in a queue."""
         study, draft, fitted = self.editor.study, self._draft, linear(self.editor.model)
         if not (study and draft) or (self._previewing and self._previewing.pending):
             return
-        view = (self.editor.key(study), self.part.value, self.fine.isChecked())
+        view = self._view(study)
 
         def work(progress: Progress) -> Shown:
             return _shown(study, applied(study, fitted, draft, progress), *view)
 
         def done(shown: Shown) -> None:
-            if self._draft is not None:
-                self._draw(*shown)
+            if self._draft is not None and self.chart:  # the line stays under the pointer
+                self._draw(replace(shown[0], level=self.chart.level), shown[1])
             if self._draft not in (None, draft):
                 self._preview()
 
@@ -227,7 +279,9 @@ class ChartView(FactorView):
         order = np.arange(cells.count) if cells.order is None else cells.order
         for at in np.flatnonzero(np.isin(order, self.entries)).tolist():
             selection.select(cells.index(at, 0), cells.index(at, len(cells.fields) - 1))
-        self.grid.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        self.grid.selectionModel().select(
+            selection, QItemSelectionModel.SelectionFlag.ClearAndSelect
+        )
         if not selection.isEmpty():
             self.grid.scrollTo(selection.first().topLeft())
 
@@ -245,7 +299,9 @@ class ChartView(FactorView):
         self._follows_grid = True
         values, is_single = np.unique(shaper.values[entries]), not shaper.is_pair
         if not self.value.isModified():
-            self.value.setText(shaper.scale.text(values[0]).replace(",", "") if len(values) == 1 else "")
+            self.value.setText(
+                shaper.scale.text(values[0]).replace(",", "") if len(values) == 1 else ""
+            )
         self.value.setEnabled(bool(entries))
         self.group.setEnabled(is_single and len(entries) > 1)
         self.part_them.setEnabled(is_single and bool(entries))
@@ -267,7 +323,9 @@ class ChartView(FactorView):
         if chart.ruler and (not self.edges.isModified() or old is None or old.name != chart.name):
             cuts = shaper.axis.cuts if len(shaper.axis.cuts) <= MOST_HANDLES else ()
             self.edges.setText("; ".join(value_text(cut, shaper.predictor) for cut in cuts))
-            self.edges.setPlaceholderText(f"{len(shaper.values) - 1:,} bands. Type your own: 21; 26; 40")
+            self.edges.setPlaceholderText(
+                f"{len(shaper.values) - 1:,} bands. Type your own: 21; 26; 40"
+            )
             self.edges.setCursorPosition(0)
 
     def _show_edits(self, chart: Chart, model: Model) -> None:
@@ -281,14 +339,17 @@ class ChartView(FactorView):
         self.hint.setVisible(not own)
         self.hint.setText("Click a cell, and type its value." if chart.shaper.is_pair else HINT)
         self.reset.setEnabled(bool(own))
-        self.refit.setEnabled(bool(edits) and bool(edits[-1].groupings) and linear(model).automatic.refits_in_part)
+        self.refit.setEnabled(
+            bool(edits) and bool(edits[-1].groupings) and linear(model).automatic.refits_in_part
+        )
         with QSignalBlocker(self.fixed):
             self.fixed.setChecked(chart.is_fixed)
 
     def show_factors(self, study: Factors, model: Model) -> None:
-        part = self.part.choice([(each, each.label) for each in study.parts], Part.TRAIN)
-        key = (linear(model), self.editor.key(study), part, self.fine.isChecked())
-        shown = self.bench.derived("factor chart", None, key, lambda _: _shown(study, *key))
+        self.part.choice([(each, each.label) for each in study.parts], Part.TRAIN)
+        key, (known, shown) = (linear(model), *self._view(study)), self._ready
+        if known != key:
+            shown = self.bench.derived("factor chart", None, key, lambda _: _shown(study, *key))
         self.chart = shown[0] if shown else None
         if shown and self._draft is None and not self.editor.is_busy:
             if self.is_new("chart", shown[0]) or self._drawn is not shown[0]:

@@ -32,6 +32,8 @@ class Editor(QObject):
         self.bench, self.state = bench, bench.state
         self._name = ""  # of the factor on show, which another model may have too
         self._landing: Job | None = None
+        # Gives the work that a view will want for an edited model, to be done before it lands.
+        self.ahead: Callable[[Factors], Callable[[FittedLinear], object]] = lambda _: id
 
     @property
     def model(self) -> Model:
@@ -47,7 +49,7 @@ class Editor(QObject):
 
         def work(progress: Progress) -> Factors:
             study = Factors(model, progress)
-            _ = study.ranking
+            _ = study.ranking, study.first_figures
             return study
 
         return self.bench.job("factors", None, model.fitted.automatic, work)
@@ -73,10 +75,18 @@ class Editor(QObject):
             keys = list(study.ranking)
             self.show(keys[(keys.index(self.key(study)) + by) % len(keys)])
 
-    def _change(self, title: str, change: Callable[[Factors, Progress], FittedLinear], lane: Lane) -> None:
+    def _change(
+        self, title: str, change: Callable[[Factors, Progress], FittedLinear], lane: Lane
+    ) -> None:
         model, study = self.model, self.study
         if study is None:
             return
+
+        ahead = self.ahead(study)
+
+        def work(_: Project, progress: Progress) -> FittedLinear:
+            ahead(fitted := change(study, progress))
+            return fitted
 
         def land(project: Project, fitted: FittedLinear) -> Project:
             return edits.set_hand_made(project, project.current(model).name, fitted)
@@ -84,7 +94,7 @@ class Editor(QObject):
         self._landing = self.state.submit(
             Change(
                 title,
-                lambda _, progress: change(study, progress),
+                work,
                 land,
                 standing(model),
                 lane=lane,
@@ -99,18 +109,25 @@ class Editor(QObject):
         edit = replace(edit, reason=reasons[-1] if reasons else "")
         title = f"Edit {edit.subject}" if edit.groupings else "Refit the rest"
         lane = Lane.QUICK if edit.groupings else Lane.LONG
-        self._change(title, lambda study, progress: editing.applied(study, fitted, edit, progress), lane)
+        self._change(
+            title, lambda study, progress: editing.applied(study, fitted, edit, progress), lane
+        )
 
     def refit_the_rest(self) -> None:
         self.apply(Edit(what="Refitted around the fixed factors"))
 
     def keep_only(self, title: str, kept: Sequence[Edit]) -> None:
-        self._change(title, lambda study, progress: editing.replayed(study, kept, progress), Lane.LONG)
+        self._change(
+            title, lambda study, progress: editing.replayed(study, kept, progress), Lane.LONG
+        )
 
     def give_reason(self, places: Sequence[int], reason: str) -> None:
         name, fitted = self.model.name, self.model.fitted
         if isinstance(fitted, FittedEdited):
-            history = (replace(x, reason=reason.strip()) if at in places else x for at, x in enumerate(fitted.edits))
+            history = (
+                replace(x, reason=reason.strip()) if at in places else x
+                for at, x in enumerate(fitted.edits)
+            )
             if (new := replace(fitted, history=tuple(history))).edits != fitted.edits:
                 self.state.edit("Give a reason", lambda now: edits.set_labels(now, name, new))
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from analysis.core.wording import rounded
 from analysis.evaluate.decision import amount
+from analysis.evaluate.experience import volume_name
 from analysis.families.regression.factors.chart import Chart
-from analysis.families.regression.factors.report import volume_name
 from analysis.families.scorecard import evidence
 from analysis.families.scorecard.card import is_scorecard
 from analysis.models.protocol import Model
@@ -19,13 +20,14 @@ def information_text(chart: Chart, model: Model) -> str:
 
 def entry_fields(chart: Chart, model: Model) -> list[Field]:
     shaper, totals, scale = chart.shaper, chart.totals, chart.shaper.scale
-    fields = [texts(chart.name, shaper.labels, keys=-np.arange(len(shaper.labels)))]
-    if len(set(shaper.cells.tolist())) < len(shaper.cells):
-        shared = np.bincount(shaper.cells)[shaper.cells] > 1
-        group = np.searchsorted(np.unique(shaper.cells[shared]), shaper.cells) + 1.0
-        about = "Entries with the same number have one value."
-        fields.append(numbers("Group", np.where(shared, group, np.nan), whole, help=about))
-    text = whole if scale.step else "{:,.3f}".format if scale.multiplies else shaper.effect_text
+    labels, cells = list(shaper.labels), shaper.cells
+    if not shaper.is_pair and shaper.axis.missing is not None:
+        labels[-1] += f" as {labels[int(np.argmax(cells == cells[-1]))]}"
+    fields = [texts(chart.name, labels, keys=-np.arange(len(labels)))]
+    if (shared := np.bincount(cells[:-1], minlength=cells.max() + 1)[cells] > 1).any():
+        group = np.where(shared, np.searchsorted(np.unique(cells[shared]), cells) + 1.0, np.nan)
+        fields.append(numbers("Group", group, whole, help="Levels of one group share a value."))
+    text = whole if scale.step else "{:,.3f}".format if scale.multiplies else rounded
     fields.append(numbers(scale.name, scale.shown(shaper.values), text))
     if chart.interval is not None:
         low, high = np.sort(scale.shown(chart.interval), axis=0)
@@ -35,7 +37,7 @@ def entry_fields(chart: Chart, model: Model) -> list[Field]:
         about = "Weight of evidence: ln(share of the goods ÷ share of the bads)."
         fields.append(numbers("WoE", weights, "{:z.4f}".format, help=about))
     fields.append(numbers("Rows", totals.rows, whole))
-    if (volume := volume_name(model)) != "Rows":
+    if volume := volume_name(model):
         fields.append(numbers(volume, totals.volume, amount))
     return [
         *fields,

@@ -7,7 +7,9 @@ from gui.widgets.basic import column, label, line_edit, panel, row, tool
 from gui.widgets.grid import Grid, texts
 from gui.widgets.notices import Placeholder
 
-NONE = "There are no edits. The first one that you make in the Chart tab goes to a copy of the model."
+NONE = (
+    "There are no edits. The first one that you make in the Chart tab goes to a copy of the model."
+)
 
 
 class History(FactorView):
@@ -45,6 +47,8 @@ class History(FactorView):
             self._at = len(edits) - 1
         if self.is_new("edits", edits, self._at):
             what = [f"{each.subject}: {each.what or 'Edited'}" for each in edits]
-            self.grid.fill([texts("Edit", what), texts("Reason", [x.reason for x in edits])], len(edits))
+            self.grid.fill(
+                [texts("Edit", what), texts("Reason", [x.reason for x in edits])], len(edits)
+            )
             self.grid.choose(self._at)
             self.reason.setText(edits[self._at].reason)

@@ -15,6 +15,7 @@ from analysis.models.protocol import Model
 from analysis.models.registry import family_of
 from analysis.prepare.partition import Part
 from analysis.project import edits
+from analysis.project.overview import further_predictors
 from analysis.project.project import Project
 from gui.changes import Change
 from gui.jobs import Lane
@@ -60,7 +61,14 @@ class Omissions(FactorView):
             new = with_omission(model, omission, recipe, model.partition, progress)
             return [replace(new, name=name, final=model.final)]
 
-        self.state.submit(Change(f"Add {omission.name}", work, edits.add_models, title=f"Fitting with {omission.name}"))
+        self.state.submit(
+            Change(
+                f"Add {omission.name}",
+                work,
+                edits.add_models,
+                title=f"Fitting with {omission.name}",
+            )
+        )
 
     def _fill(self, found: list[Omission]) -> None:
         self.found, self._at = found, 0
@@ -79,29 +87,40 @@ class Omissions(FactorView):
             (across, up), (first, second) = omission.labels, omission.columns
             ratios = omission.totals.ratio.reshape(len(across), len(up))
             ratios = np.where(omission.totals.rows.reshape(ratios.shape) > 0, ratios, np.nan)
-            surface = Surface((first, second), (across, up), ratios, lambda x: rounded(x, 3), "actual ÷ expected", middle=1)
+            surface = Surface(
+                (first, second),
+                (across, up),
+                ratios,
+                lambda x: rounded(x, 3),
+                "actual ÷ expected",
+                middle=1,
+            )
             if self.is_new("picture", omission):
                 self.surface.show_surface(surface)
             self._pictures.setCurrentWidget(self.surface)
         elif scored := self.bench.scored(model):
+            code = model.fitted.event if model.outcome.classes else 0
             found = self.bench.derived(
                 "experience of an omission",
                 None,
                 (model.fitted, omission),
-                lambda _: experience(model, scored[Part.TRAIN], omission.column, model.event),
+                lambda _: experience(model, scored[Part.TRAIN], omission.sources[0], code or 0),
             )
             if found and self.is_new("picture", found):
-                self.plot.show_experience(found, model)
+                self.plot.show_experience(found)
             self._pictures.setCurrentWidget(self.plot)
 
     def show_factors(self, study: Factors, model: Model) -> None:
         project = self.bench.project
-        others = project.candidates_for(model)
+
+        def work(progress: Progress) -> list[Omission]:
+            return omissions(study, model, further_predictors(project, model, progress), progress)
+
         job = self.bench.job(
             "omissions",
             model,
-            (model.fitted, others),
-            lambda progress: omissions(study, model, others, progress),
+            (model.fitted, project.recipe),
+            work,
             f"Testing what {model.name} lacks",
             Lane.LONG,
         )

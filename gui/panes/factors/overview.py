@@ -63,7 +63,9 @@ class Overview(FactorView):
         self._where = label(look="muted")
         self._back = tool("‹", partial(self._turn, -1), "Earlier factors")
         self._on = tool("›", partial(self._turn, 1), "Further factors")
-        top = row((label(KEY, "muted", wrap=True), 100), STRETCH, self._where, self._back, self._on, gap=4)
+        top = row(
+            (label(KEY, "muted", wrap=True), 100), STRETCH, self._where, self._back, self._on, gap=4
+        )
         self.setLayout(column(top, (grid, 1), margin=4))
 
     def _turn(self, by: int) -> None:

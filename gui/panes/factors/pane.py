@@ -78,7 +78,9 @@ class FactorsPane(View):
                     item.setToolTip(tip(name if size or is_edited else f"{name} has no effect."))
                     item.setFont(theme.font(bold=is_edited))
                     if not (size or is_edited):
-                        item.setForeground(theme.blend(theme.colors().muted, theme.colors().base, 0.3))
+                        item.setForeground(
+                            theme.blend(theme.colors().muted, theme.colors().base, 0.3)
+                        )
             self.list.setCurrentRow(self._keys.index(self.editor.key(study)))
 
     def refresh(self) -> None:

@@ -21,7 +21,9 @@ class Card(FactorView):
     def __init__(self, editor: Editor) -> None:
         super().__init__(editor)
         self.scaling, self.grid = label(wrap=True), Grid(self.state, "Scorecard", stretch=1)
-        save = tool("Save the card…", self._save, "The points and the bands of scores, on a page to print")
+        save = tool(
+            "Save the card…", self._save, "The points and the bands of scores, on a page to print"
+        )
         self.setLayout(column(row((self.scaling, 1), save), (self.grid, 1), margin=4))
 
     def _save(self) -> None:
@@ -33,22 +35,40 @@ class Card(FactorView):
         if not card.is_scorecard(model):
             return
         self.scaling.setText(card.scaling_text(model))
-        lines = self.bench.derived("card", None, model.fitted, lambda _: card.card_lines(study, model))
+        lines = self.bench.derived(
+            "card", None, model.fitted, lambda _: card.card_lines(study, model)
+        )
         if lines is None or not self.is_new("lines", model.fitted):
             return
-        firsts = [not at or x.characteristic != lines[at - 1].characteristic for at, x in enumerate(lines)]
+        firsts = [
+            not at or x.characteristic != lines[at - 1].characteristic for at, x in enumerate(lines)
+        ]
 
         def on_first(text: Callable[[card.Line], str]) -> Callable[[int], str]:
             return lambda at: text(lines[at]) if firsts[at] else ""
 
         fields = [
-            texts("Characteristic", [x.characteristic for x in lines], brief=on_first(lambda x: x.characteristic)),
+            texts(
+                "Characteristic",
+                [x.characteristic for x in lines],
+                brief=on_first(lambda x: x.characteristic),
+            ),
             texts("Bin", [each.bin for each in lines]),
             numbers("Points", [each.points for each in lines], whole),
             numbers("Share", [each.share for each in lines], percent),
             numbers("Bad rate", [each.bad_rate for each in lines], percent),
-            numbers("WoE", [each.evidence for each in lines], "{:z.4f}".format, help="Weight of evidence: ln(share of the goods ÷ share of the bads)."),
-            numbers("IV", [each.information for each in lines], help="The characteristic's information value.", brief=on_first(lambda x: f"{x.information:.4f}")),
+            numbers(
+                "WoE",
+                [each.evidence for each in lines],
+                "{:z.4f}".format,
+                help="Weight of evidence: ln(share of the goods ÷ share of the bads).",
+            ),
+            numbers(
+                "IV",
+                [each.information for each in lines],
+                help="The characteristic's information value.",
+                brief=on_first(lambda x: f"{x.information:.4f}"),
+            ),
         ]
         self.grid.fill(fields, len(lines))
 

@@ -35,6 +35,7 @@ from gui.workbench import Workbench
 # What some families need beyond the generated form: editors of their Structured settings.
 EDITORS: dict[str, type[Section]] = {
     **{family.kind: RegressionEditor for family in REGRESSIONS},
+    "additive": MonotoneEditor,
     "boosting": MonotoneEditor,
     "voting": MembersEditor,
     "stacking": MembersEditor,

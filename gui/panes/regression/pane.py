@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenu, QPushButton
 from analysis.core.errors import InputError
 from analysis.data.roles import RoleChoices
 from analysis.families.regression.family import GLM
-from analysis.families.regression.fitted import FittedLinear
+from analysis.families.regression.fitted import FittedGlm, FittedLinear, FittedNet
 from analysis.families.regression.from_tree import request_from_tree
 from analysis.families.regression.results.alternatives import alternatives
 from analysis.families.regression.results.figures import description
@@ -94,6 +94,11 @@ class RegressionPane(View):
                 "From tree to GLM",
                 partial(self._from_tree, model),
             )
+        elif model and isinstance(model.fitted, FittedLinear):
+            text = f"{model.name} is made of tables, and has no coefficients to test."
+            self._empty.say(
+                text, "Show its factors", partial(self.bench.pane_wanted.emit, Pane.FACTORS)
+            )
         else:
             text = (
                 f"{model.name} is not a regression."
@@ -104,7 +109,7 @@ class RegressionPane(View):
 
     def refresh(self) -> None:
         model = self.bench.model
-        if model is None or not isinstance(model.fitted, FittedLinear):
+        if model is None or not isinstance(model.fitted, FittedGlm | FittedNet):
             self._offer_a_start(model)
             self._pages.setCurrentWidget(self._empty)
             return

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLayout
 
 from analysis.core.progress import Progress
 from analysis.data.table import Table
-from analysis.families.regression.fitted import FittedLinear
+from analysis.families.regression.fitted import FittedGlm, FittedLinear, FittedNet
 from analysis.models.protocol import Model
 from gui.jobs import Lane
 from gui.widgets.basic import panel
@@ -28,7 +28,7 @@ class RegressionView(View):
 
     def refresh(self) -> None:
         model = self.bench.model
-        if model and isinstance(model.fitted, FittedLinear) and self.suits(model.fitted):
+        if model and isinstance(model.fitted, FittedGlm | FittedNet) and self.suits(model.fitted):
             if self.layout() is None:
                 self.build()
             self.show_model(model)

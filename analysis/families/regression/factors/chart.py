@@ -14,12 +14,19 @@ from analysis.families.regression.factors.tabulating import Factors
 from analysis.families.regression.fitted import FittedLinear
 from analysis.families.regression.form import LinearForm
 from analysis.families.regression.links import LINKS
-from analysis.families.regression.tables import Axis, Key, Totals, columns_named, factor_name
+from analysis.families.regression.tables import (
+    Axis,
+    Key,
+    Totals,
+    columns_named,
+    factor_name,
+    round_cuts,
+)
 from analysis.prepare.partition import Part
 
 MOST_OWN_BARS, FINE_BARS = 30, 30
 _LEVELS_IN_ORDER = 12  # more are sorted by their effect
-_STOPS = 400
+_FEW_VALUES, _KNOTS, _STOPS = 20, 40, 400
 _Z = 1.959963984540054
 
 
@@ -29,35 +36,38 @@ class Ruler:
 
     knots: np.ndarray
     is_even: bool  # otherwise it is spaced by volume, since the rows would crowd one end
+    values: np.ndarray | None = None  # if they are so few that each has its place between knots
 
     def place(self, x: np.ndarray) -> np.ndarray:
         return np.interp(x, self.knots, np.linspace(0, 1, len(self.knots)))
 
-    def value(self, place: np.ndarray) -> np.ndarray:
-        return np.interp(place, np.linspace(0, 1, len(self.knots)), self.knots)
+    def ticks(self) -> tuple[np.ndarray, list[float]]:
+        """Their places, and their values."""
+        if self.values is not None:
+            return (np.arange(len(self.values)) + 0.5) / len(self.values), self.values.tolist()
+        values = self._round_values() if self.is_even else self.knots[1:-1].tolist()
+        return self.place(np.array(values)), values
 
-    def ticks(self) -> list[float]:
-        if not self.is_even:
-            return self.knots[1:-1].tolist()
+    def _round_values(self) -> list[float]:
         (low, high), step = self.knots, round_step(float(np.ptp(self.knots)) / 12)
         return [multiple(step, at) for at in range(math.ceil(low / step), int(high // step) + 1)]
 
 
 def _ruler(study: Factors, at: int) -> Ruler:
     values, volume = study.spread(at)
-    if len(values) < 2:
-        middle = float(values[0]) if len(values) else 0.0
-        return Ruler(np.array([middle, middle + (abs(middle) or 1)]), True)
+    if len(values) <= _FEW_VALUES:
+        values = values if len(values) else np.zeros(1)
+        room = max(float(np.ptp(values)), abs(values[0])) or 1
+        cuts = study.cuts(at, _FEW_VALUES)
+        return Ruler(np.array([values[0] - room, *cuts, values[-1] + room]), False, values)
     low, high = values[0], values[-1] + min(np.diff(values[-2:])[0], np.ptp(values) / 20)
     inner = np.interp([0.05, 0.95], np.cumsum(volume) / (volume.sum() or 1), values)
-    if len(values) > 12 and np.ptp(inner) > 0.25 * (high - low):
+    if np.ptp(inner) > 0.25 * (high - low):
         return Ruler(np.array([low, high]), True)
-    cuts = set(study.cuts(at, 20))
-    if len(cuts) < 12:  # one value holds most of the rows, and the rest need room too
-        cuts |= set(
-            study.cuts_before(at, np.unique(np.linspace(1, len(values) - 1, 12).astype(int)))
-        )
-    return Ruler(np.unique([low, *cuts, high]), False)
+    knots = {low, *study.cuts(at, _KNOTS), high}
+    if len(knots) < _FEW_VALUES:  # a few values hold most of the rows, and the rest need room too
+        knots |= set(round_cuts(study.predictors[at], values, np.ones(len(values)), _FEW_VALUES))
+    return Ruler(np.array(sorted(knots)), False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,13 +138,36 @@ class Chart:
                     found[height] = scale.text(scale.value(each))
         return {height: text for height, text in found.items() if low <= height <= high}
 
-    def stop_near(self, edge: int, place: float) -> float:
-        """For that edge, between its neighbours."""
+    def height_range(self) -> tuple[float, float]:
+        """It holds the effect, and the means and the band of all but thin bars."""
+        assert self.bars and self.spans is not None
+        totals, there = self.bars.totals, np.isfinite(self.spans[:, 0])
+        thick = totals.volume >= 0.2 * np.mean(totals.volume[totals.volume > 0])
+        heights = [totals.per_unit(each)[thick] for each in (totals.actual, totals.expected)]
+        heights.append(self.height(self.shaper.values[there]))
+        if self.interval is not None:
+            volume = self.training.volume
+            heights.append(self.height(self.interval[:, volume >= 0.2 * volume.mean()]).ravel())
+        low, high = np.nanmin(every := np.concatenate(heights)), np.nanmax(every)
+        span = max(high - low, 0.1 * abs(high)) or 1
+        floor = low - 0.35 * span
+        return float(floor if self.is_possible(floor) else min(low, 0)), float(high + 0.08 * span)
+
+    def stop_near(self, place: float, edge: int | None = None) -> float | None:
+        """For a new edge, or for that one between its neighbours."""
         assert self.ruler and self.stops is not None
-        ends = (-math.inf, *self.shaper.axis.cuts, math.inf)
-        stops = np.append(self.stops, ends[edge + 1])
-        stops = stops[(stops > ends[edge]) & (stops < ends[edge + 2])]
-        return float(stops[np.abs(self.ruler.place(stops) - place).argmin()])
+        stops, ends = self.stops, (-math.inf, *self.shaper.axis.cuts, math.inf)
+        if edge is not None:
+            stops = np.append(
+                stops[(stops > ends[edge]) & (stops < ends[edge + 2])], ends[edge + 1]
+            )
+        return (
+            float(stops[np.abs(self.ruler.place(stops) - place).argmin()]) if len(stops) else None
+        )
+
+    @cached_property
+    def by_cell(self) -> Totals:
+        return self.totals.merged(self.shaper.cells, self.shaper.table.values.size)
 
     def middles(self, entries: list[int]) -> list[float]:
         """A cut for each of those bands that has room for one."""

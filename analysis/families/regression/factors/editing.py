@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from analysis.core.progress import Progress
 from analysis.core.wording import counted, quoted
 from analysis.evaluate.refitting import data_of
 from analysis.families.regression.factors.edited import FittedEdited, is_fixed
-from analysis.families.regression.factors.study import has_factors, shifts
+from analysis.families.regression.factors.study import has_factors
 from analysis.families.regression.factors.tabulating import Factors, with_table
 from analysis.families.regression.fitted import FittedLinear
 from analysis.families.regression.form import LinearForm
@@ -48,15 +49,16 @@ def _axis_of(grouping: Grouping, predictors: Sequence[Predictor]) -> Axis:
 
 def _levelled(study: Factors, fitted: FittedLinear, axes: tuple[Axis, ...]) -> np.ndarray:
     """The values on those axes that keep each cell's predicted total."""
-    form, rows = fitted.form, study.train
-    old = study.table(form, tuple(axis.predictor for axis in axes))
+    form = fitted.form
+    old, wanted = (
+        study.table(form, tuple(x.predictor for x in axes)),
+        study.totals(form, axes).expected,
+    )
     centres = np.meshgrid(*map(study.centres, axes), indexing="ij")
     start = old.values[tuple(a.cells(x) for a, x in zip(old.axes, centres, strict=True))]
-    eta = study.eta(with_table(form, FactorTable(axes, start)))[rows]
-    wanted = study.totals(form, axes).expected
-    # A curve's table is measured from its median, and so differs from its terms by a constant.
-    eta = eta + shifts(form, eta, study.volume[rows], wanted.sum(keepdims=True))
-    moves = shifts(form, eta, study.volume[rows], wanted, study.cells(axes)[rows])
+    moves = study.shifts(with_table(form, FactorTable(axes, start)), wanted, axes)
+    if old not in form.tables:  # a curve's table is 0 at its median, and the intercept makes up
+        moves -= study.shifts(with_table(form, old), wanted.sum(keepdims=True)) * (wanted != 0)
     return start + moves.reshape(start.shape)
 
 
@@ -75,20 +77,19 @@ def _table(study: Factors, fitted: FittedLinear, edit: Edit) -> FactorTable:
         axes, values = axes[::-1], None if values is None else values.T.copy()
     if values is None:
         old = study.table(fitted.form, tuple(axis.predictor for axis in axes))
-        before, after = (study.totals(fitted.form, each) for each in (old.axes, axes))
-        values = study.automatic.regrouped(old, before, after)
+        values = study.automatic.regrouped(old, axes, partial(study.totals, fitted.form))
         values = _levelled(study, fitted, axes) if values is None else values
     return FactorTable(axes, fitted.scale.rounded(values.astype(float)))
 
 
 def _refuse_impossible(study: Factors, form: LinearForm, edit: Edit) -> None:
     distribution, link = study.automatic.distribution, LINKS[form.link]
-    rate = study.rate(form)[study.train]
+    rate = study.predicted(form).rate[study.train]
     wrong = ~np.isfinite(rate)
     if distribution.name != "gaussian" and form.link != "logit":
         wrong |= (rate <= 0) | (rate > (1 if distribution.name == "binomial" else math.inf))
     if link.positive:
-        wrong |= study.eta(form)[study.train] <= 0
+        wrong |= study.predicted(form).eta[study.train] <= 0
     if wrong.any():
         possible = "between 0 and 1" if distribution.name == "binomial" else "above 0"
         raise InputError(
@@ -98,9 +99,9 @@ def _refuse_impossible(study: Factors, form: LinearForm, edit: Edit) -> None:
 
 
 def _rebalanced(study: Factors, fitted: FittedLinear, form: LinearForm, mean: float) -> LinearForm:
-    volume, coefficients = study.volume[study.train], form.coefficients.copy()
-    wanted, origin = mean * volume.sum(keepdims=True), fitted.scale.origin
-    intercept = coefficients[0, :1] + shifts(form, study.eta(form)[study.train], volume, wanted)
+    coefficients, origin = form.coefficients.copy(), fitted.scale.origin
+    wanted = mean * study.volume[study.train].sum(keepdims=True)
+    intercept = coefficients[0, :1] + study.shifts(form, wanted)
     coefficients[0, :1] = origin + fitted.scale.rounded(intercept - origin)
     return replace(form, coefficients=coefficients)
 
@@ -114,6 +115,8 @@ def applied(study: Factors, fitted: FittedLinear, edit: Edit, progress: Progress
             raise InputError(f"That edit of {quoted(edit.subject)} is too extreme to compute with.")
         form = _rebalanced(study, fitted, with_table(fitted.form, table), mean)
         _refuse_impossible(study, form, edit)
+    elif not automatic.refits_in_part:
+        raise InputError("A penalised fit cannot be refitted in part. Fit a plain GLM to do that.")
     else:
         keys = (table.key for table in fitted.form.tables)
         fixed = {key for key in keys if is_fixed(fitted, columns_named(key, study.predictors))}

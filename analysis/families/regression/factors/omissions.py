@@ -28,12 +28,16 @@ MOST_PAIRED = 10  # of the model's predictors, the most important
 
 @dataclass(frozen=True, eq=False)
 class Omission:
-    columns: tuple[str, ...]
+    sources: tuple[Column, ...]
     is_curve: bool  # the model has the column, as a straight line
     statistic: float
     df: int
     labels: tuple[tuple[str, ...], ...]  # per column, of its bands
     totals: Totals  # on the rows of the fit, per band or pair of bands
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(each.name for each in self.sources)
 
     @property
     def name(self) -> str:
@@ -104,7 +108,7 @@ def _candidates(
         if len(term.bases) == term.width == 1 and term.bases[0].factors[0].kind is FactorKind.POWER
     }
     singles = [key for key in factors.ranking if len(key) == 1]
-    yield from (([column], False) for column in others if column.name not in model.roles.columns)
+    yield from (([column], False) for column in others)
     yield from (
         ([own[key[0]]], key in has)
         for key in singles
@@ -133,8 +137,8 @@ def omissions(
             bands = [banded[each] for each in columns]
         statistic, df, totals = tester.test(bands)
         if df > 0:
-            names, labels = tuple(x.name for x in columns), tuple(x.labels for x in bands)
-            found.append(Omission(names, is_curve, statistic, df, labels, totals))
+            labels = tuple(each.labels for each in bands)
+            found.append(Omission(tuple(columns), is_curve, statistic, df, labels, totals))
     return sorted(found, key=lambda each: each.log_p)
 
 

@@ -33,7 +33,7 @@ def edit_list(model: Model, study: Factors) -> Iterator[Block]:
     )
     lines = [[each.subject, each.what or "Edited", each.reason or "None given"] for each in edits]
     yield Tabular(["Factor", "Edit", "Reason"], lines, text_columns=3)
-    before, after = (study.figures(each.form) for each in (study.automatic, linear(model)))
+    before, after = study.first_figures, study.figures(linear(model).form)
     metric = METRICS[study.measure]
     lines = [[x.label, *(rounded(of[x][0], 6) for of in (before, after))] for x in before]
     yield Tabular(["Rows", f"{metric.title} as fitted", f"{metric.title} as edited"], lines)

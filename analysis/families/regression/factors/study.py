@@ -1,8 +1,8 @@
 """The rows of one fit, kept ready so that a chart or an edit takes a few passes over them."""
 
 import math
-from dataclasses import replace
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -21,7 +21,6 @@ from analysis.models.training import target_of
 from analysis.prepare.partition import Part
 from analysis.prepare.recipe import apply_recipe
 
-_REMEMBERED_AXES = 12
 _MOST_STEPS = 60
 
 
@@ -35,10 +34,12 @@ def shifts(
     volume: np.ndarray,
     wanted: np.ndarray,
     cells: np.ndarray | None = None,
+    rate: np.ndarray | None = None,
 ) -> np.ndarray:
     """Per cell, what to add to `eta` so that the predictions total `wanted`. 0 for an empty one.
 
-    It is Newton's method on the link of the mean, which takes one step for log and identity.
+    `rate` is that of `eta`, if it is known. It is Newton's method on the link of the mean, which
+    takes one step for log and identity.
     """
 
     def sums(per_row: np.ndarray) -> np.ndarray:
@@ -48,18 +49,38 @@ def shifts(
 
     link, shift, moved = LINKS[form.link], np.zeros(len(wanted)), eta
     with np.errstate(all="ignore"):
-        size = sums(np.ones(len(eta)))
+        size = (
+            volume.sum(keepdims=True) if cells is None else np.bincount(cells, volume, len(wanted))
+        )
         goal = link.apply(wanted / size)
         for _ in range(_MOST_STEPS):
-            rate = form.inverse_link(moved)
+            rate = form.inverse_link(moved) if rate is None else rate
             mean = sums(rate) / size
             step = np.nan_to_num(goal - (now := link.apply(mean)), nan=0, posinf=0, neginf=0)
             if form.link in ("log", "identity") or np.all(np.abs(step) <= 1e-9 * np.abs(now).max()):
                 return shift + step
             steepness = sums(link.slope(moved, rate)) / size / link.slope(now, mean)
             shift += step / np.fmax(steepness, 0.2)
-            moved = eta + (shift[0] if cells is None else shift[cells])
+            moved, rate = eta + (shift[0] if cells is None else shift[cells]), None
     return shift
+
+
+@dataclass(frozen=True, eq=False)
+class _Prediction:
+    form: LinearForm
+    eta: np.ndarray
+    rate: np.ndarray
+    volume: np.ndarray
+
+    @property
+    def size(self) -> float:
+        """A bound on the intercept and the tables, and at least 1."""
+        tables = sum(float(np.abs(each.values).max()) for each in self.form.tables)
+        return 1 + abs(float(self.form.coefficients[0, 0])) + tables
+
+    @cached_property
+    def expected(self) -> np.ndarray:
+        return self.volume * self.rate
 
 
 class FactorStudy:
@@ -83,48 +104,92 @@ class FactorStudy:
             response = 1.0 * (response == automatic.event)
         self.target = Target(response, weight, exposure)
         self.volume, self.actual = weight * exposure, weight * response
-        self.cells = lru_cache(_REMEMBERED_AXES)(self._cells)
+        self.cells, self.distinct = lru_cache(12)(self._cells), lru_cache(6)(self._distinct)
+        self._counted = lru_cache(100)(self._count)
         eta = automatic.form.linear_predictor(self.values)[0]
-        self._latest = automatic.form, eta, automatic.form.inverse_link(eta)
+        self._first = _Prediction(
+            automatic.form, eta, automatic.form.inverse_link(eta), self.volume
+        )
+        self._recent = (self._first,)
+
+    def _distinct(self, at: int) -> tuple[np.ndarray, np.ndarray]:
+        """A number's values, with NaN last, and each row's place among them."""
+        return np.unique(self.values[at], return_inverse=True)
 
     def _cells(self, axes: tuple[Axis, ...]) -> np.ndarray:
         """Each row's place in the flattened table."""
-        places = [axis.cells(self.values[axis.predictor]) for axis in axes]
-        return places[0] if len(axes) == 1 else places[0] * axes[1].size + places[1]
+
+        def places(axis: Axis) -> np.ndarray:
+            if axis.groups:
+                return axis.cells(self.values[axis.predictor])
+            values, which = self.distinct(axis.predictor)
+            return axis.cells(values).take(which)
+
+        return (
+            places(axes[0]) if len(axes) == 1 else places(axes[0]) * axes[1].size + places(axes[1])
+        )
 
     def effect(self, table: FactorTable) -> np.ndarray:
         return table.values.take(self.cells(table.axes))
 
-    def eta(self, form: LinearForm) -> np.ndarray:
-        """From the latest form that was predicted with, by what differs."""
-        last, eta, _ = self._latest
-        if form is last:
-            return eta
+    def _from(self, known: _Prediction, form: LinearForm) -> _Prediction:
+        """By what differs."""
+        last, eta = known.form, known.eta
         change = form.coefficients - last.coefficients
+        if form.link == "log" and form.tables == last.tables and not change[0, 1:].any():
+            return _Prediction(
+                form, eta + change[0, 0], known.rate * np.exp(change[0, 0]), self.volume
+            )
         if change[0, 1:].any():
             terms = replace(form, coefficients=change, tables=(), offset=None)
             eta = eta + terms.linear_predictor(self.values)[0]
         else:
             eta = eta + change[0, 0]
-        for table in (each for each in last.tables if each not in form.tables):
-            eta -= self.effect(table)
+        moves = {table.axes: -table.values for table in last.tables if table not in form.tables}
         for table in (each for each in form.tables if each not in last.tables):
-            eta += self.effect(table)
-        return eta
+            moves[table.axes] = table.values + moves.get(table.axes, 0)
+        for axes, values in moves.items():
+            eta += values.take(self.cells(axes))
+        return _Prediction(form, eta, form.inverse_link(eta), self.volume)
 
-    def rate(self, form: LinearForm) -> np.ndarray:
-        if (latest := self._latest)[0] is not form:
-            self._latest = latest = form, (eta := self.eta(form)), form.inverse_link(eta)
-        return latest[2]
+    def predicted(self, form: LinearForm) -> _Prediction:
+        recent = self._recent
+        found = next((each for each in (*recent, self._first) if each.form is form), None)
+        if found is None:
+            # Taking a huge value away again would leave its rounding behind.
+            is_sound = recent[0].size < 1e4 * self._first.size
+            found = self._from(recent[0] if is_sound else self._first, form)
+            self._recent = (found, *recent[:2])
+        return found
 
     def mean(self, form: LinearForm) -> float:
-        return float(np.average(self.rate(form)[self.train], weights=self.volume[self.train]))
+        return float(
+            self.predicted(form).expected[self.train].sum() / self.volume[self.train].sum()
+        )
+
+    def shifts(
+        self, form: LinearForm, wanted: np.ndarray, axes: tuple[Axis, ...] = ()
+    ) -> np.ndarray:
+        """To those totals of the training rows: in all, or in each cell."""
+        known, rows = self.predicted(form), self.train
+        cells = self.cells(axes)[rows] if axes else None
+        return shifts(form, known.eta[rows], self.volume[rows], wanted, cells, known.rate[rows])
+
+    def _count(self, axes: tuple[Axis, ...], part: Part) -> tuple[np.ndarray, ...]:
+        rows, count = self.parts[part], math.prod(axis.size for axis in axes)
+        amounts = (None, self.volume[rows], self.actual[rows])
+        return tuple(np.bincount(self.cells(axes)[rows], each, count) for each in amounts)
 
     def totals(self, form: LinearForm, axes: tuple[Axis, ...], part: Part = Part.TRAIN) -> Totals:
-        rows, count = self.parts[part], math.prod(axis.size for axis in axes)
-        cells, volume = self.cells(axes)[rows], self.volume[rows]
-        amounts = (None, volume, self.actual[rows], volume * self.rate(form)[rows])
-        return Totals(*(np.bincount(cells, each, count) for each in amounts))
+        rows, (counts, volume, actual) = self.parts[part], self._counted(axes, part)
+        expected = np.bincount(
+            self.cells(axes)[rows], self.predicted(form).expected[rows], len(counts)
+        )
+        return Totals(counts, volume, actual, expected)
+
+    @cached_property
+    def first_figures(self) -> dict[Part, tuple[float, float]]:
+        return self.figures(self.automatic.form)
 
     @property
     def measure(self) -> str:
@@ -134,7 +199,7 @@ class FactorStudy:
 
     def figures(self, form: LinearForm) -> dict[Part, tuple[float, float]]:
         """The measure, and actual ÷ expected. Neither sorts the rows, so they can follow a drag."""
-        found, rates = {}, self.rate(form)
+        found, rates = {}, self.predicted(form).rate
         for part, rows in self.parts.items():
             (y, weight, exposure), rate = (each[rows] for each in self.target), rates[rows]
             if self.measure == "log_loss":

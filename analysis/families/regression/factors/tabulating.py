@@ -13,7 +13,7 @@ from analysis.families.regression.factors.study import FactorStudy
 from analysis.families.regression.form import LinearForm
 from analysis.families.regression.results.coefficients import has_intervals
 from analysis.families.regression.results.study import study_of
-from analysis.families.regression.tables import Axis, FactorTable, Key, by_level, cuts_between
+from analysis.families.regression.tables import Axis, FactorTable, Key, by_level, round_cuts
 from analysis.families.regression.terms import Basis, FactorKind, spans
 from analysis.models.protocol import Model
 
@@ -50,28 +50,22 @@ def with_table(form: LinearForm, table: FactorTable) -> LinearForm:
 class Factors(FactorStudy):
     def __init__(self, model: Model, progress: Progress) -> None:
         super().__init__(model, progress)
-        self.spread = lru_cache(8)(self._spread)
+        self.spread = lru_cache(30)(self._spread)
         self._covariance: tuple[np.ndarray, np.ndarray] | None = None
 
     def _spread(self, at: int) -> Spread:
-        x, volume = self.values[at, self.train], self.volume[self.train]
-        known = ~np.isnan(x)
-        values, which = np.unique(x[known], return_inverse=True)
-        return Spread(values, np.bincount(which, volume[known], len(values)))
+        values, which = self.distinct(at)
+        rows, volume = (
+            np.bincount(which[self.train], x, len(values)) for x in (None, self.volume[self.train])
+        )
+        known = (rows > 0) & ~np.isnan(values)
+        return Spread(values[known], volume[known])
 
     def cuts(self, at: int, bands: int, most_values: int = 0) -> tuple[float, ...]:
         """Into about equal volumes, or else between all the values if those are so few."""
         values, volume = self.spread(at)
-        starts = np.arange(1, len(values))
-        if len(values) > max(bands, most_values):
-            below = np.cumsum(volume)
-            wanted = below[-1] * np.arange(1, bands) / bands
-            starts = np.unique(np.searchsorted((below[:-2] + below[1:-1]) / 2, wanted)) + 1
-        return self.cuts_before(at, starts)
-
-    def cuts_before(self, at: int, starts: np.ndarray) -> tuple[float, ...]:
-        values = self.spread(at).values
-        return cuts_between(self.predictors[at], values[starts - 1], values[starts])
+        count = len(values) if len(values) <= most_values else bands
+        return round_cuts(self.predictors[at], values, volume, count)
 
     def _axis(self, form: LinearForm, at: int, key: Key) -> Axis:
         """The coarsest on which the terms' flags do not change. A curve gets narrow bands."""
@@ -150,12 +144,11 @@ class Factors(FactorStudy):
         return FactorTable(axes, (design @ form.coefficients[0, columns]).reshape(shape), errors)
 
     def importance(self, form: LinearForm, key: Key) -> float:
-        """The standard deviation of its effect on the training rows, on the link's scale."""
-        table = self.table(form, key)
-        effect, volume = self.effect(table)[self.train], self.volume[self.train]
-        return math.sqrt(
-            np.average((effect - np.average(effect, weights=volume)) ** 2, weights=volume)
-        )
+        """Its effect's mean absolute deviation on the training rows, on the link's scale."""
+        effect, volume = self.effect(self.table(form, key))[self.train], self.volume[self.train]
+        if not np.ptp(effect):
+            return 0.0
+        return float(np.average(abs(effect - np.average(effect, weights=volume)), weights=volume))
 
     @cached_property
     def ranking(self) -> dict[Key, float]:

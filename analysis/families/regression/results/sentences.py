@@ -162,8 +162,8 @@ def _effect(model: Model, row: Coefficient, term: Term) -> str:
     if len(term.bases) > 1:
         return _interaction(model, row, term)
     if basis.is_flags:
-        filled = "the value that fills it in" if factor.kind is FactorKind.MISSING else ""
-        text = f"Compared with {basis.base or filled or 'other rows'}, {factor.label} {_change(model, row)}"
+        rest = "the value that fills it in" if factor.kind is FactorKind.MISSING else "other rows"
+        text = f"Compared with {basis.base or rest}, {factor.label} {_change(model, row)}"
     elif factor.kind is FactorKind.SPLINE:
         knots = [knot_text(predictor, knot) for knot in factor.knots]
         start, end = knots.pop(middle_knot(factor.knots)), knots[basis.factors.index(factor)]
