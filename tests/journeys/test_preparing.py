@@ -232,6 +232,9 @@ def test_every_step_opens_for_editing_as_it_stands(app):
     pane = app.go("Data")
     for position, step in enumerate(RECIPE):
         app.click_row(pane.recipe.grid, position)
+        if step.shaped_by:  # a tree's leaves have no settings
+            assert not app.button("Edit", pane).isEnabled()
+            continue
         app.press("Edit", pane)
         assert pane.editor.effect.text.text(), (step, pane.editor.effect.fault.text())
         app.press("Change step")

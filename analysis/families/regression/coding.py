@@ -100,7 +100,7 @@ def _splines(predictor: Predictor, x: np.ndarray, count: int) -> list[Factor]:
 
 
 def _band(predictor: Predictor, low: float, high: float) -> Factor:
-    label = Condition(predictor, low=low, high=high).text()
+    label = Condition(replace(predictor, two_valued=False), low=low, high=high).text()
     ends = [end if math.isfinite(end) else None for end in (low, high)]
     return Factor(FactorKind.BAND, label, low=ends[0], high=ends[1])
 

@@ -76,7 +76,8 @@ class DataPane(View):
 
     def _edit(self, position: int) -> None:
         step = self.bench.project.recipe[position]
-        self._open(StepEditor(self.bench, tool_for(step), step.reads, position))
+        if tool := tool_for(step):
+            self._open(StepEditor(self.bench, tool, step.reads, position))
 
     def _open(self, editor: StepEditor) -> None:
         self._close_editor()

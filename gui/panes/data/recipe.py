@@ -12,6 +12,7 @@ from analysis.project.effects import step_notes
 from analysis.project.project import Project
 from analysis.project.recipe_edits import move_step, remove_steps
 from gui import theme
+from gui.panes.data.tools import tool_for
 from gui.state import WatchedEdit
 from gui.widgets.basic import STRETCH, column, label, row, tool
 from gui.widgets.grid import Grid, texts
@@ -51,7 +52,9 @@ class RecipeList(View):
     def _enable(self) -> None:
         chosen, last = self.grid.chosen_rows(), self.grid.cells.count - 1
         one = len(chosen) == 1
-        usable = (one, bool(chosen), one and chosen[0] > 0, one and chosen[0] < last)
+        recipe = self.bench.project.recipe
+        has_tool = one and chosen[0] < len(recipe) and tool_for(recipe[chosen[0]]) is not None
+        usable = (has_tool, bool(chosen), one and chosen[0] > 0, one and chosen[0] < last)
         for each, is_usable in zip(self._buttons, usable, strict=True):
             each.setEnabled(is_usable)
 

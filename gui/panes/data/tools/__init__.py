@@ -14,5 +14,5 @@ MENUS = {
 _ALL = (*(tool for menu in MENUS.values() for tool in menu), *numbers.EDIT_ONLY)
 
 
-def tool_for(step: Step) -> Tool:
-    return next(tool for tool in _ALL if type(step) in tool.edits)
+def tool_for(step: Step) -> Tool | None:
+    return next((tool for tool in _ALL if type(step) in tool.edits), None)
