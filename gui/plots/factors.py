@@ -34,16 +34,16 @@ class Grip(Enum):
 def surface_of(chart: Chart, chosen: Sequence[int] = ()) -> Surface:
     """Of a pair, without the row or column for missing values where there are none."""
     shaper, rows = chart.shaper, chart.training.rows.reshape(chart.shaper.table.values.shape)
-    kept = tuple(slice(None if rows.take(-1, axis).any() else -1) for axis in (0, 1))
+    kept = [slice(None if rows.take(-1, axis).any() else -1) for axis in (0, 1)]
     named = [(shaper.predictors[axis.predictor], axis) for axis in shaper.entries]
     across, up = (axis.labels(each, 2)[at] for (each, axis), at in zip(named, kept, strict=True))
     return Surface(
         (named[0][0].name, named[1][0].name),
         (across, up),
-        shaper.table.values[kept],
+        shaper.table.values[kept[0], kept[1]],
         lambda value: rounded(float(shaper.scale.shown(value)), 3),
         shaper.scale.name.lower(),
-        marked=divmod(chosen[0], rows.shape[1]) if chosen else None,
+        marked=divmod(chosen[0], len(rows.T)) if chosen else None,
         middle=0,
     )
 
@@ -230,7 +230,7 @@ class FactorPlot(ExplorePlot):
             self.dropped.emit()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key, keys, spans = event.key(), Qt.Key, self.chart and self.chart.spans
+        key, keys, spans = event.key(), Qt.Key, self.chart.spans if self.chart else None
         if key in (keys.Key_Up, keys.Key_Down, keys.Key_PageUp, keys.Key_PageDown):
             self.turned.emit(1 if key in (keys.Key_Down, keys.Key_PageDown) else -1)
         elif key in (keys.Key_Left, keys.Key_Right) and spans is not None:

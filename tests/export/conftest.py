@@ -10,6 +10,7 @@ from analysis.core.progress import Progress
 from analysis.data.table import Table, category_column, number_column
 from analysis.models.fitting import Request, fit_model
 from analysis.prepare.steps import columns, rows
+from tests.factors.shaping import edited_in_every_way
 from tests.prepare.recipes import TABLE as DATED
 from tests.prepare.recipes import project_with_every_step
 from tests.tables import fit, table_of
@@ -73,6 +74,10 @@ def _plain(target, kind, **settings):
     return fit(DATED, target, kind, **settings), DATED
 
 
+def _edited(target, kind, **settings):
+    return edited_in_every_way(fit(DATED, target, kind, **settings)), DATED
+
+
 _WHOLE = {"cp": 0, "prune": "none", "folds": 0, "minsplit": 2, "minbucket": 1}
 _MAKERS = {
     "tree": lambda: _plain("yes", "tree"),
@@ -93,6 +98,16 @@ _MAKERS = {
         "claims", "glm", predictors=["x", "z", "small", "plan", "region", "weight"], terms=TERMS
     ),
     "offset": lambda: _plain("claims", "glm", predictors=["x", "z"], offset="z"),
+    "flags for missing": lambda: _plain(
+        "claims", "glm", terms=". + missing(x) + missing(plan) + missing(x):region"
+    ),
+    "additive": lambda: _plain(
+        "claims", "additive", predictors=["x", "z", "plan", "when"], with_pairs="x:plan + z:when"
+    ),
+    "additive with every step": lambda: _with_every_step("additive"),
+    "scorecard": lambda: _plain("yes", "scorecard"),
+    "edited Poisson": lambda: _edited("claims", "glm", exposure="exposure", terms=". + x:plan"),
+    "edited scorecard": lambda: _edited("yes", "scorecard"),
     "lasso": lambda: _plain("amount", "elastic_net"),
     **{
         link: lambda link=link: _plain("yes", "glm", link=link)

@@ -42,7 +42,9 @@ def check(model, table, results):
             continue
         found = [row[column.name] for row in results]
         if column.coded:
-            assert found == [column.text(row) for row in range(table.row_count)]
+            assert [each or "" for each in found] == [
+                column.text(row) for row in range(table.row_count)
+            ]
         else:
             found = np.array([None if each == "" else each for each in found], float)
             np.testing.assert_allclose(found, column.values, rtol=1e-9, atol=1e-12)

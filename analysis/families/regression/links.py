@@ -24,7 +24,7 @@ class Link:
 
         return getattr(links, self.class_name)()
 
-    def apply(self, mean: float) -> float:
+    def apply(self, mean: Any) -> Any:
         """statsmodels' log would raise a mean below 2e-16 to that."""
         return np.log(mean) if self.class_name == "Log" else self._function(mean)
 

@@ -55,7 +55,7 @@ def _merged(
     """Small bins join the neighbour most like them. Then the most alike join, down to `least`."""
     while len(starts) > 1:
         bins = np.add.reduceat(sums, starts)
-        likeness, small = _likeness(bins), bins[:, 0].argmin()
+        likeness, small = _likeness(bins), int(bins[:, 0].argmin())
         # A small bin may stand if it is sure to differ, as a few rows of arrears do.
         is_sure = (
             bins[small, 0] >= _SMALLEST_GAP and likeness[max(small - 1, 0) : small + 1].min() > 30

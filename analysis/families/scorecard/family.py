@@ -1,11 +1,11 @@
 """The scorecard as a user chooses it."""
 
 from analysis.core.settings import Flag, Integer, Real
-from analysis.families.regression.code import regression_predictions
 from analysis.families.regression.factors.editing import EDITING
 from analysis.families.regression.settings import EVENT, Terms
 from analysis.families.regression.warm_up import warm_up
 from analysis.families.scorecard.card import scorecard_report
+from analysis.families.scorecard.code import scorecard_predictions
 from analysis.families.scorecard.fitting import FittedScorecard, fit_scorecard
 from analysis.models.protocol import Family
 
@@ -74,7 +74,7 @@ SCORECARD = Family(
     pane="factors",
     warm_up=warm_up,
     editing=EDITING,
-    code=regression_predictions,
+    code=scorecard_predictions,
     has_ratings=True,
     report=scorecard_report,
 )

@@ -14,7 +14,7 @@ from analysis.core.progress import Progress
 from analysis.core.settings import Values
 from analysis.core.wording import counted, named, quoted
 from analysis.data.table import Column, Kind
-from analysis.families.regression.algebra import independent
+from analysis.families.regression.algebra import block, independent, inverse
 from analysis.families.regression.distributions import Distribution
 from analysis.families.regression.factors.study import shifts
 from analysis.families.regression.fitted import FittedLinear, RowBasis
@@ -98,9 +98,9 @@ class FittedScorecard(FittedLinear):
         """The score, and the characteristics that cost it the most points against their best."""
         scale, tables = self.scale, [table for table in form.tables if table.values.any()]
         score = scale.shown(form.linear_predictor(values)[0] - scale.origin)
-        lost = np.zeros((len(tables) + REASONS, values.shape[1]), np.float32)
+        lost = np.zeros((len(tables), values.shape[1]), np.float32)
         for at, table in enumerate(tables):
-            lost[at] = scale.shown(_least(table) - table.at(values))
+            lost[at] = scale.shown(best_of(table) - table.at(values))
         worst = np.argsort(-lost, axis=0, kind="stable")[:REASONS]
         codes = np.where(np.take_along_axis(lost, worst, 0) > 0, worst, -1).astype(np.int32)
         names = tuple(" × ".join(predictors[at].name for at in table.key) for table in tables)
@@ -122,7 +122,7 @@ class FittedScorecard(FittedLinear):
         }
 
 
-def _least(table: FactorTable) -> float:
+def best_of(table: FactorTable) -> float:
     """Its best points, as a log odds. To have no value is no aim."""
     return float(table.values[tuple(slice(-1) for _ in table.axes)].min())
 
@@ -158,18 +158,22 @@ class _Rows:
         likelihood = likelihood_of(outline, BINOMIAL, RowBasis(), values, self.target, progress)
         columns = independent(likelihood.gram, np.arange(len(axes) + 1), progress)
         # A wide normal prior keeps the slopes finite where a characteristic separates the classes.
-        ridge, beta = 0.01 * (np.arange(len(axes) + 1) > 0), None
-        while True:
-            point = maximise(likelihood, columns, beta, ridge).point
-            information = likelihood.information(point)[np.ix_(columns, columns)]
-            errors = np.sqrt(np.diag(np.linalg.inv(information + np.diag(ridge[columns]))))
-            beta = point.beta
-            z = {at: -beta[at] / error for at, error in zip(columns[1:], errors[1:], strict=True)}
-            # Wald's z fails near separation, where a slope is large and yet unsure.
-            weak = [at for at in z if z[at] < _STAYS and beta[at] > -2 and axes[at - 1] not in kept]
-            if not weak:
-                return -beta[1:]
-            columns = columns[columns != min(weak, key=z.__getitem__)]
+        ridge = 0.01 * (np.arange(len(axes) + 1) > 0)
+        staying = {at for at, axis in enumerate(axes, 1) if axis in kept}
+        point = maximise(likelihood, columns, None, ridge).point
+        while open_ := [place for place, at in enumerate(columns) if at and at not in staying]:
+            information = block(likelihood.information(point), columns) + np.diag(ridge[columns])
+            z = -point.beta[columns] / np.sqrt(np.diag(inverse(information, progress)))
+            if z[weakest := min(open_, key=z.__getitem__)] >= _STAYS:
+                break
+            fewer = np.delete(columns, weakest)
+            without = maximise(likelihood, fewer, point.beta, ridge).point
+            # Wald's z fails near separation, so the likelihood ratio has the last word.
+            if z[weakest] > 0 and without.deviance - point.deviance >= _STAYS**2:
+                staying.add(columns[weakest])
+            else:
+                columns, point = fewer, without
+        return -point.beta[1:]
 
     def card(
         self,

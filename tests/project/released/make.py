@@ -14,6 +14,7 @@ from analysis.data.roles import Roles
 from analysis.evaluate import refitting
 from analysis.metrics.cutoffs import Costs
 from analysis.models.fitting import Request
+from analysis.models.hand_edits import Edit, Grouping
 from analysis.models.registry import KINDS, family_of
 from analysis.models.scoring import score
 from analysis.project import edits
@@ -63,6 +64,10 @@ def project_with_everything():
     project = with_model(project, "linear", numbers, stepwise="backward")
     for kind in ("tree", "logistic", "boosting"):
         project = with_model(project, kind, classes)
+    edit = Edit((Grouping("x", cuts=(0.0, 1.0), missing=1),), what="Banded", reason="To match")
+    for name in ("GLM 1", "Additive 1", "Scorecard 1"):
+        edited = refitting.with_edits(project.model(name), [edit], Progress())
+        project = edits.set_hand_made(project, name, edited.fitted)
     tree = project.model("Tree 1")
     split = Division(next(at for at, each in enumerate(tree.predictors) if each.span), 0.0, (), ())
     by_hand = refitting.with_splits(tree, project.source, [(1, split)], Progress())

@@ -111,7 +111,9 @@ def applied(study: Factors, fitted: FittedLinear, edit: Edit, progress: Progress
     if edit.groupings:
         mean = fitted.balance if isinstance(fitted, FittedEdited) else study.mean(fitted.form)
         table = _table(study, fitted, edit)
-        if not np.all(np.abs(table.values) < (_LARGEST if fitted.scale.multiplies else 1e100)):
+        if not np.all(
+            np.abs(table.values) < (_LARGEST if fitted.scale.multiplies else study.reach)
+        ):
             raise InputError(f"That edit of {quoted(edit.subject)} is too extreme to compute with.")
         form = _rebalanced(study, fitted, with_table(fitted.form, table), mean)
         _refuse_impossible(study, form, edit)

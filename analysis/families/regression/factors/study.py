@@ -72,12 +72,6 @@ class _Prediction:
     rate: np.ndarray
     volume: np.ndarray
 
-    @property
-    def size(self) -> float:
-        """A bound on the intercept and the tables, and at least 1."""
-        tables = sum(float(np.abs(each.values).max()) for each in self.form.tables)
-        return 1 + abs(float(self.form.coefficients[0, 0])) + tables
-
     @cached_property
     def expected(self) -> np.ndarray:
         return self.volume * self.rate
@@ -110,7 +104,9 @@ class FactorStudy:
         self._first = _Prediction(
             automatic.form, eta, automatic.form.inverse_link(eta), self.volume
         )
-        self._recent = (self._first,)
+        self._recent: tuple[_Prediction, ...] = (self._first,)
+        # An effect beyond this is no judgement but a slip, and would swamp the others' digits.
+        self.reach = 1000 * max(float(np.abs(each).max()) for each in (eta, response / exposure))
 
     def _distinct(self, at: int) -> tuple[np.ndarray, np.ndarray]:
         """A number's values, with NaN last, and each row's place among them."""
@@ -156,9 +152,7 @@ class FactorStudy:
         recent = self._recent
         found = next((each for each in (*recent, self._first) if each.form is form), None)
         if found is None:
-            # Taking a huge value away again would leave its rounding behind.
-            is_sound = recent[0].size < 1e4 * self._first.size
-            found = self._from(recent[0] if is_sound else self._first, form)
+            found = self._from(recent[0], form)
             self._recent = (found, *recent[:2])
         return found
 

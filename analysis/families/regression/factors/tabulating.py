@@ -155,7 +155,7 @@ class Factors(FactorStudy):
         """Every predictor and pair, by its importance before any edit."""
         form = self.automatic.form
         used = {table.key for table in form.tables} | {key_of(term.bases) for term in form.terms}
-        keys = [(at,) for at in range(len(self.predictors)) if at != form.offset]
+        keys: list[Key] = [(at,) for at in range(len(self.predictors)) if at != form.offset]
         keys += sorted(key for key in used if len(key) == 2)
         sizes = {key: self.importance(form, key) if key in used else 0.0 for key in keys}
         return dict(sorted(sizes.items(), key=lambda pair: (len(pair[0]), -pair[1])))
