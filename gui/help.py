@@ -13,6 +13,7 @@ from gui.widgets.basic import described, row
 _PAGE_FOR_PANE = {
     Pane.TREE: "02",
     Pane.REGRESSION: "08",
+    Pane.FACTORS: "12",
     Pane.ENSEMBLE: "06",
     Pane.TUNE: "04",
     Pane.EVALUATE: "10",

@@ -27,17 +27,17 @@ from analysis.models.training import prepare_training
 from gui.app import has_a_font
 from gui.navigation import Pane
 from gui.panes.export.code import LANGUAGES
-from gui.panes.export.report import FORMATS as REPORTS
 from gui.panes.export.report import ReportWriting
 from gui.panes.tree.pane import TreePane
 from gui.plots.pictures import FORMATS
 from gui.state import SavedFile
+from gui.widgets.documents import FORMATS as REPORTS
 from gui.window import Window
 from gui.workspace.workspace import Workspace
 
 PATIENCE_SECONDS = 600
 ROWS = 400
-EXPORTED = ("tree", "glm")
+EXPORTED = ("tree", "glm", "scorecard")
 LOANS = [["120.5", "80", "", "45.25"], ["A", "B", "B", "A"]]  # the cells of every sample file
 
 

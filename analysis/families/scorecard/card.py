@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from analysis.models.protocol import Model
 from analysis.prepare.partition import Part
 
 BANDS = 20
+_ROWS_ON_A_PAGE = 30
 
 
 def is_scorecard(model: Model) -> bool:
@@ -126,13 +128,16 @@ def separation_text(bands: ScoreBands, part: Part) -> str:
 
 
 def _points(lines: list[Line]) -> Tabular:
-    """One line to a characteristic, so that a card stays on one page."""
-    names = dict.fromkeys(line.characteristic for line in lines)
-    own = [[line for line in lines if line.characteristic == name] for name in names]
-    rows = [
-        [x[0].characteristic, "   |   ".join(f"{y.bin}: {y.points:+d}" for y in x)] for x in own
+    """In two halves side by side, each of whole characteristics."""
+    names = [line.characteristic for line in lines]
+    starts = [names.index(name) for name in dict.fromkeys(names)]
+    cells = [
+        [x.characteristic if at in starts else "", x.bin, f"{x.points:+d}"]
+        for at, x in enumerate(lines)
     ]
-    return Tabular(["Characteristic", "Points"], rows, text_columns=2)
+    middle = min([*starts[1:], len(lines)], key=lambda start: abs(start - len(lines) / 2))
+    halves = zip_longest(cells[:middle], cells[middle:], fillvalue=["", "", ""])
+    return Tabular(["Characteristic", "Bin", "Points"] * 2, [a + b for a, b in halves], 6)
 
 
 def _bands(bands: ScoreBands) -> Tabular:
@@ -147,13 +152,14 @@ def _bands(bands: ScoreBands) -> Tabular:
 
 def one_page(study: Factors, model: Model) -> Document:
     part = max(study.parts)
-    bands = score_bands(study, model, part)
-    blocks = (
+    bands, points = score_bands(study, model, part), _points(card_lines(study, model))
+    blocks: tuple[Block, ...] = (
         Paragraph(scaling_text(model)),
-        _points(card_lines(study, model)),
+        points,
         Paragraph(separation_text(bands, part)),
-        _bands(bands),
     )
+    if len(points.rows) + len(bands.labels) <= _ROWS_ON_A_PAGE:
+        blocks += (_bands(bands),)
     return Document(model.name, f"A scorecard for {model.roles.target}", blocks)
 
 

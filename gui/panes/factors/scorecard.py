@@ -21,9 +21,7 @@ class Card(FactorView):
     def __init__(self, editor: Editor) -> None:
         super().__init__(editor)
         self.scaling, self.grid = label(wrap=True), Grid(self.state, "Scorecard", stretch=1)
-        save = tool(
-            "Save the card…", self._save, "The points and the bands of scores, on a page to print"
-        )
+        save = tool("Save the card…", self._save, "The points on one page, to print")
         self.setLayout(column(row((self.scaling, 1), save), (self.grid, 1), margin=4))
 
     def _save(self) -> None:
