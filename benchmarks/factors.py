@@ -68,7 +68,7 @@ def edit(bench: Bench, kind: str, number: str) -> None:
 
 def main() -> None:
     bench = Bench()
-    file, target, exposure, number = sys.argv[1:] or ("", "claims", "exposure", "age")
+    file, target, exposure, number = sys.argv[1:] or ("", "claims", "exposure", "k05")
     if file:
         bench.window.files.open_path(Path(file))
         bench.settle()

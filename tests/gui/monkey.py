@@ -225,7 +225,7 @@ class Monkey:
             self.choose_target()
         self._keep_models_small()
         self.app.workspace.bench.fit(
-            self.rng.choice(["tree", "tree", "tree", "glm", "glm", *KINDS])
+            self.rng.choice(["tree", "tree", "tree", "glm", "glm", "additive", "scorecard", *KINDS])
         )
         if self.rng.random() < 0.4:
             self.wait()
