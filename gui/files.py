@@ -41,9 +41,7 @@ def read_project(path: Path, progress: Progress) -> "Project":
 def _project_of(origin: "Origin", reading: "Reading", progress: Progress) -> "Project":
     from analysis.project.project import Project
 
-    return with_summaries(
-        Project(origin.title, reading.table, read_options=origin.options), progress
-    )
+    return with_summaries(Project.of(origin.file(reading)), progress)
 
 
 class Files:
@@ -52,7 +50,7 @@ class Files:
     def __init__(self, pages: QStackedWidget, state: State) -> None:
         self._pages, self._window, self._state = pages, pages.window(), state
         self.preview: ImportPreview | None = None
-        self._sources: WeakKeyDictionary[Table, Path | str] = WeakKeyDictionary()
+        self._pasted: WeakKeyDictionary[Table, Path | str] = WeakKeyDictionary()
         self._opening: Job | None = None
         saving = Saving(self._window, state)
         self.save, self.leave = saving.save, saving.leave
@@ -80,7 +78,7 @@ class Files:
 
             # First, so that a save by another window in between counts as a change.
             found, project = fingerprint(path), read_project(path, progress)
-            return project, SavedFile(path, found, project.source)
+            return project, SavedFile(path, found, project.first_file.table)
 
         self._start(path.name, work, lambda found: self._show(found[0], path, file=found[1]))
 
@@ -106,13 +104,12 @@ class Files:
             self._import(QApplication.clipboard().text(), previewed=self._state.is_open)
 
     def read_again(self) -> None:
-        """With other settings, and the recipe kept. A saved project does not know its file."""
+        """With other settings, and the recipe kept."""
         from gui.widgets.import_preview.origin import Origin
 
-        project = self._state.project
-        source = self._sources.get(project.source) or file_dialogs.ask_for_table(
-            self._window, "Choose the table's file", {}
-        )
+        project, file = self._state.project, self._state.project.first_file
+        known = None if file.is_lost else file.path or self._pasted.get(file.table)
+        source = known or file_dialogs.ask_for_table(self._window, "Choose the table's file", {})
         if source:
             origin = Origin(source, project.read_options)
             self._show_preview(origin, None, "Apply", self._replace_table)
@@ -154,7 +151,7 @@ class Files:
         self._start(origin.title, work, done)
 
     def _show_imported(self, origin: "Origin", project: "Project", remarks: Sequence[str]) -> None:
-        self._sources[project.source] = origin.source
+        self._pasted[project.source] = origin.source
         self._show(project, origin.path, remarks)
 
     def _show(
@@ -210,13 +207,13 @@ class Files:
             )
 
     def _replace_table(self, origin: "Origin", reading: "Reading") -> None:
-        from analysis.project.recipe_edits import with_source
+        from analysis.project.table_edits import with_first_file
 
-        state, table, lost = self._state, reading.table, list[str]()
-        self._sources[table] = origin.source
+        state, lost = self._state, list[str]()
+        self._pasted[reading.table] = origin.source
 
         def change(project: "Project", progress: Progress) -> "Project":
-            new, lost[:] = with_source(project, _project_of(origin, reading, progress), progress)
+            new, lost[:] = with_first_file(project, origin.file(reading), progress)
             return new
 
         self._close_preview()

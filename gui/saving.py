@@ -84,7 +84,7 @@ class Saving(QObject):
                     f"{quoted(path.name)} has changed on disk since this window opened or saved "
                     "it. Another window or person may have saved their work there."
                 )
-            elif state.project.source is not file.source and not choose_path:
+            elif state.project.first_file.table is not file.source and not choose_path:
                 danger = f"{quoted(path.name)} holds the table that you have replaced."
         if danger:
             other = free_path(path)
@@ -118,7 +118,7 @@ class Saving(QObject):
         def done(written: Hashable) -> None:
             remember(path)
             if state.history is history:
-                state.mark_saved(SavedFile(path, written, project.source), identity)
+                state.mark_saved(SavedFile(path, written, project.first_file.table), identity)
                 then()
 
         self._job = state.run(f"Saving {path.name}", work, done, Lane.WRITING, is_work=True)

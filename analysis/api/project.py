@@ -45,8 +45,7 @@ def read(data: Data, **options: Unpack[Options]) -> "Project":
     found = opened(data, read_options(options))
     warn(found.notices)
     warn(found.doubts, DoubtWarning)
-    state = State(found.title, found.table, read_options=found.options)
-    return Project(state, found.index, found.notices + found.doubts)
+    return Project(State.of(found.file), found.index, found.notices + found.doubts)
 
 
 def load(path: str | os.PathLike[str]) -> "Project":

@@ -10,6 +10,7 @@ import pandas as pd
 
 from analysis.api.arguments import several, typed
 from analysis.core.errors import InputError
+from analysis.core.files import Stamp
 from analysis.core.notices import Notice
 from analysis.core.wording import listed, quoted, suggestion
 from analysis.data.reading import (
@@ -18,10 +19,10 @@ from analysis.data.reading import (
     ReadOptions,
     Topic,
     read_frame,
-    read_table,
 )
 from analysis.data.reading.frames import column_name
 from analysis.data.reading.outcome import Doubt
+from analysis.data.sources import TableFile, read_stamped
 from analysis.data.table import Column, Kind, Table
 from analysis.project.overwriting import is_project
 from analysis.project.storage import load_project
@@ -90,6 +91,12 @@ class Opened:
     index: pd.Index | None = None
     notices: tuple[Notice, ...] = ()
     doubts: tuple[Notice, ...] = ()
+    path: Path | None = None
+    stamp: Stamp | None = None
+
+    @property
+    def file(self) -> TableFile:
+        return TableFile(self.title, self.table, self.options, self.path, self.stamp)
 
 
 def _doubt_notice(doubt: Doubt) -> Notice:
@@ -101,17 +108,17 @@ def _doubt_notice(doubt: Doubt) -> Notice:
 
 def opened(data: Data, options: ReadOptions) -> Opened:
     if isinstance(data, pd.DataFrame):
-        title, index, reading = "DataFrame", data.index, read_frame(data, options)
+        title, index, reading, at = "DataFrame", data.index, read_frame(data, options), None
     elif not isinstance(data, str | os.PathLike):
         raise InputError(f"Give a DataFrame or the path of a file, not {type(data).__name__}.")
     elif is_project(path := Path(data).expanduser()):
         project = load_project(path)
         return Opened(project.title, project.source, project.read_options)
     else:
-        title, index, reading = path.name, None, read_table(path, options)
+        title, index, reading, at = path.name, None, read_stamped(path, options), path.absolute()
     notices = tuple(Notice("reading", text) for text in reading.notices)
     doubts = tuple(map(_doubt_notice, reading.doubts))
-    return Opened(title, reading.table, options, index, notices, doubts)
+    return Opened(title, reading.table, options, index, notices, doubts, at, reading.stamp)
 
 
 def _values(column: Column) -> Any:

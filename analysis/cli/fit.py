@@ -6,19 +6,21 @@ import json
 import math
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from analysis.cli.inspect_table import add_reading_options, read_from_arguments
+from analysis.cli.inspect_table import add_reading_options, read_from_arguments, read_options
 from analysis.core.errors import InputError
-from analysis.core.files import refuse_to_overwrite
+from analysis.core.files import Stamp, refuse_to_overwrite
 from analysis.core.progress import Progress
 from analysis.core.settings import complete
 from analysis.core.wording import quoted, rounded
 from analysis.data.roles import RoleChoices
+from analysis.data.sources import TableFile
 from analysis.data.table import Kind, Table
 from analysis.evaluate.assessment import assess, figures, score_parts
 from analysis.models.admission import StrayCodes
@@ -96,10 +98,12 @@ def _settings(assignments: list[str]) -> dict[str, str]:
 def _set_up(arguments: argparse.Namespace, partition: Partition) -> Project:
     import pyarrow
 
+    stamp = Stamp.of(arguments.file) if arguments.save else None
     table = read_from_arguments(arguments.file, arguments).table
     pyarrow.default_memory_pool().release_unused()  # the cells took about twice the table
     choices = RoleChoices(table[arguments.target].name, arguments.weights, arguments.exposure)
-    project = Project(arguments.file.name, table, choices=choices, partition=partition)
+    file = TableFile(arguments.file.name, table, read_options(arguments), arguments.file, stamp)
+    project = replace(Project.of(file), choices=choices, partition=partition)
     categorical = _names(arguments.categorical, table)
     numbers = [name for name in categorical if table[name].kind is not Kind.CATEGORY]
     return add_steps(project, [ChangeKind(name, Kind.CATEGORY) for name in numbers])

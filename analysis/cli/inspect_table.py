@@ -75,7 +75,7 @@ def read_from_arguments(
     path: Path, arguments: argparse.Namespace, expected: Mapping[str, ColumnType] | None = None
 ) -> Reading:
     """Notices and doubts go to standard error, each doubt with the option that settles it."""
-    reading = read_table(Path(path), replace(_options(arguments), expected=expected or {}))
+    reading = read_table(Path(path), replace(read_options(arguments), expected=expected or {}))
     for notice in reading.notices:
         print(f"Note: {notice}", file=sys.stderr)
     for doubt in reading.doubts:
@@ -118,7 +118,7 @@ def _with_remedy(doubt: Doubt) -> str:
     return f"{doubt.message} To settle it, use {remedy}."
 
 
-def _options(arguments: argparse.Namespace) -> ReadOptions:
+def read_options(arguments: argparse.Namespace) -> ReadOptions:
     options = ReadOptions(
         sheet=arguments.sheet,
         encoding=arguments.encoding,

@@ -1,6 +1,7 @@
 """Writing a file so that a crash or a full disk leaves the old one whole."""
 
 import errno
+import hashlib
 import itertools
 import os
 import re
@@ -9,6 +10,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
@@ -98,3 +100,23 @@ def free_path(path: Path) -> Path:
     stem = re.sub(r" \(\d{1,3}\)$", "", path.stem)
     others = map(path.with_stem, itertools.islice(numbered(stem), 1, None))
     return next(each for each in others if not each.exists())
+
+
+@dataclass(frozen=True)
+class Stamp:
+    size: int
+    modified: int  # nanoseconds. A copy has another time, so the digest has the last word
+    digest: str
+
+    @classmethod
+    def of(cls, path: Path) -> "Stamp | None":
+        """None if it cannot be read, which reading it will explain."""
+        try:
+            status = path.stat()
+            if not path.is_file():  # a pipe can be read only once
+                return None
+            with path.open("rb") as file:
+                digest = hashlib.file_digest(file, "sha256").hexdigest()
+        except OSError:
+            return None
+        return cls(status.st_size, status.st_mtime_ns, digest)

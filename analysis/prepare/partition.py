@@ -1,6 +1,8 @@
 """Dealing rows into training, validation and test parts."""
 
-from dataclasses import dataclass, replace
+import base64
+import zlib
+from dataclasses import dataclass, field, replace
 from enum import IntEnum, StrEnum
 
 import numpy as np
@@ -50,6 +52,21 @@ def _every_so_often(count: int, share: float) -> np.ndarray:
     return np.diff(np.floor(np.arange(count + 1) * share + 0.5)) > 0
 
 
+def packed(parts: np.ndarray) -> str:
+    """As text, so that a partition stays a plain value that a script can hold."""
+    return base64.b64encode(zlib.compress(parts.astype(np.int8).tobytes())).decode()
+
+
+def _unpacked(text: str, count: int) -> np.ndarray:
+    try:
+        parts = zlib.decompressobj().decompress(base64.b64decode(text), count + 1)
+    except (ValueError, zlib.error):
+        parts = b""
+    if len(parts) != count or max(parts, default=0) > Part.UNUSED:
+        raise InputError("This split keeps the held-out rows of another table. Split afresh.")
+    return np.frombuffer(parts, np.int8)
+
+
 @dataclass(frozen=True)
 class DealtFor:
     """A target with the steps that then made and filtered it, so that no later one deals anew."""
@@ -75,6 +92,7 @@ class Partition:
     validation_values: tuple[str, ...] = ()
     keeps_ties: bool = True  # copies of a row, and one subject's rows, stay in one part and fold
     dealt_for: DealtFor | None = None  # None is whichever target is being fitted
+    earlier: str = field(default="", repr=False)  # packed: each row's Part in an earlier table
 
     def __post_init__(self) -> None:
         held_out = self.test_share + self.validation_share
@@ -95,7 +113,9 @@ class Partition:
 
     @property
     def with_none_held_out(self) -> "Partition":
-        return replace(self, test_share=0, validation_share=0, test_values=(), validation_values=())
+        return replace(
+            self, test_share=0, validation_share=0, test_values=(), validation_values=(), earlier=""
+        )
 
     @property
     def is_random(self) -> bool:
@@ -173,6 +193,31 @@ class Partition:
         parts[recoded(by, self.test_values) >= 0] = Part.TEST
         return parts
 
+    def _after_earlier(
+        self,
+        earlier: np.ndarray,
+        target: Column | None,
+        by: Column | None,
+        lacks: np.ndarray,
+        ties: np.ndarray | None,
+    ) -> np.ndarray:
+        """Rows of the earlier table keep their parts. New ones join their group or their period."""
+        parts, known = earlier.copy(), earlier != Part.UNUSED
+        if by is not None and self.by is SplitBy.TIME:
+            times, parts[~known] = comparable_values(by), Part.TRAIN
+            for part in (Part.VALIDATION, Part.TEST):
+                parts[~known & (times >= times[earlier == part].min(initial=np.inf))] = part
+            return parts
+        if (ties := ties if by is None else codes_of(by)) is not None:
+            furthest = np.full(ties.max(initial=0) + 1, -1)
+            np.maximum.at(furthest, ties[known], earlier[known])
+            follows = ~known & (furthest[ties] >= 0)
+            parts[follows], known = furthest[ties[follows]], known | follows
+        if len(new := np.flatnonzero(~known)):
+            own = (None if target is None else target.take(new), lacks[new])
+            parts[new] = self._at_random(*own, None if ties is None else ties[new])
+        return parts
+
     def assign(
         self,
         target: Column | None,
@@ -192,8 +237,15 @@ class Partition:
         target = None if target is None else target.take(rows)
         counts = np.ones(len(rows), bool) if counted is None else counted[rows]
         counts = counts if target is None else counts & ~target.missing
-        if by is None:
-            parts[rows] = self._at_random(target, ~counts, None if ties is None else ties[rows])
+        ties = None if ties is None else ties[rows]
+        if self.earlier and self.by is not SplitBy.COLUMN:
+            earlier, own = (
+                _unpacked(self.earlier, len(known))[rows],
+                None if by is None else by.take(rows),
+            )
+            parts[rows] = self._after_earlier(earlier, target, own, ~counts, ties)
+        elif by is None:
+            parts[rows] = self._at_random(target, ~counts, ties)
         elif self.by is SplitBy.COLUMN:
             parts[rows] = self._by_values(by.take(rows))
         else:

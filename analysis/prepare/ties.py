@@ -42,7 +42,7 @@ def codes_of(column: Column) -> np.ndarray:
     return np.unique(comparable_values(column), return_inverse=True, equal_nan=False)[1]
 
 
-def _hashes(column: Column, rows: np.ndarray | slice, salt: int) -> np.ndarray:
+def cell_hashes(column: Column, rows: np.ndarray | slice, salt: int) -> np.ndarray:
     """A row's hash is the sum of its cells', so a column is left out by subtracting it."""
     values = column.values[rows]
     if values.dtype.kind == "f":
@@ -56,7 +56,7 @@ def _hashes(column: Column, rows: np.ndarray | slice, salt: int) -> np.ndarray:
 def _row_hashes(columns: Sequence[Column]) -> np.ndarray:
     total = np.zeros(len(columns[0]), np.uint64)
     for at, column in enumerate(columns):
-        total += _hashes(column, slice(None), at)
+        total += cell_hashes(column, slice(None), at)
     return total
 
 
@@ -70,7 +70,7 @@ def _coincidences(
     """
     independent, nearby = np.full(len(repeated), float(len(keys))), []
     for at, column in enumerate(columns):
-        cells = _hashes(column, firsts, at)
+        cells = cell_hashes(column, firsts, at)
         shares = _counts_in(cells, cells[repeated]) / len(keys)
         others = keys - cells
         near = _counts_in(others, others[repeated]) - 1

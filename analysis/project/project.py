@@ -16,6 +16,7 @@ from analysis.core.settings import Values
 from analysis.core.wording import counted, listed, quoted
 from analysis.data.reading import ReadOptions
 from analysis.data.roles import Role, RoleChoices, Roles
+from analysis.data.sources import TableFile, TableStep
 from analysis.data.table import Table
 from analysis.evaluate.scoreboard import (
     Measure,
@@ -54,7 +55,7 @@ class EarlierTable:
 @dataclass(frozen=True, eq=False)
 class Project:
     title: str  # where the table came from
-    source: Table  # as it was read; never changed
+    source: Table  # as it was read and combined; never changed
     recipe: Recipe = ()
     choices: RoleChoices = field(default_factory=RoleChoices)  # the roles for the next model
     partition: Partition = field(default_factory=Partition)
@@ -66,6 +67,20 @@ class Project:
     measures: Mapping[str, Ranking] = field(default_factory=dict)  # per target, if one was chosen
     earlier_choices: tuple[RoleChoices, ...] = ()  # those of other targets, for a return to them
     tuning: tuple[Run, ...] = ()  # searches and learning curves
+    file: TableFile | None = None  # the one that it was opened from, if that is known
+    table_steps: tuple[TableStep, ...] = ()  # what makes the source of that file's table
+
+    @classmethod
+    def of(cls, file: TableFile) -> "Project":
+        return cls(file.title, file.table, read_options=file.options, file=file)
+
+    @property
+    def first_file(self) -> TableFile:
+        return self.file or TableFile(self.title, self.source, self.read_options)
+
+    @property
+    def files(self) -> tuple[TableFile, ...]:
+        return (self.first_file, *(file for step in self.table_steps for file in step.files))
 
     @property
     def reserved(self) -> dict[str, str]:

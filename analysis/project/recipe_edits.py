@@ -7,15 +7,15 @@ import numpy as np
 
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
-from analysis.core.wording import quoted, suggestion
+from analysis.core.wording import quoted
 from analysis.data.roles import Role, RoleChoices, unsuitability
 from analysis.data.table import Table
-from analysis.prepare.partition import Part, Partition
+from analysis.prepare.partition import Part
 from analysis.prepare.preparing import Memo, run_recipe, stages
 from analysis.prepare.recipe import Recipe
 from analysis.prepare.step import ModelStep, Step, TrainingSet
 from analysis.prepare.steps.columns import ChangeKind, KindStep, OrderLevels, Rename, SetBase
-from analysis.project.project import EarlierTable, Project
+from analysis.project.project import Project
 
 
 def _stages(project: Project, rows: np.ndarray, memo: Memo) -> Iterator[tuple[Table, np.ndarray]]:
@@ -222,61 +222,6 @@ def among_predictors(project: Project, names: Sequence[str]) -> list[str]:
     """
     predictors = [name for name in names if project.role(name)[0] is Role.PREDICTOR]
     return [name for name in predictors if name not in project.reserved] or list(names)
-
-
-def _same_cells(one: Table, other: Table) -> bool:
-    return one.names == other.names and all(
-        (a.type, a.ordered) == (b.type, b.ordered) and np.array_equal(a.values, b.values, True)
-        for a, b in zip(one.columns, other.columns, strict=True)
-    )
-
-
-def with_source(project: Project, new: Project, progress: Progress) -> tuple[Project, list[str]]:
-    """The same work on `new`, the file as read anew, and sentences on what could not be kept."""
-    if _same_cells(project.source, new.source):
-        return replace(project, read_options=new.read_options), []
-    earlier = (
-        *project.without_unused_tables().earlier,
-        EarlierTable(project.title, project.source),
-    )
-    runs = (replace(r, earlier_table=r.earlier_table or project.title) for r in project.tuning)
-    new = replace(
-        project,
-        title=new.title,
-        source=new.source,
-        read_options=new.read_options,
-        recipe=(),
-        choices=RoleChoices(),
-        partition=Partition(),
-        earlier=earlier,
-        tuning=tuple(runs),
-    )
-    lost = []
-    for step in project.recipe:
-        progress.check()
-        try:
-            new = with_steps(new, [step], None, new.memo(progress))
-        except InputError:
-            lost.append(f"The step {quoted(step.describe())} no longer applies.")
-    old, split, table = project.choices, replace(project.partition, dealt_for=None), new.table
-    roles = [name if name in table else None for name in (old.target, old.weights, old.exposure)]
-    predicts = {name: used for name, used in old.predicts.items() if name in table}
-    if split.column is not None and split.column not in table:
-        lost.append(f"The rows are no longer split by {quoted(split.column)}.")
-        split = Partition(split.test_share, split.validation_share, split.seed)
-    for use, name in (("target", old.target), ("weights", old.weights), ("exposure", old.exposure)):
-        if name is not None and name not in table:
-            hint = suggestion(name, table.names)
-            lost.insert(0, f"This table lacks the {use} {quoted(name)}, so none is set.{hint}")
-    if project.models:
-        lost.append("Your models are kept as they were. Refit one to fit it to this table.")
-    choices = RoleChoices(roles[0], roles[1], roles[2], predicts)
-    new = replace(new, choices=choices, partition=split)
-    try:
-        return with_summaries(new, progress), lost
-    except InputError as error:
-        lost.append(f"The rows are split afresh. {error}")
-        return with_summaries(replace(new, partition=Partition(seed=split.seed)), progress), lost
 
 
 def with_summaries(project: Project, progress: Progress | None = None) -> Project:

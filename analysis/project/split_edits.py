@@ -59,7 +59,9 @@ def split_by(project: Project, by: SplitBy, name: str | None = None) -> Project:
     """In a split by a column, the test rows start as those marked “test”, or else the rarest."""
     if name is None and by not in (SplitBy.STRATIFIED, SplitBy.RANDOM):
         name = likely_column(project, by)
-    split = replace(project.partition, by=by, column=name, test_values=(), validation_values=())
+    split = replace(
+        project.partition, by=by, column=name, test_values=(), validation_values=(), earlier=""
+    )
     if by is SplitBy.COLUMN and name is not None:
         marks = marks_of(project, name)
         test = tuple(x for x in marks if x.lower().startswith(_TEST_MARKS))

@@ -2,10 +2,11 @@
 
 import json
 import math
+import os
 import zipfile
 import zlib
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import cattrs
@@ -19,6 +20,7 @@ from analysis.core.errors import InputError
 from analysis.core.files import replacing, why_unreadable
 from analysis.core.progress import Progress
 from analysis.core.wording import listed, quoted
+from analysis.data.sources import TableStep
 from analysis.data.table import Column, Table
 from analysis.models.protocol import Fitted
 from analysis.models.registry import families
@@ -27,6 +29,7 @@ from analysis.prepare.steps import STEPS
 from analysis.project.integrity import BrokenModel, check_project
 from analysis.project.migration import Document, migrate, with_rows_accounted_for
 from analysis.project.project import Project
+from analysis.project.table_edits import TABLE_STEPS
 
 FORMAT = 2
 DOCUMENT = "project.json"
@@ -68,6 +71,7 @@ def _converter() -> cattrs.Converter:
         converter.register_structure_hook_func(lambda hint: hint is base, read)
 
     by_tag(Step, STEPS)
+    by_tag(TableStep, TABLE_STEPS)
     by_tag(Fitted, {each.tag: each for family in families() for each in family.fitted_types})
     return converter
 
@@ -77,8 +81,22 @@ def _refuse_unknown(fields: Mapping[str, Any], known: set[str]) -> None:
         raise ForbiddenExtraKeysError("", Project, unknown)
 
 
+def _relative(path: Path, folder: Path) -> str:
+    """So that a project can move with its files, and does not say where its author keeps it."""
+    path, folder = path.absolute(), folder.absolute()
+    return (Path(os.path.relpath(path, folder)) if path.drive == folder.drive else path).as_posix()
+
+
+def _located(text: str | None, folder: Path) -> Path | None:
+    """Never on another machine, or merely opening someone's project would contact that."""
+    if text is None or PureWindowsPath(text).drive.startswith("\\\\"):
+        return None
+    return Path(os.path.normpath(folder.absolute() / text))
+
+
 def _project_in(
     document: Document,
+    folder: Path,
     array_named: Callable[[str], np.ndarray],
     progress: Progress,
     originals: Sequence[Table] = (),
@@ -87,6 +105,7 @@ def _project_in(
     converter, tables = _converter(), dict[int, Table]()
     converter.register_structure_hook(np.ndarray, lambda name, _: array_named(name))
     converter.register_structure_hook(Table, lambda number, _: tables[number])
+    converter.register_structure_hook(Path | None, lambda text, _: _located(text, folder))
     migrate(document)
     _refuse_unknown(document, _KEYS)
     for number, fields in enumerate(document["tables"]):
@@ -103,7 +122,7 @@ def _project_in(
 
 
 def _checked_document(
-    project: Project, saved_from: str, progress: Progress
+    project: Project, folder: Path, saved_from: str, progress: Progress
 ) -> tuple[bytes, dict[str, np.ndarray]]:
     """The JSON and its arrays, once they have been read back as opening will read them."""
     names, arrays, tables = dict[int, str](), dict[str, np.ndarray](), dict[Table, int]()
@@ -115,6 +134,7 @@ def _checked_document(
 
     converter = _converter()
     converter.register_unstructure_hook(np.ndarray, refer)
+    converter.register_unstructure_hook(Path, lambda path: _relative(path, folder))
     converter.register_unstructure_hook(Table, lambda table: tables.setdefault(table, len(tables)))
     try:
         document = {
@@ -129,7 +149,7 @@ def _checked_document(
         total = sum(array.nbytes for array in arrays.values()) + len(encoded)
         if total > 0.99 * MOST_UNPACKED_BYTES or len(encoded) > MOST_DOCUMENT_BYTES:
             raise InputError("This project is too large to save. Delete some of its models.")
-        _project_in(json.loads(encoded), arrays.__getitem__, progress, list(tables))
+        _project_in(json.loads(encoded), folder, arrays.__getitem__, progress, list(tables))
     except DAMAGE as error:
         remedy = (
             f"Refit or delete {error.name}" if isinstance(error, BrokenModel) else "Undo a step"
@@ -177,7 +197,7 @@ def save_project(
             f"{quoted(str(path))} was saved from the window, and would be lost. Choose another "
             "name, or delete it first."
         )
-    text, arrays = _checked_document(project, saved_from, progress)
+    text, arrays = _checked_document(project, path.parent, saved_from, progress)
     total, done = sum(array.nbytes for array in arrays.values()), 0
     with (
         replacing(path, last_check) as file,
@@ -214,8 +234,8 @@ def _read_document(archive: zipfile.ZipFile, name: str) -> Document:
         return json.loads(member.read(archive.getinfo(DOCUMENT).file_size))
 
 
-def _read_project(archive: zipfile.ZipFile, name: str, progress: Progress) -> Project:
-    document = _read_document(archive, name)
+def _read_project(archive: zipfile.ZipFile, path: Path, progress: Progress) -> Project:
+    document = _read_document(archive, name := quoted(path.name))
     if document["format"] > FORMAT:
         raise InputError(
             f"{name} was saved by a newer Leafwise ({document.get('written_by')}). "
@@ -230,14 +250,14 @@ def _read_project(archive: zipfile.ZipFile, name: str, progress: Progress) -> Pr
             arrays[member] = _read_array(archive, member)
         return arrays[member]
 
-    return _project_in(document, resolve, progress)
+    return _project_in(document, path.parent, resolve, progress)
 
 
 def load_project(path: Path, progress: Progress | None = None) -> Project:
     name = quoted(path.name)
     try:
         with zipfile.ZipFile(path) as archive:
-            return _read_project(archive, name, progress or Progress())
+            return _read_project(archive, path, progress or Progress())
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise InputError(f"{name} could not be opened: {why_unreadable(path, error)}.") from error
     except ForbiddenExtraKeysError as error:

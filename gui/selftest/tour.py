@@ -108,7 +108,7 @@ class Tour:
                 self.export(self.settle())
             self.fitted.add(kind)
         before, path = self.predictions(), self.folder / f"{sample.title}.leafwise"
-        self.state.file = SavedFile(path, None, self.state.project.source)
+        self.state.file = SavedFile(path, None, self.state.project.first_file.table)
         self.window.files.save()
         self.settle()
         self.window.files.open_path(path)

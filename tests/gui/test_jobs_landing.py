@@ -52,7 +52,8 @@ def listed(app):
 def import_rows(app, path, rows):
     if rows:
         write(mixed_table(rows, seed=5), path)
-    app.window.files._sources.clear()  # as in a project that was saved and opened
+    app.window.files._pasted.clear()
+    app.state.view(lambda project: replace(project, file=None))  # as in a project of format 1
     app.answering(choosing(path))
     app.menu("File", "Import settings")
     app.press("Apply")

@@ -25,9 +25,9 @@ from analysis.project.recipe_edits import (
     among_predictors,
     move_step,
     remove_steps,
-    with_source,
     with_steps,
 )
+from analysis.project.table_edits import with_first_file
 from tests.tables import fit, mixed_table, table_of
 
 TABLE = mixed_table()
@@ -163,7 +163,9 @@ def test_effects_count_rows_by_class():
 
 def test_a_new_reading_keeps_the_work_that_still_applies():
     project = replace(project_of(AddLog("weight"), Standardise("x")), models=(fit(TABLE, "yes"),))
-    new, lost = with_source(project, Project("", Table(TABLE.columns[1:])), Progress())
+    new, lost = with_first_file(
+        project, Project("", Table(TABLE.columns[1:])).first_file, Progress()
+    )
     assert (new.recipe, new.choices.target, new.models) == (
         (AddLog("weight"),),
         "yes",

@@ -19,8 +19,8 @@ from analysis.prepare.partition import Partition
 from analysis.project import edits, storage
 from analysis.project.migration import without_strays
 from analysis.project.project import Project
-from analysis.project.recipe_edits import with_source
 from analysis.project.storage import DOCUMENT, load_project, save_project
+from analysis.project.table_edits import with_first_file
 from tests.project.released.make import HERE, predictions
 from tests.project.test_storage import rewritten
 from tests.tables import fit, mixed_table, write
@@ -198,5 +198,5 @@ def test_an_earlier_table_is_saved_only_while_a_model_needs_it():
         return len(storage.document_at(Path("p.leafwise"))["tables"])
 
     new = Project("new", mixed_table(60))
-    project, _ = with_source(project_of(fit(TABLE, "yes")), new, Progress())
+    project, _ = with_first_file(project_of(fit(TABLE, "yes")), new.first_file, Progress())
     assert (tables(project), tables(edits.remove_model(project, "Tree 1"))) == (2, 1)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from analysis.core.files import Stamp
 from analysis.data.reading.options import DateOrder
 from analysis.data.table import Column, Kind, Table
 
@@ -76,3 +77,4 @@ class Reading:
     grid: "Grid" = field(repr=False)  # from the file's row 1; of a typed file, the first rows
     row_numbers: np.ndarray = field(repr=False)  # where the file has each row of the table
     original: Callable[[], Table] = field(repr=False)  # with the cells as the file had them
+    stamp: Stamp | None = None  # of the file, if it is to be watched for changes

@@ -31,6 +31,7 @@ from gui.widgets.basic import (
     row,
     spin_box,
     tip,
+    tool,
 )
 from gui.widgets.grid import Grid, numbers, texts, whole
 from gui.widgets.view import View
@@ -48,6 +49,7 @@ By time: the oldest rows train, and the newest test.
 By group: rows with the same value, such as one customer's, stay together.
 By a column's values: you say which values mark the held-out rows."""
 TIES_HELP = "Divided among parts or folds, they would test a model on what it has memorised."
+AFRESH_HELP = "Then the test rows may include some that your earlier models were fitted to."
 HELP = {
     Part.TEST: "Held out to report how a model does.",
     Part.VALIDATION: "Held out to make choices, such as a tree's size.",
@@ -69,11 +71,16 @@ class SplitControls(View):
         self.together = check_box("Keep copies of a row together", True, TIES_HELP)
         self.together.clicked.connect(lambda on: self._change("keeps_ties", on))
         self.together.hide()
+        afresh = tool("Deal afresh", lambda: self._change("earlier", ""), AFRESH_HELP)
+        self._kept = panel(
+            row((label("Rows keep their earlier parts.", "muted", wrap=True), 1), afresh)
+        )
+        self._kept.hide()
         self.parts = Grid(self.state, "Parts")
         self.parts.setMinimumHeight(60)
         top = row(label("Split", "heading"), (self.method, 1), (self.column, 1))
         settings = row((self._shares, 2), (self._marking, 2), (_titled(Seed=self.seed), 1))
-        self.setLayout(column(top, settings, self.together, (self.parts, 1)))
+        self.setLayout(column(top, settings, self.together, self._kept, (self.parts, 1)))
 
     def _spin(self, name: str, field: str, help_: str) -> QSpinBox:
         is_share = field != "seed"
@@ -93,7 +100,9 @@ class SplitControls(View):
 
     def _change(self, field: str, value: Any) -> None:
         def change(project: Project) -> Project:
-            return replace(project, partition=replace(project.partition, **{field: value}))
+            return replace(
+                project, partition=replace(project.partition, **{"earlier": "", field: value})
+            )
 
         self.state.edit("Change split", change, ("split", field))
 
@@ -171,6 +180,7 @@ class SplitControls(View):
     def refresh(self) -> None:
         project = self.bench.project
         split, by = project.partition, project.partition.by
+        self._kept.setVisible(bool(split.earlier))
         self.method.offer(METHODS.items(), by)
         self.column.setVisible(by not in (SplitBy.STRATIFIED, SplitBy.RANDOM))
         if not self.column.isHidden():

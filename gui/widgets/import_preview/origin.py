@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from analysis.core.progress import Progress
-from analysis.data.reading import Reading, ReadOptions, read_pasted, read_table
+from analysis.data.reading import Reading, ReadOptions, read_pasted
+from analysis.data.sources import TableFile, read_stamped
 
 PASTED_TITLE = "Pasted table"
 
@@ -22,9 +23,15 @@ class Origin:
     def title(self) -> str:
         return self.path.name if self.path else PASTED_TITLE
 
+    def file(self, reading: Reading) -> TableFile:
+        """That reading, as a project keeps it."""
+        if self.path:
+            return TableFile.of(self.path, self.options, reading)
+        return TableFile(self.title, reading.table, self.options)
+
     def read(self, progress: Progress) -> Reading:
         if isinstance(self.source, Path):
-            reading = read_table(self.source, self.options, progress)
+            reading = read_stamped(self.source, self.options, progress)
         else:
             reading = read_pasted(self.source, self.options, progress)
         for column in reading.table.columns:
