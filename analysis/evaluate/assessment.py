@@ -218,8 +218,11 @@ def figures(model: Model, result: Result) -> dict[str, float]:
         return {name: getattr(source, name) for name in names}
 
     if isinstance(result, NumberResult):
+        usual = named(result.errors, "rmse", "mae", "r2", "mse")
+        if not result.power:
+            return usual
         deviance = {"deviance": share(result.total_deviance, result.errors.weight)}
-        return (deviance if result.power else {}) | named(result.errors, "rmse", "mae", "r2", "mse")
+        return deviance | usual | named(result.errors, "actual_to_expected")
     auc = {"auc": fmean(result.fold_aucs) if result.fold_aucs else result.auc}
     losses = named(result.errors, "log_loss", "brier")
     if isinstance(result, ClassesResult):

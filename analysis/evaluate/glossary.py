@@ -56,4 +56,9 @@ METRICS = {
     ),
     "mae": Metric("MAE", rounded, "The mean absolute error, in the target's units.", True),
     "r2": Metric("R²", _three_places, "The share of these rows' variance that is explained."),
+    "actual_to_expected": Metric(
+        "A / E",
+        _three_places,
+        "The actual total over the expected one. Above 1, the model is too low overall.",
+    ),
 }

@@ -54,6 +54,7 @@ def _numbers(result: NumberResult) -> dict[str, str]:
         term = f"exposure × {term} with y and μ per unit of exposure,"
     return {
         "deviance": _fraction(f"Σ {term} / rows", result.total_deviance, e.weight),
+        "actual_to_expected": _fraction("Σ actual / Σ predicted", e.actual, e.expected),
         "mse": _fraction("Σ (actual − predicted)² / rows", e.squares, e.weight),
         "rmse": f"√MSE = √({_amount(e.squares)} / {_amount(e.weight)})",
         "mae": _fraction("Σ |actual − predicted| / rows", e.absolute, e.weight),

@@ -19,6 +19,12 @@ class Errors:
     squares: float
     absolute: float
     spread: float  # squares about the mean of these same rows
+    actual: float
+    expected: float
+
+    @property
+    def actual_to_expected(self) -> float:
+        return share(self.actual, self.expected)
 
     @property
     def mse(self) -> float:
@@ -39,11 +45,11 @@ class Errors:
 
 def errors(actual: np.ndarray, predicted: np.ndarray, weight: np.ndarray) -> Errors:
     total, residual = float(weight.sum()), actual - predicted
-    mean = share(float(np.sum(weight * actual)), total)
+    happened, expected = (float(np.sum(weight * each)) for each in (actual, predicted))
+    mean = share(happened, total)
     spread = float(np.sum(weight * (actual - mean) ** 2)) if np.ptp(actual) else 0.0
-    return Errors(
-        total, float(np.sum(weight * residual**2)), float(np.sum(weight * np.abs(residual))), spread
-    )
+    squares, absolute = (float(np.sum(weight * each)) for each in (residual**2, np.abs(residual)))
+    return Errors(total, squares, absolute, spread, happened, expected)
 
 
 def tweedie_deviances(y: np.ndarray, mean: np.ndarray, power: float) -> np.ndarray:

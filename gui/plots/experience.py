@@ -1,11 +1,21 @@
-"""Actual against expected: its plot and its table."""
+"""Actual against expected: its plot, and the plot with its table, which two panes show."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QBoxLayout
 
 from analysis.core.wording import counted, rounded
-from analysis.evaluate.experience import Experience
+from analysis.data.table import Column
+from analysis.evaluate.experience import Experience, experience
+from analysis.models.protocol import Model
+from analysis.prepare.partition import Part
 from gui import theme
 from gui.plots.rates import RatesPlot
 from gui.plots.regression.base import StillPlot
-from gui.widgets.grid import Field, numbers, texts, whole
+from gui.widgets.basic import column, panel
+from gui.widgets.grid import Field, Grid, numbers, texts, whole
+from gui.widgets.view import Section
+from gui.workbench import Workbench
 
 
 class ExperiencePlot(StillPlot, RatesPlot):
@@ -38,7 +48,7 @@ class ExperiencePlot(StillPlot, RatesPlot):
         )
 
 
-def experience_fields(found: Experience, counted_class: str = "") -> list[Field]:
+def _fields(found: Experience, counted_class: str) -> list[Field]:
     expected = "The total of the model's predictions."
     return [
         texts(found.name, found.labels),
@@ -48,3 +58,41 @@ def experience_fields(found: Experience, counted_class: str = "") -> list[Field]
         numbers("Expected", found.expected, subtitle=counted_class, help=expected),
         numbers("A / E", found.ratio, "{:.3f}".format, help="Above 1, the model is too low."),
     ]
+
+
+def experience_for(
+    bench: Workbench, model: Model, part: Part, by: Column | None, code: int = 0
+) -> Experience | None:
+    """None while a job works it out."""
+    if not (scored := bench.scored(model)):
+        return None
+    return bench.derived(
+        "lift" if by is None else "actual against expected",
+        model,
+        (model.fitted, by, part, code),
+        lambda _: experience(model, scored[part], by, code),
+    )
+
+
+class ExperienceByColumn(Section):
+    """Its owner places the picker `by`. `box` lays out the plot and the table."""
+
+    def __init__(self, bench: Workbench, box: Callable[..., QBoxLayout]) -> None:
+        super().__init__(bench)
+        self.by = self.picker("By column", "Any column, also one that the model does not use", 20)
+        self.plot = ExperiencePlot(self.state, "Actual against expected")
+        self.grid = Grid(self.state, "Actual and expected totals")
+        self._both = panel(box((self.plot, 6), (self.grid, 5)))
+        self.setLayout(column(self._both))
+
+    def show_part(self, model: Model, part: Part, usual: str | None, code: int = 0) -> None:
+        """`usual` is the column to begin with, or None for the prediction."""
+        table, classes = self.bench.project.table_of(model), model.outcome.classes
+        names = [name for name in table.names if name != model.roles.target]
+        options = [(None, "The prediction"), *zip(names, names, strict=True)]
+        by = self.by.choice(options, usual if usual in names else None)
+        found = experience_for(self.bench, model, part, None if by is None else table[by], code)
+        self._both.setVisible(found is not None)
+        if found is not None and self.is_new("experience", found):
+            self.plot.show_experience(found)
+            self.grid.fill(_fields(found, classes[code] if classes else ""), len(found.labels))

@@ -23,8 +23,10 @@ class RatesPlot(ExplorePlot):
         """Draws the bars. A thin band's interval may run off the plot, or it would flatten all."""
         least, most = extent(*rates)
         ends = np.concatenate(interval)
-        widths = (interval.high - interval.low)[np.isfinite(interval.high)]
-        spare = max((most - least) / 2, float(np.median(widths)) if len(widths) else 0)
+        widths, spare = interval.high - interval.low, (most - least) / 2
+        if (known := np.isfinite(widths)).any():
+            usual = np.quantile(widths[known], 0.5, weights=volume[known], method="inverted_cdf")
+            spare = max(spare, float(usual))
         low, high = extent(*rates, np.clip(ends, least - spare, most + spare))
         low, high = low - 0.35 * (high - low), high + 0.2 * (high - low)  # for bars and legend
         if not any(np.any(each < 0) for each in (*rates, ends)):
@@ -42,7 +44,8 @@ class RatesPlot(ExplorePlot):
         # Qt is slow to stroke lines that end far beyond the view.
         bottom, top = self.plotItem.vb.viewRange()[1]
         low, high = (np.clip(end[at], bottom, top) for end in interval)
-        self.whiskers(at, low, high, pen(faded(color, 0.6), 2 if len(at) <= FEW_BANDS else 1))
+        opacity, width = (0.6, 2) if len(at) <= FEW_BANDS else (0.3, 1)
+        self.whiskers(at, low, high, pen(faded(color, opacity), width))
 
     def draw_rates(
         self,

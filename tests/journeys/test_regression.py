@@ -137,7 +137,7 @@ def test_frequency_a_tree_its_glm_and_severity(app):
     )
     assert app.cells(app.tab("Term tests").grid)[2][2] == f"{case['drop_one']['plan'][1]:,.2f}"
     assert len(app.tab("Residuals").plots["Leverage"].picture().encoded(".svg")) > 1000
-    totals = app.tab("Actual vs expected").grid
+    totals = app.tab("Actual vs expected").totals.grid
     app.pick(app.field("By column"), "region")
     assert [line[-1] for line in app.cells(totals)] == ["1.000"] * 5  # as Poisson must
     app.pick(app.field("By column"), "fold")

@@ -15,7 +15,6 @@ from analysis.evaluate.assessment import (
     Assessment,
     BinaryResult,
     ClassesResult,
-    NumberResult,
     Result,
     Scored,
     assess,
@@ -25,6 +24,7 @@ from analysis.evaluate.assessment import (
 )
 from analysis.evaluate.comparison import CHART_NOTES, Chart
 from analysis.evaluate.decision import amount, consequence
+from analysis.evaluate.experience import experience
 from analysis.evaluate.glossary import METRICS
 from analysis.evaluate.scoreboard import all_results, by_column, same_rows, scoreboard
 from analysis.explain.importance import permutation_importance
@@ -99,6 +99,21 @@ def _by_class(model: Model, result: ClassesResult) -> Iterator[Block]:
     )
 
 
+def _lift(subject: Subject) -> Iterator[Block]:
+    found = experience(subject.model, subject.scored[subject.part], None)
+    volume = found.volume_name or "Rows"
+    yield Paragraph(
+        f"Lift: the {subject.rows} from the lowest prediction to the highest, in bands of about "
+        f"equal {found.volume_name or 'size'}. Where A / E is above 1, the model is too low."
+    )
+    totals = zip(found.volume, found.actual, found.expected, strict=True)
+    lines = [
+        [label, *map(rounded, sums), METRICS["actual_to_expected"].text(ratio)]
+        for label, sums, ratio in zip(found.labels, totals, found.ratio, strict=True)
+    ]
+    yield Tabular(("Band", volume, "Actual", "Expected", "A / E"), lines)
+
+
 def results(subject: Subject, _progress: Progress) -> Iterator[Block]:
     model, result = subject.model, subject.assessment[subject.part]
     power = subject.project.measure(model).power
@@ -117,7 +132,9 @@ def results(subject: Subject, _progress: Progress) -> Iterator[Block]:
         classes = model.outcome.classes
         caption = f"Each class against the rest, on the {subject.rows}."
         yield Curves(caption, Chart.ROC, comparison.class_lines(classes, result), classes)
-    elif isinstance(result, NumberResult):
+    elif result.power:
+        yield from _lift(subject)
+    else:
         caption = f"Predicted against actual, on the {subject.rows}."
         yield Scatter(caption, result, subject.part, model.roles.target)
 

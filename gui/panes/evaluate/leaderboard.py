@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from analysis.core.wording import p_text
+from analysis.evaluate.assessment import NumberResult
 from analysis.evaluate.comparison import Comparison
 from analysis.evaluate.glossary import METRICS
 from analysis.evaluate.scoreboard import Scoreboard
@@ -48,6 +49,15 @@ class Leaderboard(ExplainedGrid):
                 help=f"On the {rows} rows: the model's figure less the baseline's.",
             )
         )
+        if measure.power:
+            ratio = METRICS["actual_to_expected"]
+            results = (line.results.get(part) for line in lines)
+            ratios = [
+                each.errors.actual_to_expected if isinstance(each, NumberResult) else math.nan
+                for each in results
+            ]
+            about = f"On the {rows} rows. {ratio.help}"
+            fields.append(numbers(ratio.title, ratios, ratio.text, help=about))
         fields += self._comparison_fields(comparison, rows)
         if any(remarks):
             fields.append(texts("Note", remarks, color=lambda _: theme.colors().warning))

@@ -16,12 +16,15 @@ from gui import theme
 from gui.panes.evaluate.confusion import Cell, CellRows, ConfusionGrid
 from gui.panes.evaluate.cutoff import CutoffControls
 from gui.panes.evaluate.figures import HINT, FiguresGrid
+from gui.panes.evaluate.totals import Totals
 from gui.plots.comparison import MOST_LINES, CurvesPlot, class_colors
 from gui.plots.cutoff import CostPlot, ScoreHistograms, ScorePlot
 from gui.plots.evaluation import PredictedPlot, ResidualHistogram, ResidualPlot, RocPlot
 from gui.widgets.basic import STRETCH, column, label, panel, row, scrolling, show_text, stack
 from gui.widgets.view import Section
 from gui.workbench import Workbench
+
+_CHARTS = ((True, "Lift, and actual against expected"), (False, "Predictions and residuals"))
 
 
 class Results(Section):
@@ -40,8 +43,9 @@ class Results(Section):
         self.warning, self.note = label(look="warning", wrap=True), label(look="muted", wrap=True)
         self._notes = panel(column(self.warning, self.note))
         hint = label(HINT, "muted", wrap=True)
+        self.charts = self.picker("Charts", "Totals by band, or the error of each row.")
         self._columns = (
-            column(column(self.figures, hint), STRETCH),
+            column(column(self.charts, self.figures, hint), STRETCH),
             column(self.controls, STRETCH),
         )
         self._beside, self._side = map(scrolling, self._columns)
@@ -50,8 +54,8 @@ class Results(Section):
         lower = panel(row((self._below, 3), (self.rows.widget, 2)))
         for band in (upper, lower):  # their shares of the height, whatever they hold
             band.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        main = column((upper, 5), (lower, 3))
-        self.setLayout(row((main, 1), self._side, margin=theme.GAP))
+        self._main = column((upper, 5), (lower, 3))
+        self.setLayout(row((self._main, 1), self._side, margin=theme.GAP))
 
     def _make_pages(self, kind: type) -> tuple[QWidget, QWidget]:
         """Above and below. Plots are slow to make, so each kind of target waits for its turn."""
@@ -59,6 +63,9 @@ class Results(Section):
         if kind is ClassesResult:
             self.class_curves = CurvesPlot(state, "Each class against the rest")
             return self.class_curves, self.large_matrix
+        if kind is Totals:
+            self.totals = Totals(self.bench)
+            return self.totals, self.totals.below
         if kind is NumberResult:
             self.number_plots = (
                 PredictedPlot(state),
@@ -84,6 +91,7 @@ class Results(Section):
             if pages.indexOf(page) < 0:
                 pages.addWidget(page)
             pages.setCurrentWidget(page)
+        self._main.setStretch(1, 5 if kind is Totals else 3)
 
     def _choose_cell(self, cell: Cell | None) -> None:
         self._cell = cell
@@ -111,7 +119,11 @@ class Results(Section):
         if self.is_new("classes", model.outcome):
             self._cell = None
             self._columns[model.outcome.binary].insertWidget(1, self._notes)  # where there is room
-        self._turn_to(type(result))
+        self.charts.setVisible(isinstance(result, NumberResult))
+        in_totals = isinstance(result, NumberResult) and self.charts.choice(
+            _CHARTS, bool(result.power)
+        )
+        self._turn_to(Totals if in_totals else type(result))
         self._side.setVisible(model.outcome.binary)
         self._below.setVisible(not (self._cell and model.outcome.binary))
         self.rows.widget.setVisible(self._cell is not None)
@@ -122,6 +134,8 @@ class Results(Section):
             for plot in (self.histograms, self.cost_plot):
                 plot.show_scores(model, result.roc)
             self.controls.show_cutoff(model, result.roc, part)
+        elif in_totals:
+            self.totals.show_part(model, part)
         elif self.is_new("plots", result):
             self._show_plots(model, result, part)
         if self._cell:
@@ -155,6 +169,7 @@ class Results(Section):
         if model.final:
             notes.append("This model was fitted to all rows, so it has no test figure.")
         self.figures.show_figures(columns, model.part_label(part))
-        self._beside.setFixedWidth(120 + 72 * max(len(columns), 2))
+        needed = sum(self.figures.columnWidth(at + 1) for at in range(len(columns)))  # by money
+        self._beside.setFixedWidth(max(120 + 72 * max(len(columns), 2), needed * 4 // 3 + 24))
         show_text(self.warning, overfitting(model, assessment))
         show_text(self.note, in_words([*notes, *model.notices]))

@@ -2,9 +2,7 @@
 
 from PySide6.QtWidgets import QGridLayout, QLayout
 
-from analysis.evaluate.experience import experience
 from analysis.families.regression.fitted import FittedLinear
-from analysis.families.regression.results.coefficients import linear
 from analysis.families.regression.results.residuals import (
     MOST_POINTS,
     Diagnostic,
@@ -14,10 +12,9 @@ from analysis.families.regression.results.residuals import (
 from analysis.models.protocol import Model
 from analysis.prepare.partition import Part
 from gui.panes.regression.views import RegressionView, StudiedView
-from gui.plots.experience import ExperiencePlot, experience_fields
+from gui.plots.experience import ExperienceByColumn
 from gui.plots.regression.diagnostics import ResidualPlot
 from gui.widgets.basic import STRETCH, column, label, panel, row, tip
-from gui.widgets.grid import Grid
 
 READINGS = {
     Diagnostic.AGAINST_FITTED: "The line, a running mean, should stay near zero. A bend calls "
@@ -61,35 +58,16 @@ class Residuals(StudiedView):
 
 class ActualExpected(RegressionView):
     def build(self) -> None:
-        self.by = self.picker("By column", "Any column, also one that the model does not use", 20)
         self.part = self.picker("Rows to compare", "Held-out rows are the fairer check.", 9)
         self.counted = self.picker("Class to count", "The class whose rows are counted.")
-        self.plot = ExperiencePlot(self.state, "Actual against expected")
-        self.grid = Grid(self.state, "Actual and expected totals", 0)
-        self._content = panel(column((self.plot, 3), (self.grid, 2)))
-        controls = row(label("By"), self.by, label("on"), self.part, self.counted, STRETCH)
-        self.setLayout(column(controls, (self._content, 100), STRETCH, margin=4))
+        self.totals = ExperienceByColumn(self.bench, column)
+        controls = row(label("By"), self.totals.by, label("on"), self.part, self.counted, STRETCH)
+        self.setLayout(column(controls, (self.totals, 1), margin=4))
 
     def show_model(self, model: Model) -> None:
-        scored, classes = self.bench.scored(model), linear(model).classes
-        table = self.bench.project.table_of(model)
-        names = [name for name in table.names if name != model.roles.target]
-        by = self.by.choice([(None, "The prediction"), *zip(names, names, strict=True)], None)
+        scored, classes = self.bench.scored(model) or {}, model.outcome.classes
         code = self.counted.choice(enumerate(classes), 0) if len(classes) > 2 else model.event
         self.counted.setVisible(len(classes) > 2)
-        found = None
-        if scored:
-            usual = Part.TEST if Part.TEST in scored else Part.TRAIN
-            part = self.part.choice([(each, f"{each.label} rows") for each in scored], usual)
-            values = None if by is None else table[by]
-            found = self.bench.derived(
-                "actual against expected",
-                model,
-                (model.fitted, values, part, code),
-                lambda _: experience(model, scored[part], values, code),
-            )
-        self._content.setVisible(found is not None)
-        if found is not None and self.is_new("experience", found):
-            self.plot.show_experience(found)
-            fields = experience_fields(found, classes[code] if classes else "")
-            self.grid.fill(fields, len(found.labels))
+        usual = Part.TEST if Part.TEST in scored else Part.TRAIN
+        part = self.part.choice([(each, f"{each.label} rows") for each in scored], usual)
+        self.totals.show_part(model, part, None, code)
