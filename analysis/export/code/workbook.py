@@ -1,6 +1,5 @@
 """A regression as an Excel rating table, whose formulas price rows from editable tables."""
 
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,14 +11,15 @@ from analysis.core.errors import InputError
 from analysis.core.wording import quoted
 from analysis.data.table import Column, Kind, Table
 from analysis.export.code.formulas import DAYS_BEFORE_1970, Formulas, short_enough
+from analysis.export.code.groups import group_members
 from analysis.export.code.scoring import scoring
+from analysis.export.code.volumes import Volumes, rating_volumes, values_of
 from analysis.export.tables import new_workbook
 from analysis.models.program import Input, Program, Rating, Style
 from analysis.models.protocol import Model
 from analysis.models.registry import family_of
 from analysis.prepare.encoding import as_days
-from analysis.prepare.evaluation import evaluate
-from analysis.prepare.expression import Ref, Scalar
+from analysis.prepare.expression import Scalar
 
 HEADER_ROW = 4  # from 0
 _LONGEST_FORMULA, _MOST_COLUMNS = 8192, 16384
@@ -34,6 +34,8 @@ _LOOKS: dict[str, dict[str, Any]] = {
     "right heading": _HEADING | {"align": "right"},
     "result": {"bold": True, "bg_color": "#D3EBE0", "align": "right", "num_format": "#,##0.0####"},
     "factor": {"num_format": "0.00000"},
+    "whole": {"num_format": "#,##0"},
+    "total": {"num_format": "#,##0.00"},
     "working": {"font_color": "#7F8A85"},
     "value": _TYPED | {"num_format": "0.0000000"},
     "tiny value": _TYPED | {"num_format": "0.00000E+00"},
@@ -41,17 +43,6 @@ _LOOKS: dict[str, dict[str, Any]] = {
     Kind.DATE: _TYPED | {"num_format": "yyyy-mm-dd"},
     Kind.CATEGORY: _TYPED | {"num_format": "@"},
 }
-
-
-def _values(program: Program, cases: Table) -> Table:
-    """Every variable, since Protected View shows only the results that a file stores."""
-    table = Table(
-        tuple(evaluate(Ref(each.column), cases, each.variable) for each in program.inputs)
-        or (replace(cases.columns[0], name=""),)
-    )
-    for each in program.assignments:
-        table = table.with_column(evaluate(each.expression, table, each.variable))
-    return table
 
 
 def _cell(column: Column, row: int) -> Scalar:
@@ -71,7 +62,8 @@ def _reading(each: Input, cell: str) -> str:
 
 
 class _Writer:
-    def __init__(self, book: Any) -> None:
+    def __init__(self, book: Any, volumes: dict[Rating, Volumes]) -> None:
+        self._book, self._volumes = book, volumes
         self.looks = {name: book.add_format(look) for name, look in _LOOKS.items()}
         self.rating, self.tables, self.lists = map(
             book.add_worksheet, ("Rating", "Tables", "Lists")
@@ -82,7 +74,7 @@ class _Writer:
             0, 0, "Levels and other values that the formulas look up.", self.looks["note"]
         )
         self.lists.hide()
-        self.tables.set_column(0, 5, 26)
+        self.tables.set_column(0, 8, 22)
         self.rating.set_landscape()
 
     def put(self, sheet: Any, row: int, column: int, value: Scalar, look: str = "") -> None:
@@ -117,6 +109,11 @@ class _Writer:
             self.put(
                 self.tables, row, last, value, "tiny value" if 0 < abs(value) < 1e-4 else "value"
             )
+        for at, (title, totals) in enumerate(self._volumes.get(rating, {}).items(), last + 1):
+            self.put(self.tables, top, at, title, "right heading")
+            look = "total" if np.any(totals % 1) else "whole"
+            for row, total in enumerate(totals.tolist(), top + 1):
+                self.put(self.tables, row, at, total, look)
         keys, values = (xl_range_abs(top + 1, at, top + len(rating.values), at) for at in (0, last))
         return f"Tables!{keys}", f"Tables!{values}"
 
@@ -134,6 +131,14 @@ class _Writer:
             self.put(sheet, 2, 0, note, "note")
             sheet.hide_gridlines(2)
             sheet.fit_to_pages(1, 0)  # one page wide
+
+    def write_groups(self, members: list[tuple[str, str, str]]) -> None:
+        sheet = self._book.add_worksheet("Groups")
+        sheet.set_column(0, 2, 32)
+        sheet.freeze_panes(1, 0)
+        for row, line in enumerate([("Predictor", "Group", "Member"), *members]):
+            for at, text in enumerate(line):
+                self.put(sheet, row, at, text, "" if row else "heading")
 
     def write_inputs(self, model: Model, program: Program, cases: Table) -> None:
         for at, each in enumerate(program.inputs):
@@ -177,12 +182,13 @@ def write_rating_table(model: Model, cases: Table, path: Path) -> None:
         raise InputError(f"{model.name} has no rating table. Regressions have.")
     program, own = scoring(model, Style(as_relativities=True))
     program, effects = short_enough(program), [each.column for each in own.effects]
-    values, inputs, outputs = _values(program, cases), program.inputs, program.outputs
+    # Protected View shows only the results that a file stores.
+    values, inputs, outputs = values_of(program, cases), program.inputs, program.outputs
     order = [*dict.fromkeys([*effects, *(each.variable for each in inputs + program.assignments)])]
     places = {name: at for at, name in enumerate(order, len(inputs) + len(outputs))}
     cells = {name: xl_col_to_name(at) + _THIS_ROW for name, at in places.items()}
     with new_workbook(path, in_memory=True) as book:
-        writer = _Writer(book)
+        writer = _Writer(book, rating_volumes(model, program))
         formulas = Formulas(program, cells, writer.listed, writer.tabled)
 
         def write_working(name: str, title: str, formula: str) -> None:
@@ -190,6 +196,8 @@ def write_rating_table(model: Model, cases: Table, path: Path) -> None:
             writer.write_formulas(places[name], title, formula, look, values[name])
 
         writer.introduce(model, own.description)
+        if members := list(group_members(model)):
+            writer.write_groups(members)
         writer.write_inputs(model, program, cases)
         for at, (name, ref) in enumerate(outputs.items(), len(inputs)):
             writer.write_formulas(
