@@ -19,6 +19,7 @@ from gui.navigation import Pane
 from gui.panes.regression.checks import ActualExpected, Residuals
 from gui.panes.regression.coefficients import Coefficients
 from gui.panes.regression.effects import Effects
+from gui.panes.regression.other_glms import OtherGlms
 from gui.panes.regression.penalty import Penalty
 from gui.panes.regression.selection import Steps, TermTests
 from gui.panes.regression.summary import Summary
@@ -43,6 +44,7 @@ class RegressionPane(View):
             "Effects": self.effects,
             "Steps": self.steps,
             "Term tests": self.tests,
+            "Other GLMs": OtherGlms(bench),
             "Residuals": self.residuals,
             "Actual vs expected": self.experience,
         }
