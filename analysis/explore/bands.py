@@ -1,7 +1,7 @@
 """Dividing a column into bands: its levels, its values, or ranges of them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -11,9 +11,11 @@ import numpy as np
 from analysis.data.table import Column, Kind
 from analysis.explore.scope import Scope, numbers_of
 from analysis.explore.selection import Condition, either, value_text
+from analysis.prepare.steps.scales import band_labels
 
 MISSING_LABEL = "(missing)"
 MOST_GROUPS = 8
+MOST_SINGLE_VALUES, FINE_BANDS = 100, 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,6 +136,29 @@ def bins_of(column: Column, most: int) -> tuple[Bands, np.ndarray]:
     spans = list(pairwise(edges.tolist()))
     texts = [[value_text(column.kind, end, 15) for end in span] for span in spans]
     return _by_span(column, spans, [f"{a} to under {b}" for a, b in texts], values), edges
+
+
+def cut_bands(column: Column, edges: Sequence[float]) -> Bands:
+    """Those that the step Cut makes: each includes its upper edge."""
+    spans = list(pairwise([-math.inf, *np.nextafter(edges, math.inf).tolist(), math.inf]))
+    return _by_span(column, spans, list(band_labels(edges)), numbers_of(column))
+
+
+def likely_edges(column: Column) -> list[float]:
+    """Where a band might end: after each value, or else at round numbers near quantiles."""
+    values = numbers_of(column)
+    known = values[~np.isnan(values)]
+    distinct = np.unique(known)
+    if len(distinct) <= MOST_SINGLE_VALUES:
+        return distinct[:-1].tolist()
+    shares = np.linspace(0, 1, FINE_BANDS + 1)
+    marks = np.unique(np.quantile(known, shares, method="inverted_cdf")).tolist()
+    # A value that very many rows have, such as zero, is worth an edge of its own.
+    edges = {marks[0]} if np.mean(known == marks[0]) > shares[1] else set()
+    for before, mark, after in zip(marks, marks[1:], marks[2:], strict=False):
+        step = round_step(min(mark - before, after - mark) / 2)
+        edges.add(multiple(step, round(mark / step)))
+    return sorted(edge for edge in edges if distinct[0] <= edge < distinct[-1])
 
 
 def groups_of(scope: Scope, name: str | None, most: int = MOST_GROUPS) -> Bands:

@@ -12,7 +12,9 @@ import numpy as np
 from analysis.core.errors import InputError
 from analysis.core.wording import quoted
 from analysis.data.table import Kind
+from analysis.data.target import Target
 from analysis.explore.bands import Bands, bands_of
+from analysis.explore.intervals import Interval, rate_interval
 from analysis.explore.scope import Scope, numbers_of
 from analysis.explore.selection import Selection
 
@@ -30,9 +32,16 @@ class Response:
 
     title: str
     is_share: bool
-    amount: np.ndarray
-    volume: np.ndarray
+    target: Target  # rows that are not used have no weight
     used: np.ndarray  # as in a model, a row needs a target, a weight and a positive exposure
+
+    @property
+    def amount(self) -> np.ndarray:
+        return self.target.weight * self.target.response
+
+    @property
+    def volume(self) -> np.ndarray:
+        return self.target.weight * self.target.exposure
 
 
 def response_of(scope: Scope, of_class: int | None = None) -> Response:
@@ -53,8 +62,8 @@ def response_of(scope: Scope, of_class: int | None = None) -> Response:
     title = f"{subject} per {scope.exposure}" if scope.exposure else title
     weight, exposure = numbers(scope.weights), numbers(scope.exposure)
     used = ~np.isnan(target) & (weight >= 0) & (exposure > 0)
-    amount, volume = (np.where(used, weight * each, 0) for each in (target, exposure))
-    return Response(title, bool(scope.classes) and not scope.exposure, amount, volume, used)
+    counted = Target(*(np.where(used, each, 0.0) for each in (target, weight, exposure)))
+    return Response(title, bool(scope.classes) and not scope.exposure, counted, used)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +74,7 @@ class TargetMeans:
     rows: np.ndarray
     amounts: np.ndarray
     volumes: np.ndarray
+    interval: Interval
 
     @property
     def means(self) -> np.ndarray:
@@ -83,12 +93,14 @@ class TargetMeans:
         return len(self.bands.codes) - int(self.rows.sum())
 
 
-def target_means(bands: Bands, response: Response) -> TargetMeans:
+def target_means(bands: Bands, response: Response, groups: np.ndarray | None = None) -> TargetMeans:
+    """`groups` has a code for each row, which it shares with the rows that it depends on."""
     rows, amounts, volumes = (
         np.bincount(bands.codes, each, len(bands))
         for each in (response.used, response.amount, response.volume)
     )
-    return TargetMeans(response.title, response.is_share, bands, rows, amounts, volumes)
+    interval = rate_interval(bands.codes, len(bands), response.target, response.is_share, groups)
+    return TargetMeans(response.title, response.is_share, bands, rows, amounts, volumes, interval)
 
 
 class Cells(Enum):

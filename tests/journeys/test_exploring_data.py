@@ -125,6 +125,7 @@ def test_claim_frequency_by_level_is_weighted_by_exposure(app, explore):
     app.go("Explore")
     means = tab(app, "Target by level")
     click_column(app, means.columns, "plan")
+    app.pick(pane.row_picker, "All rows")
     assert means.title.text() == "claims per exposure, by plan"
     rates = [float(line[3]) for line in app.cells(means.grid)]
     assert rates == pytest.approx(ANSWERS["rates"], 1e-3)

@@ -47,12 +47,6 @@ class LearningTab(Tab):
         )
         self.banner = Banner(dismissible=True)
 
-    @property
-    def row_options(self) -> tuple[Rows, ...]:
-        """Once there is something to predict, the test rows stay out of it by default."""
-        targeted = self.bench.project.choices.target is not None
-        return (Rows.ORIGINAL, Rows.ALL) if targeted else (Rows.ALL, Rows.ORIGINAL)
-
     def ticked(self, scope: Scope) -> tuple[str, ...]:
         """By default the numeric predictors, but no scores that were kept from here."""
         kept = {name for step in _kept_steps(scope) for name in step.writes}

@@ -15,7 +15,8 @@ from gui.panes.explore.distributions import DistributionTab, ScatterTab
 from gui.panes.explore.selected_rows import SelectedRows
 from gui.panes.explore.summary import MissingTab, SummaryTab
 from gui.panes.explore.tab import Tab
-from gui.panes.explore.tabulation import CrossTableTab, TargetTab
+from gui.panes.explore.tabulation import CrossTableTab
+from gui.panes.explore.target import TargetTab
 from gui.widgets.basic import Picker, column, splitter
 from gui.widgets.tabs import LazyTabs
 from gui.widgets.view import View

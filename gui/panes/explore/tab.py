@@ -36,8 +36,11 @@ class Tab(View):
 
     @property
     def row_options(self) -> tuple[Rows, ...]:
-        """The default first."""
-        return Rows.ALL, Rows.TRAINING
+        """The default first. Where something is learned for a target, test rows stay out."""
+        if not self.learns:
+            return Rows.ALL, Rows.TRAINING
+        targeted = self.bench.project.choices.target is not None
+        return (Rows.ORIGINAL, Rows.ALL) if targeted else (Rows.ALL, Rows.ORIGINAL)
 
     def scope(self) -> Scope | None:
         """None until the target has been looked at."""

@@ -1,21 +1,18 @@
-"""Histograms, bars, box plots, and the target's mean by band."""
+"""Histograms, bars and box plots."""
 
 import html
 
 import numpy as np
 
-from analysis.core.wording import counted, percent, rounded
-from analysis.explore.bands import multiple, round_step
+from analysis.core.wording import counted, percent
 from analysis.explore.distributions import Boxes, Histogram, band_axis
 from analysis.explore.selection import Selection, value_text
-from analysis.explore.tabulation import TargetMeans
 from gui import theme
 from gui.plots.explore.base import ExplorePlot, Span
 from gui.plots.plot import faded, pen
 from gui.state import State
 
 HALF_BOX = 0.3
-VOLUME_HEIGHT = 0.3  # of the plot, for the tallest bar of rows or exposure
 
 
 def _whole_bands(span: Span, count: int) -> Span:
@@ -122,57 +119,3 @@ class BoxPlot(ExplorePlot):
             f"Quartiles {lower} and {upper}\nWhiskers {low} and {high}, "
             f"with {counted(box.outlier_count, 'row')} beyond"
         )
-
-
-class MeansPlot(ExplorePlot):
-    def show_means(self, means: TargetMeans, volume_name: str, in_order: bool) -> None:
-        self._means, self._volume_name, self._in_order = means, volume_name, in_order
-        self.redraw()
-
-    def draw(self) -> None:
-        means, count = self._means, len(self._means.bands)
-        unit, places, color = 100 if means.is_share else 1, np.arange(count), theme.series(1)
-        values, known = unit * means.means, ~np.isnan(means.means)
-        self.title_axes(means.bands.name, f"{means.title}, %" if means.is_share else means.title)
-        self.name_axis("bottom", means.bands.labels)
-        low, high = values[known].min(initial=0), values[known].max(initial=0)
-        high += 0.2 * (high - low) or 1  # room for the legend
-        largest = means.volumes.max() or 1
-        scale, step = VOLUME_HEIGHT * (high - low) / largest, round_step(largest / 2.5)
-        ticks = {low + scale * step * at: rounded(multiple(step, at)) for at in range(3)}
-        self.right_axis(f"Bars: {self._volume_name}", ticks)
-        self.bars(
-            faded(self.shades.branch, 0.55),
-            x=places,
-            width=0.76,
-            y0=low,
-            height=scale * means.volumes,
-        )
-        if known.any():
-            overall = [unit * means.overall] * 2
-            self.line([-1, count], overall, self.dashes, "Overall")
-        if self._in_order:
-            joined = known & [not condition.missing for condition in means.bands.conditions]
-            self.line(places[joined], values[joined], pen(color, 2))
-        elif count <= 60:
-            base = np.full(known.sum(), unit * means.overall)
-            self.whiskers(places[known], values[known], base, pen(color, 2))
-        self.dots(places[known], values[known], color, 10 if count <= 60 else 5)
-        self.frame((-0.5, count - 0.5), (low, high), 0.012)
-        self.place_legend()
-
-    def selection_in(self, x: Span, y: Span, clicked: bool) -> Selection | None:
-        condition = band_axis(self._means.bands).condition(*x)
-        self.mark(_whole_bands(x, len(self._means.bands)), None)
-        return Selection(((condition,),)) if condition else None
-
-    def stops(self) -> range:
-        return range(len(self._means.bands))
-
-    def tip_at(self, x: float, y: float) -> str:
-        means, at = self._means, round(x)
-        if at not in range(len(means.bands)):
-            return ""
-        value = (percent if means.is_share else rounded)(means.means[at])
-        rows = counted(int(means.rows[at]), "row")
-        return f"{means.bands.labels[at]}: {rows}\n{means.title}: {value}"
