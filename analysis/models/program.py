@@ -242,6 +242,8 @@ class Rating:
     labels: tuple[tuple[str, ...], ...]
     values: tuple[float, ...]
     multiplies: bool  # the values are relativities, not coefficients
+    # By heading, columns whose product is the values. It is these that a workbook lets one change.
+    factors: Mapping[str, tuple[float, ...]] = field(default_factory=dict, kw_only=True)
 
 
 @dataclass(frozen=True, kw_only=True)

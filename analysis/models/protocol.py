@@ -122,6 +122,11 @@ class Fitted:
         """Whether a refit must repeat its splits, since the user has made or named them."""
         return False
 
+    @property
+    def components(self) -> tuple["Model", ...]:
+        """The fitted models that it holds as they stood. It is refitted by refitting those."""
+        return ()
+
     def leaf_columns(self, values: np.ndarray) -> list[Column]:
         """Where each row ends, for a scored file."""
         return []
@@ -171,6 +176,13 @@ class Splitting(NamedTuple):
     label: Callable[["Model", int, Mapping[str, str]], Fitted]  # a node, by the Label's fields
 
 
+class Combining(NamedTuple):
+    """How a model is made of `Fitted.components`."""
+
+    combine: Callable[[Sequence["Model"]], "Model"]
+    cross_validate: Callable[["Model", Table, Progress], np.ndarray]
+
+
 @dataclass(frozen=True)
 class Family:
     kind: str
@@ -193,6 +205,7 @@ class Family:
     # Predictions for the project's own rows, if those may use more than a new row brings.
     backtest: Callable[["Model", Table], np.ndarray] | None = None
     splitting: Splitting | None = None
+    combining: Combining | None = None
     code: Callable[[Program, "Model", Sequence[Ref], Style], Predictions] | None = None
     has_ratings: bool = False  # its code looks up tables, and so makes a rating workbook
     report: Callable[["Model"], Iterator[Block]] | None = None

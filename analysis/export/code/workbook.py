@@ -101,22 +101,32 @@ class _Writer:
     def _tabled(self, rating: Rating) -> tuple[str, str]:
         from xlsxwriter.utility import xl_range_abs
 
-        top, last = self._table_row + 1, len(rating.headings)
+        top, first = self._table_row + 1, len(rating.headings)
+        last = first + len(rating.factors)
         self._table_row += len(rating.values) + 3
         if list(rating.headings) != [rating.title]:
             self.put(self.tables, top - 1, 0, rating.title, "bold")
         for at, text in enumerate(
-            [*rating.headings, "Relativity" if rating.multiplies else "Coefficient"]
+            [
+                *rating.headings,
+                *rating.factors,
+                "Relativity" if rating.multiplies else "Coefficient",
+            ]
         ):
-            self.put(self.tables, top, at, text, "right heading" if at == last else "heading")
+            self.put(self.tables, top, at, text, "right heading" if at >= first else "heading")
         for row, (labels, value) in enumerate(
             zip(rating.labels, rating.values, strict=True), top + 1
         ):
             for at, text in enumerate(labels):
                 self.put(self.tables, row, at, text)
-            self.put(
-                self.tables, row, last, value, "tiny value" if 0 < abs(value) < 1e-4 else "value"
-            )
+            typed = [each[row - top - 1] for each in rating.factors.values()] or [value]
+            for at, own in enumerate(typed, first):
+                self.put(
+                    self.tables, row, at, own, "tiny value" if 0 < abs(own) < 1e-4 else "value"
+                )
+            if rating.factors:
+                product = f"=PRODUCT({xl_range_abs(row, first, row, last - 1)})"
+                self.tables.write_formula(row, last, product, self.looks["factor"], value)
         keys, values = (xl_range_abs(top + 1, at, top + len(rating.values), at) for at in (0, last))
         return f"Tables!{keys}", f"Tables!{values}"
 
@@ -166,7 +176,7 @@ class _Writer:
 
 
 def has_rating_table(model: Model) -> bool:
-    return family_of(model.kind).has_ratings
+    return all(family_of(each.kind).has_ratings for each in (model, *model.fitted.components))
 
 
 def write_rating_table(model: Model, cases: Table, path: Path) -> None:
