@@ -19,10 +19,18 @@ from analysis.families.regression.distributions import is_whole
 from analysis.families.regression.fitted import Figures, FittedGlm, Status
 from analysis.families.regression.likelihood import Likelihood
 from analysis.families.regression.links import LINKS
-from analysis.families.regression.newton import LARGEST_THETA, Solution, maximise, with_best_theta
+from analysis.families.regression.newton import (
+    LARGEST_THETA,
+    Solution,
+    at_parameter,
+    maximise,
+    with_best_theta,
+)
 from analysis.families.regression.problem import set_up
+from analysis.families.regression.settings import AUTO
 from analysis.families.regression.stepwise import Search, TraceStep, single_columns, whole_terms
 from analysis.families.regression.terms import column_labels
+from analysis.metrics.tweedie import GREATEST_POWER, LEAST_POWER, best_power
 from analysis.models.protocol import Fit
 from analysis.models.training import TrainingData
 
@@ -201,6 +209,29 @@ def _remarks(fitted: FittedGlm) -> Iterator[Notice]:
         )
 
 
+def _with_best_power(likelihood: Likelihood, solution: Solution) -> tuple[Likelihood, Solution]:
+    def mean_at(power: float) -> np.ndarray:
+        nonlocal likelihood, solution
+        if power != likelihood.distribution.parameter:
+            likelihood, solution = at_parameter(likelihood, solution, power)
+        return likelihood.mean(solution.point)
+
+    if solution.converged:
+        start, progress = likelihood.distribution.parameter, likelihood.design.progress
+        best_power(likelihood.y, likelihood.weight, mean_at, progress, start)
+    return likelihood, solution
+
+
+def _power_notice(power: float) -> Notice:
+    edge = {LEAST_POWER: "quasi-Poisson", GREATEST_POWER: "Gamma"}.get(power)
+    return Notice(
+        "power_estimated",
+        f"The variance power is estimated as {power:g}, by profile likelihood."
+        + (f" That is the end of its range, where Tweedie is all but {edge}." if edge else ""),
+        figures={"power": power},
+    )
+
+
 def _select(
     likelihood: Likelihood, start: Solution, kept: np.ndarray, settings: Values
 ) -> tuple[Likelihood, Solution, np.ndarray, tuple[TraceStep, ...]]:
@@ -243,6 +274,9 @@ def fit_glm(data: TrainingData, settings: Values, progress: Progress) -> Fit:
     solution = maximise(likelihood, INTERCEPT if forward else kept)
     if estimates_theta:
         likelihood, solution = with_best_theta(likelihood, solution)
+    estimates_power = likelihood.distribution.name == "tweedie" and settings.get("power") == AUTO
+    if estimates_power:
+        likelihood, solution = _with_best_power(likelihood, solution)
     trace: tuple[TraceStep, ...] = ()
     if (
         settings["stepwise"] != "none"
@@ -250,6 +284,10 @@ def fit_glm(data: TrainingData, settings: Values, progress: Progress) -> Fit:
         and not _separates(likelihood, solution)
     ):
         likelihood, solution, offered, trace = _select(likelihood, solution, kept, settings)
+        if estimates_power:
+            likelihood, solution = _with_best_power(likelihood, solution)
+    if estimates_power:
+        notices.append(_power_notice(likelihood.distribution.parameter))
     if ridged := _separates(likelihood, solution):
         why = (
             f"Separation: the classes of {quoted(data.roles.target)} can be told apart by "

@@ -26,7 +26,7 @@ from analysis.families.regression.terms import filled
 from analysis.families.regression.tree_terms import formula_for, origin_of
 from analysis.models.admission import check_variation, left_out
 from analysis.models.originals import distinct_rows, shares_kept
-from analysis.models.training import TrainingData, rarer_class
+from analysis.models.training import AMOUNTS_POWER, TrainingData, rarer_class
 from analysis.prepare.encoding import Predictor
 from analysis.prepare.partition import Part
 from analysis.prepare.steps.multivariate import KeepComponents
@@ -78,7 +78,11 @@ def _distribution(data: TrainingData, settings: Values, y: np.ndarray) -> tuple[
     name, classes = settings["family"], len(data.outcome.classes)
     if name == AUTO or (name, classes) == ("multinomial", 2):
         name = usual_family(data.outcome)
-    parameters = {"tweedie": float(settings.get("power", 1.5)), "negative_binomial": LARGEST_THETA}
+    power = settings.get("power", AUTO)  # an estimate starts from the usual one
+    parameters = {
+        "tweedie": AMOUNTS_POWER if power == AUTO else float(power),
+        "negative_binomial": LARGEST_THETA,
+    }
     distribution = Distribution(name, parameters.get(name, 0.0))
     title, links = distribution.traits.title, distribution.traits.links
     if why := objection(distribution, y, classes):

@@ -115,6 +115,16 @@ POWER = Real(
     5,
     applies=lambda values: values["family"] == "tweedie",
 )
+ESTIMABLE_POWER = RealOrChoice(
+    POWER.name,
+    POWER.label,
+    POWER.default,
+    f"{POWER.help} With auto it is estimated between 1 and 2, by profile likelihood.",
+    POWER.low,
+    POWER.high,
+    {AUTO: "Estimate it"},
+    applies=POWER.applies,
+)
 LINEAR = (
     Choice(
         "stepwise",
@@ -158,7 +168,7 @@ GLM = (
         {AUTO: "The family's usual"} | {name: link.title for name, link in LINKS.items()},
         offers=_has_link,
     ),
-    POWER,
+    ESTIMABLE_POWER,
     *LOGISTIC,
 )
 NET = (

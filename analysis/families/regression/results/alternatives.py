@@ -12,10 +12,11 @@ from analysis.families.regression.formula import Formula, parse_formula
 from analysis.families.regression.glm import OVERDISPERSION, SEPARATION
 from analysis.families.regression.links import LINKS
 from analysis.families.regression.results.coefficients import linear
-from analysis.families.regression.settings import NET_FAMILIES
+from analysis.families.regression.settings import AUTO, NET_FAMILIES
 from analysis.models.fitting import Request
 from analysis.models.protocol import Model
 from analysis.models.registry import family_of
+from analysis.models.training import AMOUNTS_POWER
 
 Alternatives = dict[str, Request]
 _LASSO, _RIDGE = ("Lasso", 1.0), ("Ridge", 0.0)
@@ -32,6 +33,8 @@ def _request(model: Model, kind: str, **changes: Value) -> Request:
         products = expand(parse_formula(str(settings["terms"])), free, int(settings["degree"]))
         settings["terms"] = Formula(tuple(products), every=False).text
     settings |= {"family": fitted.distribution.name, "link": fitted.form.link} | changes
+    if kind == ELASTIC_NET.kind and settings.get("power") == AUTO:  # which it cannot estimate
+        settings["power"] = fitted.distribution.parameter or AMOUNTS_POWER
     known = {setting.name for setting in family_of(kind).settings}
     given = {name: value for name, value in settings.items() if name in known}
     return Request(kind, model.roles, given, model.outcome.task)
