@@ -20,6 +20,7 @@ _MODULES = {
     "logistic": "regression.family",
     "glm": "regression.family",
     "elastic_net": "regression.family",
+    "frequency_severity": "pricing.family",
     "forest": "ensembles.forest",
     "bagging": "ensembles.forest",
     "boosting": "ensembles.boosting",

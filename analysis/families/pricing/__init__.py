@@ -1,0 +1,1 @@
+"""Frequency × severity: the cost of claims as the product of two models."""
