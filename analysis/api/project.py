@@ -2,8 +2,9 @@
 
 import math
 import os
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
+from numbers import Real
 from pathlib import Path
 from typing import Any, Literal, Self, Unpack
 
@@ -26,14 +27,17 @@ from analysis.evaluate import refitting
 from analysis.metrics.cutoffs import Costs
 from analysis.models import protocol
 from analysis.models.admission import StrayCodes
+from analysis.models.composition import Chosen, ModelsSetting, components_named
 from analysis.models.fitting import Request, fit_model, for_event
-from analysis.models.registry import family_of
+from analysis.models.registry import KINDS, family_of
 from analysis.models.training import Task
 from analysis.prepare.partition import Partition
 from analysis.prepare.step import Step
 from analysis.project import edits, recipe_edits, unattended
+from analysis.project.combining import add_with_roles, combine
 from analysis.project.overview import give_aways
 from analysis.project.project import Project as State
+from analysis.project.severity import with_severity
 from analysis.project.storage import load_project, save_project
 
 Names = Iterable[Hashable]
@@ -115,6 +119,9 @@ class Project:
 
     def __getitem__(self, name: str) -> Model:
         return Model(self, self._state.model(name).name)
+
+    def __delitem__(self, name: str) -> None:
+        self._state = edits.remove_model(self._state, self._state.model(name).name)
 
     def __contains__(self, name: object) -> bool:
         return name in self.models
@@ -202,14 +209,27 @@ class Project:
         predictors are all but identifiers, text and constants, and the event is the rarer class.
         `task` takes a numeric target as a number or a count, whatever it looks like. `splits` are
         a tree's, in place of those that it would choose. `all_rows` holds no row out.
-        `settings(kind)` lists the rest. Write `lambda_` for lambda.
+        `settings(kind)` lists the rest. Write `lambda_` for lambda. A setting that names models
+        takes a Model, its name or a kind; several go in a list, or in a dict with their weights.
         """
         family = family_of(kind)
         settings = {key.removesuffix("_"): value for key, value in settings.items()}
+        for each in family.settings:
+            if isinstance(each, ModelsSetting) and not isinstance(settings.get(each.name, ""), str):
+                settings[each.name] = each.written(self._chosen(settings[each.name]))
         for key, value in settings.items():
             if not pd.api.types.is_scalar(value) or value is None:
                 raise InputError(f"The setting {key} must be a number or a text, not {value!r}.")
         named = family.named_levels(complete(family.settings, settings))
+        if components := components_named(family, settings):
+            unused = (target, predictors, weights, exposure, event, task, splits)
+            if any(each is not None for each in unused) or column_names(exclude) or all_rows:
+                raise InputError(
+                    f"{family.title} has the roles and rows of its models, so give just those."
+                )
+            models = combine(self._state, kind, components, Progress(), baseline)
+            warn(models[-1].notices)
+            return self._keep(add_with_roles(self._state, models), name)
         if task not in _TASKS:
             raise InputError(f"task must be number or count, not {task!r}.")
         state, roles = _with_roles(self._state, target, predictors, exclude, weights, exposure)
@@ -228,6 +248,42 @@ class Project:
         models = edits.with_baseline(state, model, Progress()) if baseline else [model]
         warn(model.notices)
         return self._keep(edits.add_models(state, models), name)
+
+    def fit_severity(
+        self,
+        amount: Hashable,
+        claims: Hashable = None,
+        *,
+        predictors: Names | None = None,
+        name: str | None = None,
+    ) -> Model:
+        """A Gamma GLM of the average claim, weighted by the claims, on the rows that have some.
+
+        It adds the steps that this takes. Without `claims`, each row with an amount is one claim.
+        By default the predictors are those of the last fit.
+        """
+        table = self._state.table
+        count = None if claims is None else column_name(claims)
+        chosen = None if predictors is None else [table[x].name for x in column_names(predictors)]
+        state = with_severity(self._state, column_name(amount), count, chosen, Progress())
+        warn(state.model(str(state.selected)).notices)
+        return self._keep(state, name)
+
+    def _chosen(self, given: Any) -> Chosen:
+        def found(each: object) -> protocol.Model | str:
+            if isinstance(each, Model):
+                if each._project is not self:
+                    raise InputError(f"{each.name} is a model of another project.")
+                return each._model
+            if not isinstance(each, str):
+                raise InputError(f"{each!r} is not a model, a model's name or a kind of model.")
+            return each if each in KINDS and each not in self else self._state.model(each)
+
+        pairs = given.items() if isinstance(given, Mapping) else [(x, 1) for x in several(given)]
+        for _, weight in pairs:
+            if not (isinstance(weight, Real) and 0 < float(weight) < math.inf):
+                raise InputError(f"A model's weight must be a number above zero, not {weight!r}.")
+        return [(found(each), float(weight)) for each, weight in pairs]
 
     def _keep(self, state: State, name: str | None) -> Model:
         """The model that was just added."""

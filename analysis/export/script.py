@@ -17,6 +17,7 @@ from analysis.data.samples import SAMPLES
 from analysis.data.table import Kind, date_text
 from analysis.evaluate.refitting import splitting_of
 from analysis.evaluate.scoreboard import same_rows
+from analysis.models.composition import ModelsSetting, component_settings
 from analysis.models.protocol import EVENT_SETTING, Model
 from analysis.models.registry import BASELINE_KIND, family_of
 from analysis.models.training import Task, own_recipe
@@ -142,6 +143,17 @@ def _splits(model: Model) -> Iterator[_Code]:
         yield _call("lw.Split", node, predictor.name, **sides)
 
 
+def _is_same_fit(one: Model, other: Model) -> bool:
+    """Once a project has been saved, a model and another's copy of it are different objects."""
+    fields_ = ("kind", "settings", "roles", "recipe", "source", "predictors")
+    if any(getattr(one, name) != getattr(other, name) for name in fields_):
+        return False
+    values = one.values(one.data)
+    return np.array_equal(one.parts, other.parts) and np.array_equal(
+        one.predict(values), other.predict(values)
+    )
+
+
 class _Writer:
     """Follows the project that the script builds, so as to write only what would differ."""
 
@@ -214,13 +226,59 @@ class _Writer:
     def comes_with(self, baseline: Model, model: Model) -> bool:
         if baseline.kind != BASELINE_KIND or model.kind == BASELINE_KIND or self.name(baseline):
             return False
+        if model.fitted.components and (
+            self.goal.staleness(model) or self.goal.staleness(baseline)
+        ):
+            return False
         steps = own_recipe(model.recipe, baseline.roles, model.partition)
         is_alike = (baseline.recipe, baseline.outcome) == (steps, model.outcome) and not model.final
         return (
             is_alike and same_rows(baseline, model) and np.array_equal(baseline.parts, model.parts)
         )
 
+    def settings(self, model: Model) -> dict[str, Any]:
+        """With other models by their names or kinds, if those still give the same."""
+        given, earlier = _settings(model), self.built.models
+        for each in family_of(model.kind).settings:
+            if isinstance(each, ModelsSetting) and each.name in given:
+                chosen = each.chosen(given[each.name], earlier)
+                names = [x if isinstance(x, str) else x.name for x, _ in chosen]
+                weights = dict(zip(names, (weight for _, weight in chosen), strict=True))
+                if not chosen or any(x == other.name for x, _ in chosen for other in earlier):
+                    continue
+                if all(weight == 1 for _, weight in chosen):
+                    given[each.name] = names
+                elif len(weights) == len(chosen):
+                    given[each.name] = weights
+        return given
+
+    def combine(self, model: Model) -> None:
+        """A component that has since been changed or deleted is fitted just for this."""
+        names, passing = [], []
+        for part in model.fitted.components:
+            found = next((x for x in self.built.models if _is_same_fit(x, part)), None)
+            if found is None:
+                name = edits.free_name(self.goal, f"{part.name} for {model.name}", False)
+                found = replace(part, name=name)
+                self.fit(found)
+                passing.append(found.name)
+            names.append(found.name)
+        self.set_up(self.goal.recipe, self.goal.partition)
+        named: dict[str, Any] = dict(
+            zip(component_settings(family_of(model.kind)), names, strict=True)
+        )
+        alone = not (model.final or edits.baseline_for(self.built, model))
+        named |= {"baseline": False if alone else None, "name": self.name(model)}
+        self.lines.append(_call("project.fit", model.kind, **named))
+        self.built = edits.put_model(self.built, model)
+        for name in passing:
+            self.lines.append(f"del project[{name!r}]")
+            self.built = edits.remove_model(self.built, name)
+
     def fit(self, model: Model) -> None:
+        if model.fitted.components:
+            self.combine(model)
+            return
         self.set_up_for(model)
         roles, fitted, built = model.roles, model.fitted, self.built
         named = self.roles(roles)
@@ -229,7 +287,7 @@ class _Writer:
             named["event"] = None if built.events.get(roles.target) == event else event
             built = edits.set_event(built, roles.target, event)
         alone = not (model.final or model.kind == BASELINE_KIND or edits.baseline_for(built, model))
-        named |= _settings(model) | {"task": _task(model), "all_rows": model.final or None}
+        named |= self.settings(model) | {"task": _task(model), "all_rows": model.final or None}
         named |= {"baseline": False if alone else None, "name": self.name(model)}
         named |= {"splits": list(_splits(model)) if fitted.keeps_splits else None}
         line: str = _call("project.fit", model.kind, roles.target, **named)

@@ -10,20 +10,16 @@ import numpy as np
 from cattrs.preconf.json import make_converter
 
 from analysis.core.errors import InputError
-from analysis.core.settings import Structured, Value, Values, complete
+from analysis.core.settings import Value, Values, complete
 from analysis.core.wording import quoted
+from analysis.evaluate.refitting import has_folds
+from analysis.models.composition import Chosen, ModelsSetting
 from analysis.models.protocol import Family, Fitted, Model, correct
 from analysis.models.registry import family_of
 from analysis.models.training import Outcome, Task, TrainingData
 from analysis.prepare.encoding import Predictor
 
 DEFAULT_KINDS = ("tree", "forest", "boosting")
-MEMBERS = Structured(
-    "members",
-    "Members",
-    "",
-    "The models to combine, each with an optional weight: tree,glm:2,forest.",
-)
 
 
 @dataclass(frozen=True)
@@ -91,6 +87,50 @@ def read_members(text: str) -> list[Member]:
 
 def write_members(members: Sequence[Member]) -> str:
     return json.dumps(make_converter().unstructure(members), ensure_ascii=False) if members else ""
+
+
+def can_be_member(model: Model) -> bool:
+    """Not if it was made by hand or of fitted models, since settings would not give it again."""
+    return has_folds(model) and not model.fitted.components
+
+
+@dataclass(frozen=True)
+class _Members(ModelsSetting):
+    def written(self, chosen: Chosen) -> str:
+        members = []
+        for each, weight in chosen:
+            if isinstance(each, Model) and not can_be_member(each):
+                raise InputError(
+                    f"{each.name} cannot be a member, since its settings would not give it again."
+                )
+            member = Member.like(each) if isinstance(each, Model) else _short_form(each)
+            members.append(replace(member, weight=weight * member.weight))
+        return write_members(members)
+
+    def chosen(self, value: str, among: Sequence[Model]) -> Chosen:
+        found: Chosen = []
+        for member in read_members(value):
+            plain = replace(member, weight=1.0)
+            alike = [x for x in among if replace(Member.like(x), name=plain.name) == plain]
+            if plain == _short_form(member.kind):
+                found.append((member.kind, member.weight))
+            elif alike := list(filter(can_be_member, alike)):
+                found.append((min(alike, key=lambda x: x.name != plain.name), member.weight))
+            else:
+                return []
+        return found
+
+    def shown(self, value: Value) -> Value:
+        members = read_members(str(value))
+        return ", ".join(x.name if x.weight == 1 else f"{x.name} × {x.weight:g}" for x in members)
+
+
+MEMBERS = _Members(
+    "members",
+    "Members",
+    "",
+    "The models to combine, each with an optional weight: tree,glm:2,forest.",
+)
 
 
 def members_of(settings: Values) -> list[Member]:

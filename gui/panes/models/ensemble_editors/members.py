@@ -5,9 +5,14 @@ from dataclasses import replace
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox
 
 from analysis.core.wording import listed
-from analysis.evaluate.refitting import has_folds
 from analysis.families.ensembles.combined import VOTING, Combined
-from analysis.families.ensembles.members import DEFAULT_KINDS, Member, read_members, write_members
+from analysis.families.ensembles.members import (
+    DEFAULT_KINDS,
+    Member,
+    can_be_member,
+    read_members,
+    write_members,
+)
 from analysis.models.registry import family_of
 from gui.widgets.basic import (
     STRETCH,
@@ -31,14 +36,13 @@ class MembersEditor(View):
         self.setLayout(column(label("Members", "heading"), self._rows, self.note))
 
     def _offered(self) -> list[Member]:
-        """A tree made by hand is not among them, since it cannot be grown again from settings."""
         project = self.bench.project
         return [
             Member.like(model)
             for model in project.models
             if model.roles.target == project.choices.target
             and model.predictors
-            and has_folds(model)
+            and can_be_member(model)
             and not (model.final or isinstance(model.fitted, Combined))
         ]
 
