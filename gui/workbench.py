@@ -1,6 +1,6 @@
 """What the panes share: the state, the next model's settings, and results worked out so far."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
@@ -25,12 +25,15 @@ from analysis.evaluate.assessment import (
 from analysis.evaluate.scoreboard import Scoreboard, by_column
 from analysis.families.ensembles.tree_ensemble import TreeEnsemble
 from analysis.families.tree.family import TREE
+from analysis.models.composition import components_named
 from analysis.models.fitting import Request
 from analysis.models.protocol import Model
 from analysis.models.registry import family_of
 from analysis.project import edits
+from analysis.project.combining import add_with_roles, combine, with_its_baseline
 from analysis.project.overview import TargetOverview, give_aways, target_overview
 from analysis.project.project import Project
+from analysis.project.severity import with_severity
 from analysis.tuning.first_set import FirstSet
 from gui.changes import Change, Effect
 from gui.jobs import Job, Lane
@@ -223,8 +226,38 @@ class Workbench(QObject):
         if kind not in (None, self.kind):
             self.kind = str(kind)
             self.changed.emit()  # the form follows
-        if request := self.request(self.kind):
+        if names := components_named(family_of(self.kind), self.drafts.get(self.kind, {})):
+            self.combine(self.kind, names)
+        elif request := self.request(self.kind):
             self._fit(self.kind, request, checks_roles=True)
+
+    def combine(self, kind: str, names: Sequence[str]) -> None:
+        """A model that is made of those, as they stand."""
+        family = family_of(kind)
+        self.fitting = self.state.submit(
+            Change(
+                f"Fit {family.short_title}",
+                lambda project, progress: combine(project, kind, names, progress),
+                add_with_roles,
+                title=f"Fitting {edits.free_name(self.project, family.short_title)}",
+                done=lambda _: self.pane_wanted.emit(Pane(family.pane)),
+            )
+        )
+
+    def fit_severity(
+        self, amount: str, claims: str | None, predictors: Sequence[str] | None
+    ) -> None:
+        """Its steps, its roles and the model are one step to undo."""
+
+        def done(project: Project) -> None:
+            self._adopt_settings(project.model(str(project.selected)))
+            self.pane_wanted.emit(Pane.REGRESSION)
+
+        self.state.edit_watched(
+            "Fit a severity model",
+            lambda project, progress: with_severity(project, amount, claims, predictors, progress),
+            done=done,
+        )
 
     def _fit_unless_leaking(self, change: Change, again: Callable[[], None]) -> Job:
         """A predictor that gives the target away is put to the user first."""
@@ -326,7 +359,7 @@ class Workbench(QObject):
                 raise InputError(
                     f"{model.name} cannot be refitted to {project.title}, and is unchanged. {error}"
                 ) from error
-            return edits.with_baseline(project, replace(again, final=model.final), progress)
+            return with_its_baseline(project, replace(again, final=model.final), progress)
 
         self.fitting = self.state.submit(
             Change(

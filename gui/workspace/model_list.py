@@ -14,6 +14,7 @@ from analysis.project import edits
 from analysis.project.project import Project
 from gui import theme
 from gui.widgets.basic import STRETCH, column, described, label, panel, popup_menu, row, tip
+from gui.widgets.pricing_menu import add_pricing
 from gui.widgets.view import View
 from gui.workbench import Workbench
 
@@ -95,6 +96,8 @@ class ModelList(View):
             menu.addAction("Rename", self.rename)
             menu.addAction("Refit", self.refit)
             menu.addAction("Delete", self.delete)
+            menu.addSeparator()
+            add_pricing(menu, self.bench, self.bench.model)
             menu.popup(self.list.viewport().mapToGlobal(position))
 
     def _add_line(self, widget: QWidget, height: int) -> None:

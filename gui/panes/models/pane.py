@@ -6,6 +6,7 @@ from analysis.core.wording import counted, listed
 from analysis.evaluate.glossary import METRICS
 from analysis.evaluate.scoreboard import CROSS_VALIDATED, TRAIN, Scoreboard
 from analysis.families.ensembles.members import MEMBERS
+from analysis.families.pricing.family import FREQUENCY_SEVERITY
 from analysis.families.regression.family import REGRESSIONS
 from analysis.models.protocol import Model
 from analysis.models.registry import families, family_of
@@ -14,6 +15,7 @@ from gui.panes.models.ensemble_editors.kernel import KernelLimit
 from gui.panes.models.ensemble_editors.members import MembersEditor
 from gui.panes.models.ensemble_editors.monotone import MonotoneEditor
 from gui.panes.models.predictors import PredictorList
+from gui.panes.models.product_editor import ProductEditor
 from gui.panes.models.regression_editors import RegressionEditor
 from gui.widgets.basic import (
     STRETCH,
@@ -22,12 +24,14 @@ from gui.widgets.basic import (
     clear,
     column,
     label,
+    menu_tool,
     row,
     scrolling,
     show_text,
     tool,
 )
 from gui.widgets.grid import Field, Grid, numbers, texts
+from gui.widgets.pricing_menu import HELP, fill_pricing
 from gui.widgets.settings_form import SettingsForm
 from gui.widgets.view import Section, View
 from gui.workbench import Workbench
@@ -35,6 +39,7 @@ from gui.workbench import Workbench
 # What some families need beyond the generated form: editors of their Structured settings.
 EDITORS: dict[str, type[Section]] = {
     **{family.kind: RegressionEditor for family in REGRESSIONS},
+    FREQUENCY_SEVERITY.kind: ProductEditor,
     "boosting": MonotoneEditor,
     "voting": MembersEditor,
     "stacking": MembersEditor,
@@ -74,13 +79,14 @@ class ModelsPane(View):
             "A baseline, a tree, a GLM, a lasso, a forest and boosting, with their default "
             "settings, ranked by cross-validation",
         )
+        self._pricing = menu_tool("Pricing", lambda menu: fill_pricing(menu, bench, None), HELP)
         defaults = tool("Defaults", self._reset, "Put every setting back")
         settings = scrolling(column(self._summary, self.form, self._extras, STRETCH))
         settings.setMinimumWidth(420)
         left = column(
             row(label("Model", "heading"), (self.family, 1), defaults),
             (settings, 1),
-            row(self.fit_button, first_set, STRETCH),
+            row(self.fit_button, first_set, self._pricing, STRETCH),
         )
         self._heading = label(look="heading", wrap=True)
         self.comparison = Grid(self.state, "Models compared", stretch=0)
@@ -109,6 +115,7 @@ class ModelsPane(View):
         self.family.offer([(each.kind, each.title) for each in families()], family.kind)
         self._summary.setText(family.summary)
         draft, classes = self.bench.drafts.setdefault(family.kind, {}), self.bench.classes()
+        self._pricing.setVisible(not classes)
         # The form writes into the draft, so it is rebuilt only when the draft is replaced.
         if self.is_new("form", family.kind, id(draft), draft, classes):
             self.form.build(family.settings, draft, classes)

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QMenu, QPushButton
 
 from analysis.core.errors import InputError
 from analysis.data.roles import RoleChoices
+from analysis.families.pricing.combining import is_frequency, likely_products
 from analysis.families.regression.family import GLM
 from analysis.families.regression.fitted import FittedLinear
 from analysis.families.regression.from_tree import request_from_tree
@@ -25,6 +26,7 @@ from gui.panes.regression.summary import Summary
 from gui.panes.regression.views import RegressionView
 from gui.widgets.basic import button, column, label, panel, row, tabs, tip
 from gui.widgets.notices import Placeholder
+from gui.widgets.pricing_menu import HELP, fill_pricing
 from gui.widgets.view import View
 from gui.workbench import Workbench
 
@@ -56,8 +58,13 @@ class RegressionPane(View):
         duplicate.setToolTip(tip("A new model on the same columns and terms, with one change"))
         duplicate.setMenu(self.duplicates)
         edit = button("Edit terms…", self._edit, "Open this model's settings in the Models pane")
+        self._pricing, ways = QPushButton("Pricing"), QMenu(self)
+        self._pricing.setToolTip(tip(HELP))
+        self._pricing.setMenu(ways)
+        ways.aboutToShow.connect(lambda: fill_pricing(ways, bench, bench.model))
         content = column(
-            row((self.heading, 1), edit, duplicate), (row((self.tabs, 1), self.summary), 1)
+            row((self.heading, 1), self._pricing, edit, duplicate),
+            (row((self.tabs, 1), self.summary), 1),
         )
         content.setContentsMargins(theme.GAP, 0, theme.GAP, theme.GAP)
         self._content, self._empty = panel(content), Placeholder()
@@ -94,6 +101,13 @@ class RegressionPane(View):
                 "From tree to GLM",
                 partial(self._from_tree, model),
             )
+        elif model and (parts := model.fitted.components):
+            self._empty.say(
+                f"{model.name} is {' × '.join(each.name for each in parts)}. Its rating workbook "
+                "has their relativities side by side.",
+                "Go to Export",
+                partial(self.bench.pane_wanted.emit, Pane.EXPORT),
+            )
         else:
             text = (
                 f"{model.name} is not a regression."
@@ -109,6 +123,8 @@ class RegressionPane(View):
             self._pages.setCurrentWidget(self._empty)
             return
         self.heading.setText(f"{model.name}: {description(model)}, on {len(model.rows):,} rows.")
+        paired = any(model in pair for pair in likely_products(self.bench.project.models))
+        self._pricing.setVisible(paired or is_frequency(model))
         suited = [view.suits(model.fitted) for view in self._views.values()]
         current = self.tabs.currentIndex()
         # The tab that stays on top is chosen first, or Qt would show others on the way to it.
