@@ -66,7 +66,9 @@ def case(name):
         return unlike_parts()[1]._model
     project = lw.read(FRAME.assign(cost=FRAME.cost.where(FRAME.index % 9 > 0, 0)))
     if name == "from roles":
-        return project.fit(KIND, "cost", exposure="years", claims="claims")._model
+        with pytest.raises(lw.InputError, match="cannot be a predictor"):
+            project.fit(KIND, "cost", exposure="years", claims="claims")
+        return project.fit(KIND, "cost", exposure="years", exclude="claims", claims="claims")._model
     more = {"terms": ". + area:band + spline(value, 3)"} if name == "glm" else {}
     return product(project, ["area", "band", "town", "value"], name, **more)._model
 

@@ -31,14 +31,19 @@ CLAIMS = Structured(
     "claims",
     "Claim count",
     "",
-    "The column of counts for two new GLMs. Without it, a row with an amount has one claim.",
+    "The file's column of counts, for two new GLMs. Without it, an amount is one claim.",
 )
 
 
 def _counts(data: TrainingData, name: str) -> np.ndarray:
     if not name:
         return (data.target.response > 0).astype(float)
-    column = data.table[name].take(data.rows)
+    if name in data.roles.predictors:
+        raise InputError(
+            f"{quoted(name)} is the claim count, so it cannot be a predictor. Choose the "
+            "predictors without it."
+        )
+    column = data.source[name].take(data.rows)
     if (
         column.kind is not Kind.NUMBER
         or name == data.roles.target
@@ -65,7 +70,7 @@ def fit_two_glms(data: TrainingData, settings: Values, progress: Progress) -> Fi
     if not (paid := (counts > 0) & (amounts > 0)).any():
         raise InputError(f"No training row has both a claim and a positive {quoted(roles.target)}.")
     table = decoded(data.predictors, values := data.values())
-    names = tuple(name for name in table.names if name != claims)
+    names = table.names
     count, average = claims or f"claims in {roles.target}", f"{roles.target} per claim"
     own = {count: counts, roles.weights: weight, roles.exposure: exposure}
     for name, numbers in own.items():

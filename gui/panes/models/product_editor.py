@@ -31,12 +31,17 @@ class ProductEditor(DraftView):
             (f, s) for f in filter(is_frequency, models) for s in models if is_severity_for(s, f)
         ]
         likely = likely_products(project.models)
+        made = {name for step in project.recipe for name in step.writes}
         counts = [
             name for amount, name in likely_pairs(project, target) if name and amount == target
         ]
         return (
             {(f.name, s.name, ""): f"{f.name} × {s.name}" for f, s in likely}
-            | {("", "", name): f"Two new GLMs, with the claims in {name}" for name in counts}
+            | {
+                ("", "", name): f"Two new GLMs, with the claims in {name}"
+                for name in counts
+                if name not in made
+            }
             | {("", "", ""): "Two new GLMs, with one claim for each amount"}
             | {(f.name, s.name, ""): f"{f.name} × {s.name}" for f, s in others}
         )
