@@ -161,7 +161,7 @@ def _factor(
     """Both columns are 1 in the first model's base row. `bases` take up the difference."""
     rows = _levels(x, predictor) if predictor.levels else _bands(x, predictor, effects)
     columns = _by_side(effects, rows.examples)
-    base = np.abs(np.log(columns[effects[0].side])).argmin()
+    base = np.abs(np.log(columns[effects[0].side][:-1])).argmin()  # never the missing row
     for side, values in columns.items():
         bases[side], columns[side] = bases[side] * values[base], values / values[base]
     place = call("coalesce", rows.place, float(len(rows.labels)))
