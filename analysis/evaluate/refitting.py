@@ -1,5 +1,6 @@
 """Fitting a model again as it now stands: in folds, on other rows, or on all of them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +12,7 @@ from analysis.core.wording import quoted
 from analysis.data.table import Table
 from analysis.models.fitting import Request, fit_model, for_event, training_data, with_event
 from analysis.models.out_of_fold import FOLDS, out_of_fold
-from analysis.models.protocol import Model, Splits, Splitting
+from analysis.models.protocol import Combining, Model, Splits, Splitting
 from analysis.models.registry import family_of
 from analysis.models.training import TrainingData
 from analysis.prepare.encoding import Predictor
@@ -41,12 +42,25 @@ def data_of(model: Model, source: Table) -> TrainingData:
     return training_data(source, model.recipe, model.partition, request_for(model), model.parts)
 
 
-def cross_validate(model: Model, source: Table, progress: Progress) -> np.ndarray:
+def fold_settings(model: Model) -> Values:
     """Each fold chooses its own size, lambda or rounds, unless the user has chosen them."""
-    data = data_of(model, source)
-    settings = (
-        model.settings if model.fitted.is_chosen_by(model.settings) else fixed_settings(model)
-    )
+    return model.settings if model.fitted.is_chosen_by(model.settings) else fixed_settings(model)
+
+
+def _combining(kind: str) -> Combining:
+    combining = family_of(kind).combining
+    assert combining is not None
+    return combining
+
+
+def combined(kind: str, components: Sequence[Model]) -> Model:
+    return _combining(kind).combine(components)
+
+
+def cross_validate(model: Model, source: Table, progress: Progress) -> np.ndarray:
+    if model.fitted.components:
+        return _combining(model.kind).cross_validate(model, source, progress)
+    data, settings = data_of(model, source), fold_settings(model)
     return out_of_fold(data, family_of(model.kind), settings, data.folds(FOLDS), progress)
 
 
@@ -101,6 +115,10 @@ def refit(
     progress: Progress,
 ) -> Model:
     """A hand-made or labelled tree keeps its splits, and any model its event, cutoff and costs."""
+    if parts := model.fitted.components:
+        setup = (source, recipe, partition)
+        new = [replace(refit(x, *setup, x.settings, progress), name=x.name) for x in parts]
+        return combined(model.kind, [replace(x, final=model.final) for x in new])
     if model.fitted.keeps_splits:
         splitting = splitting_of(model)
         request = request_for(model, {**settings, **splitting.bare})
@@ -121,5 +139,8 @@ def refit(
 
 
 def refit_on_all_rows(model: Model, source: Table, progress: Progress) -> Model:
+    if parts := model.fitted.components:
+        new = [replace(refit_on_all_rows(x, source, progress), name=x.name) for x in parts]
+        return combined(model.kind, new)
     setup = (source, model.recipe, model.partition.with_none_held_out)
     return replace(refit(model, *setup, fixed_settings(model), progress), final=True)

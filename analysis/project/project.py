@@ -219,6 +219,8 @@ class Project:
         """How it differs from a fit made now, as words to follow "fitted". Empty if it does not."""
         if model.source is None:
             return "to other data"
+        if components := model.fitted.components:
+            return next(filter(None, map(self.staleness, components)), "")
         setup = (model.roles, model.partition, model.recipe, model.final)
         if model.source is self.source:
             return self._differences(*setup)

@@ -145,7 +145,7 @@ def test_stops_when_cancelled_in_the_middle_of_its_own_work(kind):
             self.cancel()
 
     family, progress = family_of(kind), Impatient()
-    target = "yes" if family.suits(BASELINES["yes"].outcome) else "amount"
+    target = next(x for x in ("yes", "amount", "claims") if family.suits(BASELINES[x].outcome))
     data = training_data(TABLE, (), SPLIT, Request(kind, Roles(target, PREDICTORS), {}))
     with pytest.raises(Cancelled):
         family.fit(data, complete(family.settings, {}), progress)

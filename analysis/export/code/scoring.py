@@ -1,7 +1,9 @@
 """The whole way from a raw row to a model's prediction, as a program."""
 
+from collections.abc import Mapping
+
 from analysis.core.errors import InputError
-from analysis.data.table import Kind
+from analysis.data.table import ColumnType, Kind
 from analysis.models.program import MISSING, Predictions, Program, Style, joined
 from analysis.models.protocol import Model
 from analysis.models.registry import family_of
@@ -16,22 +18,39 @@ from analysis.prepare.expression import (
     columns_in,
     mapped,
 )
-from analysis.prepare.recipe import as_expressions, trace_back
+from analysis.prepare.recipe import Recipe, as_expressions, trace_back
 
 MOST_CLASSES = 100
 
 
-def _prepared(program: Program, model: Model) -> dict[str, Ref]:
-    """Each column's variable, once the recipe has run."""
-    current = {name: program.read(name, type_.kind) for name, type_ in model.inputs.items()}
+def after_steps(
+    program: Program, steps: Recipe, types: Mapping[str, ColumnType], before: Mapping[str, Ref]
+) -> dict[str, Ref]:
+    """Each column's variable, once those steps have run."""
+    current = dict(before)
 
     def renamed(node: Expression) -> Expression:
         return current[node.column] if isinstance(node, Ref) else mapped(node, renamed)
 
-    steps = trace_back(model.recipe, model.scoring_columns)[0]
-    for column, expression in as_expressions(steps, model.inputs):
+    for column, expression in as_expressions(steps, types):
         current[column.name] = program.assign(column.name, renamed(expression))
     return current
+
+
+def predictor_values(
+    program: Program, model: Model, columns: Mapping[str, Ref]
+) -> tuple[list[Ref], list[Ref]]:
+    """Each predictor's variable, before and after its levels are pooled."""
+    given = [
+        program.assign(
+            each.name, call("label" if each.kind is Kind.CATEGORY else "number", columns[each.name])
+        )
+        for each in model.predictors
+    ]
+    return given, [
+        program.assign(f"{each.name}, pooled", each.level_of(value)) if each.pooled else value
+        for each, value in zip(model.predictors, given, strict=True)
+    ]
 
 
 def _class_outputs(
@@ -83,17 +102,10 @@ def scoring(model: Model, style: Style) -> tuple[Program, Predictions]:
             f"Code is written for up to {MOST_CLASSES} classes, and {model.name} has more."
         )
     program = Program()
-    columns = _prepared(program, model)
-    given = [
-        program.assign(
-            each.name, call("label" if each.kind is Kind.CATEGORY else "number", columns[each.name])
-        )
-        for each in model.predictors
-    ]
-    values = [
-        program.assign(f"{each.name}, pooled", each.level_of(value)) if each.pooled else value
-        for each, value in zip(model.predictors, given, strict=True)
-    ]
+    read = {name: program.read(name, type_.kind) for name, type_ in model.inputs.items()}
+    steps = trace_back(model.recipe, model.scoring_columns)[0]
+    columns = after_steps(program, steps, model.inputs, read)
+    given, values = predictor_values(program, model, columns)
     own = write(program, model, values, style)
     if model.outcome.classes:
         outputs = _class_outputs(program, model, own.values, own.chosen)

@@ -141,6 +141,9 @@ class FittedGlm(FittedLinear):
         interval = _tconfint_generic(estimates, errors, df, 1 - CONFIDENCE, "two-sided")
         return np.stack([errors, *test, *interval], -1)
 
+    def chosen_settings(self) -> dict[str, Value]:
+        return {"power": self.distribution.parameter} if self.distribution.name == "tweedie" else {}
+
     @property
     def p_values(self) -> np.ndarray:
         return self.inference[..., 2]
@@ -162,6 +165,7 @@ class FittedGlm(FittedLinear):
         report["ridge_for_separation"] = self.ridged
         if self.distribution.name == "negative_binomial":
             report["theta"] = self.distribution.parameter
+        report |= self.chosen_settings()
         return report | ({"steps": [asdict(step) for step in self.trace]} if self.trace else {})
 
 

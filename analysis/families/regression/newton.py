@@ -93,8 +93,10 @@ def _best_theta(likelihood: Likelihood, point: Point) -> float:
     return math.exp(low if slope(low) <= 0 else brentq(slope, low, high, xtol=1e-10))
 
 
-def _at_theta(likelihood: Likelihood, near: Solution, theta: float) -> tuple[Likelihood, Solution]:
-    distribution = replace(likelihood.distribution, parameter=theta)
+def at_parameter(
+    likelihood: Likelihood, near: Solution, value: float
+) -> tuple[Likelihood, Solution]:
+    distribution = replace(likelihood.distribution, parameter=value)
     likelihood = Likelihood(
         likelihood.design, likelihood.target, likelihood.offset, distribution, likelihood.link
     )
@@ -109,7 +111,7 @@ def _in_turn(likelihood: Likelihood, solution: Solution) -> tuple[Likelihood, So
             1 / theta, 1 / old.parameter, rel_tol=1e-7, abs_tol=1e-9
         ):
             return likelihood, solution
-        likelihood, solution = _at_theta(likelihood, solution, theta)
+        likelihood, solution = at_parameter(likelihood, solution, theta)
     return likelihood, replace(solution, converged=False)
 
 
@@ -117,7 +119,7 @@ def with_best_theta(likelihood: Likelihood, solution: Solution) -> tuple[Likelih
     """For the negative binomial. Poisson can be a local peak, so it must beat a second start."""
     fits = [_in_turn(likelihood, solution)]
     if fits[0][0].distribution.parameter == LARGEST_THETA or not fits[0][1].converged:
-        fits.append(_in_turn(*_at_theta(likelihood, solution, 1.0)))
+        fits.append(_in_turn(*at_parameter(likelihood, solution, 1.0)))
 
     def rank(fit: tuple[Likelihood, Solution]) -> tuple[bool, float]:
         return fit[1].converged, fit[0].log_likelihood(fit[1].point) or 0.0
