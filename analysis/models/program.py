@@ -243,6 +243,8 @@ class Rating:
     values: tuple[float, ...]
     multiplies: bool  # the values are relativities, not coefficients
     in_points: bool = False  # or else a scorecard's points
+    # By heading, columns whose product is the values. It is these that a workbook lets one change.
+    factors: Mapping[str, tuple[float, ...]] = field(default_factory=dict, kw_only=True)
 
 
 @dataclass(frozen=True, kw_only=True)
