@@ -46,12 +46,11 @@ def statistic_name(fitted: FittedGlm) -> str:
 
 
 def _training(model: Model) -> tuple[np.ndarray, Target, np.ndarray]:
-    """The rows that have weight, their target, and their predictors as the terms take them."""
+    """The rows that have weight, their target, and their predictors."""
     table = apply_recipe(model.recipe, model.data)
     target = target_of(table, model.roles, model.outcome)
     rows = np.sort(model.rows[target.weight[model.rows] > 0])
-    values = filled(encode(model.predictors, table, rows), glm_of(model).form.fills)
-    return rows, target.take(rows), values
+    return rows, target.take(rows), encode(model.predictors, table, rows)
 
 
 def _terms(model: Model) -> dict[str, list[str]]:
@@ -98,7 +97,9 @@ def _obstacle(model: Model, other: Model) -> str:
 
 
 def _offset(fitted: FittedGlm, values: np.ndarray) -> np.ndarray:
-    return np.zeros(values.shape[1]) if fitted.form.offset is None else values[fitted.form.offset]
+    if (at := fitted.form.offset) is None:
+        return np.zeros(values.shape[1])
+    return filled(values[at, None], fitted.form.fills[at, None])[0]
 
 
 def _containment(
@@ -117,7 +118,8 @@ def _containment(
     # Each must also make up for the difference between their offsets.
     gap = Term("offset", (Basis(len(values) + len(others), (Factor(FactorKind.POWER, ""),)),))
     every = np.vstack([values, others, _offset(one, values) - _offset(other, others)])
-    design = Design([*one.form.terms, *moved, gap], every, progress)
+    fills = np.concatenate([one.form.fills, other.form.fills, [0]])
+    design = Design([*one.form.terms, *moved, gap], every, fills, progress)
     gram = design.cross_products(np.ones(design.rows))
     first, second = (np.flatnonzero(each.in_model[0, 1:]) + 1 for each in (one, other))
     second += len(one.labels) - 1
