@@ -16,6 +16,8 @@ __all__ = [
     "VERSION",
     "DealtFor",
     "DoubtWarning",
+    "Edit",
+    "Grouping",
     "InputError",
     "Model",
     "Notice",
@@ -34,6 +36,8 @@ if TYPE_CHECKING:
     from analysis.api import (
         DealtFor,
         DoubtWarning,
+        Edit,
+        Grouping,
         InputError,
         Model,
         Notice,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import pandas as pd
 
-from analysis.api.arguments import column_names, label
+from analysis.api.arguments import column_names, label, typed
 from analysis.api.notices import DoubtWarning, warn
 from analysis.api.tables import Data, Opened, Options, as_frame, opened, read_options
 from analysis.core.errors import InputError
@@ -21,6 +21,7 @@ from analysis.evaluate import refitting
 from analysis.evaluate.assessment import figures
 from analysis.evaluate.scoreboard import all_results
 from analysis.models import protocol
+from analysis.models.hand_edits import Edit
 from analysis.models.registry import family_of
 from analysis.models.scoring import FLAG_COLUMN, BlankColumnsError, score
 from analysis.prepare.partition import Part
@@ -190,6 +191,12 @@ class Model:
             raise InputError(f"The {fitted.size_name} must be a number from 0 up, not {value!r}.")
         state = self._project._state
         self._project._state = edits.set_fitted(state, self.name, fitted.resized(value))
+        return self
+
+    def edit(self, *changes: Edit) -> Self:
+        """Set or regroup factors of a GLM, an additive model or a scorecard, in that order."""
+        model = refitting.with_edits(self._model, list(map(typed, changes)), Progress())
+        self._project._state = edits.put_model(self._project._state, model)
         return self
 
     def label(

@@ -43,7 +43,7 @@ def volume_name(model: Model) -> str:
 def unit_name(model: Model, code: int) -> str:
     roles, classes = model.roles, model.outcome.classes
     if classes:
-        return f"Share of {classes[code]}"
+        return f"Share with {roles.target} = {classes[code]}"
     return f"{roles.target} per {roles.exposure}" if roles.exposure else f"Mean {roles.target}"
 
 

@@ -280,7 +280,7 @@ class _Writer:
             self.combine(model)
             return
         self.set_up_for(model)
-        roles, fitted, built = model.roles, model.fitted, self.built
+        roles, fitted, built = model.roles, model.fitted.automatic, self.built
         named = self.roles(roles)
         if model.outcome.binary:  # a fit that is written for one class keeps that
             event = model.outcome.classes[model.event if fitted.event is None else fitted.event]
@@ -294,7 +294,9 @@ class _Writer:
         is_dragged = not (fitted.keeps_splits or fitted.is_chosen_by(model.settings))
         if is_dragged and fitted.size != model.settings.get(fitted.size_name):
             line += _call(".resize", **{fitted.size_name: fitted.size})
-        self.lines.append(line)
+        self.lines.append(
+            line + (_call(".edit", *changes) if (changes := model.fitted.edits) else "")
+        )
         for label in splitting_of(model).labels_of(model) if fitted.keeps_splits else ():
             texts = _changed(label)
             self.lines.append(_call(f"project[{model.name!r}].label", texts.pop("number"), **texts))

@@ -182,3 +182,20 @@ def test_it_repeats_many_way_splits_names_and_a_column_of_leaves(kind, tmp_path,
     for one, other in zip(project.models[1:], again.models[1:], strict=True):
         np.testing.assert_allclose(predict(other, table), predict(one, table))
         assert (other.name, other.fitted.labels) == (one.name, one.fitted.labels)
+
+
+def test_edited_factors_are_repeated_also_in_a_product_and_on_all_rows(repeated):
+    project = lw.Project(Project("t", mixed_table(600)))
+    few, bands = ["z", "x", "plan"], lw.Grouping("x", cuts=[-1, 0.5], missing=1)
+    plans = lw.Edit([lw.Grouping("plan", groups=[["A", "C"], ["B"]])], [0, 0.2, 0], reason='"Law"')
+    project.fit("scorecard", "yes", predictors=few).edit(lw.Edit([bands]), plans)
+    net = project.fit("elastic_net", "yes", predictors=few, folds=3).resize(lambda_=0.05)
+    net.edit(lw.Edit([bands], [-1, 0, 1, 0]))
+    project.set_event("yes", "no")
+    counts = project.fit("additive", "claims", predictors=few, exposure="exposure")
+    counts.edit(plans, lw.Edit()).refit_on_all_rows()
+    project.add_steps(steps.AddFormula("claims * weight", "cost"))
+    project.fit(
+        "frequency_severity", frequency=counts, severity=project.fit_severity("cost", "claims")
+    )
+    assert repeated(project._state).count(".edit(") == 4

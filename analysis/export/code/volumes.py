@@ -40,6 +40,10 @@ def _row_volumes(model: Model, rows: np.ndarray) -> list[tuple[str, np.ndarray]]
     found = [("Training rows", np.ones(len(rows)))]
     if roles.weights or roles.exposure:
         found.append((f"Total {weighted(roles.exposure)}", weight * exposure))
+    for part in model.fitted.components:
+        if part.outcome.counts and not part.outcome.amounts:
+            claims = np.nan_to_num(table[part.roles.target].values[rows])
+            found.append((f"Total {weighted(part.roles.target)}", weight * claims))
     if not classes:
         return [*found, (f"Total {weighted(roles.target)}", weight * response)]
     counted = [model.event] if model.outcome.binary else range(len(classes))

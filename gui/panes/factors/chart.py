@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QSignalBlocker, Qt
-from PySide6.QtWidgets import QLayout, QMenu, QWidget
+from PySide6.QtWidgets import QAbstractButton, QLayout, QMenu
 
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
@@ -110,7 +110,7 @@ class ChartView(FactorView):
         )
 
     def _make_tools(self) -> QLayout:
-        def shaping(text: str, make: Callable[[Chart], Edit], about: str) -> QWidget:
+        def shaping(text: str, make: Callable[[Chart], Edit], about: str) -> QAbstractButton:
             return tool(text, partial(self._edit, make), about)
 
         self.value = line_edit("Value", "Type a value for the selected entries, and press Enter.")

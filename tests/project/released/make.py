@@ -53,8 +53,9 @@ def project_with_everything():
     few = ("x", "zed", "region", "PC1")
     numbers, classes = Roles("weight", few), Roles("small", few)
     members = {"members": "tree,glm"}
+    own = {"linear": numbers, "polynomial": numbers, "frequency_severity": numbers}
     for kind in KINDS:
-        roles = numbers if kind in ("linear", "polynomial") else project.roles()
+        roles = own.get(kind) or project.roles()
         project = with_model(
             project, kind, roles, **members if kind in ("voting", "stacking") else {}
         )
