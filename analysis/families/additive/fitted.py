@@ -1,7 +1,7 @@
 """Fitting an additive model, and fitting it again around tables that a user has fixed."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
@@ -11,7 +11,7 @@ from analysis.core.notices import Notice
 from analysis.core.one_thread import one_blas_thread
 from analysis.core.progress import Progress
 from analysis.core.settings import Values
-from analysis.families.additive import building, search
+from analysis.families.additive import building
 from analysis.families.additive.binning import Binned, binned, fine_axis
 from analysis.families.additive.response import Response
 from analysis.families.additive.settings import forced_pairs, refuse_monotone_pairs
@@ -72,24 +72,23 @@ class FittedAdditive(FittedLinear):
             free = [table for table in tables if table.key not in fixed]
             fitting = _Fitting(data, settings, progress, held)
             solver, signs = fitting.solver, directions(data, settings["monotone"])
-            refuse_monotone_pairs(data, [table.key for table in free], signs)
-            progress.report(0.1, "Curves")
+            keys = {table.key for table in free}
+            refuse_monotone_pairs(data, keys, signs)
             for table in free:
                 if len(table.axes) == 1:
-                    solver.terms.append(main_effect(fitting.bin(*table.axes), signs[table.key[0]]))
+                    solver.terms.append(
+                        main_effect(fitting.bin(*table.axes), signs[table.key[0]], len(free))
+                    )
             building.settle_roughly(solver)
-            progress.report(0.4, "Pairs")
-            mains = {table.key: table for table in (*held, *fitting.tables(joined=False))}
+            mains = {table.key: table for table in (*held, *fitting.tables(keys))}
             for table in free:
                 if len(table.axes) == 2:
                     a, b = map(fitting.bin, table.axes)
                     effects = (fitting.effect(a, mains), fitting.effect(b, mains))
                     solver.terms.append(pair((a, b), effects))
             building.settle_roughly(solver)
-            search.add_jumps(solver)
-            progress.report(0.7, "Last steps")
             building.settle_finally(solver)
-            found = {table.key: table for table in (*held, *fitting.tables(joined=False))}
+            found = {table.key: table for table in (*held, *fitting.tables(keys))}
             new = fitting.form([found[table.key] for table in tables])
         return new.for_event(form.modelled[0]) if form.modelled else new
 
@@ -142,11 +141,16 @@ class _Fitting:
             eta += table.values[cells] / self.response.unit
         return eta
 
-    def tables(self, joined: bool) -> list[FactorTable]:
-        information, unit = self.solver.slopes.information if joined else None, self.response.unit
+    def tables(self, whole: Collection[Key]) -> list[FactorTable]:
+        """Those in `whole` keep their axes, and stay even if they are flat."""
+        information, weight, unit = (
+            self.solver.slopes.information,
+            self.response.weight,
+            self.response.unit,
+        )
         terms = sorted(self.solver.terms, key=lambda term: (len(term.key), term.key))
-        found = (table_of(term, self.response.weight, information) for term in terms)
-        return [replace(t, values=unit * t.values, errors=unit * t.errors) for t in found if t]
+        found = (table_of(t, weight, None if t.key in whole else information, unit) for t in terms)
+        return [table for table in found if table]
 
     def form(self, tables: Sequence[FactorTable]) -> LinearForm:
         response = self.response
@@ -175,15 +179,13 @@ def fit_additive(data: TrainingData, settings: Values, progress: Progress) -> Fi
                 sides.append(side)
             elif not predictor.pooled:  # which has its own notice
                 constant.append(predictor.name)
-        progress.report(0.1, "Curves")
         building.add_main_effects(fitting.solver, sides, signs)
-        progress.report(0.35, "Pairs")
         most = building.AUTOMATIC_PAIRS if settings["pairs"] == AUTO else settings["pairs"]
-        building.add_pairs(fitting.solver, sides, forced, most)
-        progress.report(0.8, "Last steps")
-        search.add_jumps(fitting.solver)
+        if forced:
+            building.force_pairs(fitting.solver, sides, forced)
+        building.add_pairs(fitting.solver, most)
         building.settle_finally(fitting.solver)
-        form = fitting.form(fitting.tables(joined=True))
+        form = fitting.form(fitting.tables(forced))
     notices = fitting.notices
     if constant:
         text = f"Left out, with only one level or value in the training rows: {named(constant)}."

@@ -1,6 +1,6 @@
 """The settings of the additive model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from analysis.core.errors import InputError
@@ -71,7 +71,7 @@ def forced_pairs(data: TrainingData, text: str) -> list[Key]:
     return keys
 
 
-def refuse_monotone_pairs(data: TrainingData, keys: Sequence[Key], signs: Sequence[int]) -> None:
+def refuse_monotone_pairs(data: TrainingData, keys: Iterable[Key], signs: Sequence[int]) -> None:
     for at in (at for key in keys if len(key) == 2 for at in key if signs[at]):
         raise InputError(
             f"{quoted(data.predictors[at].name)} is monotone, and a pair could turn it back. "

@@ -3,29 +3,45 @@
 Tables are solved jointly, in blocks of a bounded size that take turns. Most models are one block.
 """
 
-from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
+import math
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate, groupby, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from analysis.core.progress import Progress
 from analysis.core.threads import map_on_threads
+from analysis.core.wording import counted
 from analysis.families.additive.kernels.histograms import add_crossed, add_looked_up, cell_sums
 from analysis.families.additive.response import Response, Slopes
 from analysis.families.additive.terms import Term, seen_cells
 from analysis.families.additive.variances import Posterior, improved, posterior
 
 _BLOCK_SHAPES = 1000
+_VARIANCE_STEPS = 3  # for each pass over the rows
 _THREADED_SUMS = 5_000_000
 
 
+class _Solved(NamedTuple):
+    block: list[Term]
+    spans: list[slice]
+    design_effects: list[float]
+    prior: np.ndarray
+    found: Posterior
+
+
 class Solver:
+    """The terms so far, and the rows' linear predictor and slopes under them."""
+
     def __init__(
         self, response: Response, offset: np.ndarray, smoothing: float, progress: Progress
     ) -> None:
         self.response, self.offset, self.smoothing = response, offset, smoothing
         self.progress = progress
         self.terms: list[Term] = []
+        self._sweeps = 0
+        self._solved: list[_Solved] = []  # in the last sweep
         self._move_to(offset + response.balancing(offset))
 
     def _move_to(self, eta: np.ndarray, deviance: float | None = None) -> None:
@@ -41,10 +57,16 @@ class Solver:
             add_looked_up(term.cells, -term.values, self.eta)
         self._move_to(self.eta)
 
+    def unsupported(self, terms: Sequence[Term], least: Callable[[int], float]) -> list[Term]:
+        """Those whose log Bayes factor is less than so many terms need, as of the last sweep."""
+        return [term for each in self._solved for term in _eliminated(each, terms, least)]
+
     def settle(self, most_sweeps: int, tolerance: float) -> None:
         """Until a sweep moves the fit by less than that many squared standard errors."""
         for _ in range(most_sweeps):
-            before = self.eta
+            before, self._solved, self._sweeps = self.eta, [], self._sweeps + 1
+            # There are about fifteen in all, but how many is not known ahead.
+            self.progress.report(1 - 0.85**self._sweeps, counted(len(self.terms), "table"))
             for term in self.terms:
                 if term.stands_alone:
                     self._step_alone(term)
@@ -55,11 +77,13 @@ class Solver:
 
     def _blocks(self) -> Iterator[list[Term]]:
         joint = [term for term in self.terms if not term.stands_alone]
-        ends = np.cumsum([len(term.coefficients) for term in joint])
-        count = -(-ends[-1] // _BLOCK_SHAPES) if joint else 0
-        for number in range(count):
-            own = (ends - 1) * count // ends[-1] == number
-            yield [joint[at] for at in np.flatnonzero(own)]
+        ends = list(accumulate(len(term.coefficients) for term in joint))
+
+        def number(end: int) -> int:  # the blocks are of about one size
+            return (end - 1) * math.ceil(ends[-1] / _BLOCK_SHAPES) // ends[-1]
+
+        for _, own in groupby(zip(joint, ends, strict=True), lambda each: number(each[1])):
+            yield [term for term, _ in own]
 
     def design_effect(self, cells: np.ndarray, shapes: np.ndarray) -> float:
         """How many times a score's variance exceeds that of independent rows, by the sandwich."""
@@ -113,11 +137,11 @@ class Solver:
         spectra = block_diag(*(term.spectra for term in block))
         kinds = np.concatenate([term.kinds for term in block])
         variances = np.concatenate([term.variances for term in block])
-        first = 3.0 / np.maximum(spectra @ np.diag(gram), 1)
+        first = 0.7 / np.maximum(spectra @ np.diag(gram), 1)  # under one degree of freedom
         variances = np.where(np.isnan(variances), first, variances)
         effects = [self.design_effect(term.cells, term.shapes) for term in block]
         inflation = np.repeat(effects, [len(term.kinds) for term in block])
-        for _ in range(3):
+        for _ in range(_VARIANCE_STEPS):
             self.progress.check()
             found = posterior(gram, right, variances @ spectra)
             variances = improved(
@@ -132,7 +156,8 @@ class Solver:
         for term, span, part, effect in zip(block, spans, parts, effects, strict=True):
             term.variances = variances[part]
             term.degrees = float(prior[span] @ found.expected[span])
-            _weigh(term, found, span, prior, effect)
+            term.errors = np.sqrt(effect) * _errors(term, found, span, prior)
+        self._solved.append(_Solved(block, spans, effects, prior, found))
         move = new - old
         change = np.full(len(score), score.sum() / information.sum() - means @ move)
         for term, span in zip(block, spans, strict=True):
@@ -189,17 +214,36 @@ def _own(found: Posterior, span: slice) -> tuple[np.ndarray, np.ndarray]:
     return found.kept[start:stop] - span.start, found.root[start:stop]
 
 
-def _weigh(term: Term, found: Posterior, span: slice, prior: np.ndarray, effect: float) -> None:
-    """Its standard errors, and its Bayes factor by the Savage–Dickey ratio."""
+def _errors(term: Term, found: Posterior, span: slice, prior: np.ndarray) -> np.ndarray:
     kept, root = _own(found, span)
     covariance = np.diag(prior[span])
-    covariance[np.ix_(kept, kept)] = own = root @ root.T
-    variance = np.einsum("ij,ij->i", term.shapes @ covariance, term.shapes)
-    term.errors = np.sqrt(effect * np.maximum(variance, 0))
-    if len(term.sides) == 2:
-        mean = root @ found.whitened
-        shrinkage = np.linalg.slogdet(own / prior[span][kept])[1]
-        term.evidence = float(mean @ np.linalg.solve(own, mean) / effect + shrinkage) / 2
+    covariance[np.ix_(kept, kept)] = root @ root.T
+    return np.sqrt(np.maximum(np.einsum("ij,ij->i", term.shapes @ covariance, term.shapes), 0))
+
+
+def _eliminated(
+    solved: _Solved, terms: Sequence[Term], least: Callable[[int], float]
+) -> Iterator[Term]:
+    """The weakest goes first, and the rest are weighed without it, since it may be another's twin.
+
+    A Bayes factor is the prior's density at 0 over the posterior's (Savage and Dickey).
+    """
+    block, spans, effects, prior, found = solved
+    roots = {}
+    for at, term in enumerate(block):
+        if term in terms:
+            kept, root = _own(found, spans[at])
+            roots[at] = root / np.sqrt(prior[spans[at]][kept, None])
+
+    def evidence(at: int) -> float:
+        mean, covariance = roots[at] @ found.whitened, roots[at] @ roots[at].T
+        fit = mean @ np.linalg.solve(covariance, mean) / effects[at]
+        return round(float(fit + np.linalg.slogdet(covariance)[1]) / 2, 6)
+
+    while roots and evidence(weakest := min(roots, key=evidence)) < least(len(roots)):
+        yield block[weakest]
+        gone = np.linalg.qr(roots.pop(weakest).T)[0]
+        roots = {at: root - root @ gone @ gone.T for at, root in roots.items()}
 
 
 def _constrained(found: Posterior, block: list[Term], spans: list[slice]) -> np.ndarray:

@@ -9,7 +9,9 @@ from analysis.families.additive.terms import Term, seen_cells
 from analysis.families.regression.tables import FactorTable
 
 
-def table_of(term: Term, weight: np.ndarray, information: np.ndarray | None) -> FactorTable | None:
+def table_of(
+    term: Term, weight: np.ndarray, information: np.ndarray | None, unit: float
+) -> FactorTable | None:
     """Centred on the rows' weights.
 
     Given their information, bands are joined and a flat table is left out, as far as that adds
@@ -23,7 +25,7 @@ def table_of(term: Term, weight: np.ndarray, information: np.ndarray | None) -> 
     values = ((values - shares @ values) * seen_cells(term.sides)).reshape(shape)
     variances = term.errors.reshape(shape) ** 2
     if information is None:
-        return FactorTable(tuple(axes), values, np.sqrt(variances))
+        return FactorTable(tuple(axes), unit * values, unit * np.sqrt(variances))
     known = cell_sums(term.cells, information, values.size).reshape(shape)
     budget = 0.05 + 0.03 * term.degrees
     if np.sum(known * values**2) <= budget:
@@ -42,4 +44,4 @@ def table_of(term: Term, weight: np.ndarray, information: np.ndarray | None) -> 
         variances = np.add.reduceat(shares * variances, starts, at) / totals
         values, shares, known = means, totals, np.add.reduceat(known, starts, at)
         axes[at] = joined_axis(axes[at], labels[:-1])
-    return FactorTable(tuple(axes), values, np.sqrt(variances))
+    return FactorTable(tuple(axes), unit * values, unit * np.sqrt(variances))

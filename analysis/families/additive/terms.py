@@ -13,6 +13,7 @@ from analysis.families.additive.binning import CELL, Binned
 from analysis.families.regression.tables import Key
 
 MOST_JOINT_LEVELS = 200  # a category with more is solved by itself, level by level
+_WAVES_IN_ALL, _MOST_PAIR_SHAPES = 600, 120
 SINGLE = "single"  # a component of one shape, that was found by a search
 
 
@@ -21,7 +22,7 @@ class Term:
     sides: tuple[Binned, ...]
     cells: np.ndarray  # per row, in the flattened table
     shares: np.ndarray  # of the weight, per cell
-    shapes: np.ndarray  # [cell, shape], each with mean 0. None for very many levels
+    shapes: np.ndarray  # [cell, shape], each with mean 0. Very many levels have none
     values: np.ndarray  # per cell
     errors: np.ndarray
     direction: int = 0  # 1 if it may only rise, and -1 if it may only fall
@@ -29,9 +30,7 @@ class Term:
     spectra: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)))  # [component, shape]
     variances: np.ndarray = field(default_factory=lambda: np.zeros(0))  # NaN until estimated
     coefficients: np.ndarray = field(default_factory=lambda: np.zeros(0))
-    jumps: list[int] = field(default_factory=list)  # the bands at which the curve steps
     degrees: float = 0.0  # of freedom that it has used
-    evidence: float = 0.0  # its log Bayes factor
 
     @property
     def key(self) -> Key:
@@ -40,6 +39,12 @@ class Term:
     @property
     def stands_alone(self) -> bool:
         return not self.kinds
+
+    @property
+    def jumps(self) -> list[int]:
+        """The bands at which a curve steps."""
+        singles = self.spectra[np.array(self.kinds, str) == SINGLE].any(axis=0)
+        return [at for shape in self.shapes.T[singles] for at in steps_of(shape)]
 
     def add(self, shapes: np.ndarray, **spectra: np.ndarray) -> None:
         """More shapes, with the relative variances that each new component gives them."""
@@ -55,6 +60,12 @@ class Term:
     def add_single(self, shape: np.ndarray, variance: float) -> None:
         self.add(shape[:, None], **{SINGLE: np.ones(1)})
         self.variances[-1] = variance
+
+
+def steps_of(shape: np.ndarray) -> list[int]:
+    """The bands at which it changes, if it is a step or a spike."""
+    changes = np.flatnonzero(np.diff(shape[:-1])) + 1
+    return changes.tolist() if len(changes) <= 2 else []
 
 
 def seen_cells(sides: tuple[Binned, ...]) -> np.ndarray:
@@ -97,9 +108,10 @@ def _tamed(side: Binned, centres: np.ndarray) -> np.ndarray:
     return within + (high - low) * np.arcsinh((centres - within) / (high - low))
 
 
-def main_effect(side: Binned, direction: int = 0) -> Term:
+def main_effect(side: Binned, direction: int, curves: int) -> Term:
+    """The fewer `curves` the model has, the more waves each can afford."""
     term, size = _empty((side,), side.cells, side.shares), side.axis.size
-    term.direction = direction
+    term.direction = 0 if side.centres is None else direction
     if side.centres is None or size <= 3:
         if size <= MOST_JOINT_LEVELS:
             term.add(np.eye(size), level=np.ones(size))
@@ -109,7 +121,7 @@ def main_effect(side: Binned, direction: int = 0) -> Term:
     if size > 8 and np.ptp(x):
         waves, frequencies = _waves(side, (x - x.min()) / np.ptp(x), 4)
         term.add(waves, curve=frequencies**-4)
-    count = int(2.2 * len(side.cells) ** 0.25)
+    count = max(int(2.2 * len(side.cells) ** 0.25), _WAVES_IN_ALL // curves)
     waves, frequencies = _waves(side, side.ranks, size if size <= 1.5 * count else count)
     term.add(
         waves, bend=frequencies**-4, walk=frequencies**-2, rough=np.full(len(frequencies), 1 / size)
@@ -135,16 +147,19 @@ def _side_shapes(side: Binned, effect: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
 
 def pair(sides: tuple[Binned, Binned], effects: tuple[np.ndarray, np.ndarray]) -> Term:
+    """With the products that are likely to matter most, and more of them for more rows."""
     first, second = sides
     cells = (first.cells * second.axis.size + second.cells).astype(CELL)
     shares = np.bincount(cells, minlength=first.axis.size * second.axis.size) / len(cells)
     term = _empty(sides, cells, shares)
     (a, own), (b, other) = map(_side_shapes, sides, effects)
     sizes = np.outer(own * (first.shares @ a**2), other * (second.shares @ b**2))
-    most = min(int(1.0 * len(cells) ** 0.5), 120, np.count_nonzero(sizes > 1e-12))
+    most = min(int(len(cells) ** 0.5), _MOST_PAIR_SHAPES, np.count_nonzero(sizes > 1e-12))
     i, j = np.unravel_index(
         np.argsort(-sizes.round(12), None, "stable")[: max(most, 1)], sizes.shape
     )
     spectrum, shapes = own[i] * other[j], (a[:, None, i] * b[None, :, j]).reshape(len(shares), -1)
-    term.add(shapes, product=1.0 * (i + j == 0), twist=spectrum**2, surface=spectrum)
+    term.add(
+        shapes, product=1.0 * (i + j == 0), twist=spectrum**2, surface=spectrum, grain=spectrum**0.3
+    )
     return term

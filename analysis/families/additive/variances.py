@@ -7,11 +7,13 @@ import numpy as np
 from analysis.families.additive.terms import SINGLE
 
 _NEGLIGIBLE = 0.01  # a shape whose variance times its information is less is left at 0
-LEAST_VARIANCE, MOST_VARIANCE = 1e-12, 25.0
+_SPREAD = 2.0  # the standard deviation of the log variances of one kind
+_DOUBT = 1.1  # what a wiggle's evidence is divided by. It halves what is fitted to pure noise
+_VARIANCE_RANGE = 1e-12, 25.0  # the top keeps the odds of separated classes finite
 
 
 class Posterior(NamedTuple):
-    """Of the coefficients of the shapes that matter: mean `root @ whitened`, and `root @ root.T`."""
+    """Of the kept coefficients: its mean is `root @ whitened`, its covariance `root @ root.T`."""
 
     kept: np.ndarray
     root: np.ndarray
@@ -22,7 +24,10 @@ class Posterior(NamedTuple):
 
 
 def posterior(gram: np.ndarray, right: np.ndarray, prior: np.ndarray) -> Posterior:
-    """For the log likelihood right'u − u'(gram)u / 2, where u has independent variances `prior`."""
+    """For the log likelihood right'u − u'(gram)u / 2, where u has independent variances `prior`.
+
+    A fit solves some fifty of these, so it takes LAPACK's triangular inverse and no full one.
+    """
     from scipy.linalg.lapack import dpotrf, dtrtri
 
     expected = np.maximum(np.diag(gram), 0)
@@ -34,9 +39,8 @@ def posterior(gram: np.ndarray, right: np.ndarray, prior: np.ndarray) -> Posteri
     matrix *= spread[:, None]
     # The factor keeps rounding from making the matrix indefinite where there is hardly any noise.
     np.fill_diagonal(matrix, 1 + np.diag(matrix) * (1 + 1e-11))
-    root = dtrtri(dpotrf(matrix.T, lower=True, overwrite_a=True)[0], lower=True, overwrite_c=True)[
-        0
-    ].T
+    factor, _ = dpotrf(matrix.T, lower=True, overwrite_a=True)
+    root = dtrtri(factor, lower=True, overwrite_c=True)[0].T
     expected[kept] = np.maximum(1 - np.einsum("ij,ij->i", root, root), 0) / prior[kept]
     root *= spread[:, None]
     whitened = right[kept] @ root
@@ -55,13 +59,14 @@ def improved(
     That is weighed against the mean of its kind, so the many weak predictors of a small table
     share what they know about how large and how smooth effects are.
     """
+    found = found / np.where(np.isin(kinds, ["level", "line", SINGLE]), 1, _DOUBT)
     found, expected = variances * found + 1e-12, variances * expected + 1e-12
     step = np.log(found / expected)
     # The curvature at which Newton's step in the log is that step.
     precision = np.divide(found - expected, 2 * step, out=expected / 2, where=np.abs(step) > 1e-6)
-    alone, spread = np.log(variances) + step, 2.0**2
+    alone, spread = np.log(variances) + step, _SPREAD**2
     weight, kind = 1 / (spread + 1 / precision), np.unique(kinds, return_inverse=True)[1]
     usual = (np.bincount(kind, weight * alone) / np.bincount(kind, weight))[kind]
     logs = np.where(kinds == SINGLE, alone, usual + (alone - usual) * weight * spread)
     change = np.clip(logs - np.log(variances), -3, 3)
-    return np.clip(variances * np.exp(change), LEAST_VARIANCE, MOST_VARIANCE)
+    return np.clip(variances * np.exp(change), *_VARIANCE_RANGE)
