@@ -1,9 +1,8 @@
-"""Predictors with which a boosted model may only rise, or only fall."""
+"""Predictors with which a model may only rise, or only fall."""
 
 from functools import partial
 
 from analysis.core.wording import quoted
-from analysis.families.ensembles.boosting import BOOSTING
 from analysis.models.monotone import read_constraints, write_constraints
 from gui.widgets.basic import Picker, clear, column, label, row, tip, tool
 from gui.widgets.view import View
@@ -13,6 +12,8 @@ DIRECTIONS = ((1, "Only rises"), (-1, "Only falls"))
 
 
 class MonotoneEditor(View):
+    kind = "boosting"
+
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.adder = Picker("Add a monotone constraint", lambda name: self._set(name, 1))
@@ -33,11 +34,11 @@ class MonotoneEditor(View):
 
     @property
     def _constraints(self) -> dict[str, int]:
-        return read_constraints(str(self.bench.drafts.get(BOOSTING.kind, {}).get("monotone", "")))
+        return read_constraints(str(self.bench.drafts.get(self.kind, {}).get("monotone", "")))
 
     def _set(self, name: str, direction: int) -> None:
         text = write_constraints(self._constraints | {name: direction * self._flip})
-        self.bench.drafts.setdefault(BOOSTING.kind, {})["monotone"] = text
+        self.bench.drafts.setdefault(self.kind, {})["monotone"] = text
         self.bench.changed.emit()
 
     def refresh(self) -> None:
@@ -61,3 +62,7 @@ class MonotoneEditor(View):
                 picker.offer(DIRECTIONS, direction * self._flip)
                 remove = tool("×", partial(self._set, name, 0), f"Remove the constraint on {name}")
                 self._rows.addLayout(row((label(name, wrap=True), 1), picker, remove))
+
+
+class AdditiveMonotoneEditor(MonotoneEditor):
+    kind = "additive"
