@@ -98,10 +98,8 @@ def _compare_classes(entrants: Sequence[Entrant], code: int, progress: Progress)
     for done, (model, rows) in enumerate(entrants):
         progress.report(done / len(entrants))
         scores = row_predictions(model, rows)[:, code]
-        roc, placed = (
-            roc_curve(scores, is_event, weight),
-            delong.placements(scores, is_event, weight),
-        )
+        roc = roc_curve(scores, is_event, weight)
+        placed = delong.placements(scores, is_event, weight)
         for chart, draw in _FROM_ROC.items():
             label = f"{model.name}, AUC {roc.auc:.3f}" if chart is Chart.ROC else model.name
             found.lines.setdefault(chart, []).append(Line(model.name, label, draw(roc)))
@@ -177,9 +175,8 @@ def overfitting(model: Model, assessment: Assessment) -> str:
         return ""  # the fall says nothing
     labels: dict[str, list[str]] = {"raise": [], "lower": [], "turn on": []}
     for each in family_of(model.kind).settings:
-        if each.restrains and (
-            each.restrains != "turn on" or model.settings[each.name] == each.default
-        ):
+        is_on = each.restrains == "turn on" and model.settings[each.name] != each.default
+        if each.restrains and not is_on and each.for_classes in (None, bool(model.outcome.classes)):
             labels[each.restrains].append(each.label)
     advice = [f"{verb} {listed(own, last='or')}" for verb, own in labels.items() if own]
     title = {"auc": "AUC", "r2": "R²"}.get(name, name)

@@ -20,8 +20,8 @@ from analysis.prepare.expression import (
     Ref,
     Scalar,
     call,
-    children,
     columns_in,
+    mapped,
     nodes,
 )
 
@@ -178,18 +178,6 @@ def respellings(type_: ColumnType) -> dict[str, str]:
     return matched_levels(spelled + codes, type_) | matched_levels(truths, type_)
 
 
-def mapped(node: Expression, change: Callable[[Expression], Expression]) -> Expression:
-    parts = [change(child) for child in children(node)]
-    match node:
-        case Apply():
-            return Apply(node.function, tuple(parts))
-        case IfElse():
-            return IfElse(*parts)
-        case Lookup() | Bands():
-            return replace(node, subject=parts[0])
-    return node
-
-
 def joined(function: str, parts: Sequence[Expression]) -> Expression:
     """A sum, a product, a concatenation or a coalescence of any number of parts."""
     if len(parts) > _LONGEST_RUN:
@@ -254,6 +242,7 @@ class Rating:
     labels: tuple[tuple[str, ...], ...]
     values: tuple[float, ...]
     multiplies: bool  # the values are relativities, not coefficients
+    in_points: bool = False  # or else a scorecard's points
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,8 +5,8 @@ as a fraction. Truth is 1 or 0, and any number but 0 counts as true. An infinite
 number, whether read or worked out, is missing.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 Scalar = float | str | None
 
@@ -58,6 +58,7 @@ class Bands:
     subject: "Expression"
     edges: tuple[float, ...]  # ascending; there may be none
     values: tuple[float, ...] | tuple[str, ...]
+    starts: bool = False  # if so, an edge starts the next band: subject < edges[i]
 
 
 Expression = Ref | Constant | Apply | IfElse | Lookup | Bands
@@ -78,6 +79,18 @@ def children(node: Expression) -> tuple[Expression, ...]:
         case Lookup() | Bands():
             return (node.subject,)
     return ()
+
+
+def mapped(node: Expression, change: Callable[[Expression], Expression]) -> Expression:
+    parts = [change(child) for child in children(node)]
+    match node:
+        case Apply():
+            return Apply(node.function, tuple(parts))
+        case IfElse():
+            return IfElse(*parts)
+        case Lookup() | Bands():
+            return replace(node, subject=parts[0])
+    return node
 
 
 def nodes(root: Expression) -> Iterator[tuple[Expression, int]]:

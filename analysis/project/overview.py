@@ -7,10 +7,12 @@ import numpy as np
 from analysis.core.notices import Notice
 from analysis.core.progress import Progress
 from analysis.core.wording import counted, exact, listed, percent, quoted
+from analysis.data.roles import RoleChoices
 from analysis.data.table import Column, Kind
 from analysis.explore.notices import suspects, suspicion
 from analysis.explore.scope import Rows, Scope
 from analysis.models.admission import MOST_CLASSES, stray_codes, stray_codes_text
+from analysis.models.protocol import Model
 from analysis.models.training import predicts_classes, rarer_class
 from analysis.prepare.conversion import as_category, recoded
 from analysis.prepare.formula import reference
@@ -121,13 +123,6 @@ def _part_means(project: Project) -> PartMeans:
     return PartMeans(parts, sizes, "Share", means, event, tuple(map(int, hits)))
 
 
-def ignored_columns(project: Project) -> str:
-    """A sentence on the columns that are no predictors by default."""
-    reasons = {name: project.role(name)[1] for name in project.table.names}
-    named = [f"{quoted(name)} ({why})" for name, why in reasons.items() if why]
-    return f"Not used as predictors: {listed(named, 4)}." if named else ""
-
-
 def missing_counts(project: Project) -> list[int]:
     """Of each column, in the rows that the filters leave."""
     kept = project.prepared.kept
@@ -151,6 +146,21 @@ def give_aways(project: Project, progress: Progress) -> Notice | None:
     scope = scope_of(project, overview, Rows.TRAINING)
     names = suspects(scope, unasked, progress)
     return suspicion(names, scope) if names else None
+
+
+def further_predictors(project: Project, model: Model, progress: Progress) -> list[Column]:
+    """The columns that it does not use but might: none that all but is the target."""
+    if model.source is not project.source or not all(
+        x in project.table for x in model.roles.columns
+    ):
+        return []
+    roles = model.roles
+    project = replace(project, choices=RoleChoices(roles.target, roles.weights, roles.exposure))
+    taken = {*roles.columns, *(x for step in project.recipe if step.shaped_by for x in step.writes)}
+    names = [name for name in project.roles().predictors if name not in taken]
+    overview = target_overview(project.table[roles.target], project.parts, bool(roles.exposure))
+    leaking = suspects(scope_of(project, overview, Rows.TRAINING), names, progress)
+    return [project.table[name] for name in names if name not in leaking]
 
 
 @dataclass(frozen=True)

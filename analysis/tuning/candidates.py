@@ -11,8 +11,7 @@ from analysis.core.settings import (
     Choice,
     ClassMatrix,
     Flag,
-    Integer,
-    RealOrChoice,
+    Real,
     Setting,
     Structured,
     Value,
@@ -33,7 +32,6 @@ _OVERRULED: dict[str, dict[str, Value]] = {
     "cp": {"prune": "none"},
     "rounds": {"early_stopping": False},
 }
-_SIMPLER_WHEN_LARGER = {"cp", "minbucket", "minsplit", "lambda", "alpha", "l2", "epsilon"}
 
 
 def tunable(family: Family, settings: Values, for_classes: bool) -> list[Setting]:
@@ -63,7 +61,7 @@ def value_text(value: Value) -> str:
 
 def read_values(setting: Setting, text: str) -> tuple[Value, ...]:
     """From a list set off by commas, semicolons or spaces. Numbers are put in order."""
-    whole = isinstance(setting, Integer) or (isinstance(setting, RealOrChoice) and setting.whole)
+    whole = isinstance(setting, Real) and setting.whole
     values = dict.fromkeys(setting.parse(each) for each in list_items(text, whole))
     if not values:
         raise InputError(f"Give at least one value of {setting.name} to try.")
@@ -72,10 +70,8 @@ def read_values(setting: Setting, text: str) -> tuple[Value, ...]:
 
 def held_fixed(settings: Values, space: Space) -> dict[str, Value]:
     """What must change beside the tuned settings, if these are to take effect."""
-    changes = (_OVERRULED.get(name, {}).items() for name in space)
-    return {
-        k: v for k, v in itertools.chain(*changes) if k not in space and settings.get(k, v) != v
-    }
+    changes = (change for name in space for change in _OVERRULED.get(name, {}).items())
+    return {k: v for k, v in changes if k not in space and settings.get(k, v) != v}
 
 
 def grid(space: Space) -> list[dict[str, Value]]:
@@ -117,15 +113,16 @@ def at_random(space: Space, count: int, seed: int) -> list[dict[str, Value]]:
     return [dict(zip(space, each, strict=True)) for each in itertools.islice(found, count)]
 
 
-def complexities(candidates: Sequence[Values]) -> np.ndarray:
+def complexities(family: Family, candidates: Sequence[Values]) -> np.ndarray:
     """The sum of a candidate's places in each numeric setting, from 0 at its simplest to 1.
 
     A named value, such as "auto", is taken to lie midway.
     """
     total = np.zeros(len(candidates))
+    simpler_when_larger = {each.name for each in family.settings if each.restrains == "raise"}
     for name in candidates[0]:
         numbers = {each[name] for each in candidates if not isinstance(each[name], str)}
-        order = sorted(numbers, reverse=name in _SIMPLER_WHEN_LARGER)
+        order = sorted(numbers, reverse=name in simpler_when_larger)
         places = {value: at / max(len(order) - 1, 1) for at, value in enumerate(order)}
         total += [places.get(each[name], 0.5) for each in candidates]
     return total

@@ -12,13 +12,14 @@ from gui.panes.evaluate.pane import EvaluatePane
 from gui.panes.explain.pane import ExplainPane
 from gui.panes.explore.pane import ExplorePane
 from gui.panes.export.pane import ExportPane
+from gui.panes.factors.pane import FactorsPane
 from gui.panes.models.pane import ModelsPane
 from gui.panes.predict.pane import PredictPane
 from gui.panes.regression.pane import RegressionPane
 from gui.panes.tree.pane import TreePane
 from gui.panes.tune.pane import TunePane
 from gui.state import State
-from gui.widgets.basic import column, row
+from gui.widgets.basic import column, described, row
 from gui.widgets.notices import Banner
 from gui.widgets.view import View
 from gui.workbench import Workbench
@@ -31,6 +32,7 @@ PANES: dict[Pane, type[View]] = {
     Pane.MODELS: ModelsPane,
     Pane.TREE: TreePane,
     Pane.REGRESSION: RegressionPane,
+    Pane.FACTORS: FactorsPane,
     Pane.ENSEMBLE: EnsemblePane,
     Pane.TUNE: TunePane,
     Pane.EXPLAIN: ExplainPane,
@@ -60,8 +62,7 @@ class Workspace(QWidget):
         self.bench = Workbench(state, self)
         self._panes: dict[Pane, View] = {}
         self._stack = QStackedWidget()
-        self.navigation = QListWidget()
-        self.navigation.setAccessibleName("Panes")
+        self.navigation = described(QListWidget(), "Panes", "")
         self.navigation.setProperty("look", "flat")
         self.navigation.setFont(theme.font(14))
         self.navigation.addItems([each.label for each in Pane])

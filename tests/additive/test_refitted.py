@@ -36,7 +36,7 @@ def test_a_fixed_table_stays_and_the_rest_come_back(target, event):
     assert [each.axes for each in new.tables] == [each.axes for each in old.tables]
     assert all(each.errors.any() for each in new.tables)
     assert np.std(new.linear_predictor(values) - old.linear_predictor(values)) < 0.06
-    assert new.intercept() == pytest.approx(old.intercept(), abs=0.02)
+    assert new.coefficients == pytest.approx(old.coefficients, abs=0.02)
 
 
 def test_a_correlated_predictor_takes_over_from_one_that_is_fixed_at_zero():

@@ -5,7 +5,7 @@ from PySide6.QtCore import QBuffer
 from PySide6.QtGui import QImage, QPdfWriter
 
 from analysis.core.document import Document, Heading, Image, Paragraph, Tabular
-from gui.panes.export import pdf
+from gui.widgets import pdf
 
 
 def picture():
@@ -13,6 +13,18 @@ def picture():
     image.fill(0)
     image.save(buffer, "PNG")
     return Image("caption", bytes(buffer.data().data()), 300, 300)
+
+
+def test_no_table_runs_over_by_its_padding_alone(qapp):
+    buffer = QBuffer()
+    paper = QPdfWriter(buffer)
+    paper.setResolution(pdf.DPI)
+    for count in range(24, 34):
+        tables = (Tabular(["a", "b"], [["row", "1"]] * rows) for rows in (count, 6))
+        blocks = (Heading("one"), next(tables), Heading("two"), next(tables), Paragraph("end"))
+        text = pdf._laid_out(Document("title", "subtitle", blocks), paper)
+        last = text.documentLayout().blockBoundingRect(text.lastBlock().previous()).bottom()
+        assert pdf.HEIGHT - last % pdf.HEIGHT >= 12
 
 
 @pytest.mark.parametrize("lines", range(0, 46, 3))

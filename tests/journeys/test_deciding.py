@@ -196,7 +196,7 @@ def test_price_a_case_refit_and_take_the_rating_table(app, tmp_path):
         .to_python()
     )
     base = next(line[1] for line in tables if line[0] == "All rows")
-    assert base == pytest.approx(np.exp(app.model.fitted.form.intercept()))
+    assert base == pytest.approx(np.exp(app.model.fitted.form.coefficients[0, 0]))
     app.pick(app.field("Language"), "Python function")
     app.press("Copy")
     space = {}

@@ -18,6 +18,7 @@ from analysis.prepare.expression import (
     Lookup,
     Ref,
     Scalar,
+    children,
 )
 
 # The exported file gets those of these that it uses.
@@ -59,6 +60,10 @@ def _look_up(value, cases, otherwise):
 
 def _band(value, edges, results):
     return MISSING if _missing(value) else results[sum(value > edge for edge in edges)]
+
+
+def _band_from(value, starts, results):
+    return MISSING if _missing(value) else results[sum(value >= start for start in starts)]
 
 
 def _label(value):
@@ -160,27 +165,20 @@ def _value(node: Expression) -> str:
         case Apply():
             return _call(node)
         case IfElse():
-            return _bracketed(
-                "_choose(",
-                [_value(each) for each in (node.condition, node.then, node.otherwise)],
-                ")",
-            )
+            return _bracketed("_choose(", [_value(each) for each in children(node)], ")")
         case Lookup(subject=Constant(value=key)) if key in dict(node.cases):
             return _literal(next(value for each, value in node.cases if each == key))
         case Lookup():
-            cases = _bracketed(
-                "{", [f"{_literal(key)}: {_literal(v)}" for key, v in node.cases], "}"
-            )
-            return _bracketed(
-                "_look_up(",
-                [_value(node.subject), cases, _value(node.otherwise or node.subject)],
-                ")",
-            )
+            pairs = [f"{_literal(key)}: {_literal(value)}" for key, value in node.cases]
+            subject, other = _value(node.subject), _value(node.otherwise or node.subject)
+            return _bracketed("_look_up(", [subject, _bracketed("{", pairs, "}"), other], ")")
     assert isinstance(node, Bands)
     lists = [
         _bracketed("[", [_literal(each) for each in of], "]") for of in (node.edges, node.values)
     ]
-    return _bracketed("_band(", [_value(node.subject), *lists], ")")
+    return _bracketed(
+        "_band_from(" if node.starts else "_band(", [_value(node.subject), *lists], ")"
+    )
 
 
 def _statement(variable: str, node: Expression, indent: str) -> str:

@@ -1,6 +1,9 @@
 """The settings of gradient boosting."""
 
+from dataclasses import replace
+
 from analysis.core.settings import Choice, Flag, Integer, Real
+from analysis.families.ensembles.forest_settings import MAXDEPTH
 from analysis.models.monotone import MONOTONE
 
 SETTINGS = (
@@ -94,16 +97,7 @@ SETTINGS = (
         search=(5, 20, 100),
         restrains="raise",
     ),
-    Integer(
-        "maxdepth",
-        "Greatest depth (maxdepth)",
-        30,
-        "The root has depth 0.",
-        1,
-        60,
-        advanced=True,
-        restrains="lower",
-    ),
+    replace(MAXDEPTH, search=()),
     Real(
         "subsample",
         "Rows per round (share)",
@@ -132,6 +126,7 @@ SETTINGS = (
         0,
         advanced=True,
         search=(0.0, 1.0, 10.0),
+        restrains="raise",
     ),
     Real(
         "max_step",

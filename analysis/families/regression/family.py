@@ -1,6 +1,7 @@
 """The kinds of regression that a user can choose."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,6 +10,7 @@ from analysis.core.settings import Values
 from analysis.families.regression import settings
 from analysis.families.regression.code import regression_predictions
 from analysis.families.regression.elastic_net import fit_elastic_net
+from analysis.families.regression.factors.editing import EDITING
 from analysis.families.regression.fitted import FittedGlm, FittedNet
 from analysis.families.regression.glm import OVERDISPERSION, SEPARATION, fit_glm
 from analysis.families.regression.report import regression_report
@@ -35,6 +37,7 @@ _regression = partial(
     repeats_in_folds=repeats_in_folds,
     code=regression_predictions,
     has_ratings=True,
+    editing=EDITING,
     report=regression_report,
     from_format_1=_from_format_1,
 )
@@ -55,16 +58,13 @@ LINEAR = _regression(
     task=lambda _settings: Task.NUMBER,
     suits=lambda outcome: not outcome.classes,
 )
-POLYNOMIAL = _regression(
-    "polynomial",
-    "Polynomial regression",
-    "Polynomial",
-    "Linear regression with the powers of each number, so that it can follow a curve.",
-    (settings.DEGREE, *settings.LINEAR),
-    LINEAR.fit,
-    FittedGlm,
-    task=LINEAR.task,
-    suits=LINEAR.suits,
+POLYNOMIAL = replace(
+    LINEAR,
+    kind="polynomial",
+    title="Polynomial regression",
+    short_title="Polynomial",
+    summary="Linear regression with the powers of each number, so that it can follow a curve.",
+    settings=(settings.DEGREE, *settings.LINEAR),
 )
 LOGISTIC = _regression(
     "logistic",

@@ -1,6 +1,6 @@
 """From training rows and settings to a likelihood. Bad input to a regression is named here."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +9,7 @@ from analysis.core.errors import InputError
 from analysis.core.notices import Notice
 from analysis.core.progress import Progress
 from analysis.core.settings import Values
-from analysis.core.wording import listed, quoted
+from analysis.core.wording import listed, named, quoted
 from analysis.data.table import Kind
 from analysis.data.target import Target
 from analysis.families.regression.coding import Coder, expand, learn_fills, refuse_too_many
@@ -32,10 +32,6 @@ from analysis.prepare.partition import Part
 from analysis.prepare.steps.multivariate import KeepComponents
 
 
-def named(names: Sequence[str], most: int = 6) -> str:
-    return listed([quoted(name) for name in names], most)
-
-
 def likelihood_of(
     form: LinearForm,
     distribution: Distribution,
@@ -45,8 +41,7 @@ def likelihood_of(
     progress: Progress,
 ) -> Likelihood:
     """Of the form's terms on these rows. Its coefficients play no part."""
-    values = filled(values, form.fills)
-    design = Design(form.terms, values, progress)
+    design = Design(form.terms, values, form.fills, progress)
     if basis.per_unit:
         target = target.as_rates()
     shifts = np.zeros(max(len(form.modelled), 1))
@@ -59,7 +54,7 @@ def likelihood_of(
         target = target._replace(response=equation_of[target.response.astype(np.intp)])
     if len(form.modelled) > 1:
         return Multinomial(design, target, shifts)
-    offset = float(shifts[0]) + (0.0 if form.offset is None else values[form.offset])
+    offset = float(shifts[0]) + form.given(values)
     return Likelihood(design, target, offset, distribution, form.link)
 
 
@@ -100,7 +95,7 @@ def _distribution(data: TrainingData, settings: Values, y: np.ndarray) -> tuple[
     return distribution, link
 
 
-def _modelled(data: TrainingData, event: str) -> tuple[int, ...]:
+def modelled_classes(data: TrainingData, event: str) -> tuple[int, ...]:
     classes = data.outcome.classes
     if len(classes) != 2:
         base = data.table[data.roles.target].base
@@ -123,29 +118,23 @@ def _offset(data: TrainingData, name: str) -> int | None:
     return names.index(name)
 
 
-def _strangers(data: TrainingData, formula: Formula) -> list[Notice]:
-    """Notices on what the terms name but the training rows lack."""
+def _absentee_notices(data: TrainingData, formula: Formula) -> Iterator[Notice]:
+    """On what the terms name but the training rows lack."""
     levels = {predictor.name: set(predictor.levels) for predictor in data.predictors}
     uses = dict.fromkeys(use for product in formula.products for use in product)
-    absent = [u.column for u in uses if u.column not in levels and u.shape is not Shape.OMIT]
-    absent = list(dict.fromkeys(absent))
-    text = f"Terms on {named(absent)} are left out: not among the predictors."
-    notices = [Notice("terms_left_out", text, tuple(absent))] if absent else []
+    lacking = (u.column for u in uses if u.column not in levels and u.shape is not Shape.OMIT)
+    if absent := tuple(dict.fromkeys(lacking)):
+        text = f"Terms on {named(absent)} are left out: not among the predictors."
+        yield Notice("terms_left_out", text, absent)
     for use in uses:
         if use.shape in (Shape.BASE, Shape.LEVELS) and levels.get(use.column):
             given = (level for group in use.arguments for level in group)
             if unseen := [level for level in given if level not in levels[use.column]]:
-                notices.append(
-                    Notice(
-                        "absent_levels",
-                        f"No training row of {quoted(use.column)} has {named(unseen)}.",
-                        (use.column,),
-                    )
-                )
-    return notices
+                text = f"No training row of {quoted(use.column)} has {named(unseen)}."
+                yield Notice("absent_levels", text, (use.column,))
 
 
-def _fitted_rows(
+def fitted_rows(
     data: TrainingData, link: str
 ) -> tuple[np.ndarray, tuple[float, ...], list[Notice]]:
     """The rows, the share of each class that they hold if not all, and notices.
@@ -192,9 +181,9 @@ def set_up(
 ) -> Problem:
     progress.check()
     predictors, (formula, regrown) = data.predictors, formula_for(data, settings, progress)
-    rows, kept, notices = _fitted_rows(data, settings.get("link", AUTO))
+    rows, kept, notices = fitted_rows(data, settings.get("link", AUTO))
     offset = _offset(data, settings["offset"])
-    notices += [Notice("tree_regrown", regrown)] if regrown else _strangers(data, formula)
+    notices += [Notice("tree_regrown", regrown)] if regrown else _absentee_notices(data, formula)
     free = [predictor for at, predictor in enumerate(predictors) if at != offset]
     if not penalised and (replaced := _aliased_by_components(data, formula, free)):
         free = [each for each in free if each.name not in replaced]
@@ -219,18 +208,18 @@ def set_up(
     gaps[[predictor.name not in used for predictor in predictors]] = False
     counts, incomplete, usable = gaps.sum(axis=1), gaps.any(axis=0), target.weight > 0
     worst = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    holes = listed([f"{quoted(predictors[at].name)} ({counts[at]:,})" for at in worst])
-    if holes and settings["missing"] == "drop":
+    missing = listed([f"{quoted(predictors[at].name)} ({counts[at]:,})" for at in worst])
+    if missing and settings["missing"] == "drop":
         if not (usable := usable & ~incomplete).any():
-            raise InputError(f"Every training row misses one of {holes}. Impute them instead.")
-        notices.append(left_out(int(incomplete.sum()), f"no value for {holes}"))
+            raise InputError(f"Every training row misses one of {missing}. Impute them instead.")
+        notices.append(left_out(int(incomplete.sum()), f"no value for {missing}"))
         rows = rows[~incomplete]
         check_variation(data.table, data.roles, target.take(np.flatnonzero(~incomplete)), rows)
-    elif holes:
+    elif missing:
         notices.append(
             Notice(
                 "imputed",
-                f"Missing values of {holes} are imputed with the training rows' median or most "
+                f"Missing values of {missing} are imputed with the training rows' median or most "
                 "frequent level.",
             )
         )
@@ -238,12 +227,12 @@ def set_up(
         values, target = values[:, usable], target.take(np.flatnonzero(usable))
     distribution, link = _distribution(data, settings, target.response)
     fills = learn_fills(predictors, values)
-    values = filled(values, fills)
+    complete = filled(values, fills)
 
     def shared_values(at: int) -> np.ndarray:
         return predictors[at].encode(data.table[predictors[at].name].take(data.shared_rows))
 
-    terms, constant = Coder(predictors, values, fills, shared_values, penalised).terms(products)
+    terms, constant = Coder(predictors, complete, fills, shared_values, penalised).terms(products)
     pooled = {each.name for each in predictors if each.pooled}  # they have their own notice
     if constant := [name for name in constant if name not in pooled]:
         notices.append(
@@ -254,14 +243,14 @@ def set_up(
                 tuple(constant),
             )
         )
-    modelled = _modelled(data, settings.get("event", ""))
+    modelled = modelled_classes(data, settings.get("event", ""))
     refuse_too_many(terms, max(len(modelled), 1))
     # Where the link allows, the arithmetic is the same whichever class is the event.
     mirrors = len(modelled) == 1 and LINKS[link].symmetric and offset is None
     empty = np.zeros(0)
     outline = LinearForm(link, terms, empty, fills, empty, (1,) if mirrors else modelled, offset)
     if offset is not None:
-        outline = replace(outline, offset_mean=float(values[offset].mean()))
+        outline = replace(outline, offset_mean=float(complete[offset].mean()))
     basis = RowBasis(data.roles.exposure is not None and not distribution.traits.for_counts, kept)
     likelihood = likelihood_of(outline, distribution, basis, values, target, progress)
     if not np.isfinite(likelihood.origin.deviance):

@@ -3,8 +3,6 @@
 from PySide6.QtWidgets import QGridLayout, QLayout
 
 from analysis.families.regression.fitted import FittedLinear
-from analysis.families.regression.results.coefficients import linear
-from analysis.families.regression.results.experience import Experience, experience
 from analysis.families.regression.results.residuals import (
     MOST_POINTS,
     Diagnostic,
@@ -14,9 +12,9 @@ from analysis.families.regression.results.residuals import (
 from analysis.models.protocol import Model
 from analysis.prepare.partition import Part
 from gui.panes.regression.views import RegressionView, StudiedView
-from gui.plots.regression.diagnostics import ExperiencePlot, ResidualPlot
+from gui.plots.experience import ExperienceByColumn
+from gui.plots.regression.diagnostics import ResidualPlot
 from gui.widgets.basic import STRETCH, column, label, panel, row, tip
-from gui.widgets.grid import Grid, numbers, texts, whole
 
 READINGS = {
     Diagnostic.AGAINST_FITTED: "The line, a running mean, should stay near zero. A bend calls "
@@ -39,8 +37,7 @@ class Residuals(StudiedView):
         for at, (title, plot) in enumerate(self.plots.items()):
             heading = label(title, "heading")
             heading.setToolTip(tip(READINGS[title]))
-            stacked = column(heading, (plot, 1), gap=0)
-            self._cells[title] = panel(stacked)
+            self._cells[title] = panel(column(heading, (plot, 1), gap=0))
             cells.addWidget(self._cells[title], *divmod(at, 2))
         return column((cells, 1), self._note, margin=6)
 
@@ -61,55 +58,16 @@ class Residuals(StudiedView):
 
 class ActualExpected(RegressionView):
     def build(self) -> None:
-        self.by = self.picker("By column", "Any column, also one that the model does not use", 20)
         self.part = self.picker("Rows to compare", "Held-out rows are the fairer check.", 9)
         self.counted = self.picker("Class to count", "The class whose rows are counted.")
-        self.plot = ExperiencePlot(self.state, "Actual against expected")
-        self.grid = Grid(self.state, "Actual and expected totals", 0)
-        self._content = panel(column((self.plot, 3), (self.grid, 2)))
-        controls = row(label("By"), self.by, label("on"), self.part, self.counted, STRETCH)
-        self.setLayout(column(controls, (self._content, 100), STRETCH, margin=4))
+        self.totals = ExperienceByColumn(self.bench, column)
+        controls = row(label("By"), self.totals.by, label("on"), self.part, self.counted, STRETCH)
+        self.setLayout(column(controls, (self.totals, 1), margin=4))
 
     def show_model(self, model: Model) -> None:
-        scored, classes = self.bench.scored(model), linear(model).classes
-        table = self.bench.project.table_of(model)
-        names = [name for name in table.names if name != model.roles.target]
-        by = self.by.choice([(None, "The prediction"), *zip(names, names, strict=True)], None)
+        scored, classes = self.bench.scored(model) or {}, model.outcome.classes
         code = self.counted.choice(enumerate(classes), 0) if len(classes) > 2 else model.event
         self.counted.setVisible(len(classes) > 2)
-        found = None
-        if scored:
-            usual = Part.TEST if Part.TEST in scored else Part.TRAIN
-            part = self.part.choice([(each, f"{each.label} rows") for each in scored], usual)
-            values = None if by is None else table[by]
-            found = self.bench.derived(
-                "actual against expected",
-                model,
-                (model.fitted, values, part, code),
-                lambda _: experience(model, scored[part], values, code),
-            )
-        self._content.setVisible(found is not None)
-        if found is not None and self.is_new("experience", found):
-            self._show(model, found, code)
-
-    def _show(self, model: Model, found: Experience, code: int) -> None:
-        roles, classes = model.roles, model.outcome.classes
-        unit = f"Share of {classes[code]}" if classes else f"Mean {roles.target}"
-        unit = f"{roles.target} per {roles.exposure}" if roles.exposure else unit
-        counted = classes[code] if classes else ""
-        volume = " × ".join(name for name in (roles.weights, roles.exposure) if name)
-        self.plot.show_experience(found, unit, volume or "Rows")
-        fields = [
-            texts(found.name, found.labels),
-            numbers("Rows", found.rows, whole),
-            *([numbers(volume, found.volume)] if volume else []),
-            numbers("Actual", found.actual, subtitle=counted, help="The band's total."),
-            numbers(
-                "Expected",
-                found.expected,
-                subtitle=counted,
-                help="The total of the model's predictions.",
-            ),
-            numbers("A / E", found.ratio, "{:.3f}".format, help="Above 1, the model is too low."),
-        ]
-        self.grid.fill(fields, len(found.labels))
+        usual = Part.TEST if Part.TEST in scored else Part.TRAIN
+        part = self.part.choice([(each, f"{each.label} rows") for each in scored], usual)
+        self.totals.show_part(model, part, None, code)

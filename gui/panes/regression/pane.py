@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenu, QPushButton
 from analysis.core.errors import InputError
 from analysis.data.roles import RoleChoices
 from analysis.families.regression.family import GLM
-from analysis.families.regression.fitted import FittedLinear
+from analysis.families.regression.fitted import FittedGlm, FittedLinear, FittedNet
 from analysis.families.regression.from_tree import request_from_tree
 from analysis.families.regression.results.alternatives import alternatives
 from analysis.families.regression.results.figures import description
@@ -19,6 +19,7 @@ from gui.navigation import Pane
 from gui.panes.regression.checks import ActualExpected, Residuals
 from gui.panes.regression.coefficients import Coefficients
 from gui.panes.regression.effects import Effects
+from gui.panes.regression.other_glms import OtherGlms
 from gui.panes.regression.penalty import Penalty
 from gui.panes.regression.selection import Steps, TermTests
 from gui.panes.regression.summary import Summary
@@ -43,6 +44,7 @@ class RegressionPane(View):
             "Effects": self.effects,
             "Steps": self.steps,
             "Term tests": self.tests,
+            "Other GLMs": OtherGlms(bench),
             "Residuals": self.residuals,
             "Actual vs expected": self.experience,
         }
@@ -75,9 +77,7 @@ class RegressionPane(View):
             project = self.bench.project
             present = all(name in project.table for name in model.roles.columns)
             if present and (project.choices.target is None or project.roles() != model.roles):
-                roles = model.roles
-                predicts = {name: name in roles.predictors for name in project.table.names}
-                choices = RoleChoices(roles.target, roles.weights, roles.exposure, predicts)
+                choices = RoleChoices.of(model.roles, project.table.names)
                 self.state.edit("Change roles", lambda now: replace(now, choices=choices))
             self.bench.kind, self.bench.drafts[model.kind] = model.kind, dict(model.settings)
             self.bench.pane_wanted.emit(Pane.MODELS)
@@ -96,6 +96,11 @@ class RegressionPane(View):
                 "From tree to GLM",
                 partial(self._from_tree, model),
             )
+        elif model and isinstance(model.fitted, FittedLinear):
+            text = f"{model.name} is made of tables, and has no coefficients to test."
+            self._empty.say(
+                text, "Show its factors", partial(self.bench.pane_wanted.emit, Pane.FACTORS)
+            )
         else:
             text = (
                 f"{model.name} is not a regression."
@@ -106,7 +111,7 @@ class RegressionPane(View):
 
     def refresh(self) -> None:
         model = self.bench.model
-        if model is None or not isinstance(model.fitted, FittedLinear):
+        if model is None or not isinstance(model.fitted, FittedGlm | FittedNet):
             self._offer_a_start(model)
             self._pages.setCurrentWidget(self._empty)
             return

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from analysis.core.wording import listed, percent, quoted, rounded
+from analysis.core.wording import listed, named, percent, quoted, rounded
 from analysis.data.table import Kind
 from analysis.families.regression.coding import knot_text, middle_knot
 from analysis.families.regression.fitted import CONFIDENCE, FittedGlm, Status
@@ -34,6 +34,7 @@ _AT_ZERO = {
     FactorKind.SPLINE: "every spline at its middle knot",
     FactorKind.BAND: "every banded number in its base",
     FactorKind.LEVELS: "every category at its base",
+    FactorKind.MISSING: "nothing missing",
 }
 _WHY_NO_ESTIMATE = {
     BASE: "is the base, with which the term's other rows are compared.",
@@ -137,16 +138,14 @@ def _interaction(model: Model, row: Coefficient, term: Term) -> str:
     mains = {each.bases[0].predictor for each in linear(model).form.terms if len(each.bases) == 1}
     alone = [model.predictors[b.predictor].name for b in term.bases if b.predictor in mains]
     parts = list(zip(row.factors, term.bases, strict=True))
-    flags, numbers = (
-        [f.label for f, b in parts if b.is_flags],
-        [x for x in parts if not x[1].is_flags],
-    )
+    flags = [f.label for f, b in parts if b.is_flags]
+    numbers = [x for x in parts if not x[1].is_flags]
     if not numbers:
         change = f"{listed(flags)} together {_change(model, row)}."
         if len(alone) == len(parts):
             return f"Beyond their separate effects, {change}"
         if alone:
-            return f"Beyond the effect of {listed([quoted(name) for name in alone])}, {change}"
+            return f"Beyond the effect of {named(alone)}, {change}"
         return f"Compared with rows that have no coefficient in this term, {change}"
     (factor, basis), *more = numbers
     plain = not more and factor.kind is _POWER and factor.power == 1
@@ -163,7 +162,8 @@ def _effect(model: Model, row: Coefficient, term: Term) -> str:
     if len(term.bases) > 1:
         return _interaction(model, row, term)
     if basis.is_flags:
-        text = f"Compared with {basis.base or 'other rows'}, {factor.label} {_change(model, row)}"
+        rest = "the value that fills it in" if factor.kind is FactorKind.MISSING else "other rows"
+        text = f"Compared with {basis.base or rest}, {factor.label} {_change(model, row)}"
     elif factor.kind is FactorKind.SPLINE:
         knots = [knot_text(predictor, knot) for knot in factor.knots]
         start, end = knots.pop(middle_knot(factor.knots)), knots[basis.factors.index(factor)]

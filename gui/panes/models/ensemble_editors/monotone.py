@@ -1,24 +1,25 @@
-"""Predictors with which a model may only rise, or only fall."""
+"""Predictors with which a boosted model may only rise, or only fall."""
 
 from functools import partial
 
 from analysis.core.wording import quoted
 from analysis.models.monotone import read_constraints, write_constraints
-from gui.widgets.basic import Picker, clear, column, label, row, tip, tool
-from gui.widgets.view import View
+from gui.panes.models.draft import DraftView
+from gui.widgets.basic import Picker, clear, column, label, row, tool
 from gui.workbench import Workbench
 
 DIRECTIONS = ((1, "Only rises"), (-1, "Only falls"))
 
 
-class MonotoneEditor(View):
-    kind = "boosting"
-
+class MonotoneEditor(DraftView):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self.adder = Picker("Add a monotone constraint", lambda name: self._set(name, 1))
+        self.adder = Picker(
+            "Add a monotone constraint",
+            lambda name: self._set(name, 1),
+            help_="Numbers, dates and ordered categories can be constrained",
+        )
         self.adder.setPlaceholderText("Add a predictor…")
-        self.adder.setToolTip(tip("Numbers, dates and ordered categories can be constrained"))
         self._rows, self._note = column(), label(look="muted", wrap=True)
         top = row(label("Monotone constraints", "heading"), (self.adder, 1))
         self.setLayout(column(top, self._rows, self._note))
@@ -34,12 +35,10 @@ class MonotoneEditor(View):
 
     @property
     def _constraints(self) -> dict[str, int]:
-        return read_constraints(str(self.bench.drafts.get(self.kind, {}).get("monotone", "")))
+        return read_constraints(str(self.settings.get("monotone", "")))
 
     def _set(self, name: str, direction: int) -> None:
-        text = write_constraints(self._constraints | {name: direction * self._flip})
-        self.bench.drafts.setdefault(self.kind, {})["monotone"] = text
-        self.bench.changed.emit()
+        self.store(monotone=write_constraints(self._constraints | {name: direction * self._flip}))
 
     def refresh(self) -> None:
         project, classes, constraints = self.bench.project, self.bench.classes(), self._constraints
@@ -62,7 +61,3 @@ class MonotoneEditor(View):
                 picker.offer(DIRECTIONS, direction * self._flip)
                 remove = tool("×", partial(self._set, name, 0), f"Remove the constraint on {name}")
                 self._rows.addLayout(row((label(name, wrap=True), 1), picker, remove))
-
-
-class AdditiveMonotoneEditor(MonotoneEditor):
-    kind = "additive"
