@@ -35,8 +35,10 @@ def table_of(
     for at, side in enumerate(term.sides):
         if side.centres is None:
             continue
-        bands = (np.moveaxis(x, at, 0).reshape(shape[at], -1)[:-1].copy() for x in (values, known))
-        starts = np.append(band_starts(*bands, budget), shape[at] - 1)
+        own, weights = (
+            np.moveaxis(x, at, 0).reshape(shape[at], -1)[:-1].copy() for x in (values, known)
+        )
+        starts = np.append(band_starts(own, weights, budget), shape[at] - 1)
         labels = np.searchsorted(starts, np.arange(shape[at]), "right") - 1
         totals = np.add.reduceat(shares, starts, at)
         means = np.add.reduceat(shares * values, starts, at) / totals
