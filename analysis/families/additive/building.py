@@ -19,7 +19,7 @@ _ROUNDS, _NEW_PAIRS = 3, 8
 
 
 def settle_roughly(solver: Solver) -> None:
-    solver.settle(3, 2.0 + 0.05 * sum(term.degrees for term in solver.terms))
+    solver.settle(6, 2.0 + 0.05 * sum(term.degrees for term in solver.terms))
 
 
 def settle_finally(solver: Solver) -> None:
