@@ -179,6 +179,11 @@ def test_its_workbook_has_one_table_for_a_factor(name, tmp_path):
     headings = [line[0] for line in lines if line[1:] == ["Frequency", "Severity", "Relativity"]]
     assert headings.count("Base") == headings.count("area") == 1
     assert [1, 1, 1] in [line[1:] for line in lines if line[0] == "A"]
+    whole = sheet.to_python()
+    titles, base = whole[(at := [line[0] for line in whole].index("Base"))], whole[at + 1]
+    summed = ["years", "cost"] if name == "from roles" else ["years", "cost", "claims"]
+    totals = {f"Total {x}": model.data[x].values[model.rows].sum() for x in summed}
+    assert {x: base[titles.index(x)] for x in totals} == pytest.approx(totals)
     if name == "from roles":
         assert headings.count("age") == 1 and "for each unit" in {line[0] for line in lines}
     if name == "unlike":
