@@ -98,10 +98,13 @@ def _suggested(
     ]
     while pairs:
         likeness, level, old = best = max(pairs)
-        rivals = [each[0] for each in pairs if each != best and {level, old} & {*each[1:]}]
-        if not rivals or (likeness >= _LIKE_SPELLING and likeness > max(rivals)):
+        rivals = [each for each in pairs if each != best and {level, old} & {*each[1:]}]
+        if not rivals or _LIKE_SPELLING <= likeness > max(rivals)[0]:
             found[level] = old
-        pairs = [each for each in pairs if each[1] != level and each[2] != old]
+        else:  # these are in doubt, and none may win by the others' going
+            rivals = [x for x in pairs if any({*x[1:]} & {*each[1:]} for each in rivals)]
+        gone = {best, *rivals}
+        pairs = [each for each in pairs if each not in gone]
     return found
 
 
