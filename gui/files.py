@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from analysis.data.reading import Reading
     from analysis.data.table import Table
     from analysis.project.project import Project
+    from gui.refresh import RefreshPage
     from gui.widgets.import_preview.origin import Origin
     from gui.widgets.import_preview.page import ImportPreview
 
@@ -50,6 +51,7 @@ class Files:
     def __init__(self, pages: QStackedWidget, state: State) -> None:
         self._pages, self._window, self._state = pages, pages.window(), state
         self.preview: ImportPreview | None = None
+        self.refreshing: RefreshPage | None = None
         self._pasted: WeakKeyDictionary[Table, Path | str] = WeakKeyDictionary()
         self._opening: Job | None = None
         saving = Saving(self._window, state)
@@ -57,6 +59,8 @@ class Files:
         state.opened.connect(self._close_preview)
         state.preview_wanted.connect(self._lend_preview)
         state.import_wanted.connect(self.read_again)
+        state.refresh_wanted.connect(self.refresh)
+        state.opened.connect(self._close_refresh)
 
     def browse(self) -> None:
         if path := file_dialogs.ask_for_table(self._window, "Open", PROJECTS):
@@ -113,6 +117,19 @@ class Files:
         if source:
             origin = Origin(source, project.read_options)
             self._show_preview(origin, None, "Apply", self._replace_table)
+
+    def refresh(self) -> None:
+        from gui.refresh import RefreshPage
+
+        self._stop_opening()
+        self._close_refresh()
+        self.refreshing = RefreshPage(self._state)
+        self.refreshing.closed.connect(self._close_refresh)
+        self._pages.setCurrentIndex(self._pages.addWidget(self.refreshing))
+
+    def _close_refresh(self) -> None:
+        page, self.refreshing = self.refreshing, None
+        self._close(page)
 
     def _lend_preview(self, origin: "Origin", reading: "Reading | None", then: Accepted) -> None:
         def accept(accepted: "Origin", read: "Reading") -> None:
@@ -190,12 +207,15 @@ class Files:
         self.preview.accept.setFocus()
 
     def _close_preview(self) -> None:
-        if preview := self.preview:
-            self.preview = None
-            preview.stop()
-            self._pages.removeWidget(preview)
+        page, self.preview = self.preview, None
+        self._close(page)
+
+    def _close(self, page: "ImportPreview | RefreshPage | None") -> None:
+        if page:
+            page.stop()
+            self._pages.removeWidget(page)
             self._pages.setCurrentIndex(self._pages.count() - 1)
-            preview.deleteLater()
+            page.deleteLater()
 
     def _open_previewed(self, origin: "Origin", reading: "Reading") -> None:
         """The preview stays until the project opens, in case the user keeps the earlier one."""

@@ -79,6 +79,7 @@ class Menus(QMenuBar):
         menu.addSeparator()
         self._for_projects += [
             _add(menu, "&Import settings…", files.read_again),
+            _add(menu, "Re&fresh…", files.refresh, Key.Refresh),
             _add(menu, "&Save", lambda: files.save(), Key.Save),
             _add(menu, "Save &as…", lambda: files.save(choose_path=True), "Ctrl+Shift+S"),
             _add(menu, "&Export…", self._within(lambda w: w.go_to(Pane.EXPORT))),
@@ -115,6 +116,7 @@ class Menus(QMenuBar):
         ]
         self._for_models = [
             _add(menu, "&Refit", within(lambda w: w.models.refit())),
+            _add(menu, "Refit &all, as new versions", self._state.refit_wanted.emit),
             _add(menu, "Re&name", within(lambda w: w.models.rename()), "F2"),
             _add(menu, "&Delete", within(lambda w: w.models.delete())),
         ]

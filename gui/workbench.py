@@ -29,8 +29,8 @@ from analysis.models.composition import components_named
 from analysis.models.fitting import Request
 from analysis.models.protocol import Model
 from analysis.models.registry import family_of
-from analysis.project import edits
-from analysis.project.combining import add_with_roles, combine, with_its_baseline
+from analysis.project import edits, versions
+from analysis.project.combining import add_with_roles, combine
 from analysis.project.overview import TargetOverview, give_aways, target_overview
 from analysis.project.project import Project
 from analysis.project.severity import with_severity
@@ -64,6 +64,7 @@ class Workbench(QObject):
     target_wanted = Signal()  # a pane asks the user to choose one
     leak_suspected = Signal(object, object)  # the Notice that held up a fit, and how to restart it
     pane_wanted = Signal(object)  # a Pane
+    versions_wanted = Signal()  # Evaluate is to show old against new
     pane_expected = Signal(object)  # it will be wanted when the fit ends
 
     def __init__(self, state: State, parent: QObject | None = None) -> None:
@@ -76,6 +77,7 @@ class Workbench(QObject):
         self.explained: object = None  # the fit that the Tree pane explains by a tree of its own
         state.results.changed.connect(self.changed)
         state.changed.connect(self._project_changed)
+        state.refit_wanted.connect(self.refit_all)
         if state.is_open and (model := self.model):
             self._adopt_settings(model)
 
@@ -94,6 +96,7 @@ class Workbench(QObject):
     def close(self) -> None:
         self.state.changed.disconnect(self._project_changed)
         self.state.results.changed.disconnect(self.changed)
+        self.state.refit_wanted.disconnect(self.refit_all)
 
     def job(
         self,
@@ -350,25 +353,29 @@ class Workbench(QObject):
             self.start_fit(refitting.request_for(model, {**model.settings, **changes}))
             return
 
-        def work(project: Project, progress: Progress) -> list[Model]:
-            partition = model.partition if model.final else project.partition
-            setup = (project.source, project.recipe, partition)
-            try:
-                again = refitting.refit(model, *setup, model.settings, progress)
-            except InputError as error:
-                raise InputError(
-                    f"{model.name} cannot be refitted to {project.title}, and is unchanged. {error}"
-                ) from error
-            return with_its_baseline(project, replace(again, final=model.final), progress)
-
         self.fitting = self.state.submit(
             Change(
                 f"Refit {model.name}",
-                work,
+                lambda project, progress: versions.refitted(project, model, progress),
                 lambda project, new: edits.with_refit(project, project.current(model), new),
                 standing(model),
                 title=f"Fitting {model.name}",
             )
+        )
+
+    def refit_all(self) -> None:
+        """Each model that is out of date gets a new version. Cancel keeps the finished ones."""
+
+        def done(refits: versions.Refits) -> None:
+            if refits.made:
+                self.pane_wanted.emit(Pane.EVALUATE)
+                self.versions_wanted.emit()
+            said = refits.failures or (() if refits.made else ("Every model is up to date.",))
+            self.state.message.emit("\n".join(said), bool(refits.failures))
+
+        land = versions.with_versions
+        self.state.submit(
+            Change("Refit all", versions.refit_all, land, keeps_partial=True, done=done)
         )
 
     def refit_on_all_rows(self, model: Model) -> None:

@@ -17,7 +17,7 @@ from analysis.data.samples import SAMPLES
 from analysis.data.table import Kind, date_text
 from analysis.evaluate.refitting import splitting_of
 from analysis.evaluate.scoreboard import same_rows
-from analysis.models.composition import ModelsSetting, component_settings
+from analysis.models.composition import ModelsSetting, component_settings, is_same_fit
 from analysis.models.protocol import EVENT_SETTING, Model
 from analysis.models.registry import BASELINE_KIND, family_of
 from analysis.models.training import Task, own_recipe
@@ -143,17 +143,6 @@ def _splits(model: Model) -> Iterator[_Code]:
         yield _call("lw.Split", node, predictor.name, **sides)
 
 
-def _is_same_fit(one: Model, other: Model) -> bool:
-    """Once a project has been saved, a model and another's copy of it are different objects."""
-    fields_ = ("kind", "settings", "roles", "recipe", "source", "predictors")
-    if any(getattr(one, name) != getattr(other, name) for name in fields_):
-        return False
-    values = one.values(one.data)
-    return np.array_equal(one.parts, other.parts) and np.array_equal(
-        one.predict(values), other.predict(values)
-    )
-
-
 class _Writer:
     """Follows the project that the script builds, so as to write only what would differ."""
 
@@ -256,7 +245,7 @@ class _Writer:
         """A component that has since been changed or deleted is fitted just for this."""
         names, passing = [], []
         for part in model.fitted.components:
-            found = next((x for x in self.built.models if _is_same_fit(x, part)), None)
+            found = next((x for x in self.built.models if is_same_fit(x, part)), None)
             if found is None:
                 name = edits.free_name(self.goal, f"{part.name} for {model.name}", False)
                 found = replace(part, name=name)

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from analysis.core.errors import InputError
 from analysis.core.settings import Structured, Values
 from analysis.models.protocol import Family, Model
@@ -43,3 +45,14 @@ def components_named(family: Family, settings: Values) -> list[str]:
     if 0 < len(names) < len(keys):
         raise InputError(f"{family.title} needs a model for each of {' and '.join(keys)}.")
     return names
+
+
+def is_same_fit(one: Model, other: Model) -> bool:
+    """Once a project has been saved, a model and another's copy of it are different objects."""
+    fields_ = ("kind", "settings", "roles", "recipe", "source", "predictors")
+    if any(getattr(one, name) != getattr(other, name) for name in fields_):
+        return False
+    values = one.values(one.data)
+    return np.array_equal(one.parts, other.parts) and np.array_equal(
+        one.predict(values), other.predict(values)
+    )

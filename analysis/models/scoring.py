@@ -47,7 +47,7 @@ class BlankColumnsError(InputError):
         self.columns = columns
 
 
-def _require_inputs(model: Model, raw: Table) -> None:
+def require_inputs(model: Model, raw: Table) -> None:
     absent = [name for name in model.inputs if name not in raw]
     if absent:
         hint = suggestion(absent[0], set(raw.names) - set(model.inputs))
@@ -150,7 +150,7 @@ def score(
     with_leaf: bool = False,
 ) -> tuple[Table, list[Notice]]:
     """`prediction`, `p_<class>`, any leaf, and `flag` if a row needs one. A notice per flag too."""
-    _require_inputs(model, raw)
+    require_inputs(model, raw)
     if blank := [name for name in _blank_columns(model, raw) if name not in may_be_blank]:
         raise BlankColumnsError(model, blank)
     raw = _mapped(model, raw, levels or {})

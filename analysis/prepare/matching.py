@@ -12,6 +12,7 @@ from analysis.prepare.ties import cell_hashes
 
 _MOST_KEYS, _MOST_LEFT_OUT = 3, 60
 _LEAST_COLUMNS = 4  # with fewer, a row that differs in one cell is just another row
+Pair = tuple[np.ndarray, np.ndarray]  # of the earlier table, and of the new one
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +32,10 @@ def _alike(old: Column, new: Column) -> tuple[Column, Column]:
     return first, second
 
 
-def _paired(old: np.ndarray, new: np.ndarray, copies: bool) -> tuple[np.ndarray, np.ndarray]:
+def _paired(hashes: Pair, copies: bool) -> Pair:
     """The places of equal hashes. The nth copy goes with the nth, or else copies do not match."""
-    order, new_order = np.argsort(old, kind="stable"), np.argsort(new, kind="stable")
-    old, new = old[order], new[new_order]
+    order, new_order = (np.argsort(each, kind="stable") for each in hashes)
+    old, new = hashes[0][order], hashes[1][new_order]
     first, last = np.searchsorted(old, new), np.searchsorted(old, new, "right")
     nth = np.arange(len(new)) - np.searchsorted(new, new)
     found = first + nth < last
@@ -50,69 +51,72 @@ def _could_be_key(column: Column) -> bool:
     return is_distinct and (column.kind is not Kind.NUMBER or is_identifier(column))
 
 
+class _Matcher:
+    """Cells are compared by their hashes, and rows by the sum of those."""
+
+    def __init__(self, old: Table, new: Table, progress: Progress) -> None:
+        self._columns = {x: _alike(old[x], new[x]) for x in old.names if x in new}
+        self._numbers, self._progress = {x: at for at, x in enumerate(self._columns)}, progress
+        self.keys = [x for x in self._columns if _could_be_key(old[x]) and _could_be_key(new[x])]
+        self.cells = [x for x in self._columns if x not in self.keys] or self.keys
+        self.earlier, self.changed = np.full(new.row_count, -1), np.zeros(new.row_count, bool)
+        self._taken = np.zeros(old.row_count, bool)
+
+    def _hashes(self, name: str, rows: Pair) -> Pair:
+        self._progress.check()
+        (old, new), number = self._columns[name], self._numbers[name]
+        return cell_hashes(old, rows[0], number), cell_hashes(new, rows[1], number)
+
+    def _agree(self, name: str, rows: Pair) -> np.ndarray:
+        old, new = self._hashes(name, rows)
+        return np.asarray(old == new)
+
+    def _left(self) -> Pair:
+        return np.flatnonzero(~self._taken), np.flatnonzero(self.earlier < 0)
+
+    def _accept(self, before: np.ndarray, after: np.ndarray, differs: np.ndarray | bool) -> None:
+        self.earlier[after], self.changed[after], self._taken[before] = before, differs, True
+
+    def by_key(self, name: str) -> bool:
+        """It counts only if most other cells agree, since the rows may have been renumbered."""
+        rows = _paired(self._hashes(name, self._left()), copies=False)
+        if not len(rows[0]):
+            return False
+        share = sum((self._agree(x, rows) for x in self.cells), np.zeros(len(rows[0])))
+        share /= len(self.cells)
+        # Cells agree by chance too, as they do with the partners of other rows.
+        turned = rows[0], np.roll(rows[1], len(rows[1]) // 2)
+        chance = float(np.mean([self._agree(x, turned).mean() for x in self.cells]))
+        if share.mean() < (1 + chance) / 2 - 1e-9:
+            return False
+        sure = share >= min(0.5, chance)
+        self._accept(rows[0][sure], rows[1][sure], share[sure] < 1)
+        return True
+
+    def by_cells(self) -> None:
+        """By all of them, and then by all but one."""
+        rows = self._left()
+        sums = [np.zeros(len(each), np.uint64) for each in rows]
+        for name in self.cells:
+            sums = [a + b for a, b in zip(sums, self._hashes(name, rows), strict=True)]
+        self._accept(*_paired((sums[0], sums[1]), copies=True), False)
+        for name in self.cells[:_MOST_LEFT_OUT] if len(self.cells) >= _LEAST_COLUMNS else ():
+            rows = self._left()
+            old, new = self._hashes(name, rows)
+            before, after = _paired((sums[0][rows[0]] - old, sums[1][rows[1]] - new), copies=False)
+            self._accept(rows[0][before], rows[1][after], True)
+
+
 def match_rows(old: Table, new: Table, progress: Progress) -> Matching:
-    """By an identifier, then by all their cells, and then by all their cells but one.
+    """By an identifier or, without one, by their cells.
 
-    An identifier counts only where most other cells agree, since rows may have been renumbered.
+    Beside an identifier that holds, a row with a new one is new, however like another it is.
     """
-    count = new.row_count
-    if old.row_count == count and {id(x.values) for x in old.columns} & {
-        id(x.values) for x in new.columns
-    }:
+    count, arrays = new.row_count, {id(each.values) for each in old.columns}
+    if old.row_count == count and any(id(each.values) in arrays for each in new.columns):
         return Matching(np.arange(count), np.zeros(count, bool))
-    names = [name for name in old.names if name in new]
-    pairs = {name: _alike(old[name], new[name]) for name in names}
-    earlier, changed, taken = (
-        np.full(count, -1),
-        np.zeros(count, bool),
-        np.zeros(old.row_count, bool),
-    )
-
-    def hashes(name: str, rows: tuple[np.ndarray, np.ndarray]) -> list[np.ndarray]:
-        progress.check()
-        return [
-            cell_hashes(*each, names.index(name)) for each in zip(pairs[name], rows, strict=True)
-        ]
-
-    def left() -> tuple[np.ndarray, np.ndarray]:
-        return np.flatnonzero(~taken), np.flatnonzero(earlier < 0)
-
-    def accept(before: np.ndarray, after: np.ndarray, differs: np.ndarray | bool) -> None:
-        earlier[after], changed[after], taken[before] = before, differs, True
-
-    keys = [name for name in names if _could_be_key(old[name]) and _could_be_key(new[name])]
-    cells, key = [name for name in names if name not in keys] or names, ""
-    for name in keys[:_MOST_KEYS]:
-        rows = _paired(*hashes(name, left()), copies=False)
-        same = np.zeros((len(cells), len(rows[0])), bool)
-        for at, other in enumerate(cells):
-            same[at] = np.equal(*hashes(other, rows))
-        # Cells agree by chance too, so the rows are also compared with their neighbours' partners.
-        turned = (rows[0], np.roll(rows[1], len(rows[1]) // 2))
-        chance = (
-            np.mean([np.equal(*hashes(other, turned)).mean() for other in cells])
-            if same.size
-            else 1
-        )
-        if same.size and same.mean() > (1 + chance) / 2 - 1e-9:
-            sure = same.mean(axis=0) >= min(0.5, chance)
-            accept(rows[0][sure], rows[1][sure], ~same.all(axis=0)[sure])
-            key = name
-            break
-    # Beside a key that holds, a row with a new one is new, however like another it is.
-    for left_out in (
-        [] if key else [None, *cells[: _MOST_LEFT_OUT * (len(cells) >= _LEAST_COLUMNS)]]
-    ):
-        rows = left()
-        if not (len(rows[0]) and len(rows[1]) and names):
-            break
-        if left_out is None:
-            sums = [np.zeros(len(each), np.uint64) for each in rows]
-            for name in cells:
-                sums = [a + b for a, b in zip(sums, hashes(name, rows), strict=True)]
-            own = sums
-        else:
-            own = [s[x] - h for s, x, h in zip(sums, rows, hashes(left_out, rows), strict=True)]
-        before, after = _paired(own[0], own[1], copies=left_out is None)
-        accept(rows[0][before], rows[1][after], left_out is not None)
-    return Matching(earlier, changed, key)
+    matcher = _Matcher(old, new, progress)
+    key = next(filter(matcher.by_key, matcher.keys[:_MOST_KEYS]), "")
+    if matcher.cells and not key:
+        matcher.by_cells()
+    return Matching(matcher.earlier, matcher.changed, key)

@@ -122,13 +122,14 @@ def with_refit(project: Project, old: Model, models: list[Model]) -> Project:
     needed = any(same_rows(each, old) for each in project.models if each not in (old, earlier))
     for baseline in baselines:
         if earlier and not needed and not baseline_for(project, baseline):
-            project = _in_place_of(project, earlier, baseline)
+            project = in_place_of(project, earlier, baseline)
         else:
             project = replace(add_models(project, [baseline]), selected=project.selected)
-    return _in_place_of(project, old, new)
+    return in_place_of(project, old, new)
 
 
-def _in_place_of(project: Project, old: Model, new: Model) -> Project:
+def in_place_of(project: Project, old: Model, new: Model) -> Project:
+    """With its name and its cutoff."""
     project, new = _with_decisions(project, new)
     cutoff = old.cutoff if new.outcome.classes == old.outcome.classes else new.cutoff
     return put_model(project, replace(new, name=old.name, cutoff=cutoff))
@@ -153,7 +154,10 @@ def remove_model(project: Project, name: str) -> Project:
     kept = [model for model in project.models if model is not project.model(name)]
     names = [model.name for model in kept]
     selected = project.selected if project.selected in names else names[-1] if names else None
-    return replace(project, models=tuple(kept), selected=selected)
+    before = project.versions.get(name)
+    links = ((new, before if old == name else old) for new, old in project.versions.items())
+    versions = {new: old for new, old in links if old and new != name}
+    return replace(project, models=tuple(kept), selected=selected, versions=versions)
 
 
 def rename_model(project: Project, name: str, new_name: str) -> Project:
@@ -164,7 +168,9 @@ def rename_model(project: Project, name: str, new_name: str) -> Project:
         raise InputError(f"There is already a model {quoted(new_name)}.")
     models = tuple(replace(m, name=new_name) if m.name == name else m for m in project.models)
     selected = new_name if project.selected == name else project.selected
-    return replace(project, models=models, selected=selected)
+    now = {model.name: model.name for model in project.models} | {name: new_name}
+    versions = {now[new]: now[old] for new, old in project.versions.items()}
+    return replace(project, models=models, selected=selected, versions=versions)
 
 
 def set_fitted(project: Project, name: str, fitted: Fitted) -> Project:

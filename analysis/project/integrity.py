@@ -67,7 +67,8 @@ def _check_model(model: Model) -> None:
 def check_project(project: Project, progress: Progress) -> None:
     """Raises an error of any kind if it does not."""
     names, choices = [model.name for model in project.models], project.choices
-    if len(set(names)) < len(names) or project.selected not in (None, *names):
+    named = {project.selected, *project.versions, *project.versions.values()}
+    if len(set(names)) < len(names) or not named <= {None, *names}:
         raise ValueError("the models' names do not fit together")
     table = project.table
     if any(

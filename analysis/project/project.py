@@ -69,6 +69,7 @@ class Project:
     tuning: tuple[Run, ...] = ()  # searches and learning curves
     file: TableFile | None = None  # the one that it was opened from, if that is known
     table_steps: tuple[TableStep, ...] = ()  # what makes the source of that file's table
+    versions: Mapping[str, str] = field(default_factory=dict)  # per model's name, the one before
 
     @classmethod
     def of(cls, file: TableFile) -> "Project":
@@ -199,6 +200,10 @@ class Project:
     def current(self, model: Model) -> Model:
         """That fit under its present name, cutoff and costs."""
         return next(each for each in self.models if each.fitted is model.fitted)
+
+    def version_after(self, model: Model) -> Model | None:
+        later = (new for new, old in self.versions.items() if old == model.name)
+        return next(map(self.model, later), None)
 
     def _models_of(self, target: str | None) -> list[Model]:
         return [each for each in self.models if each.roles.target == target]

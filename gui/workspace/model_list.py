@@ -95,6 +95,7 @@ class ModelList(View):
             menu = popup_menu(self)
             menu.addAction("Rename", self.rename)
             menu.addAction("Refit", self.refit)
+            menu.addAction("Refit all, as new versions", self.bench.refit_all)
             menu.addAction("Delete", self.delete)
             menu.addSeparator()
             add_pricing(menu, self.bench, self.bench.model)

@@ -23,6 +23,7 @@ from gui.widgets.basic import column, described, row
 from gui.widgets.notices import Banner
 from gui.widgets.view import View
 from gui.workbench import Workbench
+from gui.workspace.file_watch import FileWatch
 from gui.workspace.model_list import ModelList
 from gui.workspace.target_bar import TargetBar
 
@@ -77,7 +78,8 @@ class Workspace(QWidget):
         sidebar.setFixedWidth(188)
         sidebar.setLayout(column(self.navigation, (self.models, 1), margin=6))
         self.messages, self.stale = Banner(dismissible=True), Banner()
-        banners = column(self.messages, self.stale)
+        self.file_watch = FileWatch(state)
+        banners = column(self.messages, self.file_watch, self.stale)
         banners.setContentsMargins(theme.GAP, 0, theme.GAP, 0)
         main = column(self.target_bar, banners, (self._stack, 1), gap=4)
         self.setLayout(row(sidebar, (main, 1), gap=0))
@@ -109,10 +111,14 @@ class Workspace(QWidget):
         self._mark_stale()
 
     def _mark_stale(self) -> None:
-        model = self.bench.model
-        how = self.bench.project.staleness(model) if model else ""
-        text = ""
+        project, model = self.bench.project, self.bench.model
+        how, text = project.staleness(model) if model else "", ""
+        actions = [("Refit", self.models.refit), ("Refit all", self.bench.refit_all)]
         if model and how:
-            holds = "Refit brings it up to date." if model.source else NO_ROWS
+            holds = (
+                "Refit replaces it, and Refit all adds new versions." if model.source else NO_ROWS
+            )
+            if later := project.version_after(model):
+                holds, actions = f"{later.name} is its next version.", []
             text = f"{model.name} was fitted {how}. {holds}"
-        self.stale.say(text, [("Refit", self.models.refit)])
+        self.stale.say(text, actions)

@@ -5,6 +5,7 @@ from functools import cached_property
 from gui import theme
 from gui.panes.evaluate.compare import Compare
 from gui.panes.evaluate.results import Results
+from gui.panes.evaluate.versions import VERSIONS, OldAgainstNew
 from gui.widgets.basic import column, label, panel, row
 from gui.widgets.notices import Placeholder
 from gui.widgets.tabs import LazyTabs
@@ -21,17 +22,26 @@ class EvaluatePane(View):
         )
         self._tabs = LazyTabs(
             "Ways to evaluate",
-            {"This model": lambda: self.results, "Compare": lambda: self.compare},
+            {
+                "This model": lambda: self.results,
+                "Compare": lambda: self.compare,
+                VERSIONS: lambda: self.versions,
+            },
         )
         self._tabs.setCornerWidget(panel(row(label("Rows"), self.part_picker)))
         self._tabs.currentChanged.connect(lambda _: self.refresh())
         self._content = panel(column(self._tabs, margin=theme.GAP))
+        bench.versions_wanted.connect(lambda: self._tabs.turn_to(VERSIONS))
         self._empty = Placeholder()
         self._pages = self.paged(self._empty, self._content)
 
     @cached_property
     def compare(self) -> Compare:
         return Compare(self.bench)
+
+    @cached_property
+    def versions(self) -> OldAgainstNew:
+        return OldAgainstNew(self.bench)
 
     def refresh(self) -> None:
         model = self.bench.model
@@ -46,5 +56,7 @@ class EvaluatePane(View):
         else:
             parts = [(each, model.part_label(each)) for each in assessment]
             part = self.part_picker.choice(parts, max(assessment))
-            tab = self.compare if self._tabs.currentIndex() else self.results
+            tab = self._tabs.currentWidget()
+            assert isinstance(tab, Results | Compare | OldAgainstNew)
+            self.part_picker.setEnabled(not isinstance(tab, OldAgainstNew))
             tab.show_part(model, assessment, part)
