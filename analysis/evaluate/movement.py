@@ -81,7 +81,7 @@ class Movement:
     def text(self, move: float, signed: bool = True) -> str:
         sign = "" if not signed else "−" if move < 0 else "+"
         if self.is_relative:
-            return sign + percent(abs(move))
+            return f"× {rounded(1 + move, 3)}" if move >= 9 else sign + percent(abs(move))
         is_number = self.versions.focus.code is None
         return sign + (rounded(abs(move), 3) if is_number else f"{100 * abs(move):.1f} points")
 
