@@ -14,12 +14,11 @@ from analysis.core.settings import AUTOMATIC, Choice, RealOrChoice, Value, Value
 from analysis.core.threads import map_on_threads
 from analysis.core.wording import counted
 from analysis.data.target import Target
-from analysis.metrics.errors import probability_errors, tweedie_deviance
-from analysis.models.calibration import calibration_folds
-from analysis.models.protocol import Family, Fit, Fitted, correct
+from analysis.models.choosing import choosing_folds, summed_loss
+from analysis.models.protocol import Family, Fit, Fitted
 from analysis.models.scaling import Scaling, learn_scaling
-from analysis.models.training import AMOUNTS_POWER, Outcome, TrainingData
-from analysis.models.weighted_rows import HeldOut, distinct_rows, held_out
+from analysis.models.training import Outcome, TrainingData
+from analysis.models.weighted_rows import distinct_rows
 from analysis.prepare.encoding import Predictor
 
 MOST_ROWS = 100_000  # every prediction measures its distance to each of them
@@ -131,31 +130,13 @@ def _memorise(data: TrainingData, settings: Values) -> FittedKnn:
     return FittedKnn(scaling, points, counts, totals, prior, classes > 0, 1, *options)
 
 
-def _losses(fold: HeldOut, settings: Values, ks: list[int], progress: Progress) -> list[float]:
-    """Per k: the Brier score, the deviance of a rate, or the squared error, summed over rows."""
-    outcome, (actual, weight, _) = fold.data.outcome, fold.target.as_rates()
-
-    def loss(predicted: np.ndarray) -> float:
-        if outcome.classes:
-            true_scale = correct(predicted, fold.data.correction)
-            return probability_errors(actual.astype(int), true_scale, weight).brier * weight.sum()
-        if outcome.counts:
-            power = AMOUNTS_POWER if outcome.amounts else 1
-            return tweedie_deviance(actual, predicted, weight, power)
-        return float(np.sum(weight * (actual - predicted) ** 2))
-
-    return list(map(loss, _memorise(fold.data, settings).predictions(fold.values, ks, progress)))
-
-
 def _best_k(data: TrainingData, settings: Values, rows: int, progress: Progress) -> tuple[int, str]:
-    if len(validation := data.validation_rows):
-        folds, basis = [held_out(data, validation)], "validation rows"
-    else:
-        folds, basis = calibration_folds(data, _FOLDS), "held-out folds"
+    folds, basis = choosing_folds(data, _FOLDS)
     ks, losses = [k for k in CANDIDATES if k == 1 or k <= rows / 2], []
     for done, fold in enumerate(folds):
         progress.report(done / len(folds), "choosing k")
-        losses.append(_losses(fold, settings, ks, progress))
+        by_k = _memorise(fold.data, settings).predictions(fold.values, ks, progress)
+        losses.append([summed_loss(fold, each) for each in by_k])
     return ks[int(np.argmin(np.sum(losses, axis=0)))], basis
 
 

@@ -31,6 +31,10 @@ _MODULES = {
     "stacking": "ensembles.combined",
     "svm": "svm",
     "knn": "knn",
+    "naive_bayes": "naive_bayes",
+    "lda": "discriminants",
+    "qda": "discriminants",
+    "neural_net": "neural_net",
     "previous": "baselines",
     BASELINE_KIND: "baselines",
 }

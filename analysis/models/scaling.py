@@ -1,5 +1,6 @@
-"""Raw predictors as the complete, scaled numbers that a support vector machine needs."""
+"""Raw predictors as the complete, scaled numbers that distances and networks need."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,7 @@ MOST_DUMMIES = 50
 NUMBER, MISSING = -1, -2
 # In standard deviations. It keeps the square of a wild value in a new file finite.
 _FURTHEST = 1e6
+_BLOCK_CELLS = 500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,13 +43,19 @@ class Scaling:
             features[at] = self._feature(at, values)
         return features.T
 
+    def blocks(self, values: np.ndarray) -> Iterator[np.ndarray]:
+        """As `dense`, some rows at a time. There is always one block."""
+        step = max(_BLOCK_CELLS // len(self), 1000)
+        for start in range(0, values.shape[1] or 1, step):
+            yield self.dense(values[:, start : start + step])
+
     def sparse(self, values: np.ndarray, progress: Progress) -> Any:
         from scipy.sparse import csr_array, vstack
 
         blocks = []
-        for start in range(0, values.shape[1], 10_000):
+        for block in self.blocks(values):
             progress.check()
-            blocks.append(csr_array(self.dense(values[:, start : start + 10_000])))
+            blocks.append(csr_array(block))
         return vstack(blocks)
 
     def check(self, column_count: int) -> None:
