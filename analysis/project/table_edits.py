@@ -5,6 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from analysis.combine.append import Append
+from analysis.combine.join import Join
+from analysis.combine.summaries import Summarise
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.wording import quoted, suggestion
@@ -20,7 +23,7 @@ from analysis.project.project import EarlierTable, Project
 from analysis.project.recipe_edits import with_steps, with_summaries
 
 # By tag. A project file names them so.
-TABLE_STEPS: dict[str, type[TableStep]] = {}
+TABLE_STEPS: dict[str, type[TableStep]] = {each.tag: each for each in (Join, Append, Summarise)}
 
 
 def assembled(
