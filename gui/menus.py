@@ -51,6 +51,7 @@ class Menus(QMenuBar):
         self._add_file_menu()
         self._add_edit_menu()
         self._add_view_menu()
+        self._add_table_menu()
         self._add_model_menu()
         menu = self.addMenu("&Help")
         _add(menu, "&Help topics", self._show_help, "F1")
@@ -106,6 +107,21 @@ class Menus(QMenuBar):
             action = group.addAction(_add(self._view, text, partial(self._set_theme, choice)))
             action.setCheckable(True)
             action.setChecked(choice == chosen_theme())
+
+    def _add_table_menu(self) -> None:
+        menu = self.addMenu("&Table")
+        self._for_projects += [
+            _add(menu, "&Join a file…", partial(self._combine, "join")),
+            _add(menu, "&Append a file…", partial(self._combine, "append")),
+            _add(menu, "&Summarise by group…", partial(self._combine, "summarise")),
+        ]
+
+    def _combine(self, tag: str) -> None:
+        from gui.panes.data.combining.opening import add_step
+
+        if workspace := self._workspace():
+            workspace.go_to(Pane.DATA)
+            add_step(workspace, self._state, tag)
 
     def _add_model_menu(self) -> None:
         menu, within = self.addMenu("&Model"), self._within

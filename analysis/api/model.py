@@ -25,6 +25,7 @@ from analysis.models.registry import family_of
 from analysis.models.scoring import FLAG_COLUMN, BlankColumnsError, score
 from analysis.prepare.partition import Part
 from analysis.project import edits
+from analysis.project.new_data import completed_for
 
 if TYPE_CHECKING:
     from analysis.api.project import Project
@@ -145,8 +146,10 @@ class Model:
             column_name(name): {label(new): label(known) for new, known in pairs.items()}
             for name, pairs in (map_levels or {}).items()
         }
+        table, joins = completed_for(self._project._state, model, rows.table, Progress())
+        warn(joins)
         try:
-            added, notices = score(model, rows.table, levels, column_names(allow_blank), leaf)
+            added, notices = score(model, table, levels, column_names(allow_blank), leaf)
         except BlankColumnsError as error:
             raise InputError(f"{error} To go on, pass allow_blank={error.columns}.") from None
         warn(notices)

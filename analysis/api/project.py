@@ -11,6 +11,7 @@ from typing import Any, Literal, Self, Unpack
 import pandas as pd
 
 from analysis.api.arguments import column_names, label, several, typed
+from analysis.api.combining import Combining
 from analysis.api.model import Model
 from analysis.api.notices import DoubtWarning, warn
 from analysis.api.splits import Split, divisions
@@ -49,7 +50,7 @@ def read(data: Data, **options: Unpack[Options]) -> "Project":
     found = opened(data, read_options(options))
     warn(found.notices)
     warn(found.doubts, DoubtWarning)
-    return Project(State.of(found.file), found.index, found.notices + found.doubts)
+    return Project(found.project or State.of(found.file), found.index, found.notices + found.doubts)
 
 
 def load(path: str | os.PathLike[str]) -> "Project":
@@ -96,13 +97,13 @@ def _with_event(state: State, target: str, event: object) -> State:
     return state if event is None else edits.set_event(state, target, label(event, levels))
 
 
-class Project:
+class Project(Combining):
     """What the window has open. Get one from `read`, `load` or `sample`.
 
     Its methods change it in place, and one that raises leaves it as it was.
     """
 
-    __slots__ = ("_index", "_state", "notices")
+    __slots__ = ("notices",)
 
     def __init__(
         self, state: State, index: pd.Index | None = None, notices: tuple[Notice, ...] = ()

@@ -25,6 +25,7 @@ from analysis.data.reading.outcome import Doubt
 from analysis.data.sources import TableFile, read_stamped
 from analysis.data.table import Column, Kind, Table
 from analysis.project.overwriting import is_project
+from analysis.project.project import Project
 from analysis.project.storage import load_project
 
 Data = pd.DataFrame | str | os.PathLike[str]
@@ -93,6 +94,7 @@ class Opened:
     doubts: tuple[Notice, ...] = ()
     path: Path | None = None
     stamp: Stamp | None = None
+    project: Project | None = None  # of a saved one, just the table and what made it
 
     @property
     def file(self) -> TableFile:
@@ -112,8 +114,10 @@ def opened(data: Data, options: ReadOptions) -> Opened:
     elif not isinstance(data, str | os.PathLike):
         raise InputError(f"Give a DataFrame or the path of a file, not {type(data).__name__}.")
     elif is_project(path := Path(data).expanduser()):
-        project = load_project(path)
-        return Opened(project.title, project.source, project.read_options)
+        saved = load_project(path)
+        bare = Project(saved.title, saved.source, read_options=saved.read_options)
+        bare = replace(bare, file=saved.file, table_steps=saved.table_steps)
+        return Opened(saved.title, saved.source, saved.read_options, project=bare)
     else:
         title, index, reading, at = path.name, None, read_stamped(path, options), path.absolute()
     notices = tuple(Notice("reading", text) for text in reading.notices)

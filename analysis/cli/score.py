@@ -13,6 +13,7 @@ from analysis.core.wording import counted, quoted
 from analysis.data.reading.options import DECIMAL_MARKS
 from analysis.export.tables import ScoredFile, write_rows
 from analysis.models.scoring import BlankColumnsError, UnknownLevels, score
+from analysis.project.new_data import completed_for
 from analysis.project.overwriting import refuse_to_replace_project
 from analysis.project.storage import load_project
 
@@ -66,8 +67,11 @@ def run(arguments: argparse.Namespace) -> None:
     levels: dict[str, dict[str, str]] = {}
     for name, new, known in arguments.map_level:
         levels.setdefault(name, {})[new] = known
+    table, joins = completed_for(project, model, reading.table, Progress())
+    for notice in joins:
+        print(f"Note: {notice}", file=sys.stderr)
     try:
-        added, notices = score(model, reading.table, levels, arguments.allow_blank, arguments.leaf)
+        added, notices = score(model, table, levels, arguments.allow_blank, arguments.leaf)
     except BlankColumnsError as error:
         options = " ".join(f'--allow-blank "{name}"' for name in error.columns)
         raise InputError(f"{error} To score the file all the same, add {options}.") from error

@@ -47,9 +47,9 @@ def tally(codes: np.ndarray, count: int) -> np.ndarray:
 
 def first_rows(codes: np.ndarray, count: int) -> np.ndarray:
     """Of each code; or -1, as also for NO_KEY."""
-    rows = np.full(count + 1, -1)
-    rows[codes[::-1]] = np.arange(len(codes))[::-1]  # of repeated places, the last write stays
-    rows[NO_KEY] = -1
+    rows = np.full(count + 1, len(codes))
+    np.minimum.at(rows, codes, np.arange(len(codes)))
+    rows[rows == len(codes)] = rows[NO_KEY] = -1
     return rows
 
 

@@ -12,11 +12,14 @@ import numpy as np
 
 from analysis import VERSION
 from analysis.core.settings import complete
+from analysis.data.reading import ReadOptions
 from analysis.data.roles import Roles
 from analysis.data.samples import SAMPLES
+from analysis.data.sources import TableFile
 from analysis.data.table import Kind, date_text
 from analysis.evaluate.refitting import splitting_of
 from analysis.evaluate.scoreboard import same_rows
+from analysis.export.table_calls import TABLE_CALLS, place_of
 from analysis.models.composition import ModelsSetting, component_settings
 from analysis.models.protocol import EVENT_SETTING, Model
 from analysis.models.registry import BASELINE_KIND, family_of
@@ -93,11 +96,28 @@ def _written(value: Any) -> str:
 def _reading(project: Project) -> str:
     if any(each.title == project.title for each in SAMPLES):
         return f"project = lw.read(sys.argv[1]) if sys.argv[1:] else lw.sample({project.title!r})"
-    options = _changed(replace(project.read_options, expected={}))
+    file = _Code(f"sys.argv[1] if sys.argv[1:] else {project.title!r}")
+    return _call("project = lw.read", file, **_options(project.read_options))
+
+
+def _options(given: ReadOptions) -> dict[str, Any]:
+    options = _changed(replace(given, expected={}))
     if "columns" in options:
         options["columns"] = {name: _changed(own) for name, own in options["columns"].items()}
-    file = _Code(f"sys.argv[1] if sys.argv[1:] else {project.title!r}")
-    return _call("project = lw.read", file, **options)
+    return options
+
+
+def _table_steps(project: Project) -> list[str]:
+    def reading(file: TableFile) -> _Code:
+        path = _Code(f"folder / {place_of(file, project.first_file)!r}")
+        return _call("lw.read", path, **_options(file.options))
+
+    calls = (TABLE_CALLS[type(step)](step, reading) for step in project.table_steps)
+    lines = [_call(f"project.{method}", *given, **named) for method, given, named in calls]
+    if len(project.files) > 1:
+        lines.insert(0, _Code("folder = Path(sys.argv[1]).parent if sys.argv[1:] else Path()"))
+    opening = "if not project.table_steps:  # a saved project's table has been through them"
+    return [opening, *(indent(line, "    ") for line in lines)] if lines else []
 
 
 def _settings(model: Model) -> dict[str, Any]:
@@ -346,6 +366,8 @@ def as_script(project: Project) -> str:
     ]
     parts = [f"{name} = {_written(names)}\n" for names, name in writer.lists.items()]
     parts += [f"STEPS = {_written(project.recipe)}\n"] if project.recipe else []
-    body = "\n".join([*parts, _reading(project), *writer.lines])
+    body = "\n".join([*parts, _reading(project), *_table_steps(project), *writer.lines])
     imports = "from analysis import steps\n" if "steps." in body else ""
-    return f"{_OPENING}{imports}\n{body}\n{_CLOSING}"
+    paths = "from pathlib import Path\n" if len(project.files) > 1 else ""
+    opening = _OPENING.replace("import sys\n", f"import sys\n{paths}")
+    return f"{opening}{imports}\n{body}\n{_CLOSING}"

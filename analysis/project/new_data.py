@@ -8,10 +8,12 @@ import numpy as np
 from analysis.combine.join import Join, RepeatedKeys, Repeats
 from analysis.combine.keys import tally
 from analysis.combine.summaries import Summarise
-from analysis.core.notices import Notice
+from analysis.core.errors import InputError
+from analysis.core.notices import Notice, in_words
 from analysis.core.progress import Progress
 from analysis.core.wording import counted, named
 from analysis.data.table import Table
+from analysis.models.protocol import Model
 from analysis.project.project import Project
 
 
@@ -52,6 +54,16 @@ def completion(
         text = f"{named(names)} came from the project's copy of {title}"
         text += f", which has no match for {counted(unmatched, 'row')}." if unmatched else "."
         notices.append(Notice("joined", text, names, {"unmatched": unmatched}))
+    return table, notices
+
+
+def completed_for(
+    project: Project, model: Model, table: Table, progress: Progress
+) -> tuple[Table, list[Notice]]:
+    """To score it. A join that the model needs, but that cannot be repeated, is an error."""
+    table, notices = completion(project, table, model.inputs, progress)
+    if failed := [each for each in notices if each.code == "not_joined"]:
+        raise InputError(f"{model.name} needs columns that the table lacks. {in_words(failed)}")
     return table, notices
 
 

@@ -20,7 +20,7 @@ from analysis.prepare.recipe import apply_recipe
 from analysis.prepare.step import ColumnStep
 from analysis.project.project import Project
 
-MOST_COLUMNS = 100
+MOST_COLUMNS = MOST_STEPS = 100
 LIBRARIES = ("numpy", "scipy", "numba", "statsmodels", "scikit-learn", "lightgbm")
 
 
@@ -67,11 +67,22 @@ def _split(model: Model) -> str:
     return f"The rows are split {how}: {listed([f'{counts[Part.TRAIN]:,} for training', *held])}."
 
 
+def _table_steps(project: Project) -> Iterator[Block]:
+    steps, rows = project.table_steps, counted(project.first_file.table.row_count, "row")
+    yield Paragraph(f"These steps made that table from the {rows} that were read.")
+    lines = [(str(number), step.describe()) for number, step in enumerate(steps[:MOST_STEPS], 1)]
+    yield Tabular(("Step", "What it does"), lines, 2)
+    if len(steps) > MOST_STEPS:
+        yield Paragraph(f"And {counted(len(steps) - MOST_STEPS, 'more step')}.", muted=True)
+
+
 def data(project: Project, model: Model) -> Iterator[Block]:
     source, roles = model.data, model.roles
     size = f"{counted(source.row_count, 'row')} and {counted(len(source.columns), 'column')}"
     opening = f"{project.title_of(model)} has {size}."
     yield Paragraph(in_words([opening, _split(model), *model.notices]))
+    if source is project.source and project.table_steps:
+        yield from _table_steps(project)
     table, rows = apply_recipe(model.recipe, source), np.flatnonzero(model.parts != Part.UNUSED)
     uses = {roles.target: "target", roles.weights: "weights", roles.exposure: "exposure"}
     names = [name for name in uses if name] + [each.name for each in model.predictors]

@@ -12,6 +12,7 @@ from analysis.project.effects import step_notes
 from analysis.project.project import Project
 from analysis.project.recipe_edits import move_step, remove_steps
 from gui import theme
+from gui.panes.data.combining.step_list import TableStepList
 from gui.panes.data.tools import tool_for
 from gui.state import WatchedEdit
 from gui.widgets.basic import STRETCH, column, label, row, tool
@@ -47,7 +48,8 @@ class RecipeList(View):
         )
         self._empty.setAlignment(Qt.AlignmentFlag.AlignTop)
         top = row(label("Recipe", "heading"), STRETCH, *self._buttons)
-        self.setLayout(column(top, (self.grid, 1), (self._empty, 1)))
+        self.table_steps = TableStepList(bench)
+        self.setLayout(column(self.table_steps, top, (self.grid, 1), (self._empty, 1)))
 
     def _enable(self) -> None:
         chosen, last = self.grid.chosen_rows(), self.grid.cells.count - 1

@@ -11,6 +11,7 @@ from analysis.core.errors import InputError
 from analysis.core.files import replacing
 from analysis.core.progress import Progress
 from analysis.export.code.python import as_python
+from analysis.export.code.sources import with_sources
 from analysis.export.code.sql import DIALECTS, Dialect, as_sql
 from analysis.export.script import as_script
 from analysis.models.protocol import Model
@@ -32,8 +33,8 @@ class Language:
     write: Callable[[Project, Model], str]
 
 
-def _sql(dialect: Dialect, _project: Project, model: Model) -> str:
-    return as_sql(model, dialect)
+def _sql(dialect: Dialect, project: Project, model: Model) -> str:
+    return with_sources(as_sql(model, dialect), "--", project, model)
 
 
 SCRIPT = Language(
@@ -56,7 +57,7 @@ LANGUAGES = (
         "Python function",
         "Scores a raw row, recipe included. It needs only Python.",
         ".py",
-        lambda _, model: as_python(model),
+        lambda project, model: with_sources(as_python(model), "#", project, model),
     ),
     SCRIPT,
 )
@@ -101,7 +102,7 @@ class CodeView(Section):
             except InputError as error:
                 return "", str(error)
 
-        key = (language, project if language is SCRIPT else model)
+        key = (language, project if language is SCRIPT else (model, project.table_steps))
         self.code, refusal = self.bench.derived("code", None, key, work) or ("", "")
         self._stem = (
             "repeat_analysis" if language is SCRIPT else "_".join(model.name.lower().split())

@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtWidgets import QCheckBox
 
 from analysis.core.errors import InputError
+from analysis.core.notices import Notice
 from analysis.core.progress import Progress
 from analysis.core.wording import counted, rounded
 from analysis.data.reading import Reading
@@ -22,6 +23,8 @@ from analysis.models.scoring import (
     score,
     unknown_levels,
 )
+from analysis.project.new_data import completed_for
+from analysis.project.project import Project
 from gui import theme
 from gui.panes.predict.levels import LevelMatching
 from gui.widgets import file_dialogs
@@ -51,6 +54,7 @@ class Scores:
 
 
 def _score_file(
+    project: Project,
     model: Model,
     origin: Origin,
     levels: LevelMap,
@@ -58,20 +62,21 @@ def _score_file(
     with_leaf: bool,
     progress: Progress,
 ) -> Scores:
-    reading = None
+    reading, joins = None, list[Notice]()
     try:
         reading = origin.read(progress)
-        added, notices = score(model, reading.table, levels, blank, with_leaf)
+        table, joins = completed_for(project, model, reading.table, progress)
+        added, notices = score(model, table, levels, blank, with_leaf)
     except BlankColumnsError as error:
-        return Scores(reading, remarks=(str(error),), blank=tuple(error.columns))
+        return Scores(reading, remarks=(str(error), *map(str, joins)), blank=tuple(error.columns))
     except InputError as error:
         return Scores(reading, remarks=(str(error),))
     unknown = [each for each in notices if isinstance(each, UnknownLevels)]  # those have a list
     others = [each.text for each in notices if each not in unknown]
     if levels:
-        unknown = unknown_levels(model, reading.table)
+        unknown = unknown_levels(model, table)
     doubts = (each.message for each in reading.doubts if each.column in (None, *model.inputs))
-    remarks = (*doubts, *others, *reading.notices)
+    remarks = (*doubts, *map(str, joins), *others, *reading.notices)
     file = ScoredFile.of(reading, added)
     return Scores(reading, file, len(added.columns), remarks, tuple(unknown))
 
@@ -154,8 +159,9 @@ class FileScoring(Section):
         if model.inputs is not self._inputs:
             self._inputs, self._levels, self._blank = model.inputs, {}, ()
         with_leaf = bool(model.fitted.cells) and self.with_leaf.isChecked()
-        key = (self._choice, model.fitted, model.event, model.cutoff, with_leaf)
-        work = partial(_score_file, model, self._origin, self._levels, self._blank, with_leaf)
+        project = self.bench.project
+        key = (self._choice, model.fitted, model.event, model.cutoff, with_leaf, project.table_steps)
+        work = partial(_score_file, project, model, self._origin, self._levels, self._blank, with_leaf)
         job = self.bench.job("scored file", None, key, work, f"Scoring {origin.title}")
         why = job.fault or "The scoring was cancelled. Choose the file again."
         if job.pending:  # the list stays in its place while a match is tried

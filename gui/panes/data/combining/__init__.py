@@ -1,0 +1,1 @@
+"""Joining, appending and summarising: their dialogs, and the list of the table's steps."""
