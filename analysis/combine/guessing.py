@@ -8,10 +8,10 @@ from itertools import product
 import numpy as np
 
 from analysis.combine.keys import match_keys, tally
-from analysis.combine.summaries import Statistic
+from analysis.combine.summaries import Statistic, Wanted
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
-from analysis.data.identifiers import NAMES_A_TIME
+from analysis.data.identifiers import NAMES_A_TIME, subject_rank
 from analysis.data.roles import unsuitability
 from analysis.data.table import Column, Kind, Table
 
@@ -81,14 +81,21 @@ def _by_values(table: Table, other: Table, progress: Progress) -> list[Pair]:
 
 
 def guess_keys(table: Table, other: Table, progress: Progress) -> tuple[tuple[str, str], ...]:
-    """None if nothing matches."""
+    """Empty if nothing matches."""
     found = _by_name(table, other, progress)
     if not found or _judged(found, progress)[1] < _NEARLY_ALL:
         found = _by_values(table, other, progress) or found
     return tuple((own.name, theirs.name) for own, theirs in found)
 
 
-def usual_summaries(table: Table, keys: Collection[str]) -> list[tuple[str | None, Statistic]]:
+def guess_groups(table: Table) -> tuple[str, ...]:
+    """The column that names a subject of several rows, or else the first category."""
+    columns = table.columns[:_MOST_COLUMNS]
+    best = max(columns, key=lambda each: (subject_rank(each), each.kind is Kind.CATEGORY))
+    return (best.name,)
+
+
+def usual_summaries(table: Table, keys: Collection[str]) -> list[Wanted]:
     """The count of rows, and the sums of the first columns that look like amounts."""
     amounts = [
         each.name

@@ -29,6 +29,9 @@ class Statistic(StrEnum):
         return self is Statistic.COUNT or column.kind is Kind.NUMBER or (is_extreme and has_order)
 
 
+Wanted = tuple[str | None, Statistic | None]  # as the fields of a NewColumn
+
+
 @dataclass(frozen=True)
 class NewColumn:
     """Its name is settled when its step is made, so that recipes and models can rely on it."""
@@ -36,6 +39,10 @@ class NewColumn:
     name: str
     source: str | None  # None for the count of rows
     statistic: Statistic | None = None  # None for the source as it is
+
+    @property
+    def wanted(self) -> Wanted:
+        return self.source, self.statistic
 
     def describe(self) -> str:
         if self.source is None:
@@ -45,15 +52,26 @@ class NewColumn:
 
 
 def new_columns(
-    wanted: Iterable[tuple[str | None, Statistic | None]], taken: Iterable[str], stem: str = ""
+    wanted: Sequence[Wanted],
+    taken: Iterable[str],
+    stem: str = "",
+    earlier: Sequence[NewColumn] = (),
 ) -> tuple[NewColumn, ...]:
-    """Named for their sources. A name that is taken ends in the stem of its file's name."""
+    """Named for their sources. A name that is taken ends in the stem of its file's name.
+
+    Those among `earlier` keep their names and their order, and come first.
+    """
+    taken, asked = set(taken), set(wanted)
+    found = [each for each in earlier if each.wanted in asked and each.name not in taken]
+    asked -= {each.wanted for each in found}
     plain = [
         NewColumn("_".join(filter(None, [source or stem or "row", statistic])), source, statistic)
         for source, statistic in wanted
+        if (source, statistic) in asked
     ]
-    taken = {name.casefold() for name in taken}  # SQL and Excel do not tell cases apart
-    used, found = taken | {each.name.casefold() for each in plain}, []
+    # SQL does not tell cases apart.
+    taken = {name.casefold() for name in (*taken, *(each.name for each in found))}
+    used = taken | {each.name.casefold() for each in plain}
     for each in plain:
         if each.name.casefold() in taken:
             longer = numbered(f"{each.name}_{stem}" if stem and each.source else each.name)

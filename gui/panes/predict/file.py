@@ -160,8 +160,17 @@ class FileScoring(Section):
             self._inputs, self._levels, self._blank = model.inputs, {}, ()
         with_leaf = bool(model.fitted.cells) and self.with_leaf.isChecked()
         project = self.bench.project
-        key = (self._choice, model.fitted, model.event, model.cutoff, with_leaf, project.table_steps)
-        work = partial(_score_file, project, model, self._origin, self._levels, self._blank, with_leaf)
+        key = (
+            self._choice,
+            model.fitted,
+            model.event,
+            model.cutoff,
+            with_leaf,
+            project.table_steps,
+        )
+        work = partial(
+            _score_file, project, model, self._origin, self._levels, self._blank, with_leaf
+        )
         job = self.bench.job("scored file", None, key, work, f"Scoring {origin.title}")
         why = job.fault or "The scoring was cancelled. Choose the file again."
         if job.pending:  # the list stays in its place while a match is tried

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QDialog, QPushButton, QWidget
 from shiboken6 import isValid
 
@@ -21,7 +21,7 @@ from gui.jobs import Job
 from gui.panes.data.combining.preview import PreviewView
 from gui.state import State
 from gui.widgets import file_dialogs
-from gui.widgets.basic import STRETCH, button, column, label, panel, row
+from gui.widgets.basic import STRETCH, button, clear, column, label, panel, row
 from gui.widgets.import_preview.origin import Origin
 from gui.widgets.notices import first_few
 
@@ -83,7 +83,7 @@ class StepDialog(QDialog):
         verb = self.title if position is None else "Change step"
         self.accept_button = button(verb, self._commit, look="primary")
         self._side = panel(self.form)
-        self._side.setFixedWidth(400)
+        self._side.setFixedWidth(440)
         self.setLayout(
             column(
                 label(self.about, "muted", wrap=True),
@@ -94,8 +94,9 @@ class StepDialog(QDialog):
         )
         self.setWindowTitle(self.title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(1120, 620)
-        self.finished.connect(self._stop)
+        self.resize(1160, 620)
+        self.finished.connect(self._closed)
+        parent.installEventFilter(self)
         self._ask(partial(self._start, state.project), self._started)
 
     def guess(self, table: Table, progress: Progress) -> Any:
@@ -127,6 +128,11 @@ class StepDialog(QDialog):
     def _stop(self) -> None:
         self.state.jobs.cancel(self._job)
 
+    def _closed(self) -> None:
+        self._stop()
+        if not self._side.isEnabled():  # its change is still under way
+            self.state.undo()
+
     def _ask(self, work: Callable[[Progress], Any], done: Callable[[Any], None]) -> None:
         """Only the last question is answered."""
         self._stop()
@@ -146,15 +152,22 @@ class StepDialog(QDialog):
         self.accept_button.setEnabled(found.result is not None)
 
     def with_file(self, drafted: Callable[[TableFile], Any], file: TableFile | None = None) -> None:
-        """It makes way for the import preview, and comes back as it was if that is cancelled."""
+        """The form starts again from the draft that the chosen file gives."""
 
         def chosen(new: TableFile) -> None:
-            parent = self.parentWidget()
-            assert parent is not None
-            self.reject()
-            type(self)(parent, self.state, drafted(new), self.position).open()
+            self.draft = drafted(new)
+            clear(self.form)
+            self._ask(partial(self._start, self.state.project), self._started)
 
         choose_file(self, self.state, chosen, file)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """It makes way for the import preview, which takes its parent's place in the window."""
+        if not event.spontaneous() and event.type() == QEvent.Type.Hide:
+            self.hide()
+        elif not event.spontaneous() and event.type() == QEvent.Type.Show:
+            self.open()
+        return False
 
     def _commit(self) -> None:
         assert self._previewed is not None
@@ -168,9 +181,9 @@ class StepDialog(QDialog):
     def _committed(self, job: Job) -> None:
         if not isValid(self):
             return
+        self._side.setEnabled(True)
         if job.ready:
             self.accept()
         else:
-            self._side.setEnabled(True)
             self.view.refusal.say(job.fault or "It was cancelled.", error=True)
             self.accept_button.setEnabled(not job.fault)

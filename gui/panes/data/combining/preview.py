@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 from analysis.combine.preview import Preview
 from analysis.core.wording import counted
 from gui.state import State
-from gui.widgets.basic import STRETCH, Picker, column, label, row, scrolling
+from gui.widgets.basic import STRETCH, Picker, column, label, panel, row, scrolling
 from gui.widgets.grid import Grid, RowsGrid, column_field, numbers, texts, whole
 from gui.widgets.notices import Banner, first_few
 
@@ -29,14 +29,14 @@ class PreviewView(QWidget):
         self.figures, self.notices = Grid(state, "Matches", stretch=0), label(wrap=True)
         self.figures.setFixedWidth(330)
         self.figures.hide()
-        self._remarks = scrolling(column(self.notices, STRETCH))
+        self._remarks = panel(row(self.figures, (scrolling(column(self.notices, STRETCH)), 1)))
         self.sample = Picker("Rows to show", lambda _: self._show_rows(), 30)
         self.rows = RowsGrid(state, "Preview")
         self.setLayout(
             column(
                 self.outcome,
                 self.refusal,
-                (row(self.figures, (self._remarks, 1)), 1),
+                (self._remarks, 1),
                 row(self.sample, STRETCH),
                 (self.rows, 2),
             )
