@@ -73,6 +73,8 @@ class Workbench(QObject):
         self.kind = TREE.kind
         self.drafts: dict[str, dict[str, Value]] = {}  # per kind, the form's settings
         self.fitting: Job | None = None  # the latest fit, for a pane to watch while it runs
+        # What the user has given, by column, so that the case outlasts a change of model.
+        self.case: dict[str, str | float | None] = {}
         self.member = 0  # of an ensemble, the tree that the Tree pane shows
         self.explained: object = None  # the fit that the Tree pane explains by a tree of its own
         state.results.changed.connect(self.changed)
@@ -120,6 +122,10 @@ class Workbench(QObject):
         """The result for `key` or, while a job works it out, None. A fault becomes a message."""
         start = partial(self.state.run, "", work)
         return self.state.results.ask(slot_for(what, owner), key, start).value
+
+    def reset_case(self) -> None:
+        self.case = {}
+        self.changed.emit()
 
     def show_member(self, index: int) -> None:
         self.member, self.explained = index, None

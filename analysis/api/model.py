@@ -19,11 +19,12 @@ from analysis.core.wording import counted
 from analysis.data.reading.frames import column_name
 from analysis.evaluate import refitting
 from analysis.evaluate.assessment import figures
+from analysis.evaluate.intervals import score_with_interval
 from analysis.evaluate.scoreboard import all_results
 from analysis.models import protocol
 from analysis.models.hand_edits import Edit
 from analysis.models.registry import family_of
-from analysis.models.scoring import FLAG_COLUMN, BlankColumnsError, score
+from analysis.models.scoring import FLAG_COLUMN, BlankColumnsError
 from analysis.prepare.partition import Part
 from analysis.project import edits
 from analysis.project.new_data import completed_for
@@ -128,13 +129,15 @@ class Model:
         map_levels: Mapping[Any, Mapping[Any, Any]] | None = None,
         allow_blank: Iterable[Hashable] = (),
         leaf: bool = False,
+        interval: float | None = None,
         **options: Unpack[Options],
     ) -> pd.DataFrame:
         """`prediction`, `p_<class>` and `flag` for raw rows: by default, those of its own table.
 
         `map_levels` gives, by column, the known level to take for a new one. `allow_blank` names
         the columns that may be blank in every row. `leaf` adds a tree's leaf, with any segment and
-        action. The rest are the options of `read`.
+        action. `interval`, such as 0.95, adds `lower` and `upper` for a number. The rest are
+        the options of `read`.
         """
         model, asked = self._model, read_options(options)
         if data is None:
@@ -150,7 +153,8 @@ class Model:
         table, joins = completed_for(self._project._state, model, rows.table, Progress())
         warn(joins)
         try:
-            added, notices = score(model, table, levels, column_names(allow_blank), leaf)
+            given = levels, column_names(allow_blank), leaf, interval
+            added, notices = score_with_interval(model, table, *given, Progress())
         except BlankColumnsError as error:
             raise InputError(f"{error} To go on, pass allow_blank={error.columns}.") from None
         warn(notices)

@@ -11,8 +11,9 @@ from analysis.core.files import refuse_to_overwrite
 from analysis.core.progress import Progress
 from analysis.core.wording import counted, quoted
 from analysis.data.reading.options import DECIMAL_MARKS
+from analysis.evaluate.intervals import score_with_interval
 from analysis.export.tables import ScoredFile, write_rows
-from analysis.models.scoring import BlankColumnsError, UnknownLevels, score
+from analysis.models.scoring import BlankColumnsError, UnknownLevels
 from analysis.project.new_data import completed_for
 from analysis.project.overwriting import refuse_to_replace_project
 from analysis.project.storage import load_project
@@ -30,6 +31,8 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
     parser.add_argument("--overwrite", action="store_true", help="let --out replace a project")
     about = "for a tree, add each row's leaf, with any segment and action"
     parser.add_argument("--leaf", action="store_true", help=about)
+    about = "for a number, add the lower and upper ends of a prediction interval, such as 0.95"
+    parser.add_argument("--interval", type=float, metavar="LEVEL", help=about)
     parser.add_argument(
         "--map-level",
         nargs=3,
@@ -71,7 +74,8 @@ def run(arguments: argparse.Namespace) -> None:
     for notice in joins:
         print(f"Note: {notice}", file=sys.stderr)
     try:
-        added, notices = score(model, table, levels, arguments.allow_blank, arguments.leaf)
+        asked = arguments.allow_blank, arguments.leaf, arguments.interval
+        added, notices = score_with_interval(model, table, levels, *asked, Progress())
     except BlankColumnsError as error:
         options = " ".join(f'--allow-blank "{name}"' for name in error.columns)
         raise InputError(f"{error} To score the file all the same, add {options}.") from error

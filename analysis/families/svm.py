@@ -115,6 +115,10 @@ class FittedSvm(Fitted):
             margins[start : start + step] = np.einsum("ij,jk->ik", terms, self.coefficients)
         return margins + self.intercepts
 
+    def margin(self, values: np.ndarray) -> np.ndarray | None:
+        is_binary = self.calibration and len(self.intercepts) == 1
+        return self.margins(values)[:, 0] if is_binary else None
+
     def class_scores(self, values: np.ndarray) -> np.ndarray:
         margins = self.margins(values)
         return np.pad(margins, ((0, 0), (int(margins.shape[1] == 1), 0)))[:, :, None]

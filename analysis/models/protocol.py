@@ -26,6 +26,8 @@ from analysis.tree.profile import Division
 
 EVENT_SETTING = "event"  # a family that declares it is told which of two classes is the event
 Predict = Callable[[np.ndarray], np.ndarray]
+# From rows' values, how far either way an interval reaches: for a row, and for its mean.
+Margins = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 Splits = list[tuple[int, Division]]  # each by its node's number, parents first
 
 
@@ -150,6 +152,10 @@ class Fitted:
     def cells(self) -> "Cells | None":
         return None
 
+    def margin(self, values: np.ndarray) -> np.ndarray | None:
+        """Of two classes: above 0 on the second's side, with the margin's edges at ±1."""
+        return None
+
     def gains(self, column_count: int) -> np.ndarray | None:
         """Per predictor, the impurity that its splits remove."""
         return None
@@ -226,6 +232,8 @@ class Family:
     repeats_in_folds: Callable[[Values], bool] = lambda _settings: True
     # Predictions for the project's own rows, if those may use more than a new row brings.
     backtest: Callable[["Model", Table], np.ndarray] | None = None
+    # What works them out for a level, if that model has any. Otherwise intervals are conformal.
+    exact_margins: Callable[["Model"], Callable[[float, Progress], Margins] | None] = lambda _: None
     splitting: Splitting | None = None
     editing: Editing | None = None
     combining: Combining | None = None

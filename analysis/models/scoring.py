@@ -1,6 +1,6 @@
 """Predictions for the raw rows of a new table."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -148,6 +148,7 @@ def score(
     levels: LevelMap | None = None,
     may_be_blank: Collection[str] = (),
     with_leaf: bool = False,
+    bounds: Callable[[np.ndarray, np.ndarray], list[Column]] = lambda _values, _predicted: [],
 ) -> tuple[Table, list[Notice]]:
     """`prediction`, `p_<class>`, any leaf, and `flag` if a row needs one. A notice per flag too."""
     require_inputs(model, raw)
@@ -169,7 +170,7 @@ def score(
         for code, label in enumerate(classes):
             columns.append(Column(f"p_{label}", Kind.NUMBER, predicted[:, code].copy()))
     else:
-        columns = [Column("prediction", Kind.NUMBER, predicted)]
+        columns = [Column("prediction", Kind.NUMBER, predicted), *bounds(values, predicted)]
     columns += model.fitted.own_columns(model.predictors, values)
     if with_leaf:
         if not (of_leaves := model.fitted.leaf_columns(values)):

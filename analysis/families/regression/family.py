@@ -14,6 +14,7 @@ from analysis.families.regression.factors.editing import EDITING
 from analysis.families.regression.fitted import FittedGlm, FittedNet
 from analysis.families.regression.glm import OVERDISPERSION, SEPARATION, fit_glm
 from analysis.families.regression.report import regression_report
+from analysis.families.regression.results.intervals import exact_margins
 from analysis.families.regression.tree_terms import mark_terms_from_a_tree, repeats_in_folds
 from analysis.families.regression.warm_up import warm_up
 from analysis.models.protocol import Family, Fit
@@ -38,6 +39,7 @@ _regression = partial(
     code=regression_predictions,
     has_ratings=True,
     editing=EDITING,
+    exact_margins=exact_margins,
     report=regression_report,
     from_format_1=_from_format_1,
 )

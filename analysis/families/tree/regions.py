@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from analysis.explain.plane import MOST_POINTS, Plane, as_points, bounds_of, centres_of
 from analysis.families.tree.fitted import FittedTree
 from analysis.families.tree.study import TreeStudy
 from analysis.prepare.partition import Part
@@ -11,24 +12,19 @@ from analysis.tree.kernels.records import LEFT, RIGHT
 from analysis.tree.rules import condition
 
 GRID = 240
-MOST_POINTS = 4000
 
 Spans = list[tuple[float, float]]  # along one axis; a level n spans n ± 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class Regions:
-    columns: tuple[int, int]
-    bounds: tuple[tuple[float, float], tuple[float, float]]
-    # [x, y, class] or [x, y]. Under a split on a third predictor, the sides are averaged.
-    shading: np.ndarray
+class Regions(Plane):
+    """Under a split on a third predictor, the shading is the average of its sides."""
+
     # Line segments as pairs of points: cuts for all rows there, and cuts for only some of them.
     cuts: np.ndarray
     partial_cuts: np.ndarray
     spans: dict[int, tuple[Spans, Spans]]  # each node's extent along x and y
     reached: list[int]  # the nodes that these two predictors alone lead to, and no further
-    points: np.ndarray  # [row, 2], a sample of the training rows; levels are jittered
-    responses: np.ndarray
     leaves: np.ndarray
 
     def node_at(self, x: float, y: float) -> int | None:
@@ -36,16 +32,6 @@ class Regions:
             return any(low <= value <= high for low, high in spans)
 
         return next((n for n in self.reached if all(map(holds, self.spans[n], (x, y)))), None)
-
-
-def _bounds(study: TreeStudy, column: int) -> tuple[float, float]:
-    if levels := study.predictors[column].levels:
-        return -0.5, len(levels) - 0.5
-    values = study.values[column, study.scored[Part.TRAIN].rows]
-    values = values[~np.isnan(values)]
-    low, high = (values.min(), values.max()) if len(values) else (0.0, 0.0)
-    margin = 0.02 * (high - low) or 0.5
-    return float(low - margin), float(high + margin)
 
 
 def _narrowed(study: TreeStudy, node: int, side: int, spans: Spans) -> Spans:
@@ -62,21 +48,12 @@ def _narrowed(study: TreeStudy, node: int, side: int, spans: Spans) -> Spans:
     return [(low, high) for low, high in overlaps if low < high]
 
 
-def _points(study: TreeStudy, columns: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
-    rows, rng = study.scored[Part.TRAIN].rows, np.random.default_rng(0)
-    sample = rng.choice(len(rows), min(MOST_POINTS, len(rows)), replace=False)
-    points = np.column_stack([study.values[column, rows[sample]] for column in columns])
-    for axis, column in enumerate(columns):
-        if study.predictors[column].levels:
-            points[:, axis] += rng.uniform(-0.35, 0.35, len(points))
-    complete = ~np.isnan(points).any(axis=1)
-    return points[complete], sample[complete]
-
-
 def regions(study: TreeStudy, fitted: FittedTree, columns: tuple[int, int]) -> Regions:
     tree, estimates = study.tree, study.grown.estimates
-    bounds = (_bounds(study, columns[0]), _bounds(study, columns[1]))
-    centres = [low + (np.arange(GRID) + 0.5) * (high - low) / GRID for low, high in bounds]
+    train, predictors = study.scored[Part.TRAIN], [study.predictors[at] for at in columns]
+    values = study.values[np.ix_(list(columns), train.rows)]
+    bounds = tuple(map(bounds_of, predictors, values))
+    centres = [centres_of(each, GRID) for each in bounds]
     shading, cover = np.zeros((GRID, GRID, *estimates.shape[1:])), np.zeros((GRID, GRID))
     spans = {0: ([bounds[0]], [bounds[1]])}
     share, reached = {0: 1.0}, []
@@ -113,19 +90,20 @@ def regions(study: TreeStudy, fitted: FittedTree, columns: tuple[int, int]) -> R
                 lines[share[node] == 1].append((low, at, high, at) if axis else (at, low, at, high))
     cover[cover == 0] = np.nan  # a level that no row of that region had
     shading /= cover.reshape(cover.shape + (1,) * (shading.ndim - 2))
-    points, sample = _points(study, columns)
-    train = study.scored[Part.TRAIN]
+    sample = np.random.default_rng(0).permutation(len(train.rows))[:MOST_POINTS]
+    points, complete = as_points(predictors, values[:, sample])
+    sample = sample[complete]
     response = train.target.response[sample] / train.target.exposure[sample]
     cuts, partial = (np.reshape(lines[whole], (-1, 2)) for whole in (True, False))
     return Regions(
         columns,
         bounds,
         shading,
+        points,
+        response,
         cuts,
         partial,
         spans,
         reached,
-        points,
-        response,
         train.scores[sample],
     )

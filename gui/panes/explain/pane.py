@@ -3,6 +3,7 @@
 from functools import partial
 
 from gui import theme
+from gui.panes.explain.boundary import BoundaryPage
 from gui.panes.explain.dependence import DependencePage
 from gui.panes.explain.importance import ImportancePage
 from gui.panes.explain.reasons import ReasonsPage
@@ -20,6 +21,7 @@ class ExplainPane(View):
         pages: Pages = {
             "Importance": lambda: self.importance,
             "Partial dependence": partial(DependencePage, bench),
+            "Boundary and fit": partial(BoundaryPage, bench),
             "Reasons for one case": partial(ReasonsPage, bench),
         }
         tabs = LazyTabs("Explanations", pages)

@@ -8,9 +8,10 @@ from PySide6.QtWidgets import QLineEdit
 
 from analysis.core.errors import InputError
 from analysis.data.table import Kind
+from analysis.evaluate.intervals import USUAL_LEVEL, Intervals, intervals_for, needs_folds
 from analysis.explain.reasons import reasons_for
 from analysis.explain.sampling import sample_of
-from analysis.explain.what_if import Answer, Entry, answer, entries
+from analysis.explain.what_if import Answer, Case, Entry, answer, entries
 from analysis.models.protocol import Model
 from analysis.prepare.encoding import Predictor
 from gui import theme
@@ -42,8 +43,7 @@ class WhatIf(Section):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.fields: dict[str, QLineEdit | Picker] = {}
-        # By column, so that the case stays when another model is chosen.
-        self._given: dict[str, str | float | None] = {}
+        self._shown: Case = {}  # what the fields hold
         self._faults: dict[str, str] = {}
         self._form = form_layout()
         self.finder = line_edit(
@@ -59,19 +59,26 @@ class WhatIf(Section):
         left.setFixedWidth(360)
         self.title, self.figure = label(look="heading", wrap=True), label(look="title", wrap=True)
         self.detail, self.warning = label(wrap=True), label(look="warning", wrap=True)
+        self.interval = label(wrap=True)
         self.waterfall, self._method = WaterfallPlot(self.state), label(look="muted", wrap=True)
         right = column(
-            self.title, self.figure, self.detail, self.warning, (self.waterfall, 1), self._method
+            self.title,
+            self.figure,
+            self.detail,
+            self.interval,
+            self.warning,
+            (self.waterfall, 1),
+            self._method,
         )
         self.setLayout(row(left, (right, 1), margin=theme.MARGIN, gap=2 * theme.MARGIN))
 
     def _reset(self) -> None:
-        self._given, self._faults = {}, {}
         self._seen.pop("fields", None)
-        self.bench.changed.emit()
+        self.bench.reset_case()
 
     def _set(self, name: str, value: str | float | None) -> None:
-        self._given[name] = value
+        self.bench.case[name] = value
+        self._shown = dict(self.bench.case)
         self._faults.pop(name, None)
         self.bench.changed.emit()
 
@@ -88,7 +95,7 @@ class WhatIf(Section):
             self._set(entry.name, None if math.isnan(value) else value)
 
     def _field(self, entry: Entry) -> QLineEdit | Picker:
-        value = self._given.get(entry.name, entry.typical)
+        value = self.bench.case.get(entry.name, entry.typical)
 
         def text(of: str | float) -> str:
             return of if isinstance(of, str) else value_text(of, Predictor(entry.name, entry.kind))
@@ -107,8 +114,9 @@ class WhatIf(Section):
 
     def _show_fields(self, every: Sequence[Entry]) -> None:
         found = [each for each in every if self.finder.text().casefold() in each.name.casefold()]
-        if not self.is_new("fields", found[:MOST_FIELDS]):
+        if not self.is_new("fields", found[:MOST_FIELDS]) and self._shown == self.bench.case:
             return
+        self._shown = dict(self.bench.case)
         clear(self._form)
         self.fields, self._faults = {}, {}
         for entry in found[:MOST_FIELDS]:
@@ -132,13 +140,32 @@ class WhatIf(Section):
         if reasons or not model.predictors:
             self._method.setText(reasons.method if reasons else "")
 
+    def _show_interval(self, model: Model, found: Answer | None) -> None:
+        """A conformal one waits for cross-validation, which the project then keeps."""
+        self.interval.setVisible(bool(model.source and not model.outcome.classes))
+        if self.interval.isHidden():
+            return
+        job = None
+        if model.out_of_fold is None and needs_folds(model):
+            job = self.bench.cross_validation(model)
+        if job is None or job.ready:
+            work = partial(intervals_for, model, USUAL_LEVEL)
+            job = self.bench.job("intervals", model, model.fitted, work)
+        if isinstance(job.value, Intervals):
+            if found and found.number is not None and math.isfinite(found.number):
+                self.interval.setText(job.value.in_words(found.values, found.number))
+            elif found or self._faults:
+                self.interval.clear()
+        else:
+            self.interval.setText("Working out the interval…" if job.pending else job.fault)
+
     def show_model(self, model: Model) -> None:
         source, found = model.source, None
         every = self.bench.derived("entries", model, model.fitted, lambda _: entries(model, source))
         if every is not None:
             self._show_fields(every)
         if every is not None and not self._faults:
-            case = {each.name: self._given.get(each.name, each.typical) for each in every}
+            case = {each.name: self.bench.case.get(each.name, each.typical) for each in every}
             key = (model.fitted, model.event, model.cutoff, tuple(case.items()))
             found = self.bench.derived("what-if", model, key, lambda _: answer(model, case))
         self.figure.setText(found.figure if found else "–" if self._faults else "…")
@@ -147,4 +174,5 @@ class WhatIf(Section):
         self.detail.setText(found.detail if found else "")
         flags = f"Take care: {found.flags}." if found and found.flags else ""
         show_text(self.warning, " ".join(self._faults.values()) or flags)
+        self._show_interval(model, found)
         self._show_reasons(model, found)

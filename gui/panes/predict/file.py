@@ -12,6 +12,7 @@ from analysis.core.progress import Progress
 from analysis.core.wording import counted, rounded
 from analysis.data.reading import Reading
 from analysis.data.table import Table
+from analysis.evaluate.intervals import USUAL_LEVEL, score_with_interval
 from analysis.export.tables import ScoredFile
 from analysis.families.tree.fitted import FittedTree
 from analysis.models.protocol import Model
@@ -20,7 +21,6 @@ from analysis.models.scoring import (
     BlankColumnsError,
     LevelMap,
     UnknownLevels,
-    score,
     unknown_levels,
 )
 from analysis.project.new_data import completed_for
@@ -60,13 +60,16 @@ def _score_file(
     levels: LevelMap,
     blank: tuple[str, ...],
     with_leaf: bool,
+    level: float | None,
     progress: Progress,
 ) -> Scores:
     reading, joins = None, list[Notice]()
     try:
         reading = origin.read(progress)
         table, joins = completed_for(project, model, reading.table, progress)
-        added, notices = score(model, table, levels, blank, with_leaf)
+        added, notices = score_with_interval(
+            model, table, levels, blank, with_leaf, level, progress
+        )
     except BlankColumnsError as error:
         return Scores(reading, remarks=(str(error), *map(str, joins)), blank=tuple(error.columns))
     except InputError as error:
@@ -113,6 +116,8 @@ class FileScoring(Section):
         self.with_leaf = check_box(
             "Add the leaf", False, "Its name or number, with any segment and action"
         )
+        self.with_interval = check_box("Add a 95% interval", False, "Its lower and upper ends")
+        self.with_interval.clicked.connect(self.redraw)
         self.with_leaf.clicked.connect(self.redraw)
         about = "A table with the columns that the model reads. The target need not be there."
         self._save_button = button("Save predictions…", self._save, "As CSV or xlsx", "primary")
@@ -121,6 +126,7 @@ class FileScoring(Section):
             button("Choose a file…", self._browse, about),
             self._settings,
             (self.status, 1),
+            self.with_interval,
             self.with_leaf,
             self.flagged_only,
             self._save_button,
@@ -159,6 +165,9 @@ class FileScoring(Section):
         if model.inputs is not self._inputs:
             self._inputs, self._levels, self._blank = model.inputs, {}, ()
         with_leaf = bool(model.fitted.cells) and self.with_leaf.isChecked()
+        level = (
+            USUAL_LEVEL if self.with_interval.isChecked() and not model.outcome.classes else None
+        )
         project = self.bench.project
         key = (
             self._choice,
@@ -166,10 +175,11 @@ class FileScoring(Section):
             model.event,
             model.cutoff,
             with_leaf,
+            level,
             project.table_steps,
         )
         work = partial(
-            _score_file, project, model, self._origin, self._levels, self._blank, with_leaf
+            _score_file, project, model, self._origin, self._levels, self._blank, with_leaf, level
         )
         job = self.bench.job("scored file", None, key, work, f"Scoring {origin.title}")
         why = job.fault or "The scoring was cancelled. Choose the file again."
@@ -200,6 +210,7 @@ class FileScoring(Section):
         if self.is_new("leaf", is_named):
             self.with_leaf.setChecked(is_named)
         self.with_leaf.setVisible(bool(model.fitted.cells))
+        self.with_interval.setVisible(not model.outcome.classes)
         if self._origin:
             self.scores = self._score(model, self._origin)
         scores, table = self.scores, self.scores.table

@@ -5,6 +5,7 @@ from functools import cached_property
 from gui import theme
 from gui.panes.predict.case import WhatIf
 from gui.panes.predict.file import FileScoring
+from gui.panes.predict.profiler import Profiler
 from gui.widgets.basic import column, panel, tool
 from gui.widgets.notices import Placeholder
 from gui.widgets.tabs import LazyTabs
@@ -22,12 +23,21 @@ class PredictPane(View):
         )
         self._refit = tool("Refit on all rows", self._refit_on_all_rows, about)
         self._tabs = LazyTabs(
-            "What to predict", {"One case": lambda: self.case, "A file": lambda: self.file}
+            "What to predict",
+            {
+                "One case": lambda: self.case,
+                "Profiler": lambda: self.profiler,
+                "A file": lambda: self.file,
+            },
         )
         self._tabs.setCornerWidget(self._refit)
         self._tabs.currentChanged.connect(lambda _: self.refresh())
         self._empty = Placeholder("Fit a model to predict with.", "Fit", bench.fit)
         self._pages = self.paged(self._empty, panel(column(self._tabs, margin=theme.GAP)))
+
+    @cached_property
+    def profiler(self) -> Profiler:
+        return Profiler(self.bench)
 
     @cached_property
     def file(self) -> FileScoring:
@@ -42,4 +52,6 @@ class PredictPane(View):
         self._pages.setCurrentIndex(model is not None)
         if model:
             self._refit.setEnabled(not model.final)
-            (self.file if self._tabs.currentIndex() else self.case).show_model(model)
+            tab = self._tabs.currentWidget()
+            assert isinstance(tab, WhatIf | Profiler | FileScoring)
+            tab.show_model(model)
