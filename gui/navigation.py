@@ -14,6 +14,7 @@ class Pane(StrEnum):
     TUNE = auto()
     EXPLAIN = auto()
     EVALUATE = auto()
+    MONITOR = auto()
     PREDICT = auto()
     EXPORT = auto()
 

@@ -17,11 +17,13 @@ from analysis.evaluate.assessment import (
     Assessment,
     Result,
     Scored,
+    ScoredPart,
     assess,
     cross_validated,
     score_parts,
     scoring_key,
 )
+from analysis.evaluate.new_rows import New, NewRows, Rows, result_on
 from analysis.evaluate.scoreboard import Scoreboard, by_column
 from analysis.families.ensembles.tree_ensemble import TreeEnsemble
 from analysis.families.tree.family import TREE
@@ -29,8 +31,10 @@ from analysis.models.composition import components_named
 from analysis.models.fitting import Request
 from analysis.models.protocol import Model
 from analysis.models.registry import family_of
+from analysis.prepare.partition import Part
 from analysis.project import edits
 from analysis.project.combining import add_with_roles, combine, with_its_baseline
+from analysis.project.monitoring import rows_for
 from analysis.project.overview import TargetOverview, give_aways, target_overview
 from analysis.project.project import Project
 from analysis.project.severity import with_severity
@@ -149,11 +153,41 @@ class Workbench(QObject):
             return None
         return self.derived("scored", model, None, lambda _: score_parts(model, source))
 
-    def scoreboard(self, model: Model) -> Scoreboard:
-        """Figures that are still being worked out are absent."""
+    def new_rows(self, model: Model) -> Job | None:
+        """The job that takes the project's new data through that model, if there is any."""
+        project = self.project
+        if (new := project.new_data) is None:
+            self.state.results.drop(slot_for("new rows", model))
+            return None
+        key, work = (new, project.table_steps), partial(rows_for, project, model, new)
+        return self.job("new rows", model, key, work, f"Scoring {new.file.title}")
+
+    def tested(self, model: Model) -> NewRows | None:
+        """Those rows, once they are there and if they have a target."""
+        job = self.new_rows(model)
+        return job.value if job and job.ready and job.value.scored else None
+
+    def scored_on(self, model: Model, rows: Rows) -> ScoredPart | None:
+        if isinstance(rows, Part):
+            return (self.scored(model) or {}).get(rows)
+        return new.scored if (new := self.tested(model)) else None
+
+    def new_result(self, model: Model) -> Result | None:
+        return self._new_result(model, self.project.measure(model).power)
+
+    def _new_result(self, model: Model, power: float | None) -> Result | None:
+        if (rows := self.scored_on(model, New.DATA)) is None:
+            return None
+        key = (rows, model.fitted, model.event)
+        return self.derived(f"new {power}", model, key, lambda _: result_on(model, rows, power))
+
+    def scoreboard(self, model: Model, with_new: bool = False) -> Scoreboard:
+        """Figures that are still being worked out are absent. Those on new data rank nothing."""
 
         def results(of: Model, power: float | None) -> dict[str, Result]:
-            return by_column(self._assessment(of, power) or {}, self._cross_validated(of, power))
+            found = by_column(self._assessment(of, power) or {}, self._cross_validated(of, power))
+            new = self._new_result(of, power) if with_new and found else None
+            return found | ({New.DATA.label: new} if new else {})
 
         return self.project.scoreboard(model, results)
 

@@ -26,6 +26,8 @@ from analysis.models.registry import family_of
 from analysis.models.scoring import FLAG_COLUMN, BlankColumnsError, score
 from analysis.prepare.partition import Part
 from analysis.project import edits
+from analysis.project.checkup import checkup
+from analysis.project.monitoring import expected_columns
 from analysis.project.new_data import completed_for
 
 if TYPE_CHECKING:
@@ -42,6 +44,13 @@ def _as_pandas(name: str, value: Any) -> Any:
     if isinstance(value, list):
         return pd.DataFrame(value).fillna(math.nan).infer_objects()
     return pd.Series(value, name=name) if isinstance(value, Mapping) else value
+
+
+def _level_map(given: Mapping[Any, Mapping[Any, Any]] | None) -> dict[str, dict[str, str]]:
+    return {
+        column_name(name): {label(new): label(known) for new, known in pairs.items()}
+        for name, pairs in (given or {}).items()
+    }
 
 
 class Model:
@@ -143,10 +152,7 @@ class Model:
             rows = opened(data, replace(asked, expected=model.inputs))
         warn(rows.notices)
         warn(rows.doubts, DoubtWarning)
-        levels = {
-            column_name(name): {label(new): label(known) for new, known in pairs.items()}
-            for name, pairs in (map_levels or {}).items()
-        }
+        levels = _level_map(map_levels)
         table, joins = completed_for(self._project._state, model, rows.table, Progress())
         warn(joins)
         try:
@@ -176,6 +182,27 @@ class Model:
         results = all_results(model, self._project._state.measure(model).power)
         found = {part: figures(model, result) for part, result in results.items()}
         return pd.DataFrame.from_dict(found, orient="index").rename_axis("part")
+
+    def evaluate(
+        self,
+        data: Data,
+        *,
+        map_levels: Mapping[Any, Mapping[Any, Any]] | None = None,
+        **options: Unpack[Options],
+    ) -> dict[str, Any]:
+        """Its figures on new rows, what has moved, and whether it still holds.
+
+        The keys are those of `leafwise evaluate --json`, with DataFrames for its tables.
+        """
+        project, model = self._project._state, self._model
+        expected = expected_columns(project, [model])
+        rows = opened(data, replace(read_options(options), expected=expected))
+        warn(rows.notices)
+        warn(rows.doubts, DoubtWarning)
+        report, notices = checkup(project, model, rows.file, _level_map(map_levels))
+        warn(notices)
+        tables = report.keys() & {"checks", "periods", "leaves"}
+        return report | {name: _as_pandas(name, report[name]) for name in tables}
 
     def report(self) -> dict[str, Any]:
         """What its kind has to show, such as `coefficients`, `cp_table` or `importance`."""

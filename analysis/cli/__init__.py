@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from analysis import VERSION
 from analysis.core.errors import InputError
 
-COMMANDS = ("inspect", "fit", "score")
+COMMANDS = ("inspect", "fit", "score", "evaluate")
 
 
 def _parser() -> argparse.ArgumentParser:
-    from analysis.cli import fit, inspect_table, score
+    from analysis.cli import evaluate, fit, inspect_table, score
 
     parser = argparse.ArgumentParser(
         prog="leafwise",
@@ -22,7 +22,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"Leafwise {VERSION}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (inspect_table, fit, score):
+    for command in (inspect_table, fit, score, evaluate):
         command.add_parser(commands)
     return parser
 

@@ -43,6 +43,16 @@ class Differences:
     def suggested(self) -> Relabelling:
         return {each.column: each.suggested for each in self.levels if each.suggested}
 
+    def carrying(self, earlier: Relabelling) -> Relabelling:
+        """The suggestions, with what the user chose for another file wherever that applies."""
+        chosen = {}
+        for each in self.levels:
+            pairs = earlier.get(each.column, {}).items()
+            kept = {a: b for a, b in pairs if a in each.new and b in each.earlier}
+            if own := {**each.suggested, **kept}:
+                chosen[each.column] = own
+        return chosen
+
     def sentences(self) -> Iterator[str]:
         """On all but the levels."""
         rows = counted(self.rows_now, "row")

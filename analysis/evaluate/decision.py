@@ -11,6 +11,7 @@ from analysis.evaluate.assessment import (
     ScoredPart,
     row_predictions,
 )
+from analysis.evaluate.new_rows import New, Rows
 from analysis.metrics.roc import Roc
 from analysis.models.protocol import Model
 from analysis.prepare.partition import Part
@@ -21,11 +22,12 @@ def amount(value: float) -> str:
     return f"{value:z,.0f}" if is_whole or abs(value) >= 1000 else rounded(value)
 
 
-def rows_of(part: Part) -> str:
-    return f"{'training' if part is Part.TRAIN else part.label.lower()} rows"
+def rows_of(part: Rows) -> str:
+    words: dict[Rows, str] = {Part.TRAIN: "training", New.DATA: "new"}
+    return f"{words.get(part, part.label.lower())} rows"
 
 
-def consequence(model: Model, roc: Roc, part: Part) -> str:
+def consequence(model: Model, roc: Roc, part: Rows) -> str:
     c, event = roc.confusion(model.cutoff), quoted(model.outcome.classes[model.event])
     nobody, everybody = model.costs.along(roc, np.array([0, -1])).tolist()
     total, rows = model.costs.total(c), amount(float(roc.caught[-1] + roc.false_alarms[-1]))

@@ -24,6 +24,7 @@ from analysis.evaluate.assessment import (
 )
 from analysis.evaluate.glossary import METRICS
 from analysis.evaluate.measures import loss_sign
+from analysis.evaluate.new_rows import New
 from analysis.models.protocol import Model
 from analysis.prepare.partition import Part
 from analysis.prepare.preparing import digest
@@ -31,7 +32,7 @@ from analysis.prepare.recipe import trace_back
 
 TRAIN, VALIDATION, TEST = Part.TRAIN.label, Part.VALIDATION.label, Part.TEST.label
 CROSS_VALIDATED = "Cross-validated"
-COLUMNS = (TRAIN, CROSS_VALIDATED, VALIDATION, TEST)
+COLUMNS = (TRAIN, CROSS_VALIDATED, VALIDATION, TEST, New.DATA.label)
 _DEVIANCES = {1.0: "Poisson", 2.0: "Gamma", 3.0: "inverse Gaussian"}
 # A model's results by column, for a Tweedie power. Empty while they are being worked out.
 Results = Callable[[Model, float | None], Mapping[str, Result]]
@@ -162,6 +163,11 @@ def incomparability(model: Model, other: Model) -> str:
 def same_cases(one: Model, other: Model) -> bool:
     """The same target on the same rows, however those are weighted."""
     return _subject(one) == _subject(other) and _rows_judged(one) == _rows_judged(other)
+
+
+def same_question(one: Model, other: Model) -> bool:
+    """The same target, weighted alike. On new rows they compare, whatever each held out."""
+    return _subject(one) == _subject(other) and _weighing(one) == _weighing(other)
 
 
 def same_rows(one: Model, other: Model) -> bool:

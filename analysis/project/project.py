@@ -16,7 +16,7 @@ from analysis.core.settings import Values
 from analysis.core.wording import counted, listed, quoted
 from analysis.data.reading import ReadOptions
 from analysis.data.roles import Role, RoleChoices, Roles
-from analysis.data.sources import TableFile, TableStep
+from analysis.data.sources import Relabelling, TableFile, TableStep
 from analysis.data.table import Table
 from analysis.evaluate.scoreboard import (
     Measure,
@@ -53,6 +53,14 @@ class EarlierTable:
 
 
 @dataclass(frozen=True, eq=False)
+class NewData:
+    """A later file, on which models are tested. Nothing learns from it."""
+
+    file: TableFile
+    labels: Relabelling = field(default_factory=dict)  # the earlier names of renamed levels
+
+
+@dataclass(frozen=True, eq=False)
 class Project:
     title: str  # where the table came from
     source: Table  # as it was read and combined; never changed
@@ -69,6 +77,7 @@ class Project:
     tuning: tuple[Run, ...] = ()  # searches and learning curves
     file: TableFile | None = None  # the one that it was opened from, if that is known
     table_steps: tuple[TableStep, ...] = ()  # what makes the source of that file's table
+    new_data: NewData | None = None
 
     @classmethod
     def of(cls, file: TableFile) -> "Project":

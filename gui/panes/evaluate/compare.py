@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QModelIndex, QSignalBlocker
 from PySide6.QtWidgets import QTabBar
 
@@ -19,9 +20,9 @@ from analysis.evaluate.comparison import (
     paired_sentence,
 )
 from analysis.evaluate.glossary import METRICS
-from analysis.evaluate.scoreboard import Cutoffs, Line, Ranking
+from analysis.evaluate.new_rows import New, Rows
+from analysis.evaluate.scoreboard import Cutoffs, Line, Ranking, same_question
 from analysis.models.protocol import Model
-from analysis.prepare.partition import Part
 from analysis.project import edits
 from gui import theme
 from gui.jobs import Job, Status
@@ -120,27 +121,40 @@ class Compare(Section):
         }
         return "; ".join(text for text, applies in remarks.items() if applies)
 
-    def _comparison(self, models: list[Model], part: Part, code: int) -> Comparison | None:
-        scored = [self.bench.scored(model) for model in models]
+    def _comparison(self, models: list[Model], part: Rows, code: int) -> Comparison | None:
+        scored = [self.bench.scored_on(model, part) for model in models]
         if not all(scored):
             return None
-        entrants = [(model, rows[part]) for model, rows in zip(models, scored, strict=True) if rows]
-        key = (tuple((model.name, model.fitted) for model in models), part, code)
+        entrants = [(model, rows) for model, rows in zip(models, scored, strict=True) if rows]
+        key = (tuple((model.name, model.fitted, rows) for model, rows in entrants), code)
         return self.bench.derived(
             "comparison", None, key, lambda progress: compare(entrants, code, progress)
         )
 
-    def show_part(self, model: Model, assessment: Assessment, part: Part) -> None:
-        board, classes = self.bench.scoreboard(model), model.outcome.classes
+    def _rivals_on_new_data(self, model: Model) -> list[Model]:
+        """Also those fitted to all rows or to an earlier table, if they keep the same new rows."""
+        own, rivals = self.bench.scored_on(model, New.DATA), []
+        for each in self.bench.project.models:
+            if own and each is not model and same_question(each, model):
+                theirs = self.bench.scored_on(each, New.DATA)
+                if theirs and np.array_equal(theirs.rows, own.rows):
+                    rivals.append(each)
+        return rivals
+
+    def show_part(self, model: Model, assessment: Assessment, part: Rows) -> None:
+        board, classes = self.bench.scoreboard(model, with_new=True), model.outcome.classes
         ranked = {line.model for line in board.ranked}
         peers = [each for each in self.bench.project.models if each in ranked]
         rivals, measure = [each for each in peers if each is not model], board.measure
         self._cross_validate(peers)
+        if part is New.DATA:
+            rivals = self._rivals_on_new_data(model)
         self.metric_picker.offer([(x, METRICS[x].title) for x in measure.offered], measure.name)
         self.metric_picker.setToolTip(tip(METRICS[measure.name].help))
         self.cutoffs.setVisible(measure.cutoffs is not None)
         self.cutoffs.offer(_CUTOFFS.items(), measure.cutoffs)
-        self.caption.setText(board.caption(model))
+        only_reports = " The new data ranks nothing: click its header to sort."
+        self.caption.setText(board.caption(model) + (only_reports if part is New.DATA else ""))
         code = self.class_picker.choice(enumerate(classes), 0)
         rival = self.rival.choice(
             [(m.name, m.name) for m in rivals], rivals[-1].name if rivals else None

@@ -7,11 +7,11 @@ from PySide6.QtCore import QModelIndex, Signal
 
 from analysis.core.wording import counted, percent, quoted, rounded
 from analysis.evaluate.assessment import ClassesResult
-from analysis.evaluate.decision import rows_in_cell
+from analysis.evaluate.decision import rows_in_cell, rows_of
 from analysis.evaluate.glossary import METRICS
+from analysis.evaluate.new_rows import New, Rows
 from analysis.metrics.roc import Confusion
 from analysis.models.protocol import Model
-from analysis.prepare.partition import Part
 from gui import theme
 from gui.state import State
 from gui.widgets.basic import column, label, panel, row, tool
@@ -76,9 +76,12 @@ class CellRows:
         self.title, self.grid = label(wrap=True), RowsGrid(bench.state, "Rows in the cell", "")
         self.widget = panel(column(row((self.title, 1), tool("Close", close)), (self.grid, 1)))
 
-    def show_cell(self, model: Model, part: Part, cell: Cell) -> None:
-        scored, source = (self._bench.scored(model) or {})[part], model.data
-        key = (model.fitted, model.event, model.cutoff, part, cell)
+    def show_cell(self, model: Model, part: Rows, cell: Cell) -> None:
+        scored = self._bench.scored_on(model, part)
+        assert scored is not None
+        new = self._bench.tested(model) if part is New.DATA else None
+        source = new.raw if new else model.data
+        key = (model.fitted, model.event, model.cutoff, scored, cell)
         found = self._bench.derived(
             "cell", model, key, lambda _: rows_in_cell(model, scored, *cell)
         )
@@ -88,7 +91,7 @@ class CellRows:
             return
         (rows, probabilities), classes = found, model.outcome.classes
         actual, predicted = (quoted(classes[code]) for code in cell)
-        noun = f"{part.label.lower()} row"
+        noun = rows_of(part).removesuffix("s")
         self.title.setText(
             f"{counted(len(rows), noun)}: {actual}, predicted {predicted}. Surest first."
         )

@@ -11,6 +11,7 @@ from analysis.core.wording import exact
 from analysis.evaluate import refitting
 from analysis.evaluate.assessment import assess, cross_validated, score_parts
 from analysis.evaluate.decision import choosing_curve, chosen_sentence, consequence
+from analysis.evaluate.new_rows import Rows
 from analysis.export.tables import table_of_numbers, table_rows
 from analysis.metrics.cutoffs import Rule, choose_cutoff, cutoff_table
 from analysis.metrics.roc import Roc
@@ -102,7 +103,7 @@ class CutoffControls(QWidget):
         unit = "rows" if rule is Rule.FLAGGED else "%"
         show_text(self._unit, unit if rule.takes_share else "")
 
-    def show_cutoff(self, model: Model, roc: Roc, part: Part) -> None:
+    def show_cutoff(self, model: Model, roc: Roc, part: Rows) -> None:
         self._model, self._roc, self._part = model, roc, part
         typed = {self.cutoff: model.cutoff}
         typed |= {field: getattr(model.costs, name) for name, field in self.costs.items()}

@@ -40,7 +40,7 @@ class Leaderboard(ExplainedGrid):
         base = next((line.figure(part) for line in baselines), math.nan)
         leads = [math.nan if line.apart else line.figure(part) - base for line in lines]
         leads = [0.0 if abs(lead) < 1e-10 * abs(base) else lead for lead in leads]  # rounding
-        rows = part.lower().replace("train", "training")
+        rows = part.lower().replace("train", "training").removesuffix(" data")
         fields.append(
             numbers(
                 "Against baseline",

@@ -1,12 +1,17 @@
 """The Evaluate pane."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
+from analysis.evaluate.assessment import Assessment, Result
+from analysis.evaluate.new_rows import New, Rows, rows_label
+from analysis.models.protocol import Model
+from analysis.project.project import NewData
 from gui import theme
 from gui.panes.evaluate.compare import Compare
 from gui.panes.evaluate.results import Results
 from gui.widgets.basic import column, label, panel, row
-from gui.widgets.notices import Placeholder
+from gui.widgets.new_data import NewDataButtons
+from gui.widgets.notices import Banner, Placeholder
 from gui.widgets.tabs import LazyTabs
 from gui.widgets.view import View
 from gui.workbench import Workbench
@@ -16,6 +21,7 @@ class EvaluatePane(View):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.results = Results(bench)
+        self._given: NewData | None = None  # the rows turn to any other
         self.part_picker = self.picker(
             "Rows to evaluate", "Training rows flatter a model. Held-out rows do not.", 9
         )
@@ -23,9 +29,10 @@ class EvaluatePane(View):
             "Ways to evaluate",
             {"This model": lambda: self.results, "Compare": lambda: self.compare},
         )
-        self._tabs.setCornerWidget(panel(row(label("Rows"), self.part_picker)))
+        self.buttons, self.notices = NewDataButtons(bench), Banner()
+        self._tabs.setCornerWidget(panel(row(self.buttons, label("Rows"), self.part_picker)))
         self._tabs.currentChanged.connect(lambda _: self.refresh())
-        self._content = panel(column(self._tabs, margin=theme.GAP))
+        self._content = panel(column(self.notices, (self._tabs, 1), margin=theme.GAP))
         self._empty = Placeholder()
         self._pages = self.paged(self._empty, self._content)
 
@@ -44,7 +51,33 @@ class EvaluatePane(View):
         elif assessment is None:
             self._empty.say(f"Scoring the rows with {model.name}…")
         else:
-            parts = [(each, model.part_label(each)) for each in assessment]
-            part = self.part_picker.choice(parts, max(assessment))
-            tab = self.compare if self._tabs.currentIndex() else self.results
-            tab.show_part(model, assessment, part)
+            self._show_model(model, assessment)
+
+    def _show_model(self, model: Model, assessment: Assessment) -> None:
+        shown: dict[Rows, Result] = dict(assessment.items())
+        if result := self.bench.new_result(model):
+            shown[New.DATA] = result
+        given = self.bench.project.new_data
+        if given is not self._given:
+            self._given = given
+            if given:
+                self.part_picker.pick(New.DATA)
+        part = self.part_picker.choice([(x, rows_label(model, x)) for x in shown], max(assessment))
+        self.buttons.refresh()
+        self._remark(model, part)
+        if self._tabs.currentIndex():
+            self.compare.show_part(model, assessment, part)
+        else:
+            self.results.show_part(model, assessment, shown, part)
+
+    def _remark(self, model: Model, part: Rows) -> None:
+        """On the new rows while they are on show, or on why they cannot be."""
+        job = self.bench.new_rows(model)
+        if job and job.ready and (part is New.DATA or not job.value.scored):
+            self.buttons.remark(self.notices, job.value)
+        elif job and not (job.ready or job.pending):
+            again = [] if job.fault else [("Start again", partial(self.state.results.retry, job))]
+            why = job.fault or "The scoring was cancelled."
+            self.notices.say(f"There are no figures on the new data. {why}", again)
+        else:
+            self.notices.say("")

@@ -1,16 +1,23 @@
 """One model's results on one part of the rows."""
 
+from collections.abc import Mapping
 from functools import partial
 
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from analysis.core.notices import in_words
-from analysis.evaluate.assessment import Assessment, BinaryResult, ClassesResult, NumberResult
+from analysis.evaluate.assessment import (
+    Assessment,
+    BinaryResult,
+    ClassesResult,
+    NumberResult,
+    Result,
+)
 from analysis.evaluate.comparison import Chart, class_lines, overfitting
 from analysis.evaluate.decision import rows_of
+from analysis.evaluate.new_rows import New, Rows, rows_label
 from analysis.metrics.roc import Roc
 from analysis.models.protocol import Model
-from analysis.prepare.partition import Part
 from analysis.project import edits
 from gui import theme
 from gui.panes.evaluate.confusion import Cell, CellRows, ConfusionGrid
@@ -114,8 +121,10 @@ class Results(Section):
             point = roc.point(model.cutoff) + step * stride
             self._move_to(min(max(point, 0), len(roc.scores)), plot.gesture)
 
-    def show_part(self, model: Model, assessment: Assessment, part: Part) -> None:
-        result, self._roc = assessment[part], None
+    def show_part(
+        self, model: Model, assessment: Assessment, shown: Mapping[Rows, Result], part: Rows
+    ) -> None:
+        result, self._roc = shown[part], None
         if self.is_new("classes", model.outcome):
             self._cell = None
             self._columns[model.outcome.binary].insertWidget(1, self._notes)  # where there is room
@@ -129,7 +138,7 @@ class Results(Section):
         self.rows.widget.setVisible(self._cell is not None)
         if isinstance(result, BinaryResult):
             self._roc = result.roc
-            curves = {at: r.roc for at, r in assessment.items() if isinstance(r, BinaryResult)}
+            curves = {at: r.roc for at, r in shown.items() if isinstance(r, BinaryResult)}
             self.roc_plot.show_curves(curves, part, model)
             for plot in (self.histograms, self.cost_plot):
                 plot.show_scores(model, result.roc)
@@ -140,9 +149,10 @@ class Results(Section):
             self._show_plots(model, result, part)
         if self._cell:
             self.rows.show_cell(model, part, self._cell)
-        self._show_figures(model, assessment, part)
+        self._show_figures(model, shown, part)
+        show_text(self.warning, overfitting(model, assessment))
 
-    def _show_plots(self, model: Model, result: ClassesResult | NumberResult, part: Part) -> None:
+    def _show_plots(self, model: Model, result: ClassesResult | NumberResult, part: Rows) -> None:
         if isinstance(result, NumberResult):
             for plot in self.number_plots:
                 plot.show_result(result, part, model.roles.target)
@@ -153,14 +163,17 @@ class Results(Section):
                 Chart.ROC, class_lines(classes, result), class_colors(classes)
             )
 
-    def _show_figures(self, model: Model, assessment: Assessment, part: Part) -> None:
-        columns = {model.part_label(at): (model, result) for at, result in assessment.items()}
+    def _show_figures(self, model: Model, shown: Mapping[Rows, Result], part: Rows) -> None:
+        columns = {rows_label(model, at): (model, result) for at, result in shown.items()}
         notes, rows = list[str](), rows_of(part)
         baseline = edits.baseline_for(self.bench.project, model)
         if baseline and baseline is not model:
-            theirs = self.bench.assessment(baseline) or {}
-            if part in theirs:
-                columns["Baseline"] = (baseline, theirs[part])
+            if part is New.DATA:
+                theirs = self.bench.new_result(baseline)
+            else:
+                theirs = (self.bench.assessment(baseline) or {}).get(part)
+            if theirs:
+                columns["Baseline"] = (baseline, theirs)
                 notes.append(f"The baseline is on the {rows}.")
         if self._roc and not self._roc.has_both_classes:
             notes.append(f"The {rows} hold one class, so they have no curve.")
@@ -168,8 +181,7 @@ class Results(Section):
             notes.append(f"The curves are of the first {MOST_LINES} classes.")
         if model.final:
             notes.append("This model was fitted to all rows, so it has no test figure.")
-        self.figures.show_figures(columns, model.part_label(part))
+        self.figures.show_figures(columns, rows_label(model, part))
         needed = sum(self.figures.columnWidth(at + 1) for at in range(len(columns)))  # by money
         self._beside.setFixedWidth(max(120 + 72 * max(len(columns), 2), needed * 4 // 3 + 24))
-        show_text(self.warning, overfitting(model, assessment))
         show_text(self.note, in_words([*notes, *model.notices]))

@@ -1,7 +1,7 @@
 """The charts for counts and amounts: the lift, and actual against expected by a column."""
 
+from analysis.evaluate.new_rows import Rows
 from analysis.models.protocol import Model
-from analysis.prepare.partition import Part
 from gui.plots.experience import ExperienceByColumn, ExperiencePlot, experience_for
 from gui.widgets.basic import STRETCH, column, label, panel, row
 from gui.widgets.view import Section
@@ -20,7 +20,7 @@ class Totals(Section):
         heading = row(label("Actual against expected, by", "heading"), self.by_column.by, STRETCH)
         self.below = panel(column(heading, (self.by_column, 1), gap=2))
 
-    def show_part(self, model: Model, part: Part) -> None:
+    def show_part(self, model: Model, part: Rows) -> None:
         found = experience_for(self.bench, model, part, None)
         self.lift.setVisible(found is not None)
         if found and self.is_new("lift", found):
