@@ -44,7 +44,7 @@ def _readable(report: dict[str, Any]) -> Iterator[str]:
     yield from aligned([{"": x, "PSI": psi, "moved": "yes" if m else "no"} for x, psi, m in lines])
     for name in ("periods", "leaves"):
         if name in report:
-            yield from aligned(report[name])
+            yield from aligned([{k: v for k, v in x.items() if k != "rule"} for x in report[name]])
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -23,6 +23,7 @@ from analysis.prepare.partition import Part
 @dataclass(frozen=True, eq=False)
 class Leaves:
     names: tuple[str, ...]
+    rules: tuple[str, ...]
     unit: str  # of a rate
     share_then: np.ndarray  # of the weight × exposure
     share_now: np.ndarray
@@ -72,8 +73,10 @@ def _leaves(model: Model, scored: Scored, new: NewRows, code: int) -> Leaves | N
     else:
         share = np.bincount(now.values[rows], mass_of(new.table, rows, factors), count)
     order = np.argsort(-earlier[Part.TRAIN][1], kind="stable")
+    names, rules = tuple(then.levels[at] for at in order), model.fitted.leaf_rules(model.predictors)
     return Leaves(
-        tuple(then.levels[at] for at in order),
+        names,
+        tuple(rules.get(name, "") for name in names),
         unit_name(model, code),
         earlier[Part.TRAIN][0][order],
         (share / share.sum())[order],

@@ -95,6 +95,7 @@ def checkup(
     if leaves := found.leaves:
         report["leaves"] = _records(
             leaf=leaves.names,
+            rule=leaves.rules,
             share_then=leaves.share_then,
             share_now=leaves.share_now,
             **{f"rate_{part.name.lower()}": rate for part, rate in leaves.rates.items()},

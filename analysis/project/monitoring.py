@@ -3,17 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from analysis.combine.join import Join
+from analysis.combine.summaries import Summarise
 from analysis.core.notices import Notice
 from analysis.core.progress import Progress
 from analysis.core.wording import named
 from analysis.data.differences import Differences, differences
 from analysis.data.sources import Relabelling, TableFile, read_stamped
-from analysis.data.table import ColumnType, Table
+from analysis.data.table import ColumnType, Kind, Table
 from analysis.evaluate.new_rows import NewRows, columns_read, new_rows, target_sources
 from analysis.models.protocol import Model
+from analysis.prepare.conversion import as_category
 from analysis.project.new_data import completion
 from analysis.project.project import NewData, Project
-from analysis.project.table_edits import with_labels
+from analysis.project.table_edits import assembled, with_labels
 
 
 def expected_columns(project: Project, models: Sequence[Model]) -> dict[str, ColumnType]:
@@ -28,7 +31,11 @@ def expected_columns(project: Project, models: Sequence[Model]) -> dict[str, Col
 
 def new_differences(project: Project, model: Model | None, table: Table) -> Differences:
     """From the table that the model was fitted to."""
-    return differences(model.source if model and model.source else project.source, table)
+    old = model.source if model and model.source else project.source
+    for name in (x.name for x in model.predictors if x.levels) if model else ():
+        if all(name in each and each[name].kind is Kind.NUMBER for each in (old, table)):
+            old, table = (each.with_column(as_category(each[name])) for each in (old, table))
+    return differences(old, table)
 
 
 def with_new_data(project: Project, file: TableFile | None, labels: Relabelling) -> Project:
@@ -48,9 +55,18 @@ def with_new_data_read_again(project: Project, progress: Progress) -> Project:
     return with_new_data(project, file, new.labels)
 
 
+def _summarised(project: Project, table: Table, progress: Progress) -> Table:
+    """Where the models are of groups, a file like the project's first is grouped as that was."""
+    steps = [step for step in project.table_steps if isinstance(step, Join | Summarise)]
+    while steps and not isinstance(steps[-1], Summarise):
+        steps.pop()
+    is_like = set(project.first_file.table.names) <= set(table.names)
+    return assembled(table, steps, progress)[0] if is_like else table
+
+
 def rows_for(project: Project, model: Model, new: NewData, progress: Progress) -> NewRows:
     joining, scoring = progress.stage(0, 2, ""), progress.stage(1, 2, "")
-    table = with_labels(new.file.table, new.labels)
+    table = _summarised(project, with_labels(new.file.table, new.labels), joining)
     table, notices = completion(project, table, columns_read(model), joining)
     for at, notice in enumerate(notices):
         of_target = target_sources(model).intersection(notice.columns) - model.inputs.keys()

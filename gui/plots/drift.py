@@ -28,7 +28,7 @@ class SharesPlot(StillPlot):
         places = np.arange(len(self._labels))
         self.title_axes(self._name, f"% of {self._volume or 'rows'}")
         self.name_axis("bottom", self._labels)
-        self.frame((-0.5, len(places) - 0.5), (0, 118 * np.max(self._shares)), 0.012)
+        self.frame((-0.5, len(places) - 0.5), (0, 130 * np.max(self._shares)), 0.012)
         sides = (-0.2, THEN, "Training rows"), (0.2, NOW, New.DATA.label)
         for shares, (offset, series, title) in zip(self._shares, sides, strict=True):
             color = theme.series(series)
@@ -85,5 +85,5 @@ class LeafRatesPlot(StillPlot, RatesPlot):
         self.draw_interval(interval, theme.series(NOW))
         for part, rates in leaves.rates.items():
             self.draw_rates(rates, apart, theme.series(PART_SERIES[part]), part.label, "d")
-        self.draw_rates(now, apart, theme.series(NOW), "New, with 95% interval")
+        self.draw_rates(now, apart, theme.series(NOW), "New, ± 95%")
         self.place_legend(columns=3)

@@ -44,7 +44,7 @@ class NewDataButtons(Section):
         super().__init__(bench)
         about = "A later file with the same columns. No model learns from it."
         self.choose = button(TITLE, self.browse, about)
-        self.more = menu_tool("New data", self._fill, "Its renamed levels and import settings")
+        self.more = menu_tool("Options", self._fill, "Match, read again or remove the new data")
         self.setLayout(row(self.choose, self.more))
 
     def refresh(self) -> None:

@@ -28,7 +28,7 @@ def fit_two(app, tmp_path, target):
     app.open(write(mixed_table(1500), tmp_path / "old.csv"))
     app.pick(app.workspace.target_bar.target, target)
     app.tick(*PREDICTORS)
-    for kind in ("knn", "tree"):
+    for kind in ("glm" if target != "grade" else "knn", "tree"):
         app.workspace.bench.fit(kind)
         app.settle()
 
@@ -63,7 +63,7 @@ def test_a_renamed_level_is_matched_and_nothing_learns_from_the_file(app, tmp_pa
     assert (
         monitor.sentence.text() in report.blocks[report.blocks.index(Heading("New data")) + 1].text
     )
-    app.choose("New data", "Remove")
+    app.choose("Options", "Remove")
     assert app.project.new_data is None
     app.menu("Edit", "Undo")
     assert app.project.new_data.labels == {"plan": {"Basic": "B"}}

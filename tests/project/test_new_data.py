@@ -165,6 +165,15 @@ def test_severity_and_product_on_policies_whose_claims_are_in_another_file():
         assert (blind["verdict"], blind["moved"]) == ("untested", []) and "metrics" not in blind
 
 
+def test_a_file_of_single_rows_is_summarised_as_the_first_was():
+    old, later = (policies(3000, seed).assign(fleet=np.arange(3000) // 5) for seed in (0, 1))
+    totals = {name: (name, "sum") for name in ("claims", "years", "value")}
+    model = lw.read(old).summarise("fleet", totals).fit("glm", "claims", predictors=["value"])
+    found = model.evaluate(later)
+    grouped = model.evaluate(later.groupby("fleet", as_index=False)[list(totals)].sum())
+    assert found["rows_tested"] == 600 and found["metrics"] == pytest.approx(grouped["metrics"])
+
+
 def test_the_command_by_month_and_by_leaf(tmp_path, capsys):
     def run(*words, status=0):
         assert cli.main([str(word) for word in words]) == status
@@ -190,6 +199,7 @@ def test_the_command_by_month_and_by_leaf(tmp_path, capsys):
     for period, (month, rows) in zip(found["periods"], months, strict=True):
         own = [month, len(rows), rows.event.sum(), rows[p].sum()]
         assert [*period.values()] == pytest.approx([*own, roc_auc_score(rows.event, rows[p])])
+    assert all(leaf["rule"].startswith(("x ", "plan ")) for leaf in found["leaves"])
     for leaf in found["leaves"]:
         rows = later[later.leaf == leaf["leaf"]]
         assert leaf["share_now"] == pytest.approx(len(rows) / 900)

@@ -111,11 +111,13 @@ class Compare(Section):
         is_earlier = bool(self.bench.project.staleness(model))  # the sidebar says how
         lacks_folds = model.out_of_fold is None and not refitting.has_folds(model)
         lacks_deviance = is_deviance and any(map(math.isnan, line.figures.values()))
+        new = self.bench.new_rows(model)
         remarks = {
             f"fitted {line.apart}": bool(line.apart),
             "earlier setup": is_earlier and not line.apart,
             "refit it for folds" if model.outdated else "by hand: no folds": lacks_folds,
             "predicts zero or less, so has no deviance": lacks_deviance,
+            "cannot score the new data": bool(new and new.fault),
             "train is out-of-bag": bagged,
             "overfitted?": bool(assessment and overfitting(model, assessment)) and not bagged,
         }

@@ -32,7 +32,7 @@ class EvaluatePane(View):
         self.buttons, self.notices = NewDataButtons(bench), Banner()
         self._tabs.setCornerWidget(panel(row(self.buttons, label("Rows"), self.part_picker)))
         self._tabs.currentChanged.connect(lambda _: self.refresh())
-        self._content = panel(column(self.notices, (self._tabs, 1), margin=theme.GAP))
+        self._content = panel(column((self._tabs, 1), self.notices, margin=theme.GAP))
         self._empty = Placeholder()
         self._pages = self.paged(self._empty, self._content)
 

@@ -110,7 +110,7 @@ class ByLeaf(Section):
         super().__init__(bench)
         self.shares = SharesPlot(self.state, "Each leaf's share then and now")
         self.rates = LeafRatesPlot(self.state, "Each leaf's rate then and now")
-        self.grid = Grid(self.state, "Leaves then and now", stretch=0)
+        self.grid = Grid(self.state, "Leaves then and now", stretch=1)
         self.setLayout(column((row(self.shares, self.rates), 1), (self.grid, 1), margin=theme.GAP))
 
     def _fill(self, leaves: Leaves, is_share: bool) -> None:
@@ -121,6 +121,7 @@ class ByLeaf(Section):
         form = {"text": percent} if is_share else {}
         fields = [
             texts("Leaf", leaves.names),
+            texts("Rule", leaves.rules),
             numbers("Share", leaves.share_then, percent, subtitle="train"),
             numbers("Share", leaves.share_now, percent, subtitle="now"),
             numbers("Rows", leaves.rows_now, whole, subtitle="now"),
