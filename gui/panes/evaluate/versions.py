@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from analysis.core.wording import counted, rounded
-from analysis.evaluate.assessment import Assessment, Result
+from analysis.evaluate.assessment import Result
 from analysis.evaluate.movement import Movement, curves, movement
 from analysis.evaluate.scoreboard import judged_on
 from analysis.families.regression.results.changes import coefficient_changes, have_like_coefficients
@@ -61,7 +61,7 @@ class OldAgainstNew(Section):
         self._top = panel(row(self.title, self.against, self.of_class, STRETCH))
         self.setLayout(column(self._top, (self._pages, 1), margin=theme.GAP))
 
-    def show_part(self, model: Model, _assessment: Assessment, _part: Part) -> None:
+    def show_model(self, model: Model) -> None:
         project, classes = self.bench.project, model.outcome.classes
         if model.name not in project.versions:
             model = project.version_after(model) or model
