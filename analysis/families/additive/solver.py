@@ -251,8 +251,6 @@ def _constrained(found: Posterior, block: list[Term], spans: list[slice]) -> np.
 
     That is a projection on a cone, whose dual is least squares with no negative multiplier.
     """
-    from scipy.optimize import nnls
-
     rises = []
     for term, span in zip(block, spans, strict=True):
         if term.direction:
@@ -260,5 +258,7 @@ def _constrained(found: Posterior, block: list[Term], spans: list[slice]) -> np.
             rises.append(term.direction * np.diff(term.shapes[:-1, kept], axis=0) @ root)
     if not rises or np.all((cone := np.vstack(rises)) @ found.whitened >= 0):
         return found.whitened
+    from scipy.optimize import nnls  # only now, since it is slow to load
+
     cone /= np.maximum(np.linalg.norm(cone, axis=1, keepdims=True), 1e-300)
     return found.whitened + nnls(cone.T, -found.whitened, maxiter=30 * len(cone))[0] @ cone
