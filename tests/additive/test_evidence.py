@@ -200,3 +200,14 @@ def test_the_report_adds_up_to_a_prediction():
     totals = [report["intercept"] + row["value"] for row in report["factors"]]
     assert totals == pytest.approx(predict(model, table)[:3])
     assert totals == pytest.approx([0, 1, 2], abs=0.03)
+
+
+def test_a_table_of_counts_is_as_telling_as_its_cases():
+    rng = np.random.default_rng(0)
+    a, b = rng.integers(0, 5, (2, 20_000))
+    y = rng.random(20_000) < 1 / (1 + np.exp(1 - 0.3 * a + 0.5 * (b == 2)))
+    cells, counts = np.unique([a, b, y], axis=1, return_counts=True)
+    cases = table_of(a=a, b=b.astype(str), y=1 * y)
+    tabulated = table_of(a=cells[0], b=cells[1].astype(str), y=cells[2], n=counts)
+    found = [predict(x, cases) for x in (additive(cases), additive(tabulated, weights="n"))]
+    np.testing.assert_allclose(*found, atol=0.01)

@@ -11,6 +11,7 @@ from analysis.core.one_thread import one_blas_thread
 from analysis.core.progress import Progress
 from analysis.core.settings import Values
 from analysis.core.wording import named
+from analysis.data.target import Target
 from analysis.families.additive import building
 from analysis.families.additive.binning import Binned, binned, fine_axis
 from analysis.families.additive.response import Response
@@ -18,6 +19,7 @@ from analysis.families.additive.settings import forced_pairs, refuse_monotone_pa
 from analysis.families.additive.solver import Solver
 from analysis.families.additive.tabulating import table_of
 from analysis.families.additive.terms import main_effect, pair
+from analysis.families.regression.distributions import is_whole
 from analysis.families.regression.fitted import FittedLinear, RowBasis
 from analysis.families.regression.form import LinearForm
 from analysis.families.regression.formula import parse_formula
@@ -88,6 +90,17 @@ class FittedAdditive(FittedLinear):
         return new.for_event(form.modelled[0]) if form.modelled else new
 
 
+def _is_tabulated(data: TrainingData, rows: np.ndarray, target: Target) -> bool:
+    """Whether each row is a cell's count of one class. Survey weights may be whole numbers too."""
+    if not data.roles.weights or not is_whole(target.weight):
+        return False
+    from pandas import DataFrame
+
+    cells = DataFrame(data.values(rows).T)
+    is_second = cells.duplicated()
+    return bool(is_second.mean() > 0.25 and not cells.assign(y=target.response).duplicated().any())
+
+
 class _Fitting:
     """The rows and their likelihood. Of two classes it is always the second that is modelled."""
 
@@ -108,6 +121,8 @@ class _Fitting:
         self.basis = RowBasis(per_unit, kept)
         groups = None if data.groups is None else data.groups[self._weighed]
         self.response = Response.of(target, link, self.distribution.power or 0, groups)
+        if link == "logit" and _is_tabulated(data, self._weighed, target):
+            self.response = replace(self.response, cases=float(target.weight.mean()))
         # Sampling by class moves the log odds by a known amount.
         self._sampling = float(np.log(kept[1] / kept[0])) if kept else 0.0
         self.solver = Solver(self.response, self._eta(held), settings["smoothing"], progress)

@@ -28,6 +28,7 @@ class Response:
     groups: np.ndarray | None  # per row, a code from 0 that it shares with rows that are alike
     origin: float  # the model's linear predictor is origin + unit × ours
     unit: float
+    cases: float = 0.0  # the mean per row, where each row's weight counts its cases
 
     @classmethod
     def of(cls, target: Target, link: str, power: float, groups: np.ndarray | None) -> "Response":
@@ -69,6 +70,8 @@ class Response:
         Unlike Pearson's statistic it is also right for sampling weights, and no row with a tiny
         mean can decide it. Classes that separate would take it to 0.
         """
+        if self.cases:
+            return 1 / self.cases
         left = max(1 - degrees / len(self.y), 0.1)
         found = float(slopes.score @ slopes.score / slopes.information.sum()) / left
         return max(found, 1.0 if self.link == "logit" else 1e-8)

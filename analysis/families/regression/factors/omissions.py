@@ -16,6 +16,7 @@ from analysis.families.regression.results.coefficients import linear
 from analysis.families.regression.results.study import Study, study_of
 from analysis.families.regression.tables import Totals
 from analysis.families.regression.terms import FactorKind
+from analysis.models.monotone import read_constraints
 from analysis.models.protocol import Model
 from analysis.prepare.partition import Partition
 from analysis.prepare.recipe import Recipe, apply_recipe
@@ -115,7 +116,11 @@ def _candidates(
         if key in lines & has or key not in has | tabled
     )
     if not linear(model).scale.step:  # a scorecard has no pairs
-        used = sorted([key[0] for key in singles if key in has | tabled][:MOST_PAIRED])
+        monotone = read_constraints(
+            model.settings.get("monotone", "")
+        )  # a pair could turn one back
+        free = [key for key in singles if not monotone.get(own[key[0]].name)]
+        used = sorted([key[0] for key in free if key in has | tabled][:MOST_PAIRED])
         pairs = (key for key in itertools.combinations(used, 2) if key not in has | tabled)
         yield from (([own[at] for at in key], False) for key in pairs)
 
