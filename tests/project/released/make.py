@@ -53,7 +53,7 @@ def project_with_everything():
     few = ("x", "zed", "region", "PC1")
     numbers, classes = Roles("weight", few), Roles("small", few)
     members = {"members": "tree,glm"}
-    own = {"linear": numbers, "polynomial": numbers, "frequency_severity": numbers}
+    own = {"linear": numbers, "polynomial": numbers, "frequency_severity": Roles("claims", few)}
     for kind in KINDS:
         roles = own.get(kind) or project.roles()
         project = with_model(
