@@ -1,13 +1,15 @@
-"""The offline help: short pages on the ideas behind the app."""
+"""The offline help: short pages on the ideas behind the app, and on how to do the usual jobs."""
+
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QKeySequence, QShortcut, QTextBlock, QTextCursor, QTextTable
-from PySide6.QtWidgets import QListWidget, QTextBrowser, QWidget
+from PySide6.QtWidgets import QListWidget, QTextBrowser, QTextEdit, QWidget
 
 import resources
 from gui import theme
 from gui.navigation import Pane
-from gui.widgets.basic import described, row
+from gui.widgets.basic import column, described, line_edit, row
 
 # The page that Help opens on, by the start of its file's name.
 _PAGE_FOR_PANE = {
@@ -17,6 +19,7 @@ _PAGE_FOR_PANE = {
     Pane.ENSEMBLE: "06",
     Pane.TUNE: "04",
     Pane.EVALUATE: "10",
+    Pane.MONITOR: "13",
 }
 
 
@@ -44,9 +47,38 @@ class HelpWindow(QWidget):
         self.page = described(QTextBrowser(openLinks=False), "Help page", "")
         self.page.setFont(theme.font(14))
         self.page.document().setDocumentMargin(20)
-        self.setLayout(row(self.topics, (self.page, 1), margin=theme.GAP))
+        self.words = line_edit("Search the help", "Lists the pages that have every word.", "Search")
+        self.words.setFixedWidth(300)
+        self.words.textChanged.connect(self._search)
+        self.setLayout(row(column(self.words, self.topics), (self.page, 1), margin=theme.GAP))
         self.resize(980, 640)
         QShortcut(QKeySequence.StandardKey.Cancel, self, self.close)
+
+    def _search(self) -> None:
+        """It opens the page that has the words most often, and a title counts for ten."""
+        words, weights = self.words.text().casefold().split(), []
+        for at, page in enumerate(each.casefold() for each in self._pages):
+            counts = [(page + 9 * page.partition("\n")[0]).count(word) for word in words]
+            self.topics.setRowHidden(at, not all(counts))
+            weights.append(sum(counts) if all(counts) else 0)
+        if any(weights):
+            self.topics.setCurrentRow(weights.index(max(weights)))
+        if any(weights) or not words:
+            self._show(max(self.topics.currentRow(), 0))
+        else:
+            self.page.setPlainText("No page has all of those words.")
+
+    def _mark_words(self) -> None:
+        marks = []
+        for word in self.words.text().split():
+            place = self.page.document().find(word)
+            while not place.isNull():
+                mark: Any = QTextEdit.ExtraSelection()
+                mark.cursor = place
+                mark.format.setBackground(QColor(theme.colors().selection))
+                marks.append(mark)
+                place = self.page.document().find(word, place)
+        self.page.setExtraSelections(marks)
 
     def _show(self, number: int) -> None:
         self.page.setMarkdown(self._pages[number])
@@ -59,8 +91,10 @@ class HelpWindow(QWidget):
                 form.setCellPadding(5)
                 form.setBorderBrush(QColor(theme.colors().line))
                 table.setFormat(form)
+        self._mark_words()
 
     def open_for(self, pane: Pane) -> None:
+        self.words.clear()
         start = _PAGE_FOR_PANE.get(pane)
         found = (at for at, path in enumerate(self._paths) if start and path.name.startswith(start))
         self.topics.setCurrentRow(next(found, max(self.topics.currentRow(), 0)))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QSettings, QUrl, Signal
 from PySide6.QtGui import QAction, QActionGroup, QDesktopServices, QKeySequence
-from PySide6.QtWidgets import QMenu, QMenuBar
+from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar
 
 from analysis import VERSION
 from analysis.data.samples import SAMPLES
@@ -55,6 +55,7 @@ class Menus(QMenuBar):
         self._add_model_menu()
         menu = self.addMenu("&Help")
         _add(menu, "&Help topics", self._show_help, "F1")
+        _add(menu, "Find a &command…", self._show_palette, "Ctrl+K")
         _add(
             menu,
             "Show the &log folder",
@@ -128,6 +129,7 @@ class Menus(QMenuBar):
         menu, within = self.addMenu("&Model"), self._within
         self._for_projects += [
             _add(menu, "&Fit", within(lambda w: w.bench.fit()), "Ctrl+Return"),
+            _add(menu, "Choose a &model…", within(lambda w: w.bench.gallery_wanted.emit())),
             _add(menu, "Fit a first &set", within(lambda w: w.bench.fit_first_set())),
         ]
         self._for_models = [
@@ -142,7 +144,7 @@ class Menus(QMenuBar):
     def list_panes(self) -> None:
         """Once a project is open, since the panes' libraries load only then."""
         for number, name in enumerate(() if self._has_panes else Pane, 1):
-            go = self._within(partial(lambda to, workspace: workspace.go_to(to), name))
+            go = self._within(partial(lambda to, workspace: workspace.visit(to), name))
             key = f"Ctrl+{number % 10}" if number <= 10 else f"Ctrl+{name.label[0]}"
             self._for_projects.append(_add(self._view, name.label, go, key))
             self._view.insertAction(self._before_themes, self._for_projects[-1])
@@ -158,6 +160,20 @@ class Menus(QMenuBar):
     def _set_theme(self, choice: str) -> None:
         QSettings().setValue("theme", choice)
         self.theme_changed.emit()
+
+    def _show_palette(self) -> None:
+        from gui.commands import Command, Palette
+
+        window, more = self.window(), []
+        if workspace := self._workspace():
+            from analysis.models.offers import offers
+
+            more = [
+                Command(f"Fit ▸ {x.variant.title}", partial(workspace.bench.fit_offer, x))
+                for x in offers()
+            ]
+        assert isinstance(window, QMainWindow)
+        Palette(window, more).open()
 
     def _show_help(self) -> None:
         self.help, workspace = self.help or HelpWindow(self.window()), self._workspace()

@@ -21,3 +21,7 @@ class Pane(StrEnum):
     @property
     def label(self) -> str:
         return self.capitalize()
+
+
+# Each by its first pane.
+STAGES = {Pane.DATA: "Prepare", Pane.MODELS: "Build", Pane.EXPLAIN: "Judge", Pane.PREDICT: "Use"}

@@ -37,7 +37,7 @@ class StartScreen(QWidget):
     ) -> None:
         super().__init__()
         self._open_path = open_path
-        self.messages = Banner(dismissible=True)
+        self.messages = Banner(dismissible=True, look="news")
         self.open_button = button("Open a table or a project…", browse, look="primary")
         samples = QGridLayout()
         for at, sample in enumerate(SAMPLES):

@@ -151,6 +151,10 @@ def _style_sheet(c: Colors) -> str:
     QLabel[look="muted"] {{ color: {c.muted}; }}
     QLabel[look="warning"] {{ color: {c.warning}; }}
     QFrame[look="notice"] {{ background: {c.warning_fill}; border-radius: 5px; }}
+    QFrame[look="news"] {{ background: {c.selection}; border-radius: 5px; }}
+    Banner[floats="true"] {{ border: 1px solid {c.branch}; }}
+    QStatusBar Banner QLabel {{ font-size: 12px; }}
+    QStatusBar::item {{ border: none; }}
     QFrame[look="error"] {{ background: {c.error_fill}; border-radius: 5px; }}
     QFrame[look="error"] QLabel {{ color: {c.error}; }}
     QFrame[look="sidebar"] {{ border-right: 1px solid {c.line}; }}
@@ -167,13 +171,21 @@ def _style_sheet(c: Colors) -> str:
     QPushButton[look="card"] {{
         background: {c.base}; border: 1px solid {c.line}; border-radius: 8px;
     }}
+    QPushButton[look="card"]:disabled {{ background: {c.window}; }}
     QPushButton[look="card"]:hover, QPushButton[look="card"]:focus {{ border-color: {c.accent}; }}
     QTableView, QListWidget, QPlainTextEdit {{ border: 1px solid {c.line}; }}
     QAbstractItemView[look="flat"] {{ background: transparent; border: 1px solid transparent; }}
     QTableView:focus, QListWidget:focus, QPlainTextEdit:focus {{ border-color: {c.accent}; }}
     QAbstractItemView[look="flat"]:focus {{ border-color: transparent; }}
     QTableView[wordWrap="false"], QListWidget {{ qproperty-textElideMode: ElideMiddle; }}
-    QAbstractItemView[look="flat"] QScrollBar {{ background: {c.window}; }}
+    QAbstractItemView[look="flat"] QScrollBar {{ background: {c.window}; width: 9px; }}
+    QAbstractItemView[look="flat"] QScrollBar::handle {{
+        background: {c.branch}; border-radius: 4px; min-height: 24px;
+    }}
+    QAbstractItemView[look="flat"] QScrollBar::add-page, QAbstractItemView[look="flat"]
+    QScrollBar::sub-page {{ background: {c.window}; }}
+    QAbstractItemView[look="flat"] QScrollBar::add-line, QAbstractItemView[look="flat"]
+    QScrollBar::sub-line {{ width: 0; height: 0; }}
     QAbstractItemView[look="flat"]::item {{ padding: 5px 4px; }}
     QAbstractItemView[look="flat"]::item:selected {{ background: {c.selection}; color: {c.text}; }}
     QTableView::item {{ padding: 0 4px; }}

@@ -22,6 +22,8 @@ from gui.widgets.tab_order import move_focus
 if TYPE_CHECKING:
     from gui.workspace.workspace import Workspace
 
+STATUS_HEIGHT = 38  # for two lines
+
 
 class Window(QMainWindow):
     def __init__(self) -> None:
@@ -40,6 +42,8 @@ class Window(QMainWindow):
         self._pages.addWidget(self.start)
         self.job_bar = JobBar(self.state.jobs)
         self.statusBar().addWidget(self.job_bar, 1)
+        self.statusBar().setFixedHeight(STATUS_HEIGHT)
+        self.statusBar().setSizeGripEnabled(False)
         self.menus = Menus(self.state, files, lambda: self.workspace)
         self.menus.theme_changed.connect(self._apply_theme)
         self.setMenuBar(self.menus)
@@ -63,6 +67,8 @@ class Window(QMainWindow):
         if self.workspace is not None:
             self.workspace.bench.close()
             self._pages.removeWidget(self.workspace)
+            self.statusBar().removeWidget(self.workspace.standing)
+            self.workspace.standing.deleteLater()
             self.workspace.deleteLater()
             self.workspace = None
         if not self.state.is_open:
@@ -72,6 +78,7 @@ class Window(QMainWindow):
 
         self.workspace = Workspace(self.state)
         self._pages.setCurrentIndex(self._pages.addWidget(self.workspace))
+        self.statusBar().addWidget(self.workspace.standing, 2)
         self.workspace.target_bar.target.setFocus()
         self.menus.list_panes()
 
@@ -86,7 +93,7 @@ class Window(QMainWindow):
         (self.workspace or self.start).messages.say(text, error=is_error)
 
     def focusNextPrevChild(self, forward: bool) -> bool:
-        roots = (self.recovery, self._pages, self.job_bar)
+        roots = (self.recovery, self._pages, self.statusBar())
         return move_focus(roots, forward) or super().focusNextPrevChild(forward)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

@@ -29,6 +29,7 @@ from analysis.families.ensembles.tree_ensemble import TreeEnsemble
 from analysis.families.tree.family import TREE
 from analysis.models.composition import components_named
 from analysis.models.fitting import Request
+from analysis.models.offers import Offer, variant_of
 from analysis.models.protocol import Model
 from analysis.models.registry import family_of
 from analysis.prepare.partition import Part
@@ -68,6 +69,8 @@ class Workbench(QObject):
     target_wanted = Signal()  # a pane asks the user to choose one
     leak_suspected = Signal(object, object)  # the Notice that held up a fit, and how to restart it
     pane_wanted = Signal(object)  # a Pane
+    gallery_wanted = Signal()
+    model_chosen = Signal()  # by the user, in a list
     versions_wanted = Signal()  # Evaluate is to show old against new
     pane_expected = Signal(object)  # it will be wanted when the fit ends
 
@@ -261,6 +264,14 @@ class Workbench(QObject):
         self.drafts[self.kind] = {**self.drafts.get(self.kind, {}), **changes}
         self.changed.emit()
 
+    def choose_offer(self, offer: Offer) -> None:
+        self.kind = offer.family.kind
+        self.redraft(**offer.variant.settings)
+
+    def fit_offer(self, offer: Offer) -> None:
+        self.choose_offer(offer)
+        self.fit()
+
     def assign_role(self, names: list[str], role: Role) -> None:
         self.state.edit("Change role", lambda project: edits.assign_role(project, names, role))
 
@@ -272,7 +283,7 @@ class Workbench(QObject):
         if names := components_named(family_of(self.kind), self.drafts.get(self.kind, {})):
             self.combine(self.kind, names)
         elif request := self.request(self.kind):
-            self._fit(self.kind, request, checks_roles=True)
+            self._fit(self.kind, self.drafts.get(self.kind, {}), request, checks_roles=True)
 
     def combine(self, kind: str, names: Sequence[str]) -> None:
         """A model that is made of those, as they stand."""
@@ -333,17 +344,27 @@ class Workbench(QObject):
         return lambda project: project.request(kind, settings)
 
     def start_fit(self, request: Request) -> None:
-        self._fit(request.kind, lambda _: request)
+        self._fit(request.kind, request.settings, lambda _: request)
 
     def _fit(
-        self, kind: str, request: Callable[[Project], Request], checks_roles: bool = False
+        self,
+        kind: str,
+        settings: Values,
+        request: Callable[[Project], Request],
+        checks_roles: bool = False,
     ) -> None:
         family = family_of(kind)
+        name = variant_of(family, settings).short_title
+
+        def work(project: Project, progress: Progress) -> list[Model]:
+            *baseline, model = edits.fit_with_baseline(project, request(project), progress)
+            return [*baseline, replace(model, name=name)]
+
         change = Change(
-            f"Fit {family.short_title}",
-            lambda project, progress: edits.fit_with_baseline(project, request(project), progress),
+            f"Fit {name}",
+            work,
             edits.add_models,
-            title=f"Fitting {edits.free_name(self.project, family.short_title)}",
+            title=f"Fitting {edits.free_name(self.project, name)}",
             done=lambda _: self.pane_wanted.emit(Pane(family.pane)),
         )
         if checks_roles and family.uses_predictors:

@@ -43,6 +43,12 @@ class Setting:
         """The value for a reader, where it holds more than one needs."""
         return value
 
+    def in_words(self, value: Value) -> str:
+        """As the form shows it."""
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        return str(getattr(self, "options", {}).get(value) or self.shown(value))
+
     def refuse(self, value: Value, expected: str) -> NoReturn:
         raise InputError(f"The setting {self.name} must be {expected}, not {quoted(str(value))}.")
 

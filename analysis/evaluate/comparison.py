@@ -164,12 +164,29 @@ def paired_sentence(first: str, other: str, difference: delong.Estimate) -> str:
 _LARGE_GAP = {"auc": 0.05, "accuracy": 0.07, "r2": 0.1}
 
 
+def _fall_matters(model: Model, assessment: Assessment, train: float, held: float) -> bool:
+    """Flexible models always fall, and their defaults choose a size by held-out rows anyway.
+
+    So with those it takes the loss of half the lead over chance, and otherwise of a fifth.
+    """
+    result, chance = assessment[Part.TRAIN], 0.5 if model.outcome.binary else 0.0
+    if isinstance(result, ClassesResult):
+        chance = float(result.matrix.sum(axis=1).max() / result.matrix.sum())
+    limits = (each for each in family_of(model.kind).settings if each.restrains)
+    is_usual = all(model.settings[each.name] == each.default for each in limits)
+    return train - held > (0.5 if is_usual else 0.2) * (train - chance)
+
+
 def overfitting(model: Model, assessment: Assessment) -> str:
     """A notice if the model does much better on its training rows, naming what to change."""
     part = max(assessment)
     train, held = (figures(model, assessment[each]) for each in (Part.TRAIN, part))
     name = "auc" if model.outcome.binary else "accuracy" if model.outcome.classes else "r2"
     if not train[name] - held[name] > _LARGE_GAP[name]:
+        return ""
+    if model.fitted.out_of_bag is None and not _fall_matters(
+        model, assessment, train[name], held[name]
+    ):
         return ""
     if model.fitted.interpolates and model.fitted.out_of_bag is None:
         return ""  # the fall says nothing

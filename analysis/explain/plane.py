@@ -27,6 +27,7 @@ class Plane:
 class Boundary(Plane):
     margins: np.ndarray | None  # over the plane, of a model that has a margin at ±1
     supports: np.ndarray  # per point, whether it is on that margin or the wrong side of it
+    own: np.ndarray  # per point, the prediction from all its own values
 
 
 def bounds_of(predictor: Predictor, values: np.ndarray) -> Span:
@@ -89,4 +90,5 @@ def boundary(model: Model, columns: tuple[int, ...], progress: Progress) -> Boun
         (response / exposure)[complete],
         np.concatenate(margins).reshape(shape) if margins else None,
         supports[complete],
+        model.predict(sample.values)[complete],
     )

@@ -63,7 +63,7 @@ class Reasons:
         )
         return (
             f"{how} Shapley values{unit}: how far each value moves this prediction from that of "
-            f"a typical training row.{shared if self.scale else ''}"
+            f"the average training row.{shared if self.scale else ''}"
         )
 
 

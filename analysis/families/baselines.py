@@ -126,5 +126,6 @@ PREVIOUS = Family(
     fit_previous,
     FittedPrevious,
     uses_predictors=False,
+    split_obstacle=lambda split: "" if split.by is SplitBy.TIME else "It needs a split by time.",
     backtest=one_period_ahead,
 )

@@ -78,6 +78,22 @@ def cost_curve(roc: Roc, costs: Costs) -> Curve:
     return Curve(cutoffs, costs.along(roc, points))
 
 
+def net_benefit(roc: Roc) -> tuple[Curve, Curve]:
+    """Per row, by the model and by flagging all (Vickers and Elkin, 2006).
+
+    Whoever flags from a probability p holds a false alarm to be worth p / (1 − p) of a catch.
+    """
+    cutoffs = _score_grid(roc, MOST_POINTS)
+    cutoffs = cutoffs[cutoffs < 1]
+    points = len(roc.scores) - np.searchsorted(roc.scores[::-1], cutoffs)
+    odds, rows = cutoffs / (1 - cutoffs), roc.caught[-1] + roc.false_alarms[-1]
+
+    def curve(at: np.ndarray | int) -> Curve:
+        return Curve(cutoffs, (roc.caught[at] - odds * roc.false_alarms[at]) / (rows or 1))
+
+    return curve(points), curve(-1)
+
+
 def score_histograms(roc: Roc) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The edges, and the share of the events and of the other rows between each two."""
     edges = _score_grid(roc, SCORE_BINS)

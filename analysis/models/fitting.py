@@ -60,10 +60,8 @@ def training_data(
     pooling = pooling_for(settings, family.named_levels(settings), data.roles.predictors)
     data = replace(data, pooling=pooling)
     if not family.suits(data.outcome):
-        count, counts = len(data.outcome.classes), data.outcome.counts
-        holds = f"{count} classes" if count else "counts or rates" if counts else "numbers"
         raise InputError(
-            f"{family.title} cannot model {quoted(roles.target)}, which holds {holds}."
+            f"{family.title} cannot model {quoted(roles.target)}, which holds {data.outcome.holds}."
         )
     if family.uses_predictors and not data.predictors:
         raise InputError(f"There is no predictor for {quoted(roles.target)}. Choose at least one.")

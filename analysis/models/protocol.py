@@ -211,6 +211,15 @@ class Combining(NamedTuple):
     cross_validate: Callable[["Model", Table, Progress], np.ndarray]
 
 
+class Variant(NamedTuple):
+    """Some settings under a name of their own, as the window offers them."""
+
+    title: str
+    short_title: str
+    summary: str
+    settings: Values
+
+
 @dataclass(frozen=True)
 class Family:
     kind: str
@@ -223,6 +232,8 @@ class Family:
     uses_predictors: bool = True
     task: Callable[[Values], Task] = lambda _settings: Task.AUTO
     suits: Callable[[Outcome], bool] = lambda _outcome: True
+    split_obstacle: Callable[[Partition], str] = lambda _split: ""  # why it needs another split
+    variants: tuple[Variant, ...] = ()  # the last one stands for any other settings
     pane: str = "evaluate"  # where a new fit is best seen
     # Compiles its kernels and loads its libraries, before anyone waits for them.
     warm_up: Callable[[Progress], None] = lambda _progress: None

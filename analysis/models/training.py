@@ -55,6 +55,11 @@ class Outcome:
         return len(self.classes) == 2
 
     @property
+    def holds(self) -> str:
+        count = len(self.classes)
+        return f"{count} classes" if count else "counts or rates" if self.counts else "numbers"
+
+    @property
     def task(self) -> Task:
         return Task.AUTO if self.classes else Task.COUNT if self.counts else Task.NUMBER
 

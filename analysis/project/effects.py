@@ -17,9 +17,11 @@ from analysis.prepare.step import (
     PredictorStep,
     RowFilter,
     Step,
+    TrainingSet,
     TrainingStep,
 )
 from analysis.prepare.steps.columns import KindStep
+from analysis.prepare.steps.selection import KeepBest, Score
 from analysis.project.overview import has_classes
 from analysis.project.project import Project
 from analysis.project.recipe_edits import training_set_at, with_steps
@@ -37,14 +39,17 @@ class Effect:
     after: tuple[int, ...] = ()
     # For a step that makes columns: some rows of what it reads, then of what it makes.
     examples: tuple[Column, ...] = ()
+    # For a step that chooses predictors: all of them from the best down, and how many it keeps.
+    scores: tuple[Score, ...] = ()
+    kept: int = 0
 
     @property
     def changes(self) -> np.ndarray:
         return np.subtract(self.after, self.before)
 
     @property
-    def changed_shares(self) -> np.ndarray:
-        return np.abs(self.changes) / np.maximum(self.before, 1)
+    def shares_after(self) -> np.ndarray:
+        return np.divide(self.after, max(sum(self.after), 1))
 
 
 def _on_rows(
@@ -109,8 +114,10 @@ def _on_predictors(project: Project, after: Project, parts: np.ndarray, memo: Me
     roles, rows = project.roles(), np.flatnonzero(parts == Part.TRAIN)
     run = run_recipe(after.source, after.applied, rows, roles, after.partition.seed, memo)
     kept = [quoted(name) for name in roles.predictors if name not in run.passed_over]
+    scores = KeepBest.ranking(TrainingSet(run.table, run.original_rows, roles, 0, memo.progress))
     others = counted(len(run.passed_over), "other")
-    return Effect((f"Keeps {listed(kept, 20)}, and passes over {others}.",))
+    sentence = f"Keeps {listed(kept, 8)}, and passes over {others}."
+    return Effect((sentence,), scores=tuple(scores), kept=len(kept))
 
 
 def effect_of(

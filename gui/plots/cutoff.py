@@ -53,3 +53,14 @@ class CostPlot(ScorePlot):
         x, y = curves.cost_curve(self._roc, self._model.costs)
         self.line(x, y, pen(theme.series(2), 2))
         self._frame_scores(x[-1], y.min(), y.max(), "Total cost")
+
+
+class BenefitPlot(ScorePlot):
+    def draw(self) -> None:
+        own, of_all = curves.net_benefit(self._roc)
+        self.place_legend()
+        self.rule(0, 0, pen(self.shades.branch))
+        self.line(of_all.x, 100 * of_all.y, self.dashes, "Flag all")
+        self.line(own.x, 100 * own.y, pen(theme.series(2), 2))
+        high = 100 * own.y.max() or 1
+        self._frame_scores(own.x[-1], -0.2 * high, high, "Net benefit, %")

@@ -98,7 +98,11 @@ class BoundaryPlot(PlanePlot):
         actual = unit * (found.responses == model.event) if classes else found.responses
         dots = faded(theme.series(0), 0.6 if len(actual) < 1500 else 0.3)
         self.dots(found.points[:, 0], actual, dots, 5, "Training rows")
-        self.line(x, y, pen(theme.series(1), 3), "Fitted")
+        if model.predictors[1:]:
+            own, color = unit * Focus.of(model).read(found.own), faded(theme.series(1), 0.5)
+            self.dots(found.points[:, 0], own, color, 4, "Their predictions")
+        name = "With the rest typical" if model.predictors[1:] else "Fitted"
+        self.line(x, y, pen(theme.series(4), 3), name)
         if classes:
             self.line(span, [unit * model.cutoff] * 2, self.dashes, "Cutoff")
         # A rate on a tiny exposure would flatten all the rest.

@@ -14,7 +14,8 @@ class JobBar(QWidget):
         super().__init__()
         self._jobs = jobs
         self.text, self._bar = label(), QProgressBar(textVisible=False)
-        self._bar.setFixedWidth(180)
+        self._bar.setFixedWidth(110)
+        self.text.setMinimumWidth(40)
         self.cancel = tool("Cancel", jobs.cancel_latest)
         self.setLayout(row(self._bar, self.cancel, self.text, STRETCH))
         self.setFixedHeight(self.cancel.sizeHint().height())

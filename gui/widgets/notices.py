@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 from gui import theme
 from gui.jobs import Job
 from gui.results import Results
-from gui.widgets.basic import STRETCH, button, clear, column, label, no_shortcut, row, tool
+from gui.widgets.basic import STRETCH, button, clear, column, label, no_shortcut, row, tip, tool
 
 Actions = Sequence[tuple[str, Callable[[], Any]]]
 
@@ -20,8 +20,9 @@ def first_few(remarks: Sequence[str], most: int) -> Sequence[str]:
 
 
 class Banner(QFrame):
-    def __init__(self, dismissible: bool = False) -> None:
+    def __init__(self, dismissible: bool = False, look: str = "notice") -> None:
         super().__init__()
+        self._look = look
         self.text = label(wrap=True)
         self._buttons = row()
         self._shown: tuple[object, ...] = ()
@@ -40,10 +41,11 @@ class Banner(QFrame):
         if shown != self._shown:
             self._shown = shown
             self.text.setText(text)
+            self.setToolTip(tip(text))
             clear(self._buttons)
             for index, (name, _) in enumerate(actions):
                 self._buttons.addWidget(button(name, lambda at=index: self._actions[at][1]()))  # type: ignore[misc]
-            self.setProperty("look", "error" if error else "notice")
+            self.setProperty("look", "error" if error else self._look)
             for widget in (self, self.text):
                 widget.style().polish(widget)
         self.setVisible(bool(text))

@@ -8,6 +8,12 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 Pages = Mapping[str, Callable[[], QWidget]]
 
 
+def show_tab(tabs: QTabWidget, at: int, is_shown: bool) -> None:
+    """Qt forgets to lay out a change if a call that changes nothing follows it."""
+    if tabs.isTabVisible(at) != is_shown:
+        tabs.setTabVisible(at, is_shown)
+
+
 class LazyTabs(QTabWidget):
     def __init__(self, name: str, pages: Pages) -> None:
         super().__init__()
@@ -39,4 +45,4 @@ class LazyTabs(QTabWidget):
     def offer(self, title: str, applies: bool, instead: str) -> None:
         if not applies and self.current == title:
             self.turn_to(instead)
-        self.setTabVisible(self._titles.index(title), applies)
+        show_tab(self, self._titles.index(title), applies)

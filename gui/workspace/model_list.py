@@ -70,6 +70,7 @@ class ModelList(View):
         for item in self.list.selectedItems():
             if item.data(0, NAME) != self.bench.project.selected:
                 self.bench.select(item.data(0, NAME))
+                self.bench.model_chosen.emit()
 
     def rename(self) -> None:
         if model := self.bench.model:

@@ -3,10 +3,14 @@
 from collections.abc import Callable
 from functools import partial
 
+from PySide6.QtWidgets import QSizePolicy
+
 from analysis.core.notices import Notice
 from analysis.core.wording import counted, percent, shortened
 from analysis.data.identifiers import could_name_subjects
 from analysis.data.roles import Role
+from analysis.models.offers import variant_of
+from analysis.models.registry import family_of
 from analysis.prepare.partition import Part, SplitBy
 from analysis.prepare.step import Step
 from analysis.project import edits
@@ -14,10 +18,12 @@ from analysis.project.overview import Advice, advice
 from analysis.project.recipe_edits import add_steps
 from analysis.project.split_edits import split_by
 from gui import theme
-from gui.widgets.basic import STRETCH, Picker, button, column, label, row
+from gui.widgets.basic import Picker, button, label, row, tip, tool
 from gui.widgets.notices import Banner
 from gui.widgets.view import View
 from gui.workbench import Workbench
+
+FIT_WIDTH = 160
 
 
 class TargetBar(View):
@@ -30,20 +36,16 @@ class TargetBar(View):
         about = "The class that a model flags. By default the rarer one."
         self.event_class = Picker("Event", self._choose_event, 15, about)
         self._event_title, self._rows = label("Event"), label(look="muted")
-        self.fit_button = button(
-            "Fit", bench.fit, "With the settings of the Models pane", "primary"
-        )
-        items = (self.target, self._event_title, self.event_class, self.fit_button)
+        self.fit_button = button("", bench.fit, "With the settings of the Models pane", "primary")
+        self.fit_button.setFixedWidth(FIT_WIDTH)
+        gallery = tool("Choose a model…", bench.gallery_wanted.emit, "What each kind is good for")
+        self._rows.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        items = (self.target, self._event_title, self.event_class, (self._rows, 1), gallery)
+        # The workspace lays these over the page.
         self.advice, self.question = Banner(dismissible=True), Banner(dismissible=True)
         bench.leak_suspected.connect(self._ask)
         bench.target_wanted.connect(self.target.showPopup)
-        self.setLayout(
-            column(
-                row(label("Target", "heading"), *items, STRETCH, self._rows),
-                self.advice,
-                self.question,
-            )
-        )
+        self.setLayout(row(label("Target", "heading"), *items, self.fit_button))
         self.layout().setContentsMargins(theme.GAP, theme.GAP, theme.GAP, 0)  # type: ignore[union-attr]
 
     def _choose_target(self, name: str) -> None:
@@ -88,6 +90,8 @@ class TargetBar(View):
 
     def refresh(self) -> None:
         self._advise()
+        variant = variant_of(family_of(self.bench.kind), self.bench.drafts.get(self.bench.kind, {}))
+        self.fit_button.setText(f"Fit {variant.short_title}")
         project, overview = self.bench.project, self.bench.overview()
         target = project.choices.target
         self.target.offer([(name, name) for name in project.table.names], target)
@@ -107,3 +111,4 @@ class TargetBar(View):
         uses = {"Exposure": project.choices.exposure, "Weights": project.choices.weights}
         measures = [f"{use}: {shortened(name, 16)}" for use, name in uses.items() if name]
         self._rows.setText("  ·  ".join(kinds + measures + parts))
+        self._rows.setToolTip(tip("\n".join(kinds + measures + parts)))

@@ -1,8 +1,15 @@
 """The panes of an open project, with the sidebar that switches among them."""
 
-from PySide6.QtCore import QByteArray, QSettings, Qt
-from PySide6.QtWidgets import QFrame, QListWidget, QSplitter, QStackedWidget, QWidget
+from types import UnionType
 
+from PySide6.QtCore import QByteArray, QSettings, Qt
+from PySide6.QtWidgets import QFrame, QSplitter, QStackedWidget, QWidget
+
+from analysis.families.ensembles.combined import Combined
+from analysis.families.ensembles.tree_ensemble import TreeEnsemble
+from analysis.families.regression.fitted import FittedGlm, FittedLinear, FittedNet
+from analysis.families.tree.fitted import FittedTree
+from analysis.models.protocol import Model
 from analysis.models.registry import family_of
 from gui import theme
 from gui.navigation import Pane
@@ -19,12 +26,15 @@ from gui.panes.regression.pane import RegressionPane
 from gui.panes.tree.pane import TreePane
 from gui.panes.tune.pane import TunePane
 from gui.state import State
-from gui.widgets.basic import column, described, row
+from gui.widgets.basic import column, panel, row
+from gui.widgets.floating import Floating, Toast
 from gui.widgets.notices import Banner
 from gui.widgets.view import View
 from gui.workbench import Workbench
 from gui.workspace.file_watch import FileWatch
+from gui.workspace.gallery import Gallery
 from gui.workspace.model_list import ModelList
+from gui.workspace.sidebar import PaneList
 from gui.workspace.target_bar import TargetBar
 
 PANES: dict[Pane, type[View]] = {
@@ -40,6 +50,13 @@ PANES: dict[Pane, type[View]] = {
     Pane.EVALUATE: EvaluatePane,
     Pane.PREDICT: PredictPane,
     Pane.EXPORT: ExportPane,
+}
+# A family's pane turns to its latest model, if the selected one is of none of these types.
+SHOWN_IN: dict[Pane, UnionType | type] = {
+    Pane.TREE: FittedTree | TreeEnsemble,
+    Pane.REGRESSION: FittedGlm | FittedNet,
+    Pane.FACTORS: FittedLinear,
+    Pane.ENSEMBLE: TreeEnsemble | Combined,
 }
 NO_ROWS = "This project does not hold those rows, but the model still scores and exports as code."
 
@@ -63,26 +80,24 @@ class Workspace(QWidget):
         self.bench = Workbench(state, self)
         self._panes: dict[Pane, View] = {}
         self._stack = QStackedWidget()
-        self.navigation = described(QListWidget(), "Panes", "")
-        self.navigation.setProperty("look", "flat")
-        self.navigation.setFont(theme.font(14))
-        self.navigation.addItems([each.label for each in Pane])
-        self.navigation.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.navigation.setFixedHeight(
-            len(PANES) * (self.navigation.fontMetrics().height() + 12) + 8
-        )
-        self.navigation.currentRowChanged.connect(self._show)
+        self.navigation, self._is_led = PaneList(), False
+        self.navigation.pane_changed.connect(self._show)
         self.models, self.target_bar = ModelList(self.bench), TargetBar(self.bench)
         sidebar = QFrame()
         sidebar.setProperty("look", "sidebar")
         sidebar.setFixedWidth(188)
         sidebar.setLayout(column(self.navigation, (self.models, 1), margin=6))
-        self.messages, self.stale = Banner(dismissible=True), Banner()
-        self.file_watch = FileWatch(state)
-        banners = column(self.messages, self.file_watch, self.stale)
-        banners.setContentsMargins(theme.GAP, 0, theme.GAP, 0)
-        main = column(self.target_bar, banners, (self._stack, 1), gap=4)
+        self.messages, self.stale, self.file_watch = Toast(), Banner(), FileWatch(state)
+        # What stays true has a place of its own, in the window's status bar.
+        self.standing = panel(row(self.file_watch, self.stale))
+        for each in (self.file_watch, self.stale):
+            each.layout().setContentsMargins(theme.GAP, 0, 2, 0)  # type: ignore[union-attr]
+        main = panel(column(self.target_bar, (self._stack, 1), gap=4))
+        Floating(main, self.target_bar.advice, self.target_bar.question, self.messages)
         self.setLayout(row(sidebar, (main, 1), gap=0))
+        self.bench.gallery_wanted.connect(lambda: Gallery(self.bench, self).open())
+        self.bench.model_chosen.connect(self._follow_model)
+        self.bench.changed.connect(self.navigation.follow_theme)
         self.bench.pane_wanted.connect(self.go_to)
         # Built during the fit, so that building and first showing it are not one long stall.
         self.bench.pane_expected.connect(self.pane, Qt.ConnectionType.QueuedConnection)
@@ -98,15 +113,34 @@ class Workspace(QWidget):
         return self._panes[name]
 
     def go_to(self, name: Pane) -> None:
-        self.navigation.setCurrentRow(list(Pane).index(name))
+        """With the model that is selected. `visit` is for the user's own choice of a pane."""
+        self._is_led = True
+        self.visit(name)
+        self._is_led = False
+
+    def visit(self, name: Pane) -> None:
+        self.navigation.turn_to(name)
 
     @property
     def current(self) -> Pane:
-        return list(Pane)[self.navigation.currentRow()]
+        return self.navigation.pane
+
+    def _suits_pane(self, model: Model) -> bool:
+        return isinstance(model.fitted, SHOWN_IN.get(self.current, object))
+
+    def _follow_model(self) -> None:
+        if (model := self.bench.model) and not self._suits_pane(model):
+            self.go_to(Pane(family_of(model.kind).pane))
 
     def _show(self) -> None:
         if self.navigation.hasFocus():
             self.messages.say("")  # it was about the pane that the user is leaving
+        if (model := self.bench.model) and not (self._is_led or self._suits_pane(model)):
+            own = (
+                x for x in self.bench.project.models[::-1] if x.roles.target == model.roles.target
+            )
+            if latest := next(filter(self._suits_pane, own), None):
+                self.bench.select(latest.name)
         self._stack.setCurrentWidget(self.pane(self.current))
         self._mark_stale()
 

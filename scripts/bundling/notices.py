@@ -77,7 +77,8 @@ def write(entries: list[Entry], work: Path) -> Path:
         for home in homes
         for path in home.glob("LICENSE.txt")
     ]
-    parts = [*python, *_python_packages(sources), *_system_libraries(sources)]
+    icons = [("Icons", x.read_text("utf-8")) for x in sources if x.match("icons/LICENSE.txt")]
+    parts = [*python, *icons, *_python_packages(sources), *_system_libraries(sources)]
     path = work / "THIRD-PARTY-NOTICES.txt"
     path.write_text(
         PREFACE + "".join(f"\n\n{'=' * 79}\n{name}\n{'=' * 79}\n{text}" for name, text in parts),

@@ -34,7 +34,7 @@ from analysis.tree.objectives import Method, Objective, ObjectiveSpec
 from analysis.tree.ranking import bin_predictors
 
 # A tree without error would get an infinite vote, and a row long since right a weight of zero.
-_LEAST_ERROR, _LEAST_WEIGHT = 1e-10, 1e-30
+_LEAST_ERROR, LEAST_WEIGHT = 1e-10, 1e-30
 _CURVE_ROWS = 5000
 CALIBRATION_FOLDS = 3
 _CALIBRATED = "Predictions are calibrated on held-out folds of the training rows."
@@ -89,10 +89,16 @@ def _per_node(objective: Objective, tree: Tree) -> np.ndarray:
     return objective.decisions(estimates) if objective.spec.class_count else estimates
 
 
-def _per_row(objective: Objective, tree: Tree, values: np.ndarray) -> np.ndarray:
+def per_row(objective: Objective, tree: Tree, values: np.ndarray) -> np.ndarray:
     per_node, found = _per_node(objective, tree), np.zeros((values.shape[1], 1))
     add_outputs(tree, per_node.astype(float).reshape(-1, 1), values, np.arange(len(found)), found)
     return found[:, 0]
+
+
+def losses_of(predicted: np.ndarray, response: np.ndarray, classes: int) -> np.ndarray:
+    """Per row, from 0 to 1."""
+    losses = np.abs(predicted - response)
+    return np.sign(losses) if classes else losses / (losses.max() or 1)
 
 
 def _weighted_median(predicted: np.ndarray, votes: np.ndarray) -> np.ndarray:
@@ -102,7 +108,7 @@ def _weighted_median(predicted: np.ndarray, votes: np.ndarray) -> np.ndarray:
     return predicted[rows, order[rows, middle]]
 
 
-class _TrainingError:
+class RunningError:
     """Of the trees so far, on some of the rows. A median is slow, so it is taken now and then."""
 
     def __init__(self, target: Target, classes: int) -> None:
@@ -167,7 +173,7 @@ class FittedAdaBoost(TreeEnsemble):
         return self if self.calibration else None
 
     def _median(self, values: np.ndarray) -> np.ndarray:
-        predicted = np.column_stack([_per_row(self.objective, t, values) for t in self.grove.trees])
+        predicted = np.column_stack([per_row(self.objective, t, values) for t in self.grove.trees])
         return _weighted_median(predicted, self.votes)
 
     def gains(self, column_count: int) -> np.ndarray:
@@ -222,19 +228,18 @@ def _boost(
     limits = Limits(2, _smallest_leaf(settings, data.outcome, target), depth, 0)
     rng = np.random.default_rng([7, data.seed])
     others, weight = max(classes - 1, 1), target.weight
-    overall = _TrainingError(target, classes)
+    overall = RunningError(target, classes)
     trees: list[Tree] = []
     votes, notices = [], []
     for done in range(rounds):
         if is_watched:
             progress.report(done / rounds, f"{done:,} of {counted(rounds, 'round')}")
-        weight = np.maximum(weight / weight.mean(), _LEAST_WEIGHT)
+        weight = np.maximum(weight / weight.mean(), LEAST_WEIGHT)
         own = objective.kernel_target(target._replace(weight=weight))
         bag = np.arange(len(rows), dtype=np.int32)
         tree = grow_member(binned, bag, own, objective, limits, len(values), rng, progress)
-        predicted = _per_row(objective, tree, values)
-        losses = np.abs(predicted - target.response)
-        losses = np.sign(losses) if classes else losses / (losses.max() or 1)
+        predicted = per_row(objective, tree, values)
+        losses = losses_of(predicted, target.response, classes)
         error = float(np.average(losses, weights=weight))
         alpha = math.log(max(1 - error, _LEAST_ERROR) / max(error, _LEAST_ERROR) * others)
         if alpha > 0 or not trees:

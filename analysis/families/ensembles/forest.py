@@ -23,7 +23,7 @@ from analysis.families.tree.fitted import FittedTree
 from analysis.families.tree.warm_up import warm_up
 from analysis.metrics.errors import probability_errors, tweedie_deviance
 from analysis.models.calibration import Calibration, calibrate_classes
-from analysis.models.protocol import Family, Fit, Predict
+from analysis.models.protocol import Family, Fit, Predict, Variant
 from analysis.models.training import AMOUNTS_POWER, Outcome, Task, TrainingData
 from analysis.models.weighted_rows import reweighted
 from analysis.prepare.encoding import Predictor
@@ -166,13 +166,18 @@ class _OutOfBag:
         self._marks = set(np.ceil(count * np.linspace(0, 1, CURVE_POINTS) ** 2).tolist())
         self._trees = 0
         self._points: list[tuple[int, float]] = []
+        self._error_rates: list[tuple[int, float]] = []
 
     def add(self, outputs: np.ndarray, left_out: np.ndarray) -> None:
         self.sums += outputs
         self.votes += left_out
         self._trees += 1
         if self._trees in self._marks and len(known := np.flatnonzero(self.votes)):
-            self._points.append((self._trees, self._loss(known)))
+            predicted, target = self._predictions(known), self._target.take(known)
+            self._points.append((self._trees, self._loss(predicted, target)))
+            if self._outcome.classes:
+                wrong = predicted.argmax(axis=1) != target.response
+                self._error_rates.append((self._trees, np.average(wrong, weights=target.weight)))
 
     def _predictions(self, rows: np.ndarray) -> np.ndarray:
         means = _mean(self.sums[rows], self.votes[rows])
@@ -180,12 +185,12 @@ class _OutOfBag:
             return self._rescaling.apply(means)
         return means if self._outcome.classes else means[:, 0]
 
-    def _loss(self, rows: np.ndarray) -> float:
-        predicted, (actual, weight, exposure) = self._predictions(rows), self._target.take(rows)
+    def _loss(self, predicted: np.ndarray, target: Target) -> float:
+        actual, weight, exposure = target
         if self._outcome.classes:
             return probability_errors(actual.astype(int), predicted, weight).brier
         if self._outcome.amounts:
-            rates, weight, _ = Target(actual, weight, exposure).as_rates()
+            rates, weight, _ = target.as_rates()
             return tweedie_deviance(rates, predicted, weight, AMOUNTS_POWER) / float(weight.sum())
         if self._outcome.counts:
             return tweedie_deviance(actual, predicted * exposure, weight, 1) / float(weight.sum())
@@ -204,8 +209,11 @@ class _OutOfBag:
             name = "Brier score"
         elif outcome.counts:
             name = "Mean Tweedie deviance" if outcome.amounts else "Mean Poisson deviance"
-        curves = (Curve("Out-of-bag", *np.array(self._points).T),) if self._points else ()
-        return History("Trees", name, curves, kept)
+        curves, rates = (
+            (Curve("Out-of-bag", *np.array(points).T),) if points else ()
+            for points in (self._points, self._error_rates)
+        )
+        return History("Trees", name, curves, kept, rates)
 
 
 def _grow_all(
@@ -348,4 +356,18 @@ BAGGING = replace(
     summary="Averages many deep trees, each on its own sample of the rows and with every "
     "variable. Without replacement it is called pasting.",
     settings=BAGGING_SETTINGS,
+    variants=(
+        Variant(
+            "Bagging",
+            "Bagging",
+            "Averages many deep trees, each on rows drawn with replacement with every variable.",
+            {"replace": True},
+        ),
+        Variant(
+            "Pasting",
+            "Pasting",
+            "As bagging, but each tree's rows are drawn without replacement.",
+            {"replace": False},
+        ),
+    ),
 )

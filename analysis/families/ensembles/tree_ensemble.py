@@ -35,6 +35,7 @@ class History:
     loss_name: str
     curves: tuple[Curve, ...]
     kept: int  # how many members the model has; 0 while it grows
+    error_rates: tuple[Curve, ...] = ()  # the same curves by that, if the loss is another
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,13 +110,16 @@ class TreeEnsemble(Fitted):
         return Decomposition(scores, parts, self.from_scores, self.scale_name)
 
     def check(self, predictors: tuple[Predictor, ...], outcome: Outcome) -> None:
-        classes = self.objective.spec.class_count
+        classes, curves = (
+            self.objective.spec.class_count,
+            self.history.curves + self.history.error_rates,
+        )
         self.grove.check(level_counts(predictors), max(classes, 2))
         if not (
             classes in (0, len(outcome.classes))
             and self.objective.class_scale.shape == (classes,)
             and self.objective.class_scale.dtype == np.float64
-            and all(each.members.shape == each.loss.shape for each in self.history.curves)
+            and all(each.members.shape == each.loss.shape for each in curves)
         ):
             raise ValueError("the ensemble does not fit its target")
 

@@ -17,7 +17,7 @@ from analysis.families.regression.report import regression_report
 from analysis.families.regression.results.intervals import exact_margins
 from analysis.families.regression.tree_terms import mark_terms_from_a_tree, repeats_in_folds
 from analysis.families.regression.warm_up import warm_up
-from analysis.models.protocol import Family, Fit
+from analysis.models.protocol import Family, Fit, Variant
 from analysis.models.training import Task, TrainingData
 
 
@@ -98,5 +98,25 @@ ELASTIC_NET = _regression(
     FittedNet,
     task=settings.task_of,
     suits=lambda outcome: len(outcome.classes) <= 2,
+    variants=(
+        Variant(
+            "Lasso",
+            "Lasso",
+            "Shrinks the coefficients, some to zero. It picks a few of many predictors.",
+            {"alpha": 1},
+        ),
+        Variant(
+            "Ridge",
+            "Ridge",
+            "Shrinks all the coefficients, and drops none. It suits correlated predictors.",
+            {"alpha": 0},
+        ),
+        Variant(
+            "Elastic net",
+            "Elastic net",
+            "Between the lasso and ridge. It keeps or drops correlated predictors together.",
+            {"alpha": 0.5},
+        ),
+    ),
 )
 REGRESSIONS = (LINEAR, POLYNOMIAL, LOGISTIC, GLM, ELASTIC_NET)

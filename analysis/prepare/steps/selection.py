@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -65,6 +66,16 @@ def log_p_value(statistic: float, freedom: int) -> float:
     return (shape - 1) * math.log(x) - x - math.lgamma(shape) - math.log1p((1 - shape) / x)
 
 
+class Score(NamedTuple):
+    name: str
+    statistic: float
+    freedom: int
+
+    @property
+    def p_value(self) -> float:
+        return math.exp(log_p_value(self.statistic, self.freedom))
+
+
 @dataclass(frozen=True)
 class KeepBest(PredictorStep):
     tag = "keep_best"
@@ -75,6 +86,10 @@ class KeepBest(PredictorStep):
             raise InputError("Keep at least one predictor.")
 
     def choose_predictors(self, training: TrainingSet) -> tuple[str, ...]:
+        return tuple(each.name for each in self.ranking(training)[: self.count])
+
+    @staticmethod
+    def ranking(training: TrainingSet) -> list[Score]:
         """Best first. Ties go to the earlier column."""
         roles, table = training.roles, training.table
         assert roles is not None
@@ -88,12 +103,13 @@ class KeepBest(PredictorStep):
         rates = values(roles.target) / np.where(exposure > 0, exposure, np.nan)
         weights = values(roles.weights) * exposure
 
-        def rank(name: str) -> float:
+        def score(name: str) -> Score:
             training.progress.check()
             coded = table[name].coded, table[roles.target].coded
-            return log_p_value(*score_test(values(name), rates, weights, coded))
+            return Score(name, *score_test(values(name), rates, weights, coded))
 
-        return tuple(sorted(roles.predictors, key=rank)[: self.count])
+        scores = map(score, roles.predictors)
+        return sorted(scores, key=lambda each: log_p_value(each.statistic, each.freedom))
 
     def describe(self) -> str:
         return f"Keep the {counted(self.count, 'best predictor')}"

@@ -1,6 +1,7 @@
 """A forest's or a boosted model's curves, figures and trees."""
 
 import math
+from dataclasses import replace
 
 from analysis.core.notices import in_words
 from analysis.core.wording import counted
@@ -38,7 +39,10 @@ class MemberTrees(Section):
         heading = row(label("Members", "heading"), STRETCH, opener)
         side = panel(column(self.figures, heading, (self.members, 1)))
         side.setFixedWidth(370)
-        main = column(self.title, (self.plot, 1), (self.no_curve, 1), self.notes)
+        self.loss = self.picker("Loss", "The error rate is that of the likeliest class.")
+        main = column(
+            row((self.title, 1), self.loss), (self.plot, 1), (self.no_curve, 1), self.notes
+        )
         self.setLayout(row((main, 1), side, margin=theme.GAP))
 
     def _open(self) -> None:
@@ -61,12 +65,18 @@ class MemberTrees(Section):
         grove = fitted.grove
         sizes = f"{counted(len(grove), 'tree')}, {counted(grove.leaf_count, 'leaf', 'leaves')}"
         self.title.setText(f"{model.name}: {sizes}")
+        history = fitted.history
+        self.loss.setVisible(bool(history.error_rates))
+        by_rate = self.loss.choice([(False, history.loss_name), (True, "Error rate")], False)
+        if by_rate and history.error_rates:
+            history = replace(history, loss_name="Error rate", curves=history.error_rates)
+        if self.is_new("history", fitted, by_rate):
+            self.plot.show_history(history)
         if not self.is_new("ensemble", fitted):
             return
         self.notes.setText(in_words(model.notices))
         self.plot.setVisible(bool(fitted.history.curves))
         self.no_curve.setVisible(not fitted.history.curves)
-        self.plot.show_history(fitted.history)
 
         def first_split(at: int) -> str:
             tree = grove.trees[at]

@@ -25,7 +25,7 @@ from gui.panes.evaluate.cutoff import CutoffControls
 from gui.panes.evaluate.figures import HINT, FiguresGrid
 from gui.panes.evaluate.totals import Totals
 from gui.plots.comparison import MOST_LINES, CurvesPlot, class_colors
-from gui.plots.cutoff import CostPlot, ScoreHistograms, ScorePlot
+from gui.plots.cutoff import BenefitPlot, CostPlot, ScoreHistograms, ScorePlot
 from gui.plots.evaluation import PredictedPlot, ResidualHistogram, ResidualPlot, RocPlot
 from gui.widgets.basic import STRETCH, column, label, panel, row, scrolling, show_text, stack
 from gui.widgets.view import Section
@@ -83,13 +83,14 @@ class Results(Section):
         self.roc_plot = RocPlot(state)
         self.histograms = ScoreHistograms(state, "Scores of the two classes")
         self.cost_plot = CostPlot(state, "Cost against the cutoff")
+        self._along_scores = (self.histograms, self.cost_plot, BenefitPlot(state, "Net benefit"))
         self.roc_plot.dragged.connect(self._drag_on_roc)
-        for plot in (self.histograms, self.cost_plot):
+        for plot in self._along_scores:
             plot.dragged.connect(partial(self._drag_on_scores, plot))
-        for each in (self.roc_plot, self.histograms, self.cost_plot):
+        for each in (self.roc_plot, *self._along_scores):
             each.stepped.connect(partial(self._step, each))
             each.setToolTip("Drag to set the cutoff.")
-        return self.roc_plot, panel(row(self.histograms, self.cost_plot))
+        return self.roc_plot, panel(row(*self._along_scores))
 
     def _turn_to(self, kind: type) -> None:
         if kind not in self._pages:
@@ -140,7 +141,7 @@ class Results(Section):
             self._roc = result.roc
             curves = {at: r.roc for at, r in shown.items() if isinstance(r, BinaryResult)}
             self.roc_plot.show_curves(curves, part, model)
-            for plot in (self.histograms, self.cost_plot):
+            for plot in self._along_scores:
                 plot.show_scores(model, result.roc)
             self.controls.show_cutoff(model, result.roc, part)
         elif in_totals:

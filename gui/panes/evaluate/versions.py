@@ -21,6 +21,7 @@ from gui.plots.movement import MovesPlot, VersionCurvesPlot
 from gui.widgets.basic import STRETCH, column, label, panel, row, stack, tabs
 from gui.widgets.grid import Grid, column_field, numbers, texts, whole
 from gui.widgets.notices import Placeholder
+from gui.widgets.tabs import show_tab
 from gui.widgets.view import Section
 from gui.workbench import Workbench
 
@@ -96,7 +97,7 @@ class OldAgainstNew(Section):
         if self.is_new("movement", found):
             self.sentence.setText(found.sentence)
             self.moves.show_moves(found)
-            self.details.setTabVisible(1, has_coefficients := have_like_coefficients(old, new))
+            show_tab(self.details, 1, has_coefficients := have_like_coefficients(old, new))
             if has_coefficients:
                 self._show_coefficients(old, new)
         if self.details.currentWidget() is self.rows and self.is_new("rows", found):

@@ -73,7 +73,6 @@ class ModelsPane(View):
         self.form.edited.connect(bench.changed)
         self._extras = column()
         self.extra_editor: Section | None = None
-        self.fit_button = button("Fit", bench.fit, look="primary")
         first_set = button(
             "Fit a first set",
             bench.fit_first_set,
@@ -87,7 +86,7 @@ class ModelsPane(View):
         left = column(
             row(label("Model", "heading"), (self.family, 1), defaults),
             (settings, 1),
-            row(self.fit_button, first_set, self._pricing, STRETCH),
+            row(first_set, self._pricing, STRETCH),
         )
         self._heading = label(look="heading", wrap=True)
         self.comparison = Grid(self.state, "Models compared", stretch=0)
@@ -157,7 +156,7 @@ class ModelsPane(View):
             return
         family = family_of(model.kind)
         changed = [
-            f"{s.name} = {s.shown(model.settings[s.name])}"
+            f"{s.label}: {s.in_words(model.settings[s.name])}"
             for s in family.settings
             if model.settings[s.name] != s.default and s is not MEMBERS
         ]
@@ -169,6 +168,10 @@ class ModelsPane(View):
             f"Predictors: {listed(model.roles.predictors, 30) or 'none'}.",
             *([f"Weights: {model.roles.weights}."] if model.roles.weights else []),
             *([f"Exposure: {model.roles.exposure}."] if model.roles.exposure else []),
-            *([f"Settings: {', '.join(changed) or 'the defaults'}."] if family.settings else []),
+            *(
+                [f"{'. '.join(changed) or 'It has the default settings'}."]
+                if family.settings
+                else []
+            ),
         ]
         self._details.setText("\n\n".join(lines))

@@ -28,6 +28,7 @@ from gui.panes.regression.views import RegressionView
 from gui.widgets.basic import button, column, label, panel, row, tabs, tip
 from gui.widgets.notices import Placeholder
 from gui.widgets.pricing_menu import HELP, fill_pricing
+from gui.widgets.tabs import show_tab
 from gui.widgets.view import View
 from gui.workbench import Workbench
 
@@ -117,7 +118,7 @@ class RegressionPane(View):
             )
         else:
             text = (
-                f"{model.name} is not a regression."
+                f"There is no regression of {model.roles.target} yet."
                 if model
                 else "Choose a target above, then fit a regression."
             )
@@ -139,5 +140,5 @@ class RegressionPane(View):
         if newly_penalised or not suited[current]:
             self.tabs.setCurrentIndex(suited.index(True))
         for at, is_suited in enumerate(suited):
-            self.tabs.setTabVisible(at, is_suited)
+            show_tab(self.tabs, at, is_suited)
         self._pages.setCurrentWidget(self._content)

@@ -175,10 +175,10 @@ class TreePane(View):
         if job := self.explorer.explaining:
             self._empty.account_for(job, self.state.results)
         elif model and model.predictors and model.source:
-            text = f"{model.name} is not a tree, but a small tree can be fitted to its predictions."
+            text = f"A small tree can be fitted to the predictions of {model.name}, to explain it."
             self._empty.say(text, "Explain as a tree", self.bench.explain_as_tree)
         elif model:
-            self._empty.say(f"{model.name} is not a tree.", *fit)
+            self._empty.say(f"There is no tree for {model.roles.target} yet.", *fit)
         else:
             self._empty.say("Choose a target above, then fit a tree.", *fit)
 

@@ -30,7 +30,7 @@ from gui.state import State
 from gui.widgets.basic import popup_menu
 from gui.widgets.typed_values import value_text
 
-LEAST_WIDTH, LEAST_HEIGHT, MOST_HEIGHT = 190, 125, 340
+LEAST_WIDTH, LEAST_HEIGHT, MOST_HEIGHT = 190, 112, 340
 AXIS_WIDTH, LINE = 52, 17
 Align = Qt.AlignmentFlag
 
@@ -119,42 +119,39 @@ class ProfilerPlot(QWidget):
         painter.drawText(room, align | Align.AlignVCenter, text)
 
     def _paint_labels(self, painter: QPainter, at: int, shades: theme.Colors) -> None:
+        """Its value is under the curve, with as much of its scale as there is room for."""
         dial, box = self.profiles.dials[at], self.box(at)
-        title, value = (
-            QRectF(box.left(), box.top() - LINE - 1, box.width(), LINE),
+        value, foot = (
             self._case.get(dial.entry.name),
+            QRectF(box.left(), box.bottom(), box.width(), LINE),
         )
         painter.setFont(theme.font(12, bold=True))
-        metrics, text = QFontMetricsF(painter.font()), _text(dial, value)
-        spare = box.width() - metrics.horizontalAdvance(dial.entry.name) - 8
-        taken = min(metrics.horizontalAdvance(text) + 2, max(spare, box.width() / 2))
-        painter.setPen(QColor(shades.accent))
-        self._write(painter, title.adjusted(box.width() - taken, 0, 0, 0), text, Align.AlignRight)
         painter.setPen(QColor(shades.text))
-        self._write(painter, title.adjusted(0, 0, -taken - 6, 0), dial.entry.name, Align.AlignLeft)
+        self._write(
+            painter, foot.translated(0, -box.height() - LINE - 1), dial.entry.name, Align.AlignLeft
+        )
         painter.setFont(theme.font(11))
         painter.setPen(QColor(shades.muted))
-        foot, metrics = (
-            QRectF(box.left(), box.bottom(), box.width(), LINE),
-            QFontMetricsF(painter.font()),
+        width, slot = (
+            QFontMetricsF(theme.font(11, bold=True)).horizontalAdvance,
+            box.width() / len(dial.values),
         )
-        names, slot = [_text(dial, each) for each in dial.values], box.width() / len(dial.values)
-        if not dial.has_levels:
+        names, room = {x: _text(dial, x) for x in dial.values} if dial.has_levels else {}, foot
+        if value in names and max(map(width, names.values())) < slot - 2:
+            for place, (level, name) in enumerate(names.items()):
+                own = QRectF(box.left() + place * slot, foot.top(), slot, LINE)
+                if level == value:
+                    room = own
+                else:
+                    self._write(painter, own, name, Align.AlignHCenter)
+        elif not names:
             ends = [_text(dial, dial.value_at(place)) for place in (0, 1)]
-            self._write(painter, foot, ends[0], Align.AlignLeft)
-            self._write(painter, foot, ends[1], Align.AlignRight)
-        elif max(map(metrics.horizontalAdvance, names)) < slot - 3:
-            for place, name in enumerate(names):
-                self._write(
-                    painter,
-                    QRectF(box.left() + place * slot, foot.top(), slot, LINE),
-                    name,
-                    Align.AlignHCenter,
-                )
-        else:  # the title names the one that is chosen
-            count = len(dial.entry.options)
-            text = f"{len(names)} of {count:,} levels" if count > len(names) else f"{count} levels"
-            self._write(painter, foot, text, Align.AlignHCenter)
+            if 2 * max(map(width, ends)) + width(_text(dial, value)) < box.width() - 12:
+                self._write(painter, foot, ends[0], Align.AlignLeft)
+                self._write(painter, foot, ends[1], Align.AlignRight)
+        painter.setFont(theme.font(11, bold=True))
+        painter.setPen(QColor(shades.accent))
+        self._write(painter, room, _text(dial, value), Align.AlignHCenter)
 
     def _paint_dial(self, painter: QPainter, at: int, shades: theme.Colors) -> None:
         dial, box, ticks = self.profiles.dials[at], self.box(at), self._ticks()

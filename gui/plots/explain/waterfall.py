@@ -1,4 +1,4 @@
-"""From a typical row's prediction to one case's, a predictor at a time."""
+"""From the average prediction to one case's, a predictor at a time."""
 
 import numpy as np
 
@@ -32,7 +32,7 @@ class WaterfallPlot(Plot):
         totals = unit * reasons.running_totals(steps)
         places = -np.arange(len(steps) + 2.0)
         names = [
-            "A typical row",
+            "The average row",
             *(shortened(step.label, LONGEST_LABEL) for step in steps),
             "This case",
         ]

@@ -6,7 +6,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF
 
-from analysis.core.wording import percent
+from analysis.core.wording import percent, shortened
 from analysis.data.table import Column
 from analysis.explore.bands import Bands
 from analysis.explore.components import Biplot
@@ -58,7 +58,7 @@ class ClusterPlot(ScatterPlot):
 class BiplotPlot(ScatterPlot):
     def __init__(self, state: State) -> None:
         super().__init__(state, "Biplot")
-        self._texts: list[pg.TextItem] = []
+        self._texts: list[tuple[pg.TextItem, QPointF]] = []
         self.plotItem.vb.sigTransformChanged.connect(self._hide_crowded_texts)
 
     def show_biplot(self, biplot: Biplot) -> None:
@@ -68,19 +68,24 @@ class BiplotPlot(ScatterPlot):
     def _write(self, text: str, at: np.ndarray, color: str, size: int, anchor: Span) -> None:
         fill = faded(self.shades.base, 0.7) if size > 10 else None
         font = theme.font(size, bold=size > 10)
-        item = self.write(text[:24], at, font, anchor, color=color, fill=fill)
+        item = self.write(shortened(text, 24), at, font, anchor, color=color, fill=fill)
         item.setZValue(size)
-        self._texts.append(item)
+        self._texts.append((item, QPointF(*anchor)))
 
     def _hide_crowded_texts(self) -> None:
-        """The earlier of two stays. A tooltip still names the other."""
+        """Each is kept within the plot. Of two that touch, only a tooltip names the later."""
         taken: list[QRectF] = []
-        for item in self._texts:
-            size, corner = item.textItem.boundingRect().size(), item.anchor
+        for item, corner in self._texts:
+            item.setAnchor(corner)
+            size = item.textItem.boundingRect().size()
             place = self.plotItem.vb.mapFromView(item.pos())
             box = QRectF(
                 place - QPointF(corner.x() * size.width(), corner.y() * size.height()), size
             )
+            room = self.plotItem.vb.boundingRect()
+            if inwards := max(room.left() - box.left(), 0) or min(room.right() - box.right(), 0):
+                item.setAnchor((corner.x() - inwards / size.width(), corner.y()))
+                box.translate(inwards, 0)
             box.adjust(3, 5, -3, -5)
             item.setVisible(not any(box.intersects(other) for other in taken))
             if item.isVisible():
