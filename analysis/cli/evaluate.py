@@ -48,7 +48,7 @@ def _readable(report: dict[str, Any]) -> Iterator[str]:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    # Only now, so that the other commands do not wait for SciPy.
+    # Only now, so that the other commands start no later for them.
     from analysis.project.checkup import checkup
     from analysis.project.monitoring import expected_columns
 

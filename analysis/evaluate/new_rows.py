@@ -113,7 +113,8 @@ def new_rows(model: Model, raw: Table, progress: Progress) -> NewRows:
         raise InputError("The new data has no rows.")
     score(model, raw.take(np.arange(1)))  # which names the columns that it lacks
     blank = {x for x in target_sources(model) if x in raw and raw[x].distinct_count == 0}
-    raw = Table(tuple(x for x in raw.columns if x.name not in blank - model.inputs.keys()))
+    if blank := blank - model.inputs.keys():
+        raw = Table(tuple(x for x in raw.columns if x.name not in blank))
     roles, notices = model.roles, list[Notice]()
     table, kept, ran = filtered(model, model.recipe, raw)
     used = np.ones(raw.row_count, bool)

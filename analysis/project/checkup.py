@@ -14,9 +14,8 @@ from analysis.evaluate.drift import date_columns, drift, periods
 from analysis.evaluate.new_rows import result_on
 from analysis.models.protocol import Model
 from analysis.prepare.conversion import as_category
-from analysis.project.monitoring import new_differences, rows_for
+from analysis.project.monitoring import labelled, new_differences, rows_for
 from analysis.project.project import NewData, Project
-from analysis.project.table_edits import with_labels
 
 
 def _finite(value: Any) -> float | None:
@@ -33,7 +32,7 @@ def _records(**columns: Any) -> list[dict[str, Any]]:
 
 
 def _renamings(project: Project, model: Model, new: NewData) -> list[Notice]:
-    suggested = new_differences(project, model, with_labels(new.file.table, new.labels)).suggested
+    suggested = new_differences(project, model, labelled(new)).suggested
     notices = []
     for name in suggested.keys() & {*model.inputs, model.roles.target}:
         pairs = [f"{quoted(a)} may be {quoted(b)}" for a, b in suggested[name].items()]

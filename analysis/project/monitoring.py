@@ -7,6 +7,7 @@ from analysis.combine.join import Join
 from analysis.combine.summaries import Summarise
 from analysis.core.notices import Notice
 from analysis.core.progress import Progress
+from analysis.core.weak_cache import weak_cache
 from analysis.core.wording import named
 from analysis.data.differences import Differences, differences
 from analysis.data.sources import Relabelling, TableFile, read_stamped
@@ -55,6 +56,12 @@ def with_new_data_read_again(project: Project, progress: Progress) -> Project:
     return with_new_data(project, file, new.labels)
 
 
+@weak_cache
+def labelled(new: NewData) -> Table:
+    """All models share it, and so what is worked out about it."""
+    return with_labels(new.file.table, new.labels)
+
+
 def _summarised(project: Project, table: Table, progress: Progress) -> Table:
     """Where the models are of groups, a file like the project's first is grouped as that was."""
     steps = [step for step in project.table_steps if isinstance(step, Join | Summarise)]
@@ -66,7 +73,7 @@ def _summarised(project: Project, table: Table, progress: Progress) -> Table:
 
 def rows_for(project: Project, model: Model, new: NewData, progress: Progress) -> NewRows:
     joining, scoring = progress.stage(0, 2, ""), progress.stage(1, 2, "")
-    table = _summarised(project, with_labels(new.file.table, new.labels), joining)
+    table = _summarised(project, labelled(new), joining)
     table, notices = completion(project, table, columns_read(model), joining)
     for at, notice in enumerate(notices):
         of_target = target_sources(model).intersection(notice.columns) - model.inputs.keys()

@@ -199,7 +199,7 @@ def test_the_command_by_month_and_by_leaf(tmp_path, capsys):
     for period, (month, rows) in zip(found["periods"], months, strict=True):
         own = [month, len(rows), rows.event.sum(), rows[p].sum()]
         assert [*period.values()] == pytest.approx([*own, roc_auc_score(rows.event, rows[p])])
-    assert all(leaf["rule"].startswith(("x ", "plan ")) for leaf in found["leaves"])
+    assert "x ≥" in found["leaves"][0]["rule"] and "x <" in found["leaves"][-1]["rule"]
     for leaf in found["leaves"]:
         rows = later[later.leaf == leaf["leaf"]]
         assert leaf["share_now"] == pytest.approx(len(rows) / 900)
