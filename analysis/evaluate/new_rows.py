@@ -8,7 +8,7 @@ import numpy as np
 from analysis.core.errors import InputError
 from analysis.core.notices import Notice, in_words
 from analysis.core.progress import Progress
-from analysis.core.wording import counted, named, quoted
+from analysis.core.wording import counted, named, quoted, suggestion
 from analysis.data.table import Table
 from analysis.data.target import Target
 from analysis.evaluate.assessment import Result, ScoredPart, assess
@@ -147,7 +147,8 @@ def new_rows(model: Model, raw: Table, progress: Progress) -> NewRows:
     groups = None if lacks_groups else split.groups(raw, table)
     if absent := sorted(target_sources(model) - set(raw.names)):
         text = f"The new data has no values of {named(absent)}, so {model.name} cannot be tested."
-        notices.append(Notice("no_target", text, tuple(absent)))
+        hint = suggestion(absent[0], set(raw.names) - columns_read(model))
+        notices.append(Notice("no_target", text + hint, tuple(absent)))
     else:
         column, classes, name = table[roles.target], model.outcome.classes, quoted(roles.target)
         leave_out(column.missing, f"no value for the target {name}")
