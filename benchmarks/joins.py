@@ -42,8 +42,9 @@ def cases(rows: int) -> Iterator[Case]:
     """Both sides have that many rows, in no order."""
     rng, policies = np.random.default_rng(1), make_portfolio(rows)
     rest, ids = _read(policies), rng.permutation(rows) * 3
-    for kind in ("number", "text"):
-        keys = pd.Series(ids) if kind == "number" else "P" + pd.Series(ids).astype("str")
+    digits = pd.Series(ids).astype("str")
+    kinds = {"number": pd.Series(ids), "text": "P" + digits, "padded": digits.str.zfill(9)}
+    for kind, keys in kinds.items():
         own = policies.assign(key=keys)
         table = rest.with_column(_read(own[["key"]])["key"])
         for is_summary in (False, True):

@@ -86,7 +86,7 @@ class Combining:
         data: "Data | Combining",
         on: Names | Mapping[Any, Any],
         *,
-        columns: Names | Mapping[Any, Any] = None,
+        take: Names | Mapping[Any, Any] = None,
         summaries: Summaries | None = None,
         repeats: Literal["first", "all"] | None = None,
         drop_unmatched: bool = False,
@@ -96,8 +96,8 @@ class Combining:
     ) -> Self:
         """Add the columns of another table to the rows that have the same key.
 
-        `on` names the keys, or is a dict from their names here to their names there. `columns`
-        are those to take, or a dict of them by their new names. Keys that repeat there take
+        `on` names the keys, or is a dict from their names here to their names there. `take`
+        names the columns, or is a dict of them by their new names. Keys that repeat there need
         `summaries`, as for `summarise`, or `repeats`. `same_levels` gives, by key, pairs of labels
         that mean the same. The rest are the options of `read`.
         """
@@ -108,14 +108,14 @@ class Combining:
         if repeats is not None:
             way = _choice((Repeats.FIRST, Repeats.ALL), repeats, "repeats")
         if summaries is not None:
-            if columns is not None or repeats is not None:
-                raise InputError("With summaries, a join takes neither columns nor repeats.")
+            if take is not None or repeats is not None:
+                raise InputError("With summaries, give neither take nor repeats.")
             way, brought = Repeats.SUMMARISE, _summaries(summaries)
-        elif isinstance(columns, Mapping):
-            brought = tuple(NewColumn(column_name(a), column_name(b)) for a, b in columns.items())
+        elif isinstance(take, Mapping):
+            brought = tuple(NewColumn(column_name(a), column_name(b)) for a, b in take.items())
         else:
             rest = [name for name in other.table.names if all(name != x for _, x in keys)]
-            wanted = [(x, None) for x in (rest if columns is None else column_names(columns))]
+            wanted = [(x, None) for x in (rest if take is None else column_names(take))]
             brought = new_columns(wanted, self._state.source.names, stem_of(other.file))
         aliases = {
             column_name(name): {label(a): label(b) for a, b in own.items()}

@@ -129,7 +129,7 @@ class Append(TableStep):
         refuse_too_large(sum(sizes), width, row_bytes)
         if self.file_column:
             pieces[self.file_column] = self._file_names(self.file_column, table)
-        columns = []
+        columns = list[Column]()
         for name, each in pieces.items():
             progress.report(len(columns) / len(pieces))
             columns.append(_stacked(name, each, sizes))

@@ -7,12 +7,14 @@ from itertools import product
 
 import numpy as np
 
+from analysis.combine.join import Join
 from analysis.combine.keys import match_keys, tally
 from analysis.combine.summaries import Statistic, Wanted
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.data.identifiers import NAMES_A_TIME, subject_rank
 from analysis.data.roles import unsuitability
+from analysis.data.sources import TableStep
 from analysis.data.table import Column, Kind, Table
 
 _MOST_COLUMNS, _MOST_PAIRS, _MOST_PARTS, _MOST_SUMS = 40, 16, 4, 8
@@ -67,7 +69,7 @@ def _by_values(table: Table, other: Table, progress: Progress) -> list[Pair]:
         return column.distinct_count >= _NEARLY_ALL * len(column)
 
     def likeness(pair: Pair) -> float:
-        return SequenceMatcher(None, *(_plain(each.name) for each in pair)).ratio()
+        return SequenceMatcher(None, _plain(pair[0].name), _plain(pair[1].name)).ratio()
 
     sides = (filter(_could_be_key, each.columns[:_MOST_COLUMNS]) for each in (table, other))
     pairs = [(a, b) for a, b in product(*sides) if is_distinct(a) or is_distinct(b)]
@@ -93,6 +95,16 @@ def guess_groups(table: Table) -> tuple[str, ...]:
     columns = table.columns[:_MOST_COLUMNS]
     best = max(columns, key=lambda each: (subject_rank(each), each.kind is Kind.CATEGORY))
     return (best.name,)
+
+
+def place_to_append(steps: Sequence[TableStep], file: Table) -> int:
+    """Before the last joins, as far as the file lacks their columns and so needs them too."""
+    at = len(steps)
+    for step in reversed(steps):
+        if not isinstance(step, Join) or any(each.name in file for each in step.columns):
+            break
+        at -= 1
+    return at
 
 
 def usual_summaries(table: Table, keys: Collection[str]) -> list[Wanted]:

@@ -1,5 +1,6 @@
 """Adding the columns of another file to the rows that have the same key."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -17,6 +18,8 @@ from analysis.data.sources import Relabelling, TableFile, TableStep
 from analysis.data.table import MISSING_CODE, Column, Kind, Table
 from analysis.prepare.conversion import relabelled
 
+_LONGEST_STEM = 20
+
 
 class Repeats(StrEnum):
     """What becomes of a row that matches several of the other file."""
@@ -33,7 +36,7 @@ class RepeatedKeys(InputError):
 
 def stem_of(file: TableFile) -> str:
     """For the names of new columns."""
-    return file.title.partition(".")[0] or "other"
+    return re.sub(r"\W+", "_", file.title.partition(".")[0])[:_LONGEST_STEM].strip("_") or "other"
 
 
 def key_text(columns: Sequence[Column], row: int) -> str:
@@ -114,6 +117,8 @@ class Join(TableStep):
     def matched(self, table: Table, progress: Progress) -> Keys:
         if not self.keys:
             raise InputError("Choose a key: a column that both tables have.")
+        if len(dict(self.keys)) < len(self.keys):
+            raise InputError("A column of the table is chosen for two keys. Remove one.")
         may_repeat = self.repeats is not Repeats.REFUSE
         return match_keys(*self.key_columns(table), self.is_exact, may_repeat, progress)
 
@@ -168,7 +173,7 @@ class Join(TableStep):
             places = np.append(order, -1)[np.where(sizes[codes] > 0, starts[codes] + nth, -1)]
         else:
             places = first_rows(keys.other, count)[codes]
-        added = []
+        added = list[Column]()
         for each, source in zip(self.columns, sources, strict=True):
             progress.report(len(added) / len(sources))
             if source is None or each.statistic:

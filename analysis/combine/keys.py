@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 NO_KEY = -1
+_TEXTS_AT_ONCE = 50_000
 _FIRST_UNSURE_NUMBER = 2.0**53  # from here on, several whole numbers are stored as one
 
 
@@ -80,13 +81,26 @@ def _comparable(column: Column) -> np.ndarray:
     return np.where(unsure, np.nan, column.values) if unsure.any() else column.values
 
 
+def _factorized(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Whole numbers hash a third faster as integers."""
+    import pandas as pd
+
+    is_whole = values.dtype.kind == "f" and np.array_equal(values, np.rint(values))
+    return pd.factorize(values.astype(np.int64) if is_whole else values)
+
+
 def _as_texts(column: Column) -> tuple[np.ndarray, "pd.Series[str]"]:
     """Each row's place among the distinct texts, and those."""
     import pandas as pd
+    import pyarrow as pa
 
-    if column.coded:
-        return column.values, pd.Series(column.levels, dtype="str")
-    codes, numbers = pd.factorize(_comparable(column))
+    if column.coded:  # in pieces, since the window waits while Python's texts are copied
+        starts = range(0, len(column.levels), _TEXTS_AT_ONCE)
+        pieces = [
+            pa.array(column.levels[at : at + _TEXTS_AT_ONCE], "large_string") for at in starts
+        ]
+        return column.values, pd.Series(pa.concat_arrays(pieces), dtype="str")
+    codes, numbers = _factorized(_comparable(column))
     if np.all(numbers == np.rint(numbers)):
         return codes, pd.Series(numbers.astype(np.int64), dtype="int64[pyarrow]").astype("str")
     return codes, pd.Series(list(map(exact, numbers)), dtype="str")
@@ -97,10 +111,11 @@ def _coded(own: Column, other: Column, is_exact: bool) -> tuple[np.ndarray, np.n
     import pandas as pd
 
     if own.kind is other.kind and not own.coded:
-        codes = pd.factorize(np.concatenate([_comparable(own), _comparable(other)]))[0]
+        codes = _factorized(np.concatenate([_comparable(own), _comparable(other)]))[0]
         return codes, codes
     if any(each.missing.all() for each in (own, other)):  # a blank column's kind says nothing
-        codes = np.where(np.concatenate([own.missing, other.missing]), NO_KEY, 0)
+        sides = [x.values if x.coded else pd.factorize(x.values)[0] for x in (own, other)]
+        codes = np.concatenate(sides)
         return codes, codes
     for dated, plain in ((own, other), (other, own)):
         if dated.kind is Kind.DATE:

@@ -106,7 +106,7 @@ def summarised(table: Table, wanted: NewColumn, groups: np.ndarray, count: int) 
         raise InputError(f"{quoted(column.name)} does not hold numbers, so it has no {statistic}.")
     values = np.where(column.missing, np.nan, column.values) if column.coded else column.values
     labels = pd.Categorical.from_codes(groups, pd.RangeIndex(count + 1))
-    grouped = pd.Series(values).groupby(labels, observed=False)
+    grouped = pd.Series(values).groupby(pd.CategoricalIndex(labels), observed=False)
     if statistic is Statistic.SUM:
         found = np.where(tally(groups, count) == 0, 0.0, grouped.sum(min_count=1).to_numpy())
     else:

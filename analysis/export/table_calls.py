@@ -31,7 +31,7 @@ def _join(step: Join, read: Reader) -> Call:
     if step.repeats is Repeats.SUMMARISE:
         named["summaries"] = _summaries(step.columns)
     else:
-        named["columns"] = list(columns) if list(columns) == list(columns.values()) else columns
+        named["take"] = list(columns) if list(columns) == list(columns.values()) else columns
         named["repeats"] = None if step.repeats is Repeats.REFUSE else step.repeats
     named |= {"drop_unmatched": step.drops_unmatched or None, "exact": step.is_exact or None}
     return "join", [read(step.file)], named | {"same_levels": step.aliases or None}

@@ -1,6 +1,6 @@
 import pandas as pd
 import pytest
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from tests.gui.driver import choosing
@@ -52,6 +52,13 @@ def test_claims_are_joined_edited_and_removed(app, book, tmp_path):
 def test_a_look_up_file_supplies_a_scored_file(app, book, tmp_path):
     app.open(tmp_path / "policies.csv")
     app.click(dialog_for(app, "Join", tmp_path / "more" / "regions.csv").accept_button)
+    dialog = dialog_for(app, "Append", tmp_path / "policies.csv")
+    for is_early in (False, True):
+        box = app.button("Append before joining, so that the new rows are joined too", dialog)
+        app.click(box, QPoint(8, box.height() // 2))
+        assert ("lacks “zone”" in dialog.view.notices.text()) is not is_early
+    app.click(dialog.accept_button)
+    assert (app.project.source.row_count, app.project.source["zone"].missing_count) == (800, 0)
     app.fit("premium")
     assert "zone" in app.model.inputs
     pane = app.go("Predict")

@@ -5,6 +5,7 @@ from dataclasses import replace
 from PySide6.QtWidgets import QListWidget
 
 from analysis.combine.append import Append
+from analysis.combine.guessing import place_to_append
 from analysis.core.wording import counted
 from analysis.data.sources import TableFile
 from gui.panes.data.combining.dialog import StepDialog
@@ -15,6 +16,14 @@ class AppendDialog(StepDialog):
     title = "Append"
     about = "The rows of these files go under the table's. Columns are matched by their names."
     draft: Append
+
+    def first_place(self) -> int:
+        self._early = place_to_append(self.state.project.table_steps, self.draft.others[0].table)
+        return self._early
+
+    def _move(self, is_early: bool) -> None:
+        self.place = self._early if is_early else super().first_place()
+        self.restart(self.step())
 
     def build(self) -> None:
         self.files = name_list(QListWidget(), "Files to append")
@@ -36,6 +45,11 @@ class AppendDialog(StepDialog):
         self.form.addLayout(row(label("Files"), STRETCH, *buttons))
         self.form.addWidget(self.files, 1)
         self.form.addLayout(row(self.is_named, (self.name, 1)))
+        if self.position is None and self._early < super().first_place():
+            text = "Append before joining, so that the new rows are joined too"
+            is_early = check_box(text, self.place == self._early)
+            is_early.clicked.connect(self._move)
+            self.form.addWidget(is_early)
 
     def _name_typed(self) -> None:
         self.is_named.setChecked(True)

@@ -76,6 +76,7 @@ class StepDialog(QDialog):
         super().__init__(parent)
         self.state, self.draft, self.position = state, draft, position
         self._steps = state.project.table_steps
+        self.place = self.first_place() if position is None else position
         self._job: Job | None = None
         self._previewed: TableStep | None = None
         self.table = Table(())  # as the step gets it
@@ -97,7 +98,11 @@ class StepDialog(QDialog):
         self.resize(1160, 620)
         self.finished.connect(self._closed)
         parent.installEventFilter(self)
-        self._ask(partial(self._start, state.project), self._started)
+        self.restart(draft)
+
+    def first_place(self) -> int:
+        """How many of the table's steps come before a new one."""
+        return len(self._steps)
 
     def guess(self, table: Table, progress: Progress) -> Any:
         """The draft, with whatever can be worked out from the rows. This runs in a job."""
@@ -113,8 +118,8 @@ class StepDialog(QDialog):
 
     def _start(self, project: Project, progress: Progress) -> tuple[Table, Any]:
         table = project.source
-        if self.position is not None:
-            table = assembled(project.first_file.table, self._steps[: self.position], progress)[0]
+        if self.place < len(self._steps):
+            table = assembled(project.first_file.table, self._steps[: self.place], progress)[0]
         return table, self.guess(table, progress)
 
     def _started(self, found: tuple[Table, Any]) -> None:
@@ -153,13 +158,12 @@ class StepDialog(QDialog):
 
     def with_file(self, drafted: Callable[[TableFile], Any], file: TableFile | None = None) -> None:
         """The form starts again from the draft that the chosen file gives."""
+        choose_file(self, self.state, lambda new: self.restart(drafted(new)), file)
 
-        def chosen(new: TableFile) -> None:
-            self.draft = drafted(new)
-            clear(self.form)
-            self._ask(partial(self._start, self.state.project), self._started)
-
-        choose_file(self, self.state, chosen, file)
+    def restart(self, draft: Any) -> None:
+        self.draft = draft
+        clear(self.form)
+        self._ask(partial(self._start, self.state.project), self._started)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """It makes way for the import preview, which takes its parent's place in the window."""
@@ -171,8 +175,8 @@ class StepDialog(QDialog):
 
     def _commit(self) -> None:
         assert self._previewed is not None
-        steps, at = list(self._steps), len(self._steps) if self.position is None else self.position
-        steps[at : at + 1] = [self._previewed]
+        steps, end = list(self._steps), self.place if self.position is None else self.place + 1
+        steps[self.place : end] = [self._previewed]
         for each in (self._side, self.accept_button):
             each.setEnabled(False)
         title = self.title if self.position is None else "Change table step"
