@@ -4,7 +4,6 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QShortcut
 
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
@@ -13,10 +12,11 @@ from analysis.project.project import Project
 from analysis.project.recipe_edits import move_step, remove_steps
 from gui import theme
 from gui.panes.data.combining.step_list import TableStepList
+from gui.panes.data.step_grid import step_grid
 from gui.panes.data.tools import tool_for
 from gui.state import WatchedEdit
 from gui.widgets.basic import STRETCH, column, label, row, tool
-from gui.widgets.grid import Grid, texts
+from gui.widgets.grid import texts
 from gui.widgets.view import View
 from gui.workbench import Workbench
 
@@ -26,14 +26,8 @@ class RecipeList(View):
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self.grid = Grid(self.state, "Recipe", stretch=0)
-        self.grid.setSelectionMode(Grid.SelectionMode.ExtendedSelection)
-        self.grid.horizontalHeader().hide()
-        self.grid.verticalHeader().show()
+        self.grid = step_grid(self.state, "Recipe", self._edit, self._remove)
         self.grid.selectionModel().selectionChanged.connect(self._enable)
-        self.grid.doubleClicked.connect(self._edit)
-        for key, action in (("Delete", self._remove), ("Return", self._edit)):
-            QShortcut(key, self.grid, action, context=Qt.ShortcutContext.WidgetShortcut)
         self._buttons = (
             tool("Edit", self._edit, "Change the step's columns or settings."),
             tool("Remove", self._remove, "Take the selected steps out of the recipe."),

@@ -3,12 +3,12 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QShortcut
 
 from gui.panes.data.combining.dialog import change_steps
 from gui.panes.data.combining.opening import DIALOGS, add_step, edit_step
+from gui.panes.data.step_grid import step_grid
 from gui.widgets.basic import STRETCH, column, label, row, tool
-from gui.widgets.grid import Grid, texts
+from gui.widgets.grid import texts
 from gui.widgets.view import View
 from gui.workbench import Workbench
 
@@ -23,15 +23,9 @@ _ABOUT = {
 class TableStepList(View):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self.grid = Grid(self.state, "Table's steps", stretch=0)
-        self.grid.setSelectionMode(Grid.SelectionMode.ExtendedSelection)
+        self.grid = step_grid(self.state, "Table's steps", self._edit, self._remove)
         self.grid.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.grid.horizontalHeader().hide()
-        self.grid.verticalHeader().show()
         self.grid.selectionModel().selectionChanged.connect(self._enable)
-        self.grid.doubleClicked.connect(self._edit)
-        for key, action in (("Delete", self._remove), ("Return", self._edit)):
-            QShortcut(key, self.grid, action, context=Qt.ShortcutContext.WidgetShortcut)
         self.edit = tool("Edit", self._edit, "Change the selected step of the table.")
         self.remove = tool("Remove", self._remove, "Make the table without the selected steps.")
         self.edit.setAccessibleName("Edit the table's step")
