@@ -9,6 +9,7 @@ from analysis.project.project import NewData
 from gui import theme
 from gui.panes.evaluate.compare import Compare
 from gui.panes.evaluate.results import Results
+from gui.panes.evaluate.versions import VERSIONS, OldAgainstNew
 from gui.widgets.basic import column, label, panel, row
 from gui.widgets.new_data import NewDataButtons
 from gui.widgets.notices import Banner, Placeholder
@@ -27,18 +28,27 @@ class EvaluatePane(View):
         )
         self._tabs = LazyTabs(
             "Ways to evaluate",
-            {"This model": lambda: self.results, "Compare": lambda: self.compare},
+            {
+                "This model": lambda: self.results,
+                "Compare": lambda: self.compare,
+                VERSIONS: lambda: self.versions,
+            },
         )
         self.buttons, self.notices = NewDataButtons(bench), Banner()
         self._tabs.setCornerWidget(panel(row(self.buttons, label("Rows"), self.part_picker)))
         self._tabs.currentChanged.connect(lambda _: self.refresh())
         self._content = panel(column((self._tabs, 1), self.notices, margin=theme.GAP))
+        bench.versions_wanted.connect(lambda: self._tabs.turn_to(VERSIONS))
         self._empty = Placeholder()
         self._pages = self.paged(self._empty, self._content)
 
     @cached_property
     def compare(self) -> Compare:
         return Compare(self.bench)
+
+    @cached_property
+    def versions(self) -> OldAgainstNew:
+        return OldAgainstNew(self.bench)
 
     def refresh(self) -> None:
         model = self.bench.model
@@ -65,7 +75,10 @@ class EvaluatePane(View):
         part = self.part_picker.choice([(x, rows_label(model, x)) for x in shown], max(assessment))
         self.buttons.refresh()
         self._remark(model, part)
-        if self._tabs.currentIndex():
+        self.part_picker.setEnabled(self._tabs.current != VERSIONS)
+        if self._tabs.current == VERSIONS:
+            self.versions.show_part(model, assessment, max(assessment))
+        elif self._tabs.currentIndex():
             self.compare.show_part(model, assessment, part)
         else:
             self.results.show_part(model, assessment, shown, part)
