@@ -10,13 +10,14 @@ from analysis.core.progress import Progress
 from analysis.core.weak_cache import weak_cache
 from analysis.core.wording import named
 from analysis.data.differences import Differences, differences
-from analysis.data.sources import Relabelling, TableFile, read_stamped
+from analysis.data.sources import Relabelling, TableFile
 from analysis.data.table import ColumnType, Kind, Table
 from analysis.evaluate.new_rows import NewRows, columns_read, new_rows, target_sources
 from analysis.models.protocol import Model
 from analysis.prepare.conversion import as_category
 from analysis.project.new_data import completion
 from analysis.project.project import NewData, Project
+from analysis.project.refreshing import read_again
 from analysis.project.table_edits import assembled, with_labels
 
 
@@ -47,13 +48,15 @@ def with_new_data(project: Project, file: TableFile | None, labels: Relabelling)
     return replace(project, new_data=NewData(file, labels))
 
 
-def with_new_data_read_again(project: Project, progress: Progress) -> Project:
-    """From its file as that is now, with the same settings and renamed levels."""
-    if (new := project.new_data) is None or (path := new.file.path) is None:
-        return project
+def with_new_data_read_again(
+    project: Project, progress: Progress
+) -> tuple[Project, tuple[str, ...]]:
+    """If its file has changed, with the same settings and renamed levels. Also what is in doubt."""
+    if (new := project.new_data) is None or not new.file.has_changed():
+        return project, ()
     options = replace(new.file.options, expected=expected_columns(project, project.models))
-    file = TableFile.of(path, options, read_stamped(path, options, progress))
-    return with_new_data(project, file, new.labels)
+    fresh = read_again(replace(new.file, options=options), new.file.path, progress)
+    return with_new_data(project, fresh.file, new.labels), fresh.remarks
 
 
 @weak_cache

@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 import analysis as lw
 from analysis import cli
+from analysis.core.files import Stamp
 from analysis.core.progress import Progress
 from analysis.data.sources import TableFile
 from analysis.data.table import number_column
@@ -220,11 +221,12 @@ def test_it_is_saved_whole_and_read_again(tmp_path):
     project = lw.read(write(mixed_table(), tmp_path / "old.csv"))
     project.fit("tree", "yes")
     later, labels = mixed_table(50, 1), {"plan": {"D": "A"}}
-    file = TableFile("new.csv", later, path=write(later, tmp_path / "new.csv"))
+    path = write(later, tmp_path / "new.csv")
+    file = TableFile("new.csv", later, path=path, stamp=Stamp.of(path))
     save_project(with_new_data(project._state, file, labels), tmp_path / "p.leafwise")
     write(mixed_table(70, 2), file.path)
     again = load_project(tmp_path / "p.leafwise")
     assert np.array_equal(again.new_data.file.table["z"].values, later["z"].values)
-    fresh = with_new_data_read_again(again, Progress())
+    fresh, _ = with_new_data_read_again(again, Progress())
     assert (fresh.new_data.file.table.row_count, fresh.new_data.labels) == (70, labels)
     assert fresh.models == again.models and not fresh.new_data.file.has_changed()
