@@ -17,6 +17,7 @@ _PAGE_FOR_PANE = {
     Pane.ENSEMBLE: "06",
     Pane.TUNE: "04",
     Pane.EVALUATE: "10",
+    Pane.MONITOR: "13",
 }
 
 

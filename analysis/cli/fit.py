@@ -135,7 +135,7 @@ def report_on(project: Project, model: Model) -> dict[str, Any]:
     return report | model.fitted.report(model.predictors)
 
 
-def _aligned(rows: list[dict[str, Any]]) -> Iterator[str]:
+def aligned(rows: list[dict[str, Any]]) -> Iterator[str]:
     def text(cell: Any) -> str:
         return "–" if cell is None else cell if isinstance(cell, str) else rounded(cell, 5)
 
@@ -151,12 +151,12 @@ def _readable(report: dict[str, Any]) -> Iterator[str]:
     event = f" (event: {report['event']})" if "event" in report else ""
     leaves = f" Leaves: {report['leaves']:,}." if "leaves" in report else ""
     yield f"{report['model']} for {report['target']}{event}. Rows: {rows}.{leaves}"
-    yield from _aligned([{"": part} | values for part, values in report["metrics"].items()])
+    yield from aligned([{"": part} | values for part, values in report["metrics"].items()])
     for value in report.values():
         if isinstance(value, list) and value:
-            yield from _aligned(value)
+            yield from aligned(value)
     if fit := {name: report[name] for name in _FIT_FIGURES if report.get(name) is not None}:
-        yield from _aligned([fit])
+        yield from aligned([fit])
 
 
 def _check_destination(arguments: argparse.Namespace) -> None:

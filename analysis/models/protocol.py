@@ -146,6 +146,10 @@ class Fitted:
         """Where each row ends, for a scored file."""
         return []
 
+    def leaf_rules(self, predictors: tuple[Predictor, ...]) -> Mapping[str, str]:
+        """By a leaf's name in those columns, the way to it in words."""
+        return {}
+
     @property
     def cells(self) -> "Cells | None":
         return None

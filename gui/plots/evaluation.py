@@ -3,6 +3,7 @@
 import numpy as np
 
 from analysis.evaluate.assessment import NumberResult
+from analysis.evaluate.new_rows import New, Rows, rows_label
 from analysis.metrics.roc import Roc
 from analysis.models.protocol import Model
 from analysis.prepare.partition import Part
@@ -11,17 +12,18 @@ from gui.plots.plot import DOTTED, Plot, faded, pen
 from gui.state import State
 
 MOST_POINTS = 5000
-PART_SERIES = {Part.TRAIN: 0, Part.VALIDATION: 3, Part.TEST: 4}
+PART_SERIES: dict[Rows, int] = {Part.TRAIN: 0, Part.VALIDATION: 3, Part.TEST: 4, New.DATA: 2}
 
 
 class RocPlot(Plot):
     def __init__(self, state: State) -> None:
         super().__init__(state, "ROC curve", draggable=True)
-        self._curves: dict[Part, Roc] = {}
-        self._part, self._cutoff = Part.TRAIN, 0.5
+        self._curves: dict[Rows, Roc] = {}
+        self._part: Rows = Part.TRAIN
+        self._cutoff = 0.5
 
-    def show_curves(self, curves: dict[Part, Roc], part: Part, model: Model) -> None:
-        cutoff, self._labels = model.cutoff, {each: model.part_label(each) for each in curves}
+    def show_curves(self, curves: dict[Rows, Roc], part: Rows, model: Model) -> None:
+        cutoff, self._labels = model.cutoff, {each: rows_label(model, each) for each in curves}
         curves = {each: roc for each, roc in curves.items() if roc.has_both_classes}
         same = (curves, part, theme.colors()) == (self._curves, self._part, self.shades)
         self._curves, self._part, self._cutoff = curves, part, cutoff
@@ -61,7 +63,7 @@ class PredictedPlot(Plot):
     def __init__(self, state: State, name: str = "Predicted against actual") -> None:
         super().__init__(state, name)
 
-    def show_result(self, result: NumberResult, part: Part, target: str) -> None:
+    def show_result(self, result: NumberResult, part: Rows, target: str) -> None:
         self._result, self._part, self._target = result, part, target
         self.redraw()
 

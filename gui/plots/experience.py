@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QBoxLayout
 from analysis.core.wording import counted, rounded
 from analysis.data.table import Column
 from analysis.evaluate.experience import Experience, experience
+from analysis.evaluate.new_rows import New, Rows
 from analysis.models.protocol import Model
-from analysis.prepare.partition import Part
 from gui import theme
 from gui.plots.rates import RatesPlot
 from gui.plots.regression.base import StillPlot
@@ -48,7 +48,7 @@ class ExperiencePlot(StillPlot, RatesPlot):
         )
 
 
-def _fields(found: Experience, counted_class: str) -> list[Field]:
+def experience_fields(found: Experience, counted_class: str) -> list[Field]:
     expected = "The total of the model's predictions."
     return [
         texts(found.name, found.labels),
@@ -61,16 +61,16 @@ def _fields(found: Experience, counted_class: str) -> list[Field]:
 
 
 def experience_for(
-    bench: Workbench, model: Model, part: Part, by: Column | None, code: int = 0
+    bench: Workbench, model: Model, part: Rows, by: Column | None, code: int = 0
 ) -> Experience | None:
     """None while a job works it out."""
-    if not (scored := bench.scored(model)):
+    if not (scored := bench.scored_on(model, part)):
         return None
     return bench.derived(
         "lift" if by is None else "actual against expected",
         model,
-        (model.fitted, by, part, code),
-        lambda _: experience(model, scored[part], by, code),
+        (model.fitted, by, scored, code),
+        lambda _: experience(model, scored, by, code),
     )
 
 
@@ -85,9 +85,10 @@ class ExperienceByColumn(Section):
         self._both = panel(box((self.plot, 6), (self.grid, 5)))
         self.setLayout(column(self._both))
 
-    def show_part(self, model: Model, part: Part, usual: str | None, code: int = 0) -> None:
+    def show_part(self, model: Model, part: Rows, usual: str | None, code: int = 0) -> None:
         """`usual` is the column to begin with, or None for the prediction."""
-        table, classes = self.bench.project.table_of(model), model.outcome.classes
+        new, classes = self.bench.tested(model) if part is New.DATA else None, model.outcome.classes
+        table = new.table if new else self.bench.project.table_of(model)
         names = [name for name in table.names if name != model.roles.target]
         options = [(None, "The prediction"), *zip(names, names, strict=True)]
         by = self.by.choice(options, usual if usual in names else None)
@@ -95,4 +96,6 @@ class ExperienceByColumn(Section):
         self._both.setVisible(found is not None)
         if found is not None and self.is_new("experience", found):
             self.plot.show_experience(found)
-            self.grid.fill(_fields(found, classes[code] if classes else ""), len(found.labels))
+            self.grid.fill(
+                experience_fields(found, classes[code] if classes else ""), len(found.labels)
+            )

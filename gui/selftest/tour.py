@@ -16,6 +16,7 @@ from analysis.core.compiled import freshly_compiled
 from analysis.core.progress import Progress
 from analysis.data.reading import read_table
 from analysis.data.samples import SAMPLES, Sample
+from analysis.data.sources import TableFile
 from analysis.export.code.python import as_python
 from analysis.export.code.workbook import has_rating_table, write_rating_table
 from analysis.export.report.contents import SECTIONS
@@ -24,6 +25,7 @@ from analysis.families.tree.family import TREE
 from analysis.models.registry import KINDS, family_of
 from analysis.models.scoring import score
 from analysis.models.training import prepare_training
+from analysis.project.monitoring import with_new_data
 from gui.app import has_a_font
 from gui.navigation import Pane
 from gui.panes.export.code import LANGUAGES
@@ -92,6 +94,8 @@ class Tour:
         bench = self.settle().bench
         project = self.state.project
         outcome = prepare_training(table, (), project.roles(), project.partition).outcome
+        later = TableFile("Later rows", sample.make().take(np.arange(ROWS, ROWS + 40)))
+        self.state.edit("Test on new data", lambda now: with_new_data(now, later, {}))
         for kind in dict.fromkeys([TREE.kind, *KINDS]):
             if not family_of(kind).suits(outcome) or (kind in self.fitted and kind not in EXPORTED):
                 continue
@@ -101,7 +105,7 @@ class Tour:
             if not self.fitted:
                 self.open_panes(Pane, every_tab=True)
             self.open_panes(
-                [Pane(family_of(kind).pane), Pane.PREDICT, Pane.EVALUATE],
+                [Pane(family_of(kind).pane), Pane.PREDICT, Pane.EVALUATE, Pane.MONITOR],
                 every_tab=kind in EXPORTED,
             )
             if kind in EXPORTED:

@@ -150,7 +150,7 @@ class SettingsForm(QWidget):
     ) -> None:
         clear(self._main)
         clear(self._rest)
-        self._rows, self._pickers = [], []
+        self._rows, self._pickers, self._values = [], [], values
         self._defaults = {each.name: each.default for each in declared}
         shown = [
             each
@@ -194,7 +194,8 @@ class SettingsForm(QWidget):
         def store(new: Value) -> None:
             values[setting.name] = new
             check()
-            self._show_those_that_apply(values)
+            if values is self._values:  # a field may report after its form has been replaced
+                self._show_those_that_apply(values)
             self.edited.emit()
 
         editor: QWidget

@@ -14,6 +14,7 @@ from gui.panes.explore.pane import ExplorePane
 from gui.panes.export.pane import ExportPane
 from gui.panes.factors.pane import FactorsPane
 from gui.panes.models.pane import ModelsPane
+from gui.panes.monitor.pane import MonitorPane
 from gui.panes.predict.pane import PredictPane
 from gui.panes.regression.pane import RegressionPane
 from gui.panes.tree.pane import TreePane
@@ -38,6 +39,7 @@ PANES: dict[Pane, type[View]] = {
     Pane.TUNE: TunePane,
     Pane.EXPLAIN: ExplainPane,
     Pane.EVALUATE: EvaluatePane,
+    Pane.MONITOR: MonitorPane,
     Pane.PREDICT: PredictPane,
     Pane.EXPORT: ExportPane,
 }

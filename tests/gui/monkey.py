@@ -263,6 +263,11 @@ class Monkey:
         path = self.rng.choice([each for each in self.files if each.suffix == ".csv"])
         self.app.window.files._replace_table(Origin(path), Origin(path).read(Progress()))
 
+    def give_new_data(self):
+        origin = Origin(self.rng.choice([each for each in self.files if each.suffix == ".csv"]))
+        self.app.workspace.go_to(Pane.MONITOR)
+        self.app.workspace.pane(Pane.MONITOR).buttons.take(origin, origin.read(Progress()))
+
     def undo(self):
         before, is_busy = self.state.project, bool(self.state._undoable)
         self.state.undo()
@@ -355,6 +360,7 @@ class Monkey:
             self.choose_target: 2, self.refit: 5, self.delete: 5, self.rename: 3,
             self.add_a_step: 3, self.change_the_split: 2, self.import_again: 2, self.save: 3,
             self.check_the_numbers: 5, self.save_and_reopen: 3, self.open: 0.6, self.close: 0.4,
+            self.give_new_data: 4,
         }  # fmt: skip
         if self.app.workspace is None:
             weights = {self.open: 1}
@@ -365,3 +371,5 @@ class Monkey:
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         while popup := QApplication.activePopupWidget():
             popup.close()
+        while dialog := QApplication.activeModalWidget():
+            self.rng.choice([dialog.accept, dialog.reject])()

@@ -8,6 +8,7 @@ from analysis.core.document import Block, Document, Drawable, Heading
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.export.report import result_sections, setup_sections
+from analysis.export.report.new_data_section import new_data
 from analysis.export.report.result_sections import Subject
 from analysis.models.protocol import Model
 from analysis.project.project import Project
@@ -26,6 +27,7 @@ class ReportSection(StrEnum):
     MODEL = "The model"
     RESULTS = "Results"
     COMPARISON = "Comparison"
+    NEW_DATA = "New data"
     IMPORTANCE = "Importance"
     VERSIONS = "Versions"
 
@@ -37,6 +39,7 @@ SECTIONS: dict[ReportSection, Writer] = {
     ReportSection.MODEL: result_sections.structure,
     ReportSection.RESULTS: result_sections.results,
     ReportSection.COMPARISON: result_sections.against_others,
+    ReportSection.NEW_DATA: new_data,
     ReportSection.IMPORTANCE: result_sections.importance,
     ReportSection.VERSIONS: _of_setup(setup_sections.versions),
 }

@@ -23,6 +23,7 @@ from analysis.tree.nodes import Tree
 from analysis.tree.objectives import Objective
 from analysis.tree.pruning import Sequence, pruning_sequence
 from analysis.tree.ranking import MOST_LEVELS
+from analysis.tree.rules import rule, rule_text
 
 _FEW_LEAVES = 10
 
@@ -173,6 +174,10 @@ class FittedTree(Fitted):
             category_column(name, [text or None for text in texts]).take(places)
             for name, texts in self.leaf_texts().items()
         ]
+
+    def leaf_rules(self, predictors: tuple[Predictor, ...]) -> dict[str, str]:
+        rules = (rule(self.grown.tree, predictors, leaf) for leaf in self.leaves.tolist())
+        return dict(zip(self.leaf_texts()["leaf"], map(rule_text, rules), strict=True))
 
     @property
     def keeps_splits(self) -> bool:
