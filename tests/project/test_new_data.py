@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 import analysis as lw
 from analysis import cli
+from analysis.core.files import Stamp
 from analysis.core.progress import Progress
 from analysis.data.sources import TableFile
 from analysis.data.table import number_column
@@ -199,7 +200,7 @@ def test_the_command_by_month_and_by_leaf(tmp_path, capsys):
     for period, (month, rows) in zip(found["periods"], months, strict=True):
         own = [month, len(rows), rows.event.sum(), rows[p].sum()]
         assert [*period.values()] == pytest.approx([*own, roc_auc_score(rows.event, rows[p])])
-    assert all(leaf["rule"].startswith(("x ", "plan ")) for leaf in found["leaves"])
+    assert "x ≥" in found["leaves"][0]["rule"] and "x <" in found["leaves"][-1]["rule"]
     for leaf in found["leaves"]:
         rows = later[later.leaf == leaf["leaf"]]
         assert leaf["share_now"] == pytest.approx(len(rows) / 900)
@@ -220,11 +221,12 @@ def test_it_is_saved_whole_and_read_again(tmp_path):
     project = lw.read(write(mixed_table(), tmp_path / "old.csv"))
     project.fit("tree", "yes")
     later, labels = mixed_table(50, 1), {"plan": {"D": "A"}}
-    file = TableFile("new.csv", later, path=write(later, tmp_path / "new.csv"))
+    path = write(later, tmp_path / "new.csv")
+    file = TableFile("new.csv", later, path=path, stamp=Stamp.of(path))
     save_project(with_new_data(project._state, file, labels), tmp_path / "p.leafwise")
     write(mixed_table(70, 2), file.path)
     again = load_project(tmp_path / "p.leafwise")
     assert np.array_equal(again.new_data.file.table["z"].values, later["z"].values)
-    fresh = with_new_data_read_again(again, Progress())
+    fresh, _ = with_new_data_read_again(again, Progress())
     assert (fresh.new_data.file.table.row_count, fresh.new_data.labels) == (70, labels)
     assert fresh.models == again.models and not fresh.new_data.file.has_changed()
