@@ -1,6 +1,6 @@
 """What a modeller should know about a table before fitting anything."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -129,10 +129,13 @@ def _is_near_copy(column: Column, responses: np.ndarray) -> bool:
     return bool(np.sum(steps**2) < 1.2 * np.sum(responses**2))  # by chance, twice as much
 
 
-def suspects(scope: Scope, names: Sequence[str], progress: Progress) -> list[str]:
+def suspects(
+    scope: Scope, names: Sequence[str], progress: Progress, doubted: Container[str] = ()
+) -> list[str]:
     """Those columns that alone explain nearly all of the target, the likeliest first.
 
     They are judged on training rows, since leaving a column out is a choice about the model.
+    Of those that are `doubted` already, half of the target is enough.
     """
     target, rows = scope.table[str(scope.target)], replace(scope, which=Rows.TRAINING).rows
     most = min(_MOST_ROWS_TO_JUDGE, _MOST_CELLS_TO_JUDGE // len(scope.table.columns))
@@ -169,7 +172,7 @@ def suspects(scope: Scope, names: Sequence[str], progress: Progress) -> list[str
                 share = explained_share(column, responses)
                 if could_name_subjects(scope.table[name]):
                     share = max(share, _memorised_share(column, responses))
-                shares |= {name: share} if share >= limit else {}
+                shares |= {name: share} if share >= (0.5 if name in doubted else limit) else {}
     return sorted(shares, key=lambda name: -shares[name])
 
 

@@ -22,6 +22,7 @@ from analysis.prepare.steps.columns import AddFormula
 from analysis.prepare.steps.missing import DeclareMissing
 from analysis.prepare.steps.rows import FilterRows
 from analysis.prepare.ties import comparable_values
+from analysis.project.outcomes import likely_outcomes
 from analysis.project.project import Project
 
 
@@ -144,7 +145,7 @@ def give_aways(project: Project, progress: Progress) -> Notice | None:
     unasked = [name for name in roles.predictors if name not in project.choices.predicts]
     overview = target_overview(project.table[roles.target], project.parts, bool(roles.exposure))
     scope = scope_of(project, overview, Rows.TRAINING)
-    names = suspects(scope, unasked, progress)
+    names = suspects(scope, unasked, progress, likely_outcomes(project))
     return suspicion(names, scope) if names else None
 
 
@@ -159,7 +160,9 @@ def further_predictors(project: Project, model: Model, progress: Progress) -> li
     taken = {*roles.columns, *(x for step in project.recipe if step.shaped_by for x in step.writes)}
     names = [name for name in project.roles().predictors if name not in taken]
     overview = target_overview(project.table[roles.target], project.parts, bool(roles.exposure))
-    leaking = suspects(scope_of(project, overview, Rows.TRAINING), names, progress)
+    leaking = suspects(
+        scope_of(project, overview, Rows.TRAINING), names, progress, likely_outcomes(project)
+    )
     return [project.table[name] for name in names if name not in leaking]
 
 
