@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,13 +16,16 @@ from PySide6.QtCore import (
     Signal,
 )
 from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QKeySequence, QResizeEvent
-from PySide6.QtWidgets import QApplication, QHeaderView, QTableView
+from PySide6.QtWidgets import QApplication, QHeaderView, QMenu, QTableView
 
 from analysis.core.progress import Progress
 from analysis.core.wording import rounded
-from analysis.data.table import Column, Kind
+from analysis.data.table import Column, Kind, number_column
+from analysis.explore.finding import cell_number
+from analysis.explore.row_view import sort_order
 from analysis.export.tables import Cell, as_html, as_text, cells_of
 from gui import theme
+from gui.jobs import Job
 from gui.state import State
 from gui.widgets.basic import popup_menu, tip
 from gui.widgets.table_saving import save_table, spreadsheet_decimal
@@ -31,6 +35,10 @@ _MEASURED_ROWS, _MEASURED_COLUMNS, _WRAPPED_ROWS = 30, 200, 100
 _WIDEST_COLUMN = 260
 Role = Qt.ItemDataRole
 ROOT = QModelIndex()
+_SELECTABLE = (
+    Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemNeverHasChildren
+)
+_EDITABLE = _SELECTABLE | Qt.ItemFlag.ItemIsEditable
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,7 @@ class Field:
     help: str = ""
     subtitle: str = ""
     keys: np.ndarray | None = None  # to sort by, where clicking the header should
+    column: Callable[[], Column] | None = None  # all its cells, for a job to sort by
     color: Callable[[int], str | None] = lambda _row: None
     brief: Callable[[int], Cell] | None = None  # on screen, in place of a long value
     tips: Callable[[int], str] | None = None  # by default, a text cell's whole text
@@ -54,18 +63,12 @@ def numbers(
     title: str, values: Any, text: Callable[[float], str] = rounded, **options: Any
 ) -> Field:
     array = np.asarray(values, float)
-    return Field(title, lambda row: float(array[row]), text, keys=array, **options)
+    column = partial(number_column, title, array)
+    return Field(title, lambda row: float(array[row]), text, keys=array, column=column, **options)
 
 
 def whole(value: float) -> str:
     return f"{value:,.0f}"
-
-
-def _cell_number(value: float) -> str:
-    """In full, unless it has the endless digits of a computed number, such as a logarithm."""
-    text = f"{value:.15g}"
-    is_endless = len(text.partition(".")[2]) > 9
-    return f"{value:.{max(7, len(f'{value:.0f}') + 2)}g}" if is_endless else text
 
 
 def column_tip(column: Column) -> str:
@@ -79,8 +82,9 @@ def column_field(column: Column, rows: np.ndarray | None = None, **options: Any)
         at = row if rows is None else int(rows[row])
         return cells_of(column, at, at + 1)[0]
 
-    text = _cell_number if column.kind is Kind.NUMBER else None
+    text = cell_number if column.kind is Kind.NUMBER else None
     options.setdefault("help", column_tip(column))
+    options.setdefault("column", lambda: column if rows is None else column.take(rows))
     return Field(column.name, value, text, **options)
 
 
@@ -91,6 +95,7 @@ class GridModel(QAbstractTableModel):
         self.count = 0
         self.order: np.ndarray | None = None
         self.missing_text = ""
+        self.is_editable = False  # by a delegate, which decides what becomes of the text
         self.row_title: Callable[[int], str] = lambda row: f"{row + 1:,}"
 
     def source_row(self, row: int) -> int:
@@ -101,6 +106,9 @@ class GridModel(QAbstractTableModel):
 
     def columnCount(self, parent: Any = ROOT) -> int:
         return 0 if parent.isValid() else len(self.fields)
+
+    def flags(self, index: Any) -> Qt.ItemFlag:
+        return _EDITABLE if self.is_editable else _SELECTABLE
 
     def text(self, row: int, field: Field) -> str | None:
         value = (field.brief or field.value)(self.source_row(row))
@@ -124,8 +132,8 @@ class GridModel(QAbstractTableModel):
             return color and QColor(color)
         if role == Role.ToolTipRole:
             field = self.fields[index.column()]
-            if field.tips:
-                return tip(field.tips(self.source_row(index.row())))
+            if field.tips and (text := field.tips(self.source_row(index.row()))):
+                return tip(text)
             return None if field.text else tip(self.text(index.row(), field) or "")
         return None
 
@@ -334,24 +342,96 @@ class Grid(QTableView):
         else:
             super().keyPressEvent(event)
 
-    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        menu = popup_menu(self)
+    def fill_menu(self, menu: QMenu, cell: QModelIndex) -> None:
         if chosen := self.chosen_rows():
             menu.addAction("Copy selected rows", lambda: self.copy(chosen))
         menu.addAction("Copy table", lambda: self.copy())
         menu.addAction("Save table…", self.save)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        menu, by_mouse = popup_menu(self), event.reason() == QContextMenuEvent.Reason.Mouse
+        self.fill_menu(menu, self.indexAt(event.pos()) if by_mouse else self.currentIndex())
         menu.popup(event.globalPos())
 
 
 class RowsGrid(Grid):
-    """Rows of the user's table, each under its number there."""
+    """Rows of the user's table, each under its number there. A job sorts and filters them."""
+
+    arranged = Signal()  # other rows or cells are on show, or in another order
 
     def __init__(self, state: State, name: str, missing_text: str = "missing") -> None:
         super().__init__(state, name)
         self.cells.missing_text = missing_text
         self.setSelectionMode(Grid.SelectionMode.ContiguousSelection)
         self.verticalHeader().show()
+        self.sorting: tuple[str, bool] | None = None  # a field's title, and whether it descends
+        self.rows = np.arange(0)  # the table's number for each row of the fields on show
+        self._wanted: tuple[Sequence[Field], np.ndarray, np.ndarray | None] = ((), self.rows, None)
+        self._job: Job | None = None
 
-    def show_rows(self, fields: Sequence[Field], rows: np.ndarray) -> None:
+    def show_rows(
+        self, fields: Sequence[Field], rows: np.ndarray, only: np.ndarray | None = None
+    ) -> None:
+        """`only` marks those of the rows that a filter of the view leaves."""
+        self._wanted = (fields, rows, only)
+        self._state.jobs.cancel(self._job)
+        title, descending = self.sorting or (None, False)
+        field = next((each for each in fields if each.title == title and each.column), None)
+        if field is None or (column := field.column) is None:
+            self.sorting = None
+            self._show(fields, rows, None if only is None else np.flatnonzero(only))
+            return
+
+        def work(progress: Progress) -> np.ndarray:
+            order = sort_order(column(), descending, progress)
+            return order if only is None else order[only[order]]
+
+        self._job = self._state.run("", work, partial(self._show, fields, rows))
+
+    def _show(self, fields: Sequence[Field], rows: np.ndarray, order: np.ndarray | None) -> None:
+        self.rows, self.cells.order = rows, order
         self.cells.row_title = lambda at: f"{rows[at] + 1:,}" if at < len(rows) else ""
-        self.fill(fields, len(rows))
+        widths = {
+            (each.title, each.subtitle): self.columnWidth(at)
+            for at, each in enumerate(self.cells.fields[:_MEASURED_COLUMNS])
+        }
+        is_resorted = fields is self.cells.fields
+        super().fill(fields, len(rows if order is None else order))
+        # Sorting, filtering or correcting must not move a header from under the pointer.
+        for at, each in enumerate(fields[:_MEASURED_COLUMNS]):
+            was = widths.get((each.title, each.subtitle), 0)
+            self.setColumnWidth(at, was if is_resorted else max(was, self.columnWidth(at)))
+        self.cells.headerDataChanged.emit(Qt.Orientation.Vertical, 0, max(self.cells.count - 1, 0))
+        self.arranged.emit()
+
+    def fill(self, fields: Sequence[Field], count: int) -> None:
+        self.show_rows(fields, np.arange(count))
+
+    def _order(self) -> None:
+        header, titles = self.horizontalHeader(), [each.title for each in self.cells.fields]
+        title, descending = self.sorting or ("", False)
+        way = Qt.SortOrder.DescendingOrder if descending else Qt.SortOrder.AscendingOrder
+        header.setSortIndicator(
+            titles.index(title) if self.sorting and title in titles else -1, way
+        )
+        header.setSortIndicatorShown(self.sorting is not None)
+
+    def sort_rows(self, sorting: tuple[str, bool] | None) -> None:
+        self.sorting = sorting
+        self.choose(None)
+        self.verticalScrollBar().setValue(0)
+        self.show_rows(*self._wanted)
+
+    def _sort_by(self, section: int) -> None:
+        """Upwards, downwards, and then as the table has them."""
+        field = self.cells.fields[section]
+        self._order()  # Qt has moved the arrow already
+        if field.column is not None:
+            up, down = (field.title, False), (field.title, True)
+            self.sort_rows(down if self.sorting == up else None if self.sorting == down else up)
+
+    def table_row(self, position: int) -> int:
+        return int(self.rows[self.cells.source_row(position)])
+
+    def keyboardSearch(self, search: str) -> None:
+        """Qt's own would read every row, on the window's thread."""

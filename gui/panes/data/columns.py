@@ -1,6 +1,11 @@
 """The list of columns, where their kinds and roles are set."""
 
 import math
+from collections.abc import Sequence
+from enum import StrEnum
+from functools import partial
+
+from PySide6.QtWidgets import QMenu
 
 from analysis.data.roles import Role
 from analysis.data.table import Column, Kind
@@ -9,7 +14,7 @@ from analysis.prepare.steps.columns import AddLog, ChangeKind
 from analysis.project.overview import missing_counts
 from analysis.project.recipe_edits import add_steps
 from gui import theme
-from gui.widgets.basic import Picker, column, label, panel, row, tool
+from gui.widgets.basic import Picker, add_choice, column, label, panel, row, tool
 from gui.widgets.grid import Grid, column_tip, numbers, texts, whole
 from gui.widgets.view import View
 from gui.workbench import Workbench
@@ -22,6 +27,7 @@ def kind_text(of: Column) -> str:
 class ColumnList(View):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
+        self._offered: dict[Picker, Sequence[StrEnum]] = {}
         self.grid = Grid(self.state, "Columns", stretch=0)
         self.grid.setSelectionMode(Grid.SelectionMode.ExtendedSelection)
         self.grid.selectionModel().selectionChanged.connect(self._show_choice)
@@ -63,6 +69,17 @@ class ColumnList(View):
             self._add("Change kind", [ChangeKind(each.name, kind) for each in changed])
         self._show_choice()
 
+    def _offer(self, picker: Picker, options: Sequence[StrEnum], current: object) -> None:
+        self._offered[picker] = options
+        picker.offer([(each, each.value) for each in options], current)
+
+    def add_choices(self, menu: QMenu) -> None:
+        """What the pickers offer for the selected columns."""
+        for picker in (self.role, self.kind):
+            own = menu.addMenu(picker.accessibleName())
+            for each in self._offered[picker]:
+                add_choice(own, each.value, each == picker.value, partial(picker.pick, each))
+
     def _show_choice(self) -> None:
         chosen, project = self._chosen(), self.bench.project
         self._controls.setEnabled(bool(chosen))
@@ -72,16 +89,12 @@ class ColumnList(View):
             for each in chosen
         )
         offered = [kind for kind in Kind if kind is not Kind.DATE or (dated and len(chosen) == 1)]
-        self.kind.offer(
-            [(kind, kind.value) for kind in offered], kinds.pop() if len(kinds) == 1 else None
-        )
+        self._offer(self.kind, offered, kinds.pop() if len(kinds) == 1 else None)
         roles = {project.role(each.name)[0] for each in chosen}
         allowed = list(Role) if len(chosen) == 1 else [Role.PREDICTOR, Role.IGNORED]
         if any(each.kind is not Kind.NUMBER for each in chosen):
             allowed = [role for role in allowed if role not in (Role.WEIGHTS, Role.EXPOSURE)]
-        self.role.offer(
-            [(role, role.value) for role in allowed], roles.pop() if len(roles) == 1 else None
-        )
+        self._offer(self.role, allowed, roles.pop() if len(roles) == 1 else None)
         self.log.setEnabled(all(each.kind is Kind.NUMBER for each in chosen))
 
     def refresh(self) -> None:
