@@ -9,7 +9,7 @@ from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.wording import quoted, shortened
 from analysis.data.reading import ReadOptions
-from analysis.data.row_identity import Cells, RowIdentity, holds, value_in
+from analysis.data.row_identity import Cells, RowIdentity, agreeing, holds, value_in
 from analysis.data.sources import Relabelling, TableStep
 from analysis.data.table import MISSING_CODE, Column, Kind, Table
 
@@ -120,6 +120,16 @@ class CorrectCell(TableStep):
     def apply(self, table: Table, progress: Progress) -> Table:
         progress.check()
         return self.applied_at(table, self.row_in(table), progress)
+
+    def arguments(self, table: Table) -> tuple[int | dict[str, str], str, float | str | None]:
+        """For a script's `correct`, given the table that it meets. Only a copy goes by position."""
+        row, key = self.row_in(table), self.identity.key
+        names = [key] if key in table else [x for x in self.identity.cells if x in table]
+        cells = {str(name): table[str(name)].text(row) for name in (*names, self.column)}
+        is_alone = len(agreeing(table, {name: (text,) for name, text in cells.items()})) == 1
+        is_number = self.new and table[self.column].kind is Kind.NUMBER
+        value = float(self.new) if is_number else self.new or None
+        return cells if is_alone else row, self.column, value
 
     def describe(self) -> str:
         key = self.identity.key

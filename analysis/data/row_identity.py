@@ -46,7 +46,7 @@ def holds(column: Column, texts: Sequence[str], rows: np.ndarray | None = None) 
     return found
 
 
-def _agreeing(table: Table, cells: Cells) -> np.ndarray:
+def agreeing(table: Table, cells: Cells) -> np.ndarray:
     rows = None
     for name, texts in cells.items():
         same = holds(table[name], texts, rows)
@@ -102,7 +102,7 @@ class RowIdentity:
         cells = {x.name: (x.text(row),) for x in (key, *telling) if x is not None}
         # With those it outlasts the other corrections, but they must let no further row in.
         wider = {name: (*texts, *also.get(name, ())) for name, texts in cells.items()}
-        is_safe = also and len(_agreeing(table, wider)) == len(_agreeing(table, cells))
+        is_safe = also and len(agreeing(table, wider)) == len(agreeing(table, cells))
         known: Cells = wider if is_safe else cells
         differences = np.zeros(table.row_count, np.int16)
         for column in telling:
@@ -111,7 +111,7 @@ class RowIdentity:
         return cls(known, None if key is None else key.name, int(margin))
 
     def _agreeing(self, table: Table, names: Sequence[str]) -> np.ndarray:
-        return _agreeing(table, {name: self.cells[name] for name in names})
+        return agreeing(table, {name: self.cells[name] for name in names})
 
     def rows_in(self, table: Table) -> np.ndarray:
         """The row and any copies of it. InputError if it has gone, or if that is in doubt."""

@@ -78,9 +78,9 @@ def _replayed(project: Project, progress: Progress) -> Corrected:
         if cells:
             earlier = match_rows(before, table, progress).earlier
             cells = {
-                (name, int(now)): each
+                (name, now): each
                 for (name, row), each in cells.items()
-                for now in np.flatnonzero(earlier == row)
+                for now in np.flatnonzero(earlier == row).tolist()
                 if name in table and table[name].text(now) == each.new
             }
     return cells

@@ -99,7 +99,8 @@ class GridModel(QAbstractTableModel):
         self.row_title: Callable[[int], str] = lambda row: f"{row + 1:,}"
 
     def source_row(self, row: int) -> int:
-        return row if self.order is None else int(self.order[row])
+        """While it is refilled, a header may still ask for a row that has gone."""
+        return row if self.order is None or row >= len(self.order) else int(self.order[row])
 
     def rowCount(self, parent: Any = ROOT) -> int:
         return 0 if parent.isValid() else self.count
@@ -368,6 +369,7 @@ class RowsGrid(Grid):
         self.rows = np.arange(0)  # the table's number for each row of the fields on show
         self._wanted: tuple[Sequence[Field], np.ndarray, np.ndarray | None] = ((), self.rows, None)
         self._job: Job | None = None
+        self.cells.row_title = lambda at: f"{self.rows[at] + 1:,}" if at < len(self.rows) else ""
 
     def show_rows(
         self, fields: Sequence[Field], rows: np.ndarray, only: np.ndarray | None = None
@@ -390,7 +392,6 @@ class RowsGrid(Grid):
 
     def _show(self, fields: Sequence[Field], rows: np.ndarray, order: np.ndarray | None) -> None:
         self.rows, self.cells.order = rows, order
-        self.cells.row_title = lambda at: f"{rows[at] + 1:,}" if at < len(rows) else ""
         widths = {
             (each.title, each.subtitle): self.columnWidth(at)
             for at, each in enumerate(self.cells.fields[:_MEASURED_COLUMNS])

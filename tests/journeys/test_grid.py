@@ -104,7 +104,7 @@ def test_typing_corrects_the_row_on_show(app, pane):
     app.context(grid.viewport(), middle(grid, 1, 2), "Restore")
     assert not app.project.table_steps
     app.key(grid, Key.Key_Delete)
-    assert app.cells(grid)[1][2] == "missing"
+    assert app.project.source["cost"].missing[7] and "leaves row 8 out" in app.message
     app.menu("Edit", "Undo")
     assert app.cells(grid)[1][2] == "17.5"
     type_into(app, grid, 1, 1, "Cd")

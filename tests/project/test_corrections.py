@@ -10,7 +10,7 @@ from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.data.reading import ReadOptions, read_table
 from analysis.data.roles import RoleChoices
-from analysis.data.sources import TableFile
+from analysis.data.sources import TableFile, TableStep
 from analysis.data.table import Kind, Table, category_column
 from analysis.prepare.steps.columns import AddLog, Rename
 from analysis.prepare.steps.missing import Impute
@@ -103,9 +103,31 @@ def test_a_program_gives_values(tmp_path):
     for name, value in (("x", 1.234), ("day", np.datetime64("2024-03-01")), ("kind", None)):
         project = corrected(project, 1, name, value)[0]
     assert lines(project.table)[1] == ("1.234", "2024-03-01", "")
-    for row in (-1, 3, 1.5):
+    for row in (-1, 3, 1.5, {"kind": "Yes"}, {"x": 7}):
         with pytest.raises(InputError):
             corrected(project, row, "x", 1)
+
+
+def test_a_script_repeats_them(tmp_path):
+    first = read(tmp_path, GERMAN + "3,5;15.02.2024;Yes\n")
+    made = typed(first, (0, "x", "1,234"), (0, "kind", ""), (3, "day", "01.03.2024"))
+    again, rows = first, []
+    for step in made.table_steps:
+        row, *rest = step.arguments(again.source)
+        again, rows = corrected(again, row, *rest)[0], [*rows, row]
+    assert lines(again.source) == lines(made.source)
+    assert rows[0] == {"x": "1.5", "day": "2024-02-13", "kind": "Yes"} and rows[2] == 3
+
+
+def test_marks_follow_their_rows_through_a_later_step():
+    class Reverse(TableStep):
+        def apply(self, table, progress):
+            return table.take(np.arange(table.row_count)[::-1])
+
+    project = typed(project_of(mixed_table(20, missing=0)), (2, "x", "7"))
+    project = with_table_steps(project, (*project.table_steps, Reverse()), GO)[0]
+    assert list(earlier_values(project, GO)["x"]) == [17]
+    assert typed(project, (17, "x", "8")).source["x"].values[17] == 8
 
 
 def test_labels_become_numbers_with_the_last_typo(tmp_path):

@@ -163,7 +163,7 @@ class DataGrid(RowsGrid):
         state.edit_watched(
             f"{verb} {name} in row {row + 1:,}",
             change,
-            done=lambda _: news and state.message.emit(" ".join(news), False),
+            done=lambda _: state.message.emit(" ".join(news), False) if news else None,
         )
 
     def _clear(self, cell: QModelIndex) -> None:
