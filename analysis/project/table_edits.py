@@ -8,6 +8,7 @@ import numpy as np
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.wording import quoted, suggestion
+from analysis.data.correction import CorrectCell
 from analysis.data.roles import RoleChoices
 from analysis.data.sources import Relabelling, TableFile, TableStep
 from analysis.data.table import Table
@@ -20,7 +21,7 @@ from analysis.project.project import EarlierTable, Project
 from analysis.project.recipe_edits import with_steps, with_summaries
 
 # By tag. A project file names them so.
-TABLE_STEPS: dict[str, type[TableStep]] = {}
+TABLE_STEPS: dict[str, type[TableStep]] = {CorrectCell.tag: CorrectCell}
 
 
 def assembled(

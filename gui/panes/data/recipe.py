@@ -32,7 +32,7 @@ class RecipeList(View):
         self.grid.selectionModel().selectionChanged.connect(self._enable)
         self.grid.doubleClicked.connect(self._edit)
         for key, action in (("Delete", self._remove), ("Return", self._edit)):
-            QShortcut(key, self.grid, action, context=Qt.ShortcutContext.WidgetShortcut)
+            QShortcut(key, self.grid, action).setContext(Qt.ShortcutContext.WidgetShortcut)
         self._buttons = (
             tool("Edit", self._edit, "Change the step's columns or settings."),
             tool("Remove", self._remove, "Take the selected steps out of the recipe."),
