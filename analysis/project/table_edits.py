@@ -11,6 +11,7 @@ from analysis.combine.summaries import Summarise
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.wording import quoted, suggestion
+from analysis.data.correction import CorrectCell
 from analysis.data.roles import RoleChoices
 from analysis.data.sources import Relabelling, TableFile, TableStep
 from analysis.data.table import Table
@@ -23,7 +24,7 @@ from analysis.project.project import EarlierTable, Project
 from analysis.project.recipe_edits import with_steps, with_summaries
 
 # By tag. A project file names them so.
-TABLE_STEPS: dict[str, type[TableStep]] = {each.tag: each for each in (Join, Append, Summarise)}
+TABLE_STEPS: dict[str, type[TableStep]] = {each.tag: each for each in (Join, Append, Summarise, CorrectCell)}
 
 
 def assembled(
