@@ -42,6 +42,12 @@ from gui.results import Slot
 from gui.state import State
 
 Derived = TypeVar("Derived")
+_OF_ONE_TARGET = (
+    "family",
+    "link",
+    "loss",
+    "objective",
+)  # settings that another one does not inherit
 
 
 def slot_for(what: Hashable, owner: Model | None) -> Slot:
@@ -71,6 +77,7 @@ class Workbench(QObject):
         self.state = state
         self.kind = TREE.kind
         self.drafts: dict[str, dict[str, Value]] = {}  # per kind, the form's settings
+        self._drafted_for = state.project.choices.target if state.is_open else None
         self.fitting: Job | None = None  # the latest fit, for a pane to watch while it runs
         self.member = 0  # of an ensemble, the tree that the Tree pane shows
         self.explained: object = None  # the fit that the Tree pane explains by a tree of its own
@@ -88,6 +95,12 @@ class Workbench(QObject):
         return self.project.selected_model
 
     def _project_changed(self) -> None:
+        if (target := self.project.choices.target) and self._drafted_for not in (None, target):
+            self.drafts = {
+                kind: {name: value for name, value in draft.items() if name not in _OF_ONE_TARGET}
+                for kind, draft in self.drafts.items()
+            }
+        self._drafted_for = target
         self.state.results.keep_only({None, *map(scoring_key, self.project.models)})
         self.changed.emit()
 
@@ -207,6 +220,7 @@ class Workbench(QObject):
     def _adopt_settings(self, model: Model) -> None:
         if model.settings and not model.final:
             self.kind, self.drafts[model.kind] = model.kind, dict(model.settings)
+            self._drafted_for = model.roles.target
 
     def select(self, name: str) -> None:
         self.member = 0

@@ -101,5 +101,7 @@ def answer(model: Model, case: Case) -> Answer:
     detail = (
         f"{verdict} the cutoff of {rounded(model.cutoff)}, so the prediction is {quoted(decided)}."
     )
+    own = [x for x in model.fitted.own_columns(model.predictors, values) if not x.missing[0]]
+    detail += "".join(f"\n{x.name.replace('_', ' ').capitalize()}: {x.text(0)}" for x in own)
     title = f"Probability that {target} is {quoted(event)}"
     return Answer(title, rounded(shares[event]), detail, flags, values[:, 0])

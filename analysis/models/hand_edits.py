@@ -23,12 +23,15 @@ class Edit:
     """A factor as the user left it. With no column, the factors that are not fixed are refitted.
 
     `values` fix it: one for each entry, on the link's scale, and for a pair row by row. Without
-    them each entry gets the value that keeps its rows' predicted total, until the next refit.
+    them each entry gets the value that keeps its rows' predicted total, and it stays fixed or free
+    as it was, unless this `frees` it. `alone` takes out the pairs that its column is in.
     """
 
     groupings: tuple[Grouping, ...] = ()
     values: tuple[float, ...] = ()
     _: KW_ONLY
+    frees: bool = False
+    alone: bool = False
     what: str = ""
     reason: str = ""
 

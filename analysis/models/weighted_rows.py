@@ -57,3 +57,28 @@ def held_out_folds(data: TrainingData, folds: Folds, enough_rows: int) -> Iterat
             enough_rows -= len(held)
         if enough_rows <= 0:
             return
+
+
+def is_tabulated(data: TrainingData, rows: np.ndarray, target: Target) -> bool:
+    """Whether each row is a cell's count of one class. Survey weights may be whole numbers too."""
+    if not data.roles.weights or np.any(target.weight % 1):
+        return False
+    from pandas import DataFrame
+
+    cells = DataFrame(data.values(rows).T)
+    has_both = cells.duplicated().mean() > 0.25
+    return bool(has_both and not cells.assign(y=target.response).duplicated().any())
+
+
+def evidence_weights(
+    data: TrainingData, rows: np.ndarray, target: Target
+) -> tuple[np.ndarray, float]:
+    """Of two classes: weights that count what was seen, and how far they move the log odds.
+
+    Where goods were sampled one in twenty and weighted up, each bad is still one row of evidence.
+    """
+    if is_tabulated(data, rows, target):
+        return target.weight, 0.0
+    counts, totals = np.bincount(target.response.astype(int), minlength=2), target.class_weights(2)
+    factors = np.divide(counts, totals, out=np.ones(2), where=totals > 0)
+    return reweighted(target, factors).weight, float(np.log(factors[1] / factors[0]))

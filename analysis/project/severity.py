@@ -42,8 +42,10 @@ def likely_pairs(project: Project, name: str) -> list[Pair]:
     table, stride = project.table, project.source.row_count // _ROWS_LOOKED_AT + 1
     if name not in table or table[name].kind is not Kind.NUMBER:
         return []
-    averages = (step.only_for for step in project.recipe if isinstance(step, FilterRows))
-    skipped = {project.choices.exposure, *(x for x in averages if x not in project.source)} - {name}
+    filtered = {step.only_for for step in project.recipe if isinstance(step, FilterRows)}
+    if name in (averages := filtered - set(project.source.names)):
+        return []
+    skipped = {project.choices.exposure, *averages} - {name}
     numbers = {
         each.name: np.nan_to_num(each.values[::stride])
         for each in table.columns

@@ -220,3 +220,40 @@ def test_a_trees_branch_for_missing_values_reaches_its_glm():
     glm = fit(table, "y", "glm", **request_from_tree(tree).settings)
     assert "x is missing" in glm.fitted.labels
     assert_allclose(predict(glm, table), predict(tree, table), atol=0.15)
+
+
+def test_a_line_that_becomes_a_table_keeps_the_prices_of_its_thin_tail():
+    rng = np.random.default_rng(0)
+    x = 50 + rng.exponential(12, 20_000) * (rng.random(20_000) < 0.4)
+    table = table_of(x=x, y=rng.poisson(np.exp(0.025 * x - 2)))
+    own = Edited(model := fit(table, "y", "glm", family="poisson"))
+    own.apply(own.shaper("x").fixed(True))
+    assert_allclose(predict(own.model, table), predict(model, table), 0.015)
+
+
+def test_a_typed_value_outlasts_a_grouping_of_other_levels_and_a_refit():
+    own = Edited(frequency())
+    own.apply(own.shaper("region").set_to([5], 1.5))
+    own.apply(own.shaper("region").grouped([1, 2])).apply(REFIT)
+    assert np.exp(own.shaper("region").values[5]) == pytest.approx(1.5)
+    own.apply(own.shaper("region").fixed(False)).apply(REFIT)
+    assert np.exp(own.shaper("region").values[5]) != pytest.approx(1.5, 0.02)
+
+
+@pytest.mark.parametrize("refits", [(), (REFIT,)])
+def test_groups_bands_and_directions_hold_for_the_price_despite_pairs(refits):
+    rng = np.random.default_rng(1)
+    a, b, kind = *rng.uniform(0, 10, (2, 6000)), rng.integers(0, 4, 6000)
+    y = a * np.sin(b) + kind * (b - a) / 2 + rng.normal(size=6000)
+    own = Edited(fit(table_of(a=a, b=b, kind=np.array([*"wxyz"])[kind], y=y), "y", "additive"))
+    assert own.shaper("a").pairs == own.shaper("kind").pairs == 2
+    own.apply(own.shaper("kind").grouped([0, 3])).apply(own.shaper("b").with_cuts([2.5, 5, 7]))
+    own.apply(own.shaper("a").monotone([], own.chart("a").training.volume, True, True))
+    for edit in refits:
+        own.apply(edit)
+    grid = np.meshgrid(np.arange(0, 10, 0.25), [2.6, 3.5, 4.9], [*"wzx"], indexing="ij")
+    cases = table_of(a=grid[0].ravel(), b=grid[1].ravel(), kind=grid[2].ravel())
+    prices = predict(own.model, cases).reshape(grid[0].shape)
+    assert np.diff(prices, axis=0).min() > -1e-12 and np.ptp(prices, axis=1).max() < 1e-12
+    assert_allclose(prices[..., 0], prices[..., 1])
+    assert own.shaper("b").pairs == 1

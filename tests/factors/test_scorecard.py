@@ -6,6 +6,7 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import ks_2samp
 
+from analysis.data.table import number_column
 from analysis.families.scorecard import card, evidence
 from analysis.models.hand_edits import Edit
 from analysis.models.scoring import score
@@ -124,3 +125,22 @@ def test_awkward_columns_give_a_sensible_card(rows):
     model = fit(table, "bad", "scorecard", many_levels="keep")
     assert [x.key for x in model.fitted.form.tables if x.values.any()] == [(3,)]
     assert np.mean((predict(model, table)[:, 1] > 0.5) == bad) > 0.95
+
+
+@pytest.mark.parametrize("kind", ["scorecard", "additive"])
+def test_weighting_up_the_goods_moves_only_the_base(kind):
+    table = mixed_table(800)
+    table = table.with_column(number_column("w", np.where(table["yes"].values == 0, 20.0, 1)))
+    plain, weighted = (predict(fit(table, "yes", kind, weights=x), table) for x in (None, "w"))
+    shifts = np.log(weighted[:, 0] / weighted[:, 1]) - np.log(plain[:, 0] / plain[:, 1])
+    assert np.ptp(shifts) < 1e-4 and shifts[0] == pytest.approx(np.log(20), abs=0.25)
+
+
+def test_neither_many_columns_nor_many_thin_levels_put_noise_on_the_card():
+    rng = np.random.default_rng(0)
+    noise = {f"n{at}": rng.normal(size=500) for at in range(600)}
+    y = np.where(rng.logistic(size=500) < 1.5 * noise["n0"], "bad", "good")
+    table = table_of(**noise, town=[f"T{x}" for x in rng.integers(0, 120, 500)], y=y)
+    model = fit(table, "y", "scorecard", many_levels="keep")
+    used = [each.key[0] for each in model.fitted.form.tables if each.values.any()]
+    assert used[0] == 0 and len(used) <= 2 and 600 not in used

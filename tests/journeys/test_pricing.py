@@ -22,6 +22,10 @@ def test_a_severity_is_one_step_and_the_product_another(app, tmp_path):
     models = app.workspace.models.list
     app.context(models.viewport(), models.rect().center(), "Frequency × severity: GLM 1 × Sev")
     assert (app.model.name, app.project.choices.target) == ("Freq × sev 1", "cost")
+    app.pick(app.go("Models").family, "Generalised")
+    app.fit()
+    assert app.model.fitted.distribution.name == "tweedie"
+    app.menu("Edit", "Undo")
     app.visit_every_tab(["Regression", "Evaluate", "Explain", "Predict", "Export"])
     app.pick(app.go("Models").family, "Frequency")
     assert app.field("Made of").currentText() == "GLM 1 × Severity 1"

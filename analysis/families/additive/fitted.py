@@ -11,7 +11,6 @@ from analysis.core.one_thread import one_blas_thread
 from analysis.core.progress import Progress
 from analysis.core.settings import Values
 from analysis.core.wording import named
-from analysis.data.target import Target
 from analysis.families.additive import building
 from analysis.families.additive.binning import Binned, binned, fine_axis
 from analysis.families.additive.response import Response
@@ -19,7 +18,6 @@ from analysis.families.additive.settings import forced_pairs, refuse_monotone_pa
 from analysis.families.additive.solver import Solver
 from analysis.families.additive.tabulating import table_of
 from analysis.families.additive.terms import main_effect, pair
-from analysis.families.regression.distributions import is_whole
 from analysis.families.regression.fitted import FittedLinear, RowBasis
 from analysis.families.regression.form import LinearForm
 from analysis.families.regression.formula import parse_formula
@@ -29,6 +27,7 @@ from analysis.families.regression.tables import Axis, FactorTable, Key
 from analysis.models.monotone import directions
 from analysis.models.protocol import Fit
 from analysis.models.training import TrainingData
+from analysis.models.weighted_rows import evidence_weights, is_tabulated
 from analysis.prepare.encoding import Predictor
 
 
@@ -90,17 +89,6 @@ class FittedAdditive(FittedLinear):
         return new.for_event(form.modelled[0]) if form.modelled else new
 
 
-def _is_tabulated(data: TrainingData, rows: np.ndarray, target: Target) -> bool:
-    """Whether each row is a cell's count of one class. Survey weights may be whole numbers too."""
-    if not data.roles.weights or not is_whole(target.weight):
-        return False
-    from pandas import DataFrame
-
-    cells = DataFrame(data.values(rows).T)
-    is_second = cells.duplicated()
-    return bool(is_second.mean() > 0.25 and not cells.assign(y=target.response).duplicated().any())
-
-
 class _Fitting:
     """The rows and their likelihood. Of two classes it is always the second that is modelled."""
 
@@ -120,12 +108,19 @@ class _Fitting:
         per_unit = data.roles.exposure is not None and not self.distribution.traits.for_counts
         self.basis = RowBasis(per_unit, kept)
         groups = None if data.groups is None else data.groups[self._weighed]
-        self.response = Response.of(target, link, self.distribution.power or 0, groups)
-        if link == "logit" and _is_tabulated(data, self._weighed, target):
-            self.response = replace(self.response, cases=float(target.weight.mean()))
+        self.response = self._whole = Response.of(
+            target, link, self.distribution.power or 0, groups
+        )
         # Sampling by class moves the log odds by a known amount.
-        self._sampling = float(np.log(kept[1] / kept[0])) if kept else 0.0
-        self.solver = Solver(self.response, self._eta(held), settings["smoothing"], progress)
+        self._sampling, shift = float(np.log(kept[1] / kept[0])) if kept else 0.0, 0.0
+        if link == "logit" and data.roles.weights:
+            weight, shift = evidence_weights(data, self._weighed, target)
+            self.response = replace(self.response, weight=weight / weight.mean())
+            if is_tabulated(data, self._weighed, target):
+                self.response = replace(self.response, cases=float(weight.mean()))
+        self.solver = Solver(
+            self.response, self._eta(held) + shift, settings["smoothing"], progress
+        )
 
     def column(self, at: int) -> np.ndarray:
         predictor = self.data.predictors[at]
@@ -155,7 +150,7 @@ class _Fitting:
         """Those in `whole` keep their axes, and stay even if they are flat."""
         information, weight, unit = (
             self.solver.slopes.information,
-            self.response.weight,
+            self._whole.weight,
             self.response.unit,
         )
         terms = sorted(self.solver.terms, key=lambda term: (len(term.key), term.key))
@@ -163,7 +158,7 @@ class _Fitting:
         return [table for table in found if table]
 
     def form(self, tables: Sequence[FactorTable]) -> LinearForm:
-        response = self.response
+        response = self._whole
         intercept = response.origin + response.unit * response.balancing(self._eta(tables))
         return LinearForm(
             response.link,

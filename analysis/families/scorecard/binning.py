@@ -10,6 +10,7 @@ from analysis.prepare.encoding import Predictor
 
 FINE_BINS = 40
 _FEW_LEVELS = 6  # so many stay apart, unless they are small
+_MANY_LEVELS = 32
 _DIFFERENT = 3.84  # χ² at 5%
 _SMALLEST_GAP = 30  # rows. Fewer missing values join a bin
 
@@ -86,6 +87,13 @@ def sums_of(axis: Axis, x: np.ndarray, weight: np.ndarray, bad: np.ndarray) -> n
 
 
 def _fine_axis(at: int, predictor: Predictor, x: np.ndarray) -> Axis:
+    if predictor.splits_by_subset and len(predictor.levels) > _MANY_LEVELS:
+        # Sorted by their own few rows, thin levels would seem to tell much.
+        is_thin = (
+            np.bincount(x[~np.isnan(x)].astype(int), None, len(predictor.levels)) < _SMALLEST_GAP
+        )
+        groups = [*np.flatnonzero(~is_thin)[:, None].tolist(), np.flatnonzero(is_thin).tolist()]
+        return Axis(at, groups=tuple(map(tuple, filter(None, groups))))
     if predictor.levels:
         return by_level(at, predictor)
     values, counts = np.unique(x[~np.isnan(x)], return_counts=True)
@@ -113,7 +121,10 @@ def binned(
         ]
     starts = _starts(sums[order], limits, weight.sum(), not predictor.splits_by_subset)
     if predictor.splits_by_subset:
-        groups = sorted(tuple(sorted(each.tolist())) for each in np.split(order, starts[1:]))
+        cells = np.split(order, starts[1:])
+        groups = sorted(
+            tuple(sorted(x for cell in own for x in fine.groups[cell])) for own in cells
+        )
         axis = Axis(at, groups=tuple(groups))
     elif predictor.levels:
         ends = itertools.pairwise([0, *order[starts[1:]].tolist(), len(predictor.levels)])

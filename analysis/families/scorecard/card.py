@@ -128,7 +128,7 @@ def separation_text(bands: ScoreBands, part: Part) -> str:
 
 
 def _points(lines: list[Line]) -> Tabular:
-    """In two halves side by side, each of whole characteristics."""
+    """In two halves side by side, each of whole characteristics unless one is very long."""
     names = [line.characteristic for line in lines]
     starts = [names.index(name) for name in dict.fromkeys(names)]
     cells = [
@@ -136,6 +136,9 @@ def _points(lines: list[Line]) -> Tabular:
         for at, x in enumerate(lines)
     ]
     middle = min([*starts[1:], len(lines)], key=lambda start: abs(start - len(lines) / 2))
+    if max(middle, len(lines) - middle) > _ROWS_ON_A_PAGE - 2:
+        middle = (len(lines) + 1) // 2
+        cells[middle][0] = names[middle] + ("" if middle in starts else ", continued")
     halves = zip_longest(cells[:middle], cells[middle:], fillvalue=["", "", ""])
     return Tabular(["Characteristic", "Bin", "Points"] * 2, [a + b for a, b in halves], 6)
 

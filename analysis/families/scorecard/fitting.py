@@ -29,12 +29,14 @@ from analysis.families.scorecard import evidence
 from analysis.families.scorecard.binning import Limits, binned, fit_of, sums_of
 from analysis.models.protocol import Fit
 from analysis.models.training import Outcome, TrainingData
+from analysis.models.weighted_rows import evidence_weights
 from analysis.prepare.encoding import Predictor
 from analysis.prepare.steps.selection import log_p_value
 
 BINOMIAL = Distribution("binomial")
 REASONS = 3
 _ENTRY = math.log(0.02)  # the p-value of a characteristic's bins, on their own
+_FALSE_SHARE = 0.1  # of those that enter
 _STAYS = 1.96  # the z of its slope among the others
 _MOST_TRIED = 60
 
@@ -82,13 +84,14 @@ class FittedScorecard(FittedLinear):
         settings: Values,
         progress: Progress,
     ) -> LinearForm:
-        free = [
-            x for x in form.tables if x.key not in fixed and len(x.axes) == 1 and x.values.any()
-        ]
+        first = {table.axes for table in self.form.tables}
+        free = [x for x in form.tables if x.key not in fixed and len(x.axes) == 1]
+        free = [x for x in free if x.values.any() or x.axes not in first]  # new bins get a chance
         rows = _Rows(data, form.modelled[0])
         held = replace(form, tables=tuple(x for x in form.tables if x not in free))
         axes = [table.axes[0] for table in free]
-        new = rows.card(held, axes, axes, self.scale, progress)
+        kept = [table.axes[0] for table in free if table.values.any()]
+        new = rows.card(held, axes, kept, self.scale, progress)
         by_key = {table.key: table for table in new.tables}
         return replace(new, tables=tuple(by_key[table.key] for table in form.tables))
 
@@ -134,8 +137,9 @@ class _Rows:
         self.rows = data.original_rows
         weighed = self.rows[data.target_at(self.rows).weight > 0]
         self.values, target = data.values(weighed), data.target_at(weighed)
-        # Tests count rows, whatever the weights' scale.
-        self.target = target._replace(weight=target.weight / target.weight.mean())
+        # Weighting a class moves no weight of evidence, so only the base needs the true weights.
+        self.target = target._replace(weight=evidence_weights(data, weighed, target)[0])
+        self._true_weight = target.weight
         self.weight, self.bad = self.target.weight, 1.0 * (target.response == event)
 
     def totals(self, axis: Axis) -> Totals:
@@ -193,8 +197,8 @@ class _Rows:
                 FactorTable((axis,), values, abs(slope) * evidence.standard_errors(totals))
             )
         form = replace(held, tables=tuple(tables), coefficients=np.zeros((1, 1)))
-        eta, bads = form.linear_predictor(self.values)[0], np.array([self.weight @ self.bad])
-        intercept = shifts(form, eta, self.weight, bads) - scale.origin
+        eta, bads = form.linear_predictor(self.values)[0], np.array([self._true_weight @ self.bad])
+        intercept = shifts(form, eta, self._true_weight, bads) - scale.origin
         return replace(form, coefficients=scale.origin + scale.rounded(intercept)[None])
 
 
@@ -208,6 +212,7 @@ def _kept(data: TrainingData, text: str) -> set[str]:
 def fit_scorecard(data: TrainingData, settings: Values, progress: Progress) -> Fit:
     (event,), asked = modelled_classes(data, settings["event"]), _kept(data, settings["keep"])
     rows, ranked, axes = _Rows(data, event), dict[Axis, float](), []
+    candidates: list[tuple[float, float, Axis]] = []
     limits = Limits(settings["bins"], settings["smallest"], settings["monotone_bins"])
     for at, (predictor, x) in enumerate(zip(data.predictors, rows.values, strict=True)):
         progress.report(0.6 * at / len(data.predictors), "binning")
@@ -217,8 +222,13 @@ def fit_scorecard(data: TrainingData, settings: Values, progress: Progress) -> F
         axes.append(axis)
         if predictor.name in asked:
             ranked[axis] = math.inf
-        elif df and value >= settings["least_iv"] and log_p_value(fit, df) < _ENTRY:
-            ranked[axis] = value
+        elif df and value >= settings["least_iv"] and (log_p := log_p_value(fit, df)) < _ENTRY:
+            candidates.append((log_p, value, axis))
+    # Among thousands of columns, many would pass by chance (Benjamini and Hochberg).
+    candidates.sort(key=lambda each: each[0])
+    while candidates and candidates[-1][0] > math.log(_FALSE_SHARE * len(candidates) / len(axes)):
+        candidates.pop()
+    ranked |= {axis: value for _, value, axis in candidates}
     tried = sorted(ranked, key=lambda axis: -ranked[axis])[: max(_MOST_TRIED, len(asked))]
     kept = [axis for axis in tried if ranked[axis] == math.inf]
     fills = np.zeros(len(axes))

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QAbstractButton, QLayout, QMenu
 
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
-from analysis.core.wording import rounded
+from analysis.core.wording import counted, rounded
 from analysis.evaluate.glossary import METRICS
 from analysis.families.regression.factors.chart import Chart, chart_of
 from analysis.families.regression.factors.editing import applied
@@ -139,6 +139,7 @@ class ChartView(FactorView):
         )
         self.bands = menu_tool("Bands", self._add_bandings, "Cut it into bands of about equal size")
         self.reset = tool("Reset", self._reset, "Take back every edit of this factor")
+        self.remove = shaping("Remove", lambda x: x.shaper.removed(), "Give this pair no effect")
         self.fixed = check_box(
             "Fixed",
             help_="A refit keeps these values. Otherwise it keeps only the bands or groups.",
@@ -150,7 +151,9 @@ class ChartView(FactorView):
             "Estimate all that is not fixed again, around what is",
         )
         tools = (self.group, self.part_them, self.bands, self.smooth, self.monotone, self.reset)
-        return row(self._scale, self.value, *tools, STRETCH, self.fixed, self.refit, gap=4)
+        return row(
+            self._scale, self.value, *tools, self.remove, STRETCH, self.fixed, self.refit, gap=4
+        )
 
     def _make_fields(self) -> QLayout:
         self.edges = line_edit(
@@ -186,10 +189,15 @@ class ChartView(FactorView):
 
     def _add_directions(self, menu: QMenu) -> None:
         def make(rises: bool, chart: Chart) -> Edit:
-            return chart.shaper.monotone(self.entries, chart.training.volume, rises, chart.rises)
+            up = chart.rises and not chart.shaper.scale.step  # points fall as the risk rises
+            return chart.shaper.monotone(self.entries, chart.training.volume, rises, up)
 
-        for text, rises in (("Only rising", True), ("Only falling", False)):
-            menu.addAction(text, partial(self._edit, partial(make, rises)))
+        if self.chart:
+            shaper = self.chart.shaper
+            subject = "Points only" if shaper.scale.step else "Only"
+            pairs = f", without its {counted(shaper.pairs, 'pair')}" if shaper.pairs else ""
+            for way, rises in (("rising", True), ("falling", False)):
+                menu.addAction(f"{subject} {way}{pairs}", partial(self._edit, partial(make, rises)))
 
     def _add_bandings(self, menu: QMenu) -> None:
         def make(count: int, chart: Chart) -> Edit:
@@ -303,6 +311,7 @@ class ChartView(FactorView):
                 shaper.scale.text(values[0]).replace(",", "") if len(values) == 1 else ""
             )
         self.value.setEnabled(bool(entries))
+        self.remove.setVisible(shaper.is_pair)
         self.group.setEnabled(is_single and len(entries) > 1)
         self.part_them.setEnabled(is_single and bool(entries))
         self.smooth.setEnabled(is_single and len(shaper.values) > 2)
@@ -337,7 +346,12 @@ class ChartView(FactorView):
             self.reason.setText(reason)
         self.reason.setVisible(bool(own))
         self.hint.setVisible(not own)
-        self.hint.setText("Click a cell, and type its value." if chart.shaper.is_pair else HINT)
+        pairs = (
+            f" It is also in {counted(chart.shaper.pairs, 'pair')}." if chart.shaper.pairs else ""
+        )
+        self.hint.setText(
+            "Click a cell, and type its value." if chart.shaper.is_pair else HINT + pairs
+        )
         self.reset.setEnabled(bool(own))
         self.refit.setEnabled(
             bool(edits) and bool(edits[-1].groupings) and linear(model).automatic.refits_in_part

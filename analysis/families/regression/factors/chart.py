@@ -8,6 +8,7 @@ import numpy as np
 
 from analysis.explore.bands import multiple, round_step
 from analysis.families.regression.factors.edited import is_fixed
+from analysis.families.regression.factors.pairs import pairs_with
 from analysis.families.regression.factors.shaping import Shaper
 from analysis.families.regression.factors.study import shifts
 from analysis.families.regression.factors.tabulating import Factors
@@ -194,7 +195,8 @@ def _level(form: LinearForm, values: np.ndarray, totals: Totals) -> float:
 
 
 def _entries(study: Factors, fitted: FittedLinear, key: Key, with_errors: bool) -> Shaper:
-    return Shaper(study.table(fitted.form, key, with_errors), study.predictors, fitted.scale)
+    pairs = 0 if key[1:] else len(pairs_with(fitted.form, key[0]))
+    return Shaper(study.table(fitted.form, key, with_errors), study.predictors, fitted.scale, pairs)
 
 
 def chart_of(

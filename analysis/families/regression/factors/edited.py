@@ -68,5 +68,9 @@ class FittedEdited(FittedLinear):
 
 def is_fixed(fitted: Fitted, columns: frozenset[str]) -> bool:
     """Whether a refit keeps that factor's values."""
-    own = [edit for edit in fitted.edits if edit.columns == columns]
-    return bool(own and own[-1].values)
+    for edit in reversed(fitted.edits):
+        if edit.alone and edit.columns < columns:
+            return True
+        if edit.columns == columns and (edit.values or edit.frees):
+            return bool(edit.values)
+    return False

@@ -12,6 +12,7 @@ from analysis.core.progress import Progress
 from analysis.core.wording import counted, quoted
 from analysis.evaluate.refitting import data_of
 from analysis.families.regression.factors.edited import FittedEdited, is_fixed
+from analysis.families.regression.factors.pairs import with_pairs_regrouped, without_pairs
 from analysis.families.regression.factors.study import has_factors
 from analysis.families.regression.factors.tabulating import Factors, with_table
 from analysis.families.regression.fitted import FittedLinear
@@ -77,7 +78,8 @@ def _table(study: Factors, fitted: FittedLinear, edit: Edit) -> FactorTable:
         axes, values = axes[::-1], None if values is None else values.T.copy()
     if values is None:
         old = study.table(fitted.form, tuple(axis.predictor for axis in axes))
-        values = study.automatic.regrouped(old, axes, partial(study.totals, fitted.form))
+        if edit.frees or not is_fixed(fitted, edit.columns):
+            values = study.automatic.regrouped(old, axes, partial(study.totals, fitted.form))
         values = _levelled(study, fitted, axes) if values is None else values
     return FactorTable(axes, fitted.scale.rounded(values.astype(float)))
 
@@ -115,7 +117,12 @@ def applied(study: Factors, fitted: FittedLinear, edit: Edit, progress: Progress
             np.abs(table.values) < (_LARGEST if fitted.scale.multiplies else study.reach)
         ):
             raise InputError(f"That edit of {quoted(edit.subject)} is too extreme to compute with.")
-        form = _rebalanced(study, fitted, with_table(fitted.form, table), mean)
+        form, (axis, *other) = with_table(fitted.form, table), table.axes
+        if edit.alone and not other:
+            form = without_pairs(study, form, axis.predictor)
+        elif not other and (old := study.table(fitted.form, table.key).axes[0]) != axis:
+            form = with_pairs_regrouped(study, form, old, axis)
+        form = _rebalanced(study, fitted, form, mean)
         _refuse_impossible(study, form, edit)
     elif not automatic.refits_in_part:
         raise InputError("A penalised fit cannot be refitted in part. Fit a plain GLM to do that.")

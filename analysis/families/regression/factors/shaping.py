@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from analysis.core.errors import InputError
-from analysis.core.wording import listed
+from analysis.core.wording import counted, listed
 from analysis.families.regression.factors.editing import grouping_of
 from analysis.families.regression.scale import Scale
 from analysis.families.regression.tables import Axis, FactorTable, by_level
@@ -29,6 +29,7 @@ class Shaper:
     table: FactorTable
     predictors: Sequence[Predictor]
     scale: Scale
+    pairs: int = 0  # those that its predictor is in
 
     @property
     def axis(self) -> Axis:
@@ -104,7 +105,11 @@ class Shaper:
 
     def fixed(self, fixes: bool) -> Edit:
         values = self.table.values if fixes else None
-        return self._edit("Fixed" if fixes else "Freed for a refit", self.table.axes, values)
+        edit = self._edit("Fixed" if fixes else "Freed for a refit", self.table.axes, values)
+        return replace(edit, frees=not fixes)
+
+    def removed(self) -> Edit:
+        return self._edit("Took out its effect", self.table.axes, np.zeros_like(self.table.values))
 
     def _regrouped(self, what: str, axis: Axis) -> Edit:
         return self._edit(what, [axis], None)
@@ -191,4 +196,7 @@ class Shaper:
 
         own, values, weight = self._stretch(entries, volume)
         new = isotonic_regression(values, weights=weight, increasing=rises == up).x
-        return self._revalued(f"Made {self._named(own)} {'rise' if rises else 'fall'}", own, new)
+        what = f"Made {self._named(own)} {'rise' if rises else 'fall'}"
+        if self.pairs:  # which could turn it back
+            what += f", and took out {counted(self.pairs, 'pair')}"
+        return replace(self._revalued(what, own, new), alone=self.pairs > 0)

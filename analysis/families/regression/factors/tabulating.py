@@ -17,8 +17,8 @@ from analysis.families.regression.tables import Axis, FactorTable, Key, by_level
 from analysis.families.regression.terms import Basis, FactorKind, spans
 from analysis.models.protocol import Model
 
-MOST_VALUES = 100  # of a number, up to which a curve has an entry for each
-CURVE_BANDS, PAIR_BANDS = 50, 8
+MOST_VALUES = 200  # of a number, up to which a curve has an entry for each
+CURVE_BANDS, EVEN_BANDS, PAIR_BANDS = 50, 150, 8
 
 
 class Spread(NamedTuple):
@@ -61,11 +61,23 @@ class Factors(FactorStudy):
         known = (rows > 0) & ~np.isnan(values)
         return Spread(values[known], volume[known])
 
-    def cuts(self, at: int, bands: int, most_values: int = 0) -> tuple[float, ...]:
+    def cuts(self, at: int, bands: int) -> tuple[float, ...]:
         """Into about equal volumes, or else between all the values if those are so few."""
-        values, volume = self.spread(at)
-        count = len(values) if len(values) <= most_values else bands
-        return round_cuts(self.predictors[at], values, volume, count)
+        return round_cuts(self.predictors[at], *self.spread(at), bands)
+
+    def _curve_cuts(self, at: int) -> tuple[float, ...]:
+        """By width as well as by volume, or a thin tail would be one band with one price."""
+        values, predictor = self.spread(at).values, self.predictors[at]
+        if len(values) <= MOST_VALUES:
+            return self.cuts(at, len(values))
+        # A gap counts for at most one band, so that a wild value does not take them all.
+        widths = np.gradient(values)
+        for _ in range(8):
+            widths = np.minimum(widths, widths.sum() / EVEN_BANDS)
+        cuts = np.array(
+            self.cuts(at, CURVE_BANDS) + round_cuts(predictor, values, widths, EVEN_BANDS)
+        )
+        return tuple(cuts[np.unique(np.searchsorted(values, cuts), return_index=True)[1]].tolist())
 
     def _axis(self, form: LinearForm, at: int, key: Key) -> Axis:
         """The coarsest on which the terms' flags do not change. A curve gets narrow bands."""
@@ -83,8 +95,8 @@ class Factors(FactorStudy):
                 axis = Axis(at, groups=tuple(map(tuple, groups.values())))
         else:
             ends = {end for b in flags for f in b.factors for end in (f.low, f.high)}
-            sizes = (CURVE_BANDS, MOST_VALUES) if len(key) == 1 else (PAIR_BANDS,)
-            ends |= set(self.cuts(at, *sizes) if is_curve else ())
+            if is_curve:
+                ends |= set(self._curve_cuts(at) if len(key) == 1 else self.cuts(at, PAIR_BANDS))
             axis = Axis(at, tuple(sorted(end for end in ends if end is not None)))
         fill = int(axis.cells(form.fills[at, None])[0])
         return replace(axis, missing=fill) if bases and not apart else axis
