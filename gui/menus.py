@@ -81,7 +81,6 @@ class Menus(QMenuBar):
         menu.addSeparator()
         self._for_projects += [
             _add(menu, "&Import settings…", files.read_again),
-            _add(menu, "Re&fresh…", files.refresh, Key.Refresh),
             _add(menu, "&Save", lambda: files.save(), Key.Save),
             _add(menu, "Save &as…", lambda: files.save(choose_path=True), "Ctrl+Shift+S"),
             _add(menu, "&Export…", self._within(lambda w: w.go_to(Pane.EXPORT))),
@@ -116,6 +115,7 @@ class Menus(QMenuBar):
             _add(menu, "&Join a file…", partial(self._combine, "join")),
             _add(menu, "&Append a file…", partial(self._combine, "append")),
             _add(menu, "&Summarise by group…", partial(self._combine, "summarise")),
+            _add(menu, "&Refresh…", self._files.refresh, Key.Refresh),
         ]
 
     def _combine(self, tag: str) -> None:

@@ -11,9 +11,9 @@ from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.core.wording import counted
 from analysis.data.reading import Reading
-from analysis.data.sources import Relabelling, TableFile
+from analysis.data.sources import FreshFile, Relabelling, TableFile, read_again
 from analysis.project.project import Project
-from analysis.project.refreshing import FreshFile, Refresh, read_again, refreshed
+from analysis.project.refreshing import Refresh, refreshed
 from gui import theme
 from gui.jobs import Job
 from gui.state import State

@@ -1,4 +1,4 @@
-"""Joining, appending and summarising, as a program sees them."""
+"""Joining, appending, summarising and correcting, as a program sees them."""
 
 from collections.abc import Hashable, Iterable, Mapping
 from enum import StrEnum
@@ -7,6 +7,7 @@ from typing import Any, Literal, Self, TypeVar, Unpack
 import pandas as pd
 
 from analysis.api.arguments import column_names, label
+from analysis.api.corrections import Row, corrected
 from analysis.api.notices import DoubtWarning, warn
 from analysis.api.tables import Data, Opened, Options, opened, read_options
 from analysis.combine.append import Append
@@ -154,4 +155,10 @@ class Combining:
         "mean", "least" or "greatest": {"claims": "count", "paid": ("amount", "sum")}.
         """
         warn(self._add_table_step(Summarise(tuple(column_names(by)), _summaries(summaries))))
+        return self
+
+    def correct(self, row: Row, column: Hashable, value: object) -> Self:
+        """Change one cell. `row` is a position from 0, or cells that only it has: {"id": 7}."""
+        self._state, notices = corrected(self._state, row, column, value)
+        warn(notices)
         return self

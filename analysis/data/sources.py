@@ -47,6 +47,32 @@ class TableFile:
 
 
 @dataclass(frozen=True, eq=False)
+class FreshFile:
+    file: TableFile
+    remarks: tuple[str, ...] = ()  # on what is in doubt
+
+
+def read_again(file: TableFile, path: Path | None, progress: Progress) -> FreshFile:
+    """That path, or else its own, with its import settings. As it was if it has not changed."""
+    if path is None and not file.has_changed():
+        return FreshFile(file)
+    path, options, remarks = path or file.path, file.options, []
+    assert path is not None
+    if path.suffix.lower() != Path(file.title).suffix.lower():
+        options = replace(options, sheet=None, encoding=None, separator=None, decimal=None)
+        options = replace(options, header_row=None, header_rows=None)
+    if options.skip_rows or options.keep_rows:
+        options = replace(options, skip_rows=(), keep_rows=())
+        remarks.append(
+            f"Rows of {file.title} were left out or kept by their numbers, which may now be those "
+            "of other rows. Choose them again under Import settings."
+        )
+    reading = read_stamped(path, options, progress)
+    remarks += (f"{path.name}: {doubt.message}" for doubt in reading.doubts)
+    return FreshFile(TableFile.of(path, options, reading), tuple(remarks))
+
+
+@dataclass(frozen=True, eq=False)
 class TableStep:
     """Makes the project's table, before the recipe. It learns nothing, and no model holds it."""
 
@@ -71,5 +97,5 @@ class TableStep:
         return self
 
     def relabelled(self, labels: Relabelling) -> Self:
-        """For a table in which those levels have new names."""
+        """For a table in which those levels have new names, each given for its earlier one."""
         return self

@@ -19,7 +19,7 @@ from analysis.data.sources import TableFile
 from analysis.data.table import Kind, date_text
 from analysis.evaluate.refitting import splitting_of
 from analysis.evaluate.scoreboard import same_rows
-from analysis.export.table_calls import TABLE_CALLS, place_of
+from analysis.export.table_calls import place_of, table_calls
 from analysis.models.composition import ModelsSetting, component_settings, is_same_fit
 from analysis.models.protocol import EVENT_SETTING, Model
 from analysis.models.registry import BASELINE_KIND, family_of
@@ -112,7 +112,7 @@ def _table_steps(project: Project) -> list[str]:
         path = _Code(f"folder / {place_of(file, project.first_file)!r}")
         return _call("lw.read", path, **_options(file.options))
 
-    calls = (TABLE_CALLS[type(step)](step, reading) for step in project.table_steps)
+    calls = table_calls(project.first_file.table, project.table_steps, reading)
     lines = [_call(f"project.{method}", *given, **named) for method, given, named in calls]
     if len(project.files) > 1:
         lines.insert(0, _Code("folder = Path(sys.argv[1]).parent if sys.argv[1:] else Path()"))

@@ -1,14 +1,17 @@
 """The call of the public API that repeats each of the table's steps."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from analysis.combine.append import Append
 from analysis.combine.join import Join, Repeats
 from analysis.combine.summaries import NewColumn, Summarise
+from analysis.core.progress import Progress
+from analysis.data.correction import CorrectCell
 from analysis.data.sources import TableFile, TableStep
+from analysis.data.table import Table
 
 Call = tuple[str, list[Any], dict[str, Any]]  # a method of Project; None is not written
 Reader = Callable[[TableFile], str]  # gives the code that reads a file
@@ -46,8 +49,19 @@ def _summarise(step: Summarise, _read: Reader) -> Call:
     return "summarise", [step.by, _summaries(step.columns)], {}
 
 
-TABLE_CALLS: dict[type[TableStep], Callable[[Any, Reader], Call]] = {
+_CALLS: dict[type[TableStep], Callable[[Any, Reader], Call]] = {
     Join: _join,
     Append: _append,
     Summarise: _summarise,
 }
+
+
+def table_calls(table: Table, steps: Sequence[TableStep], read: Reader) -> Iterator[Call]:
+    """A correction names its row by the table that it meets, so the steps before it are run."""
+    last = max((at for at, step in enumerate(steps) if isinstance(step, CorrectCell)), default=0)
+    for at, step in enumerate(steps):
+        if isinstance(step, CorrectCell):
+            yield "correct", list(step.arguments(table)), {}
+        else:
+            yield _CALLS[type(step)](step, read)
+        table = step.apply(table, Progress()) if at < last else table

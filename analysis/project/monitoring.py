@@ -10,14 +10,13 @@ from analysis.core.progress import Progress
 from analysis.core.weak_cache import weak_cache
 from analysis.core.wording import named
 from analysis.data.differences import Differences, differences
-from analysis.data.sources import Relabelling, TableFile
+from analysis.data.sources import Relabelling, TableFile, read_again
 from analysis.data.table import ColumnType, Kind, Table
 from analysis.evaluate.new_rows import NewRows, columns_read, new_rows, target_sources
 from analysis.models.protocol import Model
 from analysis.prepare.conversion import as_category
 from analysis.project.new_data import completion
 from analysis.project.project import NewData, Project
-from analysis.project.refreshing import read_again
 from analysis.project.table_edits import assembled, with_labels
 
 

@@ -50,6 +50,7 @@ class EarlierTable:
 
     title: str
     source: Table
+    by_steps: bool = False  # only joins and corrections lie between it and the present one
 
 
 @dataclass(frozen=True, eq=False)
@@ -255,6 +256,9 @@ class Project:
             return self._differences(*setup)
         title, rows = self.title_of(model), counted(model.source.row_count, "row")
         earlier = self.without_unused_tables().earlier  # as after saving
+        if any(each.by_steps and each.source is model.source for each in earlier):
+            how = "before the table was corrected or combined"
+            return ", ".join(filter(None, [how, self._differences(*setup, False)]))
         namesakes = [each.source for each in earlier if each.title == title]
         if len(namesakes) > 1 and model.source in namesakes:
             title = f"reading {namesakes.index(model.source) + 1} of {title}"

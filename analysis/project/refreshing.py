@@ -3,43 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 
 from analysis.core.progress import Progress
 from analysis.core.wording import counted, quoted
 from analysis.data.differences import Differences, differences
-from analysis.data.sources import Relabelling, TableFile, TableStep, read_stamped
+from analysis.data.sources import Relabelling, TableFile, TableStep
 from analysis.prepare.matching import match_rows
+from analysis.project.monitoring import labelled, with_new_data_read_again
 from analysis.project.project import Project
 from analysis.project.table_edits import assembled, with_labels, with_table
-
-
-@dataclass(frozen=True, eq=False)
-class FreshFile:
-    file: TableFile
-    remarks: tuple[str, ...] = ()  # on what is in doubt
-
-
-def read_again(file: TableFile, path: Path | None, progress: Progress) -> FreshFile:
-    """That path, or else its own, with its import settings. As it was if it has not changed."""
-    if path is None and not file.has_changed():
-        return FreshFile(file)
-    path, options, remarks = path or file.path, file.options, []
-    assert path is not None
-    if path.suffix.lower() != Path(file.title).suffix.lower():
-        options = replace(options, sheet=None, encoding=None, separator=None, decimal=None)
-        options = replace(options, header_row=None, header_rows=None)
-    if options.skip_rows or options.keep_rows:
-        options = replace(options, skip_rows=(), keep_rows=())
-        remarks.append(
-            f"Rows of {file.title} were left out or kept by their numbers, which may now be those "
-            "of other rows. Choose them again under Import settings."
-        )
-    reading = read_stamped(path, options, progress)
-    remarks += (f"{path.name}: {doubt.message}" for doubt in reading.doubts)
-    return FreshFile(TableFile.of(path, options, reading), tuple(remarks))
 
 
 def _steps_on(project: Project, files: Sequence[TableFile]) -> Iterator[TableStep]:
@@ -72,6 +46,25 @@ def _rows_sentence(old: Project, new: Project, labels: Relabelling, progress: Pr
     return f"{text} Rows that were held out stay held out." if old.models else text
 
 
+def _likely_labels(project: Project, found: Differences) -> Relabelling:
+    """What the user has matched for new data goes before a guess."""
+    known, labels = project.new_data.labels if project.new_data else {}, {}
+    for each in found.levels:
+        given = known.get(each.column, {}).items()
+        own = {**each.suggested, **{a: b for a, b in given if a in each.new and b in each.earlier}}
+        labels |= {each.column: own} if own else {}
+    return labels
+
+
+def _new_names(found: Differences, labels: Relabelling) -> Relabelling:
+    """Of the levels that have vanished under their earlier ones."""
+    names = {
+        each.column: {b: a for a, b in labels.get(each.column, {}).items() if b in each.vanished}
+        for each in found.levels
+    }
+    return {column: own for column, own in names.items() if own}
+
+
 def refreshed(
     project: Project, files: Sequence[TableFile], labels: Relabelling | None, progress: Progress
 ) -> Refresh:
@@ -79,9 +72,17 @@ def refreshed(
     steps = tuple(_steps_on(project, files))
     source, kept, lost = assembled(files[0].table, steps, progress.stage(0, 3, ""))
     found = differences(project.source, source)
-    labels = found.suggested if labels is None else labels
-    if labels and (renamed := tuple(step.relabelled(labels) for step in steps)) != steps:
-        source, kept, lost = assembled(files[0].table, renamed, progress.stage(1, 3, ""))
+    labels = _likely_labels(project, found) if labels is None else labels
+    if names := _new_names(found, labels):
+        steps = tuple(step.relabelled(names) for step in steps)
+        source, kept, lost = assembled(files[0].table, steps, progress.stage(1, 3, ""))
     new, more = with_table(project, files[0], kept, source, progress.stage(2, 3, ""), labels)
+    new, remarks = with_new_data_read_again(new, progress)
+    if new.new_data and new.source is not project.source:
+        tested = match_rows(with_labels(source, labels), labelled(new.new_data), progress).earlier
+        if np.mean(tested >= 0) > 0.5:
+            title, new = new.new_data.file.title, replace(new, new_data=None)
+            remarks = (f"The table now has the rows of {title}, so they are new data no longer.",)
+    more += remarks
     rows = _rows_sentence(project, new, labels, progress)
     return Refresh(new, found, labels, rows, (*lost, *more))

@@ -24,7 +24,9 @@ from analysis.project.project import EarlierTable, Project
 from analysis.project.recipe_edits import with_steps, with_summaries
 
 # By tag. A project file names them so.
-TABLE_STEPS: dict[str, type[TableStep]] = {each.tag: each for each in (Join, Append, Summarise, CorrectCell)}
+TABLE_STEPS: dict[str, type[TableStep]] = {
+    each.tag: each for each in (Join, Append, Summarise, CorrectCell)
+}
 
 
 def assembled(
@@ -123,9 +125,13 @@ def with_table(
     )
     if _same_cells(project.source, source):
         return made, []
-    earlier = (
-        *project.without_unused_tables().earlier,
-        EarlierTable(project.title, project.source),
+    by_steps = file.table is project.first_file.table
+    earlier = tuple(
+        replace(each, by_steps=each.by_steps and by_steps)
+        for each in (
+            *project.without_unused_tables().earlier,
+            EarlierTable(project.title, project.source, by_steps),
+        )
     )
     runs = (replace(r, earlier_table=r.earlier_table or project.title) for r in project.tuning)
     bare = replace(made, source=source, recipe=(), choices=RoleChoices(), partition=Partition())

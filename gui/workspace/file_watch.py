@@ -25,7 +25,10 @@ class FileWatch(Banner):
         self._follow_project()
 
     def _follow_project(self) -> None:
-        files = self._state.project.files if self._state.is_open else ()
+        files: list[TableFile] = []
+        if self._state.is_open:
+            project = self._state.project
+            files = [*project.files, *([project.new_data.file] if project.new_data else [])]
         if (watched := [each for each in files if each.path]) != self._watched:
             self._watched = watched
             self._announce([])

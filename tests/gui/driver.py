@@ -197,6 +197,7 @@ class Driver:
     def select_model(self, name):
         models = self.workspace.models.list
         item = models.findItems(name, Qt.MatchFlag.MatchExactly)[0]
+        models.scrollToItem(item)
         self.click(models.viewport(), models.visualItemRect(item).center())
 
     def tick(self, *names):

@@ -13,13 +13,15 @@ from sklearn.metrics import roc_auc_score
 
 import analysis as lw
 from analysis.core.progress import Progress
+from analysis.data.sources import read_again
 from analysis.evaluate.assessment import figures
 from analysis.evaluate.movement import curves, movement
+from analysis.export.script import as_script
 from analysis.families.regression.results.changes import coefficient_changes
 from analysis.prepare.matching import match_rows
 from analysis.prepare.partition import Part
 from analysis.project import edits
-from analysis.project.refreshing import read_again, refreshed
+from analysis.project.refreshing import refreshed
 from analysis.project.storage import load_project, save_project
 from analysis.project.versions import due, refit_all, with_versions
 from tests.pricing.policies import policies
@@ -215,3 +217,18 @@ def test_no_figure_is_on_rows_that_the_old_model_was_trained_on(start):
     scores = predict(old, after.source)[fair, old.event]
     expected = roc_auc_score(NEXT.claimed[fair] == old.outcome.classes[old.event], scores)
     assert figures(old, found.results[0])["auc"] == pytest.approx(expected)
+
+
+def test_a_correction_follows_a_renamed_level_and_is_in_the_script(start, tmp_path, monkeypatch):
+    row = FIRST.iloc[300:].query("area == 'C'").index[0]
+    start.fit("tree", "claimed", predictors=FEW)
+    start.correct({"policy_id": FIRST.policy_id[row]}, "area", "A")
+    assert "before the table was corrected" in start._state.staleness(start["Tree 1"]._model)
+    after = refresh(start, NEXT.replace({"area": {"C": "Centre"}})).project
+    assert "an earlier reading" in after.staleness(after.model("Tree 1"))
+    assert after.source["area"].text(NEXT.index.get_loc(row)) == "A"
+    monkeypatch.setattr("sys.argv", ["script", str(after.file.path)])
+    exec(as_script(after := refitted(after)), space := {})
+    again = space["project"]._state.model("Tree 1 v2")
+    assert again.parts.tolist() == after.parts.tolist()
+    assert again.source["area"].values.tolist() == after.source["area"].values.tolist()

@@ -18,5 +18,5 @@ def step_grid(
     grid.verticalHeader().show()
     grid.doubleClicked.connect(edit)
     for key, action in (("Delete", remove), ("Return", edit)):
-        QShortcut(key, grid, action, context=Qt.ShortcutContext.WidgetShortcut)
+        QShortcut(key, grid, action).setContext(Qt.ShortcutContext.WidgetShortcut)
     return grid

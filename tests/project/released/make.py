@@ -9,8 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
+from analysis.combine.append import Append
+from analysis.combine.join import Join
+from analysis.combine.summaries import NewColumn
 from analysis.core.progress import Progress
 from analysis.data.roles import Roles
+from analysis.data.sources import TableFile
 from analysis.evaluate import refitting
 from analysis.metrics.cutoffs import Costs
 from analysis.models.fitting import Request
@@ -18,9 +22,14 @@ from analysis.models.hand_edits import Edit, Grouping
 from analysis.models.registry import KINDS, family_of
 from analysis.models.scoring import score
 from analysis.project import edits
+from analysis.project.corrections import correct
+from analysis.project.monitoring import with_new_data
 from analysis.project.storage import FORMAT, save_project
+from analysis.project.table_edits import with_table_steps
+from analysis.project.versions import Refits, refitted, with_versions
 from analysis.tree.profile import Division
 from tests.prepare.recipes import project_with_every_step
+from tests.tables import mixed_table, table_of
 
 HERE = Path(__file__).parent
 SMALL = {"trees": 3, "rounds": 4, "folds": 3}
@@ -48,8 +57,16 @@ def with_model(project, kind, roles, **settings):
     return edits.add_models(project, edits.fit_with_baseline(project, request, Progress()))
 
 
+def with_combined_table(project):
+    regions = TableFile("regions.csv", table_of(region=["R1", "R2"], size=[3, 5]))
+    more = TableFile("more.csv", mixed_table(20, 1))
+    join = Join(regions, (("region", "region"),), (NewColumn("size", "size"),))
+    project = with_table_steps(project, [Append((more,)), join], Progress())[0]
+    return correct(project, 3, "weight", "1.5", Progress())[0]
+
+
 def project_with_everything():
-    project = project_with_every_step()
+    project = with_combined_table(project_with_every_step())
     few = ("x", "zed", "region", "PC1")
     numbers, classes = Roles("weight", few), Roles("small", few)
     members = {"members": "tree,glm"}
@@ -79,7 +96,15 @@ def project_with_everything():
     project = edits.add_models(
         project, [refitting.refit_on_all_rows(tree, project.source, Progress())]
     )
-    return edits.set_cutoff(edits.set_costs(project, "yes", Costs(1, 2, 9, -1)), tree.name, 0.3)
+    project = edits.set_costs(project, "yes", Costs(1, 2, 9, -1))
+    return with_later_data(edits.set_cutoff(project, tree.name, 0.3))
+
+
+def with_later_data(project):
+    """With a model's next version, and a file to test on."""
+    old = project.model("Tree 1")
+    project = with_versions(project, Refits(((old, tuple(refitted(project, old, Progress()))),)))
+    return with_new_data(project, TableFile("next.csv", mixed_table(30, 2)), {"plan": {"b": "B"}})
 
 
 if __name__ == "__main__":
