@@ -28,7 +28,7 @@ from analysis.prepare.expression import (
 MISSING = Constant(None)
 COMPARISONS = ("<", "<=", ">", ">=", "=", "!=")
 # Every language spells these with each argument once. The others get variables as arguments.
-_READ_ONCE = ("+", "-", "*", "abs", "coalesce", "is_missing", *COMPARISONS)
+_READ_ONCE = ("+", "-", "*", "abs", "coalesce", "is_missing", "marked_in", *COMPARISONS)
 _LONG_NUMERAL = re.compile(r"-?(\d+\.\d{12,}|[\d.]+e[+-]\d+|(?=[\d.]{16})\d+\.\d+)")
 _LONGEST_RUN = 40  # SQLite limits both the depth of a sum and the number of arguments
 
@@ -45,6 +45,23 @@ class Assignment:
     variable: str
     title: str
     expression: Expression
+
+    @cached_property
+    def reads(self) -> tuple[str, ...]:
+        return columns_in(self.expression)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Walked(Apply):
+    """The sum of trees that are given as data, for a language with loops. It is a whole assignment.
+
+    A table is a JSON list: the way in, and then a [place, test, operand, way if so, way if not] for
+    each split. A way is a position in the list or, if it is a float, the leaf's value. The test is
+    `<`, `>=` or `marked_in`, of the argument at that place, and a missing value never passes it.
+    A level's code, from 0, is marked in a text of 0s and 1s that has a 1 there.
+    """
+
+    tables: tuple[str, ...]
 
 
 @dataclass
@@ -99,6 +116,8 @@ class Program:
         def named(part: Expression) -> Expression:
             return part if isinstance(part, Constant) else self.assign(f"part of {title}", part)
 
+        if isinstance(node, Ref | Constant | Walked):
+            return node
         if isinstance(node, Lookup | Bands):
             return replace(node, subject=named(node.subject))
         if not isinstance(node, Apply):
@@ -157,7 +176,7 @@ class Program:
         wanted, kept = {each.column for each in self.outputs.values()}, []
         for assignment in reversed(self.assignments):
             if assignment.variable in wanted:
-                wanted.update(columns_in(assignment.expression))
+                wanted.update(assignment.reads)
                 kept.append(assignment)
         inputs = [each for each in self.inputs if each.variable in wanted]
         return replace(self, inputs=inputs, assignments=kept[::-1])
@@ -190,14 +209,16 @@ def joined(function: str, parts: Sequence[Expression]) -> Expression:
 
 def run_of(node: Apply) -> Iterator[Expression]:
     """The operands of a + b + c, from left to right."""
-    left, right = node.arguments
+    left, *others = node.arguments
     yield from (
         run_of(left) if isinstance(left, Apply) and left.function == node.function else [left]
     )
-    yield right
+    yield from others
 
 
 def is_never_missing(node: Expression) -> bool:
+    if isinstance(node, Apply) and node.function in COMPARISONS:
+        return all(map(is_never_missing, node.arguments))
     if isinstance(node, Apply):
         return node.function == "is_missing" or (
             node.function == "coalesce" and is_never_missing(node.arguments[-1])
@@ -257,13 +278,18 @@ class Style(NamedTuple):
 
     deepest: int = 1000  # nesting of conditions
     as_relativities: bool = False  # factors to multiply, where the model allows
+    has_loops: bool = False  # so that many trees can be `Walked`
+    is_wide: bool = False  # it holds any number of variables, so each tree can have its own
+    most_splits: float = math.inf  # in an ensemble
+    language: str = ""  # as a refusal names it
+    alternative: str = ""  # what a refusal ends with
 
 
 class Predictions(NamedTuple):
     """A family's part of a program."""
 
     values: list[Expression]  # a number, or each class's probability
-    chosen: Expression | None = None  # the class, if that is not simply the likeliest
+    chosen: Expression | None = None  # as `Fitted.decide`, if that is not simply the likeliest
     effects: Sequence[Ref] = ()  # the variables that hold each Rating's part
     description: str = ""
     labels: Mapping[str, Expression] = {}  # further outputs, such as a leaf's name

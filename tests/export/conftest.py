@@ -8,8 +8,10 @@ import pytest
 
 from analysis.core.progress import Progress
 from analysis.data.table import Table, category_column, number_column
+from analysis.families.ensembles.members import Member, write_members
 from analysis.models.fitting import Request, fit_model
 from analysis.prepare.steps import columns, rows
+from tests.export import postgresql
 from tests.factors.shaping import edited_in_every_way
 from tests.prepare.recipes import TABLE as DATED
 from tests.prepare.recipes import project_with_every_step
@@ -74,6 +76,15 @@ def _plain(target, kind, **settings):
     return fit(DATED, target, kind, **settings), DATED
 
 
+def _pooled(kind, **settings):
+    rng = np.random.default_rng(4)
+    level = np.minimum(rng.geometric(0.02, 3000), 400)
+    table = table_of(make=[f"m{at}" for at in level], y=level % 3 + rng.normal(size=3000))
+    model = fit(table, "y", kind, **settings)
+    assert model.predictors[0].pooled
+    return model, table
+
+
 def _edited(target, kind, **settings):
     return edited_in_every_way(fit(DATED, target, kind, **settings)), DATED
 
@@ -122,6 +133,56 @@ _MAKERS = {
     ),
     **{f"formula {at}": lambda text=text: _with_formula(text) for at, text in enumerate(FORMULAS)},
 }
+_UNDER = (rows.Resample(rows.Sampling.UNDER),)
+_FEW = {"trees": 4, "minbucket": 5}
+_SHORT = {"rounds": 5, "early_stopping": False}
+_MIXED = write_members(
+    [
+        Member("Tree", "tree", {"folds": 0}, ("z", "region")),
+        Member("GLM", "glm", predictors=("plan", "x"), weight=2),
+        Member("Forest", "forest", {"trees": 2, "minbucket": 1}),
+        Member("Boosting", "boosting", _SHORT),
+    ]
+)
+_NESTED = write_members(
+    [Member("Voting", "voting", {"members": _MIXED}), Member("Tree", "tree", {"loss": "0,1;4,0"})]
+)
+_ENSEMBLES = {
+    "forest with tied votes": lambda: _plain("yes", "forest", trees=6, minbucket=1),
+    "forest of many stumps": lambda: _plain("grade", "forest", trees=120, minbucket=9, maxdepth=1),
+    "forest with every step": lambda: _with_every_step("forest", **_FEW),
+    "forest of awkward text": lambda: _with_awkward_text("forest", **_FEW),
+    "weighted forest": lambda: _plain("yes", "forest", class_weights="balanced", **_FEW),
+    "undersampled forest": lambda: _plain("grade", "forest", recipe=_UNDER, **_FEW),
+    "forest of rates": lambda: _plain("claims", "forest", exposure="exposure", **_FEW),
+    "forest of bare roots": lambda: _plain("amount", "forest", trees=2, minbucket=10**6),
+    "bagging of dates": lambda: _plain("amount", "bagging", predictors=["when", "plan"], **_FEW),
+    "boosting": lambda: _plain("amount", "boosting", monotone="+x", **_SHORT),
+    "boosting of pooled levels": lambda: _pooled("boosting", **_SHORT),
+    "undersampled boosting": lambda: _plain("yes", "boosting", recipe=_UNDER, **_SHORT),
+    "boosting of classes": lambda: _plain("grade", "boosting", **_SHORT),
+    "Poisson boosting": lambda: _plain("claims", "boosting", exposure="exposure", **_SHORT),
+    "Gamma boosting": lambda: _plain("weight", "boosting", loss="gamma", **_SHORT),
+    "Tweedie boosting": lambda: _plain(
+        "weight", "boosting", loss="tweedie", exposure="exposure", **_SHORT
+    ),
+    "AdaBoost": lambda: _plain("yes", "adaboost", rounds=6),
+    "AdaBoost's median": lambda: _plain("amount", "adaboost", rounds=6, maxdepth=3),
+    "uncalibrated AdaBoost": lambda: _plain(
+        "grade", "adaboost", rounds=6, calibrate=False, recipe=_UNDER
+    ),
+    "soft vote": lambda: _plain("yes", "voting", members=_MIXED, recipe=_UNDER),
+    "hard vote": lambda: _plain("yes", "voting", members=_MIXED, vote="hard"),
+    "hard vote of a vote": lambda: _plain("yes", "voting", members=_NESTED, vote="hard"),
+    "hard vote of classes": lambda: _plain(
+        "grade", "voting", members=_MIXED.replace("glm", "logistic"), vote="hard"
+    ),
+    "stack": lambda: _plain("amount", "stacking", members=_MIXED, folds=2),
+    "stack of classes": lambda: _plain("yes", "stacking", members=_MIXED, folds=2, recipe=_UNDER),
+    "stack of rates": lambda: _plain(
+        "claims", "stacking", members=_MIXED, folds=2, exposure="exposure"
+    ),
+}
 
 
 def _spoilt(table):
@@ -146,13 +207,21 @@ def _spoilt(table):
 
 @cache
 def _case(name):
-    model, table = _MAKERS[name]()
+    model, table = (_MAKERS | _ENSEMBLES)[name]()
     return model, _spoilt(table)
 
 
-@pytest.fixture(params=_MAKERS)
+@pytest.fixture(params=[*_MAKERS, *_ENSEMBLES])
 def case(request):
     return _case(request.param)
+
+
+@pytest.fixture(scope="session")
+def psql():
+    if postgresql.PROGRAMS is None:
+        pytest.skip("needs PostgreSQL, which CI installs")
+    with postgresql.server() as run:
+        yield run
 
 
 @pytest.fixture(scope="session")

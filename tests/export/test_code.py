@@ -1,5 +1,7 @@
 """Exported code is run, and must give the app's own predictions."""
 
+import csv
+import io
 import itertools
 import re
 import shutil
@@ -16,12 +18,14 @@ from python_calamine import CalamineWorkbook
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
 from analysis.data.table import Kind
+from analysis.export.code.dialects import DUCKDB, POSTGRESQL, SQLITE
 from analysis.export.code.python import as_python
-from analysis.export.code.sql import DUCKDB, SQLITE, as_sql
+from analysis.export.code.sql import as_sql
 from analysis.export.code.workbook import HEADER_ROW, write_rating_table
 from analysis.export.tables import table_rows
 from analysis.models.scoring import score
 from analysis.prepare.steps.columns import ChangeKind
+from tests.export.postgresql import table_script
 from tests.prepare.recipes import TABLE
 from tests.tables import fit
 
@@ -69,6 +73,22 @@ def query(database, model, table, dialect):
     return sorted(results, key=lambda row: row["place"])
 
 
+def on_postgresql(psql, model, columns, rows, before=""):
+    table = table_script([("place", "INT"), *columns], ([at, *x] for at, x in enumerate(rows)))
+    printed = psql(table + before + as_sql(model, POSTGRESQL))
+    return sorted(csv.DictReader(io.StringIO(printed)), key=lambda row: int(row["place"]))
+
+
+def query_postgresql(psql, model, table, before=""):
+    types = TYPES | {Kind.NUMBER: "FLOAT8"}
+    columns = [(each.name, types.get(each.kind, "TEXT")) for each in table.columns]
+    return on_postgresql(psql, model, columns, raw_rows(table), before)
+
+
+def test_postgresql(case, psql):
+    check(*case, query_postgresql(psql, *case))
+
+
 def test_sqlite(case):
     check(*case, query(sqlite3.connect(":memory:"), *case, SQLITE))
 
@@ -105,8 +125,10 @@ def test_what_cannot_be_exported_is_named():
     dated = fit(TABLE, "yes", predictors=["when", "x"], recipe=(ChangeKind("when", Kind.CATEGORY),))
     with pytest.raises(InputError, match=re.escape(dated.recipe[0].describe())):
         as_sql(dated)
-    with pytest.raises(InputError, match="Forest cannot be written as code"):
-        as_python(fit(TABLE, "yes", "forest", trees=2))
+    with pytest.raises(InputError, match="cannot be written as code"):
+        as_python(fit(TABLE, "yes", "knn"))
+    with pytest.raises(InputError, match="since its member Baseline cannot"):
+        as_python(fit(TABLE, "yes", "voting", members="tree,baseline"))
 
 
 def rating_rows(path):

@@ -1,1 +1,1 @@
-"""A tree or a regression, with its recipe, as code that needs no Leafwise."""
+"""A model, with its recipe, as code that needs no Leafwise."""

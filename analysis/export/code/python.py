@@ -7,7 +7,7 @@ from analysis import VERSION
 from analysis.data.reading import MISSING_MARKERS
 from analysis.data.table import Kind
 from analysis.export.code.scoring import scoring
-from analysis.models.program import Input, Style, is_never_missing, respellings, run_of
+from analysis.models.program import Input, Style, Walked, is_never_missing, respellings, run_of
 from analysis.models.protocol import Model
 from analysis.prepare.expression import (
     Apply,
@@ -64,6 +64,23 @@ def _band(value, edges, results):
 
 def _band_from(value, starts, results):
     return MISSING if _missing(value) else results[sum(value >= start for start in starts)]
+
+
+def _add_trees(trees, values):
+    """A tree is the way in, then its splits. A way is a split's position, or a leaf's value."""
+    total = 0.0
+    for tree in trees:
+        way = tree[0]
+        while isinstance(way, int):
+            place, test, operand, if_so, if_not = tree[way]
+            x = values[place]
+            if test == "marked_in":  # the operand has a 1 for each level that passes
+                passes = x < len(operand) and operand[int(x)] == "1"
+            else:
+                passes = x < operand if test == "<" else x >= operand
+            way = if_so if passes else if_not
+        total += way
+    return total
 
 
 def _label(value):
@@ -131,6 +148,7 @@ _APPLIED = {
 _CALLED = {"and": "_and", "or": "_or", "coalesce": "_first", "label": "_label", "concat": "_join"}
 _READERS = {Kind.NUMBER: "_read_number", Kind.DATE: "_read_date"}
 _LINE = 70
+STYLE = Style(has_loops=True, most_splits=3_000_000, language="Python")
 
 
 def _literal(value: Scalar) -> str:
@@ -185,6 +203,9 @@ def _statement(variable: str, node: Expression, indent: str) -> str:
     def line(text: str) -> str:
         return indent + text.replace("\n", f"\n{indent}") + "\n"
 
+    if isinstance(node, Walked):
+        values = _bracketed("[", [_value(each) for each in node.arguments], "]")
+        return line(f"{variable} = _add_trees(TREES_{variable}, {values})")
     if not (isinstance(node, IfElse) and is_never_missing(node.condition)):
         return line(f"{variable} = {_value(node)}")
     then, otherwise = (
@@ -216,8 +237,14 @@ def _reading(each: Input, model: Model) -> str:
     return f"    {each.variable} = " + call.replace("\n", "\n    ") + "\n"
 
 
+def _trees(variable: str, node: Walked) -> list[str]:
+    """As JSON, which loads in a fraction of the time and memory that literals take."""
+    lines = (f"    json.loads('{table}'),\n" for table in node.tables)
+    return [f"\n\nTREES_{variable} = [\n", *lines, "]\n"]
+
+
 def as_python(model: Model) -> str:
-    program, _ = scoring(model, Style())
+    program, _ = scoring(model, STYLE)
     reads = [_reading(each, model) for each in program.inputs]
     steps = [_statement(each.variable, each.expression, "    ") for each in program.assignments]
     outputs = "".join(f"        {name!r}: {ref.column},\n" for name, ref in program.outputs.items())
@@ -228,10 +255,12 @@ def as_python(model: Model) -> str:
         "    return {name: None if _missing(value) else value for name, value in results.items()}"
     )
     body = "\n\n\n".join([predict, *_support_for(predict)])
+    walked = ((each.variable, each.expression) for each in program.assignments)
+    trees = [line for name, x in walked if isinstance(x, Walked) for line in _trees(name, x)]
     imports = "".join(
         f"import {name}\n"
-        for name in ("datetime", "math", "operator")
-        if f"{name}." in body or name == "math"
+        for name in ("datetime", "json", "math", "operator")
+        if f"{name}." in body or name == "math" or (name == "json" and trees)
     )
     # A name in one of the first two lines could pass for a declaration of the file's encoding.
     about = (
@@ -239,4 +268,4 @@ def as_python(model: Model) -> str:
         f"{model.roles.target!r}."
     )
     constants = f"MISSING = math.nan\nMARKS_OF_MISSING = {('', *MISSING_MARKERS)!r}"
-    return f"{about}\n\n{imports}\n{constants}\n\n\n{body}\n"
+    return "".join([f"{about}\n\n{imports}\n{constants}\n\n\n{body}\n", *trees])

@@ -2,6 +2,7 @@
 
 from analysis.core.errors import InputError
 from analysis.data.table import Kind
+from analysis.models.class_code import corrected, likeliest
 from analysis.models.program import MISSING, Predictions, Program, Style, joined
 from analysis.models.protocol import Model
 from analysis.models.registry import family_of
@@ -13,7 +14,6 @@ from analysis.prepare.expression import (
     Lookup,
     Ref,
     call,
-    columns_in,
     mapped,
 )
 from analysis.prepare.recipe import as_expressions, trace_back
@@ -38,11 +38,7 @@ def _class_outputs(
     program: Program, model: Model, shares: list[Expression], chosen: Expression | None
 ) -> dict[str, Expression]:
     classes = model.outcome.classes
-    if model.correction is not None:
-        factors = zip(shares, model.correction.tolist(), strict=True)
-        scaled = [program.assign("corrected for resampling", call("*", *pair)) for pair in factors]
-        total = program.assign("sum of corrected", joined("+", scaled))
-        shares = [call("/", each, total) for each in scaled]
+    shares = corrected(program, shares, model.correction)
     named = {
         label: program.assign(f"p_{label}", p) for label, p in zip(classes, shares, strict=True)
     }
@@ -50,17 +46,13 @@ def _class_outputs(
         event, other = classes[model.event], classes[1 - model.event]
         chosen = IfElse(call(">=", named[event], model.cutoff), Constant(event), Constant(other))
     elif chosen is None:
-        greatest = program.assign("greatest probability", call("max", *named.values()))
-        firsts = [
-            IfElse(call("=", p, greatest), Constant(label), MISSING) for label, p in named.items()
-        ]
-        chosen = joined("coalesce", firsts)
+        chosen = likeliest(program, classes, list(named.values()))
     return {"prediction": chosen} | {f"p_{label}": p for label, p in named.items()}
 
 
 def _add_flag(program: Program, model: Model, values: list[Ref]) -> None:
     """Names the first category, of those that matter, whose level the model has not seen."""
-    used = {name for each in program.needed().assignments for name in columns_in(each.expression)}
+    used = {name for each in program.needed().assignments for name in each.reads}
     flags = [
         Lookup(
             value,
@@ -77,7 +69,9 @@ def _add_flag(program: Program, model: Model, values: list[Ref]) -> None:
 def scoring(model: Model, style: Style) -> tuple[Program, Predictions]:
     """Its outputs are named as the columns that `leafwise score` adds."""
     if (write := family_of(model.kind).code) is None:
-        raise InputError(f"{model.name} cannot be written as code. Trees and regressions can.")
+        raise InputError(
+            f"{model.name} cannot be written as code. Trees, regressions and their ensembles can."
+        )
     if len(model.outcome.classes) > MOST_CLASSES:
         raise InputError(
             f"Code is written for up to {MOST_CLASSES} classes, and {model.name} has more."

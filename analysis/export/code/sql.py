@@ -1,15 +1,19 @@
 """A model as one SQL query."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cache
+from itertools import groupby
 from textwrap import fill
+from typing import cast
 
 import numpy as np
 
 from analysis import VERSION
 from analysis.core.errors import InputError
+from analysis.core.wording import quoted
 from analysis.data.table import ColumnType, Kind
+from analysis.export.code.dialects import DUCKDB, POSTGRESQL, SQLITE, Dialect
 from analysis.export.code.scoring import scoring
 from analysis.models.program import (
     COMPARISONS,
@@ -32,83 +36,21 @@ from analysis.prepare.expression import (
     Lookup,
     Ref,
     Scalar,
-    columns_in,
 )
 
 TABLE = "input_rows"
 _DEEPEST = 7  # before 3.46, SQLite's parser has a stack of 100 and each CASE takes up to 6
 _LINE = 80
 _ROW = "leafwise_row"
-_MOST_SQLITE_COLUMNS = 2000
-_FINITE = "CASE WHEN ABS({0}) < 1.7e308 THEN {0} END"
-_SHARED = {
-    "/": "({0} / NULLIF({1}, 0))",
-    "^": "CASE WHEN {0} = 0 AND {1} >= 0 OR ({0} > 0 OR {1} = FLOOR({1})) "
-    "AND {1} * LN(NULLIF(ABS({0}), 0)) < 709.78 THEN POWER({0}, {1}) END",
-    "abs": "ABS({0})",
-    "sign": "CAST(SIGN({0}) AS DOUBLE)",
-    "sqrt": "CASE WHEN {0} >= 0 THEN SQRT({0}) END",
-    "exp": "CASE WHEN {0} < 709.78 THEN EXP({0}) END",
-    "log": "CASE WHEN {0} > 0 THEN LN({0}) END",
-    "log10": "CASE WHEN {0} > 0 THEN LOG10({0}) END",
-    "sin": "SIN({0})",
-    "cos": "COS({0})",
-    "atan": "ATAN({0})",
-    "floor": "FLOOR({0})",
-    "mod": (
-        "(MOD({0}, NULLIF({1}, 0)) + CASE WHEN MOD({0}, NULLIF({1}, 0)) * {1} < 0 THEN {1} ELSE 0 "
-        "END)"
-    ),
-    "concat": "({0} || {1})",
-}
-
-
-@dataclass(frozen=True)
-class Dialect:
-    name: str
-    functions: Mapping[str, str]
-    days: str  # since 1970, from a date
-    exponent: str  # makes a literal a double
-    character: str  # the function from a code point to text
-
-
-def _date_parts(template: str, codes: tuple[str, str, str]) -> dict[str, str]:
-    names = zip(("year", "month", "day"), codes, strict=True)
-    return {name: f"CAST({template.replace('PART', code)} AS DOUBLE)" for name, code in names}
-
-
-SQLITE = Dialect(
-    "SQLite",
-    # Text equals its own cast only if it spells a number.
-    {
-        "number": (
-            "CASE WHEN CAST({0} AS REAL) = {0} AND ABS(CAST({0} AS REAL)) < 1.7e308 THEN CAST({0} "
-            "AS REAL) END"
-        )
-    }
-    | _date_parts("STRFTIME('PART', {0} + 2440587.5)", ("%Y", "%m", "%d")),
-    "ROUND((JULIANDAY({0}) - 2440587.5) * 86400000) / 86400000",
-    "",
-    "CHAR",
-)
-DUCKDB = Dialect(
-    "DuckDB",
-    {"number": _FINITE.format("TRY_CAST({0} AS DOUBLE)")}
-    | _date_parts("PART(EPOCH_MS(CAST({0} * 86400000 AS BIGINT)))", ("YEAR", "MONTH", "DAY")),
-    # A cast to TIMESTAMP drops a zone, and one to TIMESTAMPTZ would assume the session's.
-    "CASE WHEN REGEXP_MATCHES(CAST({0} AS VARCHAR), ':[0-9.]+ ?([-+][0-9:]+|Z)$') "
-    "THEN EPOCH_MS(CAST({0} AS TIMESTAMPTZ)) ELSE EPOCH_MS(CAST({0} AS TIMESTAMP)) END / 86400000",
-    "e0",
-    "CHR",
-)
-DIALECTS = (DUCKDB, SQLITE)
+_LONGEST_NAME = 63  # bytes; PostgreSQL cuts off the rest
+_BREAK = "\0"  # stands for a line break in a name, until the query has been indented
 
 
 @cache
 def _tail_polynomial() -> list[float]:
     """P, highest power first, such that the normal tail beyond z is t·exp(P(2t − 1) − z²/2).
 
-    Here t = 3 / (3 + z). Neither database has the error function. This is within 1e-13 of it.
+    Here t = 3 / (3 + z). Not every database has the error function. This is within 1e-13 of it.
     """
     from scipy.special import erfcx
 
@@ -121,7 +63,7 @@ def _tail_polynomial() -> list[float]:
 
 
 def _name(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+    return '"' + name.replace('"', '""').replace("\n", _BREAK) + '"'
 
 
 def _variable(name: str) -> str:
@@ -156,14 +98,22 @@ class _Printer:
         text = repr(float(value))
         if self.dialect.exponent and "e" not in text:
             text = text.removesuffix(".0") + self.dialect.exponent
+        text += self.dialect.cast
         return f"({text})" if value < 0 else text
 
     def text(self, text: str) -> str:
-        if text.isprintable():
+        def is_plain(character: str) -> bool:
+            return character.isprintable() and character not in self.dialect.unsafe
+
+        if text.isprintable() and not any(each in text for each in self.dialect.unsafe):
             return "'" + text.replace("'", "''") + "'"
-        spelled = (
-            self.text(c) if c.isprintable() else f"{self.dialect.character}({ord(c)})" for c in text
-        )
+        if self.dialect is POSTGRESQL:  # whose text cannot hold the character zero
+            text = text.replace("\0", "\N{REPLACEMENT CHARACTER}")
+        spelled: list[str] = []
+        for plain, characters in groupby(text, is_plain):
+            run = "".join(characters)
+            codes = (f"{self.dialect.character}({ord(each)})" for each in run)
+            spelled += [self.text(run)] if plain else codes
         return f"({' || '.join(spelled)})"
 
     def among(self, subject: str, keys: list[float | str]) -> str:
@@ -173,6 +123,10 @@ class _Printer:
 
     def truth(self, node: Expression) -> str:
         match node:
+            case Apply("=", (Apply("coalesce", (Apply() as test, Constant(0.0))), Constant(0.0))):
+                return f"({self.truth(test)}) IS NOT TRUE"
+            case Apply("marked_in", (code, marks)):
+                return f"SUBSTR({self.value(marks)}, CAST({self.value(code)} AS INT) + 1, 1) = '1'"
             case Apply(function=sign, arguments=(left, right)) if sign in COMPARISONS:
                 return f"{self.value(left)} {sign.replace('!=', '<>')} {self.value(right)}"
             case Apply(function="and" | "or"):
@@ -203,7 +157,7 @@ class _Printer:
         t, polynomial = f"(3 / (3 + ABS({x})))", ""
         for each in map(self.literal, _tail_polynomial()):
             polynomial = f"({polynomial} * (2 * {t} - 1)\n + {each})" if polynomial else each
-        tail = f"{t} * EXP({polynomial} - {x} * {x} / 2)"
+        tail = f"CASE WHEN ABS({x}) > 37 THEN 0 ELSE {t} * EXP({polynomial} - {x} * {x} / 2) END"
         return (
             f"(CASE WHEN {x} < 0 THEN 0 ELSE 1 END + CASE WHEN {x} < 0 THEN 1 ELSE -1 END * {tail})"
         )
@@ -211,7 +165,7 @@ class _Printer:
     def _call(self, node: Apply) -> str:
         name = node.function
         if name in (*COMPARISONS, "and", "or", "is_missing"):
-            return f"CAST({self.truth(node)} AS DOUBLE)"
+            return self.dialect.counted.format(self.truth(node))
         if name in ("+", "-", "*"):
             return _block("(", [self.value(each) for each in run_of(node)], ")", f" {name} ")
         arguments = [self.value(each) for each in node.arguments]
@@ -219,16 +173,24 @@ class _Printer:
             return _block("COALESCE(", arguments, ")", ", ")
         if name in ("label", "pnorm"):
             return (self._label if name == "label" else self._normal_share)(*arguments)
-        return {**_SHARED, **self.dialect.functions}[name].format(*arguments)
+        return self.dialect.functions[name].format(*arguments)
 
     def _choice(self, node: IfElse) -> str:
-        test = self.truth(node.condition)
+        """A choice that follows an ELSE goes on in the same CASE."""
+        branches, rest = list[str](), cast(Expression, node)
+        while isinstance(rest, IfElse) and (
+            rest.otherwise == MISSING or is_never_missing(rest.condition)
+        ):
+            match test := rest.condition:
+                case Apply("coalesce", (first, Constant(0.0))):  # WHEN takes NULL as false
+                    test = first
+            branches.append(f"WHEN {self.truth(test)} THEN {self.value(rest.then)}")
+            rest = rest.otherwise
+        if branches:
+            return _case(*branches, *([] if rest == MISSING else [f"ELSE {self.value(rest)}"]))
         then, other = self.value(node.then), self.value(node.otherwise)
-        if node.otherwise == MISSING:
-            return _case(f"WHEN {test}", f"THEN {then}")
-        if is_never_missing(node.condition):
-            return _case(f"WHEN {test}", f"THEN {then}", f"ELSE {other}")
-        return _case(f"WHEN TRUE THEN {then}", f"WHEN FALSE THEN {other}", subject=f"({test})")
+        subject = f"({self.truth(node.condition)})"
+        return _case(f"WHEN TRUE THEN {then}", f"WHEN FALSE THEN {other}", subject=subject)
 
     def _look_up(self, node: Lookup) -> str:
         if isinstance(node.subject, Constant) and node.subject.value in dict(node.cases):
@@ -275,14 +237,21 @@ def _stages(model: Model, program: Program, dialect: Dialect) -> list[dict[str, 
     stages = {0: {x.variable: printer.reading(x, model.inputs[x.column]) for x in program.inputs}}
     for each in program.assignments:
         stage = stage_of[each.variable] = 1 + max(
-            (stage_of[name] for name in columns_in(each.expression)), default=0
+            (stage_of[name] for name in each.reads), default=0
         )
-        stages.setdefault(stage, {})[each.variable] = printer.value(each.expression)
+        # PostgreSQL would take a number that is always NULL for text.
+        is_typed = isinstance(each.expression, Apply) or each.variable in program.labelled
+        value = printer.value(each.expression) + ("" if is_typed else dialect.cast)
+        stages.setdefault(stage, {})[each.variable] = value
     return [stages[at] for at in sorted(stages)]
 
 
 def _select(columns: list[str], source: str) -> str:
     return "SELECT\n" + _indented(",\n".join(columns), 2) + f"\nFROM {source}"
+
+
+def _step(number: int, select: str, manner: str = "") -> str:
+    return f"step_{number} AS {manner}(\n{_indented(select, 2)}\n)"
 
 
 def _assigned(stage: Mapping[str, str]) -> list[str]:
@@ -297,9 +266,7 @@ def _streamed(program: Program, stages: list[dict[str, str]]) -> str:
     """For DuckDB. Of two columns with one name the first keeps it, so the new ones come first."""
     source, steps = TABLE, []
     for number, stage in enumerate(stages, 1):
-        steps.append(
-            f"step_{number} AS (\n{_indented(_select([*_assigned(stage), '*'], source), 2)}\n)"
-        )
+        steps.append(_step(number, _select([*_assigned(stage), "*"], source)))
         source = f"step_{number}"
     working = ", ".join(_variable(name) for stage in stages for name in stage)
     # RENAME passes over a column that is absent, and ignores capitals.
@@ -309,20 +276,30 @@ def _streamed(program: Program, stages: list[dict[str, str]]) -> str:
     return "WITH " + ",\n".join(steps) + "\n" + _select([own, *_outputs(program)], source)
 
 
-def _joined_by_row(program: Program, stages: list[dict[str, str]]) -> str:
-    """For SQLite, which holds 2,000 columns: a stage passes on only what later ones read."""
-    reads = {each.variable: columns_in(each.expression) for each in program.assignments}
+def _materialised(
+    program: Program, stages: list[dict[str, str]], dialect: Dialect, first: str, source: str
+) -> str:
+    """A stage passes on only what later ones read, since the database limits its columns."""
+    reads = {each.variable: each.reads for each in program.assignments}
     needed, selects = {ref.column for ref in program.outputs.values()}, list[str]()
     for number, stage in reversed(list(enumerate(stages))):
         needed -= stage.keys()
-        columns = [_ROW, *map(_variable, sorted(needed)), *_assigned(stage)]
-        if len(columns) > _MOST_SQLITE_COLUMNS:
-            raise InputError("This model needs more columns than SQLite holds. Choose DuckDB.")
-        selects.insert(0, _select(columns, f"step_{number}" + ("" if number else f" AS {TABLE}")))
+        columns = [_ROW if number else first, *map(_variable, sorted(needed)), *_assigned(stage)]
+        if dialect.most_columns and len(columns) > dialect.most_columns:
+            raise InputError(
+                f"This model needs {len(columns):,} columns at once, and {dialect.name} holds "
+                f"{dialect.most_columns:,}. Use fewer predictors, or choose DuckDB or Python."
+            )
+        selects.insert(0, _select(columns, f"step_{number}" if number else source))
         needed.update(name for variable in stage for name in reads.get(variable, ()))
-    selects.insert(0, _select([f"ROW_NUMBER() OVER () AS {_ROW}", "*"], TABLE))
     # Unless it is materialised, each use of a column would work it out again.
-    steps = [f"step_{at} AS MATERIALIZED (\n{_indented(x, 2)}\n)" for at, x in enumerate(selects)]
+    return ",\n".join(_step(at, each, "MATERIALIZED ") for at, each in enumerate(selects, 1))
+
+
+def _joined_by_row(program: Program, stages: list[dict[str, str]]) -> str:
+    """For SQLite."""
+    numbered = _step(0, _select([f"ROW_NUMBER() OVER () AS {_ROW}", "*"], TABLE), "MATERIALIZED ")
+    steps = [numbered, _materialised(program, stages, SQLITE, _ROW, f"step_0 AS {TABLE}")]
     last = f"step_{len(stages)}"
     outputs = [f"{last}.{each}" for each in _outputs(program)]
     # In a subquery, the later of two columns with one name gets a number.
@@ -331,13 +308,49 @@ def _joined_by_row(program: Program, stages: list[dict[str, str]]) -> str:
     return "WITH " + ",\n".join(steps) + "\n" + ordered
 
 
+def _cut(name: str, size: int = _LONGEST_NAME) -> str:
+    return name.encode()[:size].decode(errors="ignore")
+
+
+def _with_whole_row(program: Program, stages: list[dict[str, str]]) -> str:
+    """For PostgreSQL, where a row of the input can go through the stages as one value."""
+    seen: dict[str, str] = {}
+    for each in program.inputs:
+        if (other := seen.setdefault(_cut(each.column), each.column)) != each.column:
+            raise InputError(
+                f"PostgreSQL keeps {_LONGEST_NAME} bytes of a name, so it cannot tell "
+                f"{quoted(other)} from {quoted(each.column)}. Shorten one in your file."
+            )
+    named = {
+        name if _cut(name) == name else f"{_cut(name, _LONGEST_NAME - 4)}_{at}": ref
+        for at, (name, ref) in enumerate(program.outputs.items())
+    }
+    # Inside a function, the star is the row, even if a column has the table's name.
+    steps = _materialised(program, stages, POSTGRESQL, f"COALESCE({TABLE}.*) AS {_ROW}", TABLE)
+    outputs = _outputs(replace(program, outputs=named))
+    return (
+        "SET jit = off;  -- compiling a long query takes far longer than running it\n"
+        f"WITH {steps}\n{_select([f'({_ROW}).*', *outputs], f'step_{len(stages)}')}"
+    )
+
+
+_QUERIES = {DUCKDB.name: _streamed, SQLITE.name: _joined_by_row, POSTGRESQL.name: _with_whole_row}
+
+
 def as_sql(model: Model, dialect: Dialect = DUCKDB) -> str:
-    program, _ = scoring(model, Style(_DEEPEST))
-    query = _joined_by_row if dialect is SQLITE else _streamed
+    style = Style(
+        _DEEPEST,
+        is_wide=not dialect.most_columns,  # DuckDB plans a sum of names much faster than of trees
+        most_splits=dialect.most_splits,
+        language=f"SQL for {dialect.name}",
+        alternative=" The Python function takes more.",
+    )
+    program, _ = scoring(model, style)
+    query = _QUERIES[dialect.name](program, _stages(model, program, dialect)).replace(_BREAK, "\n")
     return (
         f"-- Predictions of {model.name!r} for {model.roles.target!r}.\n"
         f"-- Written by Leafwise {VERSION} for {dialect.name}.\n"
         f"-- Make {TABLE} a table or a view of the rows to score, with NULL for what is missing.\n"
         "-- The result has its columns and the predictions.\n"
-        f"{query(program, _stages(model, program, dialect))};\n"
+        f"{query};\n"
     )

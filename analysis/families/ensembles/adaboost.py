@@ -12,6 +12,7 @@ from analysis.core.settings import AUTOMATIC, Integer, Real, RealOrChoice, Value
 from analysis.core.threads import map_on_threads
 from analysis.core.wording import counted, rounded
 from analysis.data.target import Target
+from analysis.families.ensembles.code import adaboost_predictions
 from analysis.families.ensembles.forest_settings import MINBUCKET
 from analysis.families.ensembles.tree_ensemble import Curve, History, TreeEnsemble, class_shares
 from analysis.families.tree.fitted import level_counts
@@ -140,14 +141,14 @@ class FittedAdaBoost(TreeEnsemble):
     calibration: Calibration | None = None  # of the summed votes, or of the median
 
     @property
-    def _line(self) -> Calibration:
+    def line(self) -> Calibration:
         return self.calibration or Calibration(1.0, np.zeros(1))
 
     @cached_property
     def outputs(self) -> list[np.ndarray]:
         count = self.objective.spec.class_count
         places = np.array([[-1.0], [1.0]]) if count == 2 else np.eye(count)
-        pairs = zip(self.grove.trees, self._line.slope * self.votes, strict=True)
+        pairs = zip(self.grove.trees, self.line.slope * self.votes, strict=True)
         return [vote * places[_per_node(self.objective, tree)] for tree, vote in pairs]
 
     @property
@@ -156,8 +157,8 @@ class FittedAdaBoost(TreeEnsemble):
 
     def scores(self, values: np.ndarray) -> np.ndarray:
         if self.scale:
-            return self._line.shift + super().scores(values)
-        return self._line.apply(by_blocks(self._median, values)[:, None])
+            return self.line.shift + super().scores(values)
+        return self.line.apply(by_blocks(self._median, values)[:, None])
 
     def from_scores(self, scores: np.ndarray) -> np.ndarray:
         """The exponential loss is least where the votes are the log-probabilities."""
@@ -290,4 +291,5 @@ ADABOOST = Family(
     suits=lambda outcome: not outcome.counts,
     pane="ensemble",
     warm_up=warm_up,
+    code=adaboost_predictions,
 )

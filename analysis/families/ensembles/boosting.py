@@ -18,6 +18,7 @@ from analysis.core.wording import counted, quoted
 from analysis.families.ensembles.boosted_trees import TreeConverter
 from analysis.families.ensembles.boosting_loss import Loss, loss_of
 from analysis.families.ensembles.boosting_settings import SETTINGS
+from analysis.families.ensembles.code import boosting_predictions
 from analysis.families.ensembles.tree_ensemble import Curve, History, TreeEnsemble, class_shares
 from analysis.families.tree.fitted import level_counts
 from analysis.families.tree.warm_up import warm_up
@@ -374,4 +375,5 @@ BOOSTING = Family(
     ),
     pane="ensemble",
     warm_up=warm_up,
+    code=boosting_predictions,
 )

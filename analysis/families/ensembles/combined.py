@@ -11,6 +11,7 @@ from analysis.core.notices import Notice
 from analysis.core.progress import Progress
 from analysis.core.settings import Choice, Integer, Values
 from analysis.core.wording import listed, named
+from analysis.families.ensembles.combined_code import stacking_predictions, voting_predictions
 from analysis.families.ensembles.members import MEMBERS, FittedMember, Member, members_of, task_of
 from analysis.families.tree.warm_up import warm_up
 from analysis.models.blending import Blend, fit_blend
@@ -163,6 +164,7 @@ VOTING = _combining(
     ),
     fit_voting,
     FittedVoting,
+    code=voting_predictions,
 )
 
 STACKING = _combining(
@@ -174,4 +176,5 @@ STACKING = _combining(
     (Integer("folds", "Folds", FOLDS, "For the members' out-of-fold predictions.", 2, 20), MEMBERS),
     fit_stacking,
     FittedStacking,
+    code=stacking_predictions,
 )

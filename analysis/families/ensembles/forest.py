@@ -15,6 +15,7 @@ from analysis.core.settings import Values
 from analysis.core.threads import map_on_threads, thread_count
 from analysis.core.wording import counted
 from analysis.data.target import Target
+from analysis.families.ensembles.code import forest_predictions
 from analysis.families.ensembles.forest_growing import Grower, leaf_estimates
 from analysis.families.ensembles.forest_settings import BAGGING_SETTINGS, FOREST_SETTINGS
 from analysis.families.ensembles.forest_trials import Trials, best_leaf
@@ -337,6 +338,7 @@ FOREST = Family(
     task=lambda settings: Task.COUNT if settings["objective"] == "poisson" else Task.AUTO,
     pane="ensemble",
     warm_up=warm_up,
+    code=forest_predictions,
     from_format_1=_withhold_leaky_figures,
 )
 

@@ -73,8 +73,8 @@ def tree_predictions(
 
     predictions = [by_leaf(each.tolist()) for each in estimates.reshape(len(leaves), -1).T]
     chosen = None
-    if len(classes := model.outcome.classes) > 2:
-        chosen = by_leaf([classes[code] for code in model.decide(estimates)])
+    if classes := model.outcome.classes:
+        chosen = by_leaf([classes[code] for code in fitted.decide(estimates)])
     texts = fitted.leaf_texts() if fitted.labels else {}
     labels = {name: by_leaf([text or None for text in own]) for name, own in texts.items()}
     return Predictions(predictions, chosen, labels=labels)

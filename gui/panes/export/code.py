@@ -10,8 +10,9 @@ from PySide6.QtWidgets import QApplication, QPlainTextEdit
 from analysis.core.errors import InputError
 from analysis.core.files import replacing
 from analysis.core.progress import Progress
+from analysis.export.code.dialects import DIALECTS, Dialect
 from analysis.export.code.python import as_python
-from analysis.export.code.sql import DIALECTS, Dialect, as_sql
+from analysis.export.code.sql import as_sql
 from analysis.export.script import as_script
 from analysis.models.protocol import Model
 from analysis.project.project import Project
