@@ -28,7 +28,7 @@ from analysis.prepare.expression import (
 MISSING = Constant(None)
 COMPARISONS = ("<", "<=", ">", ">=", "=", "!=")
 # Every language spells these with each argument once. The others get variables as arguments.
-_READ_ONCE = ("+", "-", "*", "abs", "coalesce", "is_missing", "marked_in", *COMPARISONS)
+_READ_ONCE = ("+", "-", "*", "abs", "coalesce", "is_missing", *COMPARISONS)
 _LONG_NUMERAL = re.compile(r"-?(\d+\.\d{12,}|[\d.]+e[+-]\d+|(?=[\d.]{16})\d+\.\d+)")
 _LONGEST_RUN = 40  # SQLite limits both the depth of a sum and the number of arguments
 
@@ -85,7 +85,10 @@ class Program:
         return Ref(variable)
 
     def assign(self, title: str, expression: Expression) -> Ref:
-        lowered = self._lowered(expression, title)
+        return self.assign_lowered(title, self._lowered(expression, title))
+
+    def assign_lowered(self, title: str, lowered: Expression) -> Ref:
+        """For an expression that every language can print as it is."""
         if isinstance(lowered, Ref):
             return lowered
         variable = self._variable(title, self.is_label(lowered))
@@ -116,8 +119,6 @@ class Program:
         def named(part: Expression) -> Expression:
             return part if isinstance(part, Constant) else self.assign(f"part of {title}", part)
 
-        if isinstance(node, Ref | Constant | Walked):
-            return node
         if isinstance(node, Lookup | Bands):
             return replace(node, subject=named(node.subject))
         if not isinstance(node, Apply):
@@ -283,6 +284,7 @@ class Style(NamedTuple):
     most_splits: float = math.inf  # in an ensemble
     language: str = ""  # as a refusal names it
     alternative: str = ""  # what a refusal ends with
+    check: Callable[[], None] = lambda: None  # raises if the code is no longer wanted
 
 
 class Predictions(NamedTuple):

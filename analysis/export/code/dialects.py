@@ -70,7 +70,7 @@ DUCKDB = Dialect(
     # A cast to TIMESTAMP drops a zone, and one to TIMESTAMPTZ would assume the session's.
     "CASE WHEN REGEXP_MATCHES(CAST({0} AS VARCHAR), " + _HAS_ZONE + ") "
     "THEN EPOCH_MS(CAST({0} AS TIMESTAMPTZ)) ELSE EPOCH_MS(CAST({0} AS TIMESTAMP)) END / 86400000",
-    most_splits=300_000,
+    most_splits=200_000,
     exponent="e0",
 )
 

@@ -4,6 +4,7 @@ import ast
 import re
 
 from analysis import VERSION
+from analysis.core.progress import Progress
 from analysis.data.reading import MISSING_MARKERS
 from analysis.data.table import Kind
 from analysis.export.code.scoring import scoring
@@ -243,8 +244,8 @@ def _trees(variable: str, node: Walked) -> list[str]:
     return [f"\n\nTREES_{variable} = [\n", *lines, "]\n"]
 
 
-def as_python(model: Model) -> str:
-    program, _ = scoring(model, STYLE)
+def as_python(model: Model, progress: Progress | None = None) -> str:
+    program, _ = scoring(model, STYLE._replace(check=(progress or Progress()).check))
     reads = [_reading(each, model) for each in program.inputs]
     steps = [_statement(each.variable, each.expression, "    ") for each in program.assignments]
     outputs = "".join(f"        {name!r}: {ref.column},\n" for name, ref in program.outputs.items())

@@ -11,6 +11,7 @@ import numpy as np
 
 from analysis import VERSION
 from analysis.core.errors import InputError
+from analysis.core.progress import Progress
 from analysis.core.wording import quoted
 from analysis.data.table import ColumnType, Kind
 from analysis.export.code.dialects import DUCKDB, POSTGRESQL, SQLITE, Dialect
@@ -231,11 +232,12 @@ class _Printer:
         return _case(*cases, f"ELSE {label}", subject=label) if cases else label
 
 
-def _stages(model: Model, program: Program, dialect: Dialect) -> list[dict[str, str]]:
+def _stages(model: Model, program: Program, dialect: Dialect, style: Style) -> list[dict[str, str]]:
     """Each variable's SQL. An assignment comes in the first stage after those that it reads."""
     printer, stage_of = _Printer(program, dialect), {each.variable: 0 for each in program.inputs}
     stages = {0: {x.variable: printer.reading(x, model.inputs[x.column]) for x in program.inputs}}
     for each in program.assignments:
+        style.check()
         stage = stage_of[each.variable] = 1 + max(
             (stage_of[name] for name in each.reads), default=0
         )
@@ -262,7 +264,7 @@ def _outputs(program: Program) -> list[str]:
     return [f"{_variable(ref.column)} AS {_name(name)}" for name, ref in program.outputs.items()]
 
 
-def _streamed(program: Program, stages: list[dict[str, str]]) -> str:
+def _streamed(program: Program, stages: list[dict[str, str]], _dialect: Dialect) -> str:
     """For DuckDB. Of two columns with one name the first keeps it, so the new ones come first."""
     source, steps = TABLE, []
     for number, stage in enumerate(stages, 1):
@@ -296,10 +298,10 @@ def _materialised(
     return ",\n".join(_step(at, each, "MATERIALIZED ") for at, each in enumerate(selects, 1))
 
 
-def _joined_by_row(program: Program, stages: list[dict[str, str]]) -> str:
+def _joined_by_row(program: Program, stages: list[dict[str, str]], dialect: Dialect) -> str:
     """For SQLite."""
     numbered = _step(0, _select([f"ROW_NUMBER() OVER () AS {_ROW}", "*"], TABLE), "MATERIALIZED ")
-    steps = [numbered, _materialised(program, stages, SQLITE, _ROW, f"step_0 AS {TABLE}")]
+    steps = [numbered, _materialised(program, stages, dialect, _ROW, f"step_0 AS {TABLE}")]
     last = f"step_{len(stages)}"
     outputs = [f"{last}.{each}" for each in _outputs(program)]
     # In a subquery, the later of two columns with one name gets a number.
@@ -312,7 +314,7 @@ def _cut(name: str, size: int = _LONGEST_NAME) -> str:
     return name.encode()[:size].decode(errors="ignore")
 
 
-def _with_whole_row(program: Program, stages: list[dict[str, str]]) -> str:
+def _with_whole_row(program: Program, stages: list[dict[str, str]], dialect: Dialect) -> str:
     """For PostgreSQL, where a row of the input can go through the stages as one value."""
     seen: dict[str, str] = {}
     for each in program.inputs:
@@ -326,7 +328,7 @@ def _with_whole_row(program: Program, stages: list[dict[str, str]]) -> str:
         for at, (name, ref) in enumerate(program.outputs.items())
     }
     # Inside a function, the star is the row, even if a column has the table's name.
-    steps = _materialised(program, stages, POSTGRESQL, f"COALESCE({TABLE}.*) AS {_ROW}", TABLE)
+    steps = _materialised(program, stages, dialect, f"COALESCE({TABLE}.*) AS {_ROW}", TABLE)
     outputs = _outputs(replace(program, outputs=named))
     return (
         "SET jit = off;  -- compiling a long query takes far longer than running it\n"
@@ -337,16 +339,18 @@ def _with_whole_row(program: Program, stages: list[dict[str, str]]) -> str:
 _QUERIES = {DUCKDB.name: _streamed, SQLITE.name: _joined_by_row, POSTGRESQL.name: _with_whole_row}
 
 
-def as_sql(model: Model, dialect: Dialect = DUCKDB) -> str:
+def as_sql(model: Model, dialect: Dialect = DUCKDB, progress: Progress | None = None) -> str:
     style = Style(
         _DEEPEST,
         is_wide=not dialect.most_columns,  # DuckDB plans a sum of names much faster than of trees
         most_splits=dialect.most_splits,
         language=f"SQL for {dialect.name}",
         alternative=" The Python function takes more.",
+        check=(progress or Progress()).check,
     )
     program, _ = scoring(model, style)
-    query = _QUERIES[dialect.name](program, _stages(model, program, dialect)).replace(_BREAK, "\n")
+    stages = _stages(model, program, dialect, style)
+    query = _QUERIES[dialect.name](program, stages, dialect).replace(_BREAK, "\n")
     return (
         f"-- Predictions of {model.name!r} for {model.roles.target!r}.\n"
         f"-- Written by Leafwise {VERSION} for {dialect.name}.\n"

@@ -106,7 +106,7 @@ def _median(program: Program, model: Model, values: Sequence[Ref], style: Style)
     writer, trees = _writer(program, model, values, style), list(_trees(model, 0))
     means = np.unique(np.concatenate([own[tree.is_leaf] for tree, own in trees]))
     ranked = (Valued(tree, np.searchsorted(means, own).astype(float)) for tree, own in trees)
-    ranks = [writer.total("rank of leaf", iter([each])) for each in ranked]
+    ranks = [writer.total("rank of leaf", [each]) for each in ranked]
     found: Expression = Constant(0.0)
     for bit in reversed(range((len(means) - 1).bit_length())):
         tried = program.assign("rank to try", call("+", found, 2.0**bit))

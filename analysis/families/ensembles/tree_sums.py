@@ -6,7 +6,7 @@ unchanged. A member has no surrogates, so each split is a single test.
 
 import json
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -75,7 +75,7 @@ def _steps(valued: Valued, places: dict[int, int]) -> list[Any]:
 
 class TreeWriter:
     def __init__(self, program: Program, model: Model, values: Sequence[Ref], style: Style) -> None:
-        self._program, self._style, self._values = program, style, list(values)
+        self._assign, self._style, self._values = program.assign_lowered, style, list(values)
         for at, each in enumerate(model.predictors):
             if each.levels:
                 codes = tuple((level, float(code)) for code, level in enumerate(each.levels))
@@ -93,7 +93,7 @@ class TreeWriter:
             if isinstance(way, float):
                 return Constant(way)
             if nesting == self._style.deepest or path == _LONGEST_PATH:
-                return self._program.assign("branch", branch(way, 0, 0))
+                return self._assign("branch", branch(way, 0, 0))
             place, sign, operand, *ways = steps[way]
             so, other = (sizes[each] if isinstance(each, int) else 0 for each in ways)
             test = call("coalesce", Apply(sign, (values[place], Constant(operand))), 0.0)
@@ -104,17 +104,20 @@ class TreeWriter:
 
         return branch(steps[0], 0, 0)
 
-    def total(self, title: str, trees: Iterator[Valued]) -> Ref:
+    def total(self, title: str, trees: Iterable[Valued]) -> Ref:
         """They are added in the app's order, so that a tied vote is rounded the same way."""
         if self._style.has_loops:
-            places: dict[int, int] = {}
-            tables = tuple(json.dumps(_steps(x, places), separators=(",", ":")) for x in trees)
+            places, tables = dict[int, int](), []
+            for each in trees:
+                self._style.check()
+                tables.append(json.dumps(_steps(each, places), separators=(",", ":")))
             values = tuple(self._values[at] for at in places)
-            return self._program.assign(title, Walked("walk", values, tables=tables))
+            return self._assign(title, Walked("walk", values, tables=tuple(tables)))
         parts: list[Expression] = []
         for each in trees:
+            self._style.check()
             if len(parts) == _TREES_IN_A_SUM:
-                parts = [self._program.assign(title, Apply("+", tuple(parts)))]
+                parts = [self._assign(title, Apply("+", tuple(parts)))]
             tree = self._conditions(each)
-            parts.append(self._program.assign("tree", tree) if self._style.is_wide else tree)
-        return self._program.assign(title, Apply("+", tuple(parts or [Constant(0.0)])))
+            parts.append(self._assign("tree", tree) if self._style.is_wide else tree)
+        return self._assign(title, Apply("+", tuple(parts or [Constant(0.0)])))

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QPlainTextEdit
 from analysis.core.errors import InputError
 from analysis.core.files import replacing
 from analysis.core.progress import Progress
+from analysis.core.wording import rounded
 from analysis.export.code.dialects import DIALECTS, Dialect
 from analysis.export.code.python import as_python
 from analysis.export.code.sql import as_sql
@@ -30,18 +31,21 @@ class Language:
     title: str
     about: str
     suffix: str
-    write: Callable[[Project, Model], str]
+    writer: Callable[[Project, Model, Progress], str]
+
+    def write(self, project: Project, model: Model, progress: Progress | None = None) -> str:
+        return self.writer(project, model, progress or Progress())
 
 
-def _sql(dialect: Dialect, _project: Project, model: Model) -> str:
-    return as_sql(model, dialect)
+def _sql(dialect: Dialect, _project: Project, model: Model, progress: Progress) -> str:
+    return as_sql(model, dialect, progress)
 
 
 SCRIPT = Language(
     "Python script of the analysis",
     "Fits every model of the present table again, where Leafwise is installed.",
     ".py",
-    lambda project, _: as_script(project),
+    lambda project, *_: as_script(project),
 )
 LANGUAGES = (
     *(
@@ -57,7 +61,7 @@ LANGUAGES = (
         "Python function",
         "Scores a raw row, recipe included. It needs only Python.",
         ".py",
-        lambda _, model: as_python(model),
+        lambda _, model, progress: as_python(model, progress),
     ),
     SCRIPT,
 )
@@ -79,8 +83,11 @@ class CodeView(Section):
             button("Copy", lambda: QApplication.clipboard().setText(self.code)),
             button("Save code…", self._save),
         )
+        self.extent = label(look="muted")
         top = row(self.language, (self._about, 1), *self._buttons)
-        self.setLayout(column(label("Code", "heading"), top, self.refusal, (self.text, 1)))
+        self.setLayout(
+            column(label("Code", "heading"), top, self.refusal, (self.text, 1), self.extent)
+        )
 
     def _save(self) -> None:
         language, code = self.language.value, self.code
@@ -96,9 +103,9 @@ class CodeView(Section):
     def show_model(self, model: Model) -> None:
         project, language = self.bench.project, self.language.value
 
-        def work(_: Progress) -> tuple[str, str]:
+        def work(progress: Progress) -> tuple[str, str]:
             try:
-                return language.write(project, model), ""
+                return language.write(project, model, progress), ""
             except InputError as error:
                 return "", str(error)
 
@@ -111,6 +118,18 @@ class CodeView(Section):
         self.refusal.say(refusal)
         for each in self._buttons:
             each.setEnabled(bool(self.code))
+        self.text.setPlaceholderText("" if refusal else "Writing the code…")
         if self.is_new("code", self.code):
-            rest = "\n\n… Copy or save it to get the rest." if len(self.code) > MOST_SHOWN else ""
-            self.text.setPlainText(self.code[:MOST_SHOWN] + rest)
+            self._show_start()
+
+    def _show_start(self) -> None:
+        """The view would take seconds to lay out megabytes."""
+        start, extent = self.code[:MOST_SHOWN], ""
+        if len(start) < len(self.code):
+            start += "\n…"
+            extent = (
+                f"This is the start of {rounded(len(self.code) / 1e6, 2)} MB of code. "
+                "Copying and saving give all of it."
+            )
+        self.text.setPlainText(start)
+        self.extent.setText(extent)
