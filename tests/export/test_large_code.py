@@ -20,9 +20,9 @@ from tests.tables import fit, mixed_table, table_of
 @pytest.mark.parametrize("kind", ["forest", "voting"])
 def test_too_many_splits_are_refused_before_any_is_written(monkeypatch, kind):
     table = table_of(x=np.arange(300.0), y=np.random.default_rng(0).normal(size=300))
-    member = '{"name": "F", "kind": "forest", "settings": {"trees": 5, "minbucket": 9}}'
+    member = '{"name": "F", "kind": "forest", "settings": {"trees": 5, "minbucket": 5}}'
     if kind == "forest":
-        model = fit(table, "y", kind, trees=10, minbucket=9)
+        model = fit(table, "y", kind, trees=10, minbucket=5)
         groves, advice = [model.fitted.grove], "Lower Trees from 10 to about 9,"
     else:
         model = fit(table, "y", kind, members=f"[{member}, {member}]")
@@ -30,7 +30,7 @@ def test_too_many_splits_are_refused_before_any_is_written(monkeypatch, kind):
     splits = sum(grove.leaf_count - len(grove) for grove in groves)
     assert as_sql(model, replace(SQLITE, most_splits=splits)).count("WHEN") > splits
     monkeypatch.delattr(tree_sums, "_steps")
-    with pytest.raises(InputError, match=f"comes to {splits} splits.*{advice}"):
+    with pytest.raises(InputError, match=f"counts as {splits} splits.*{advice}"):
         as_sql(model, replace(SQLITE, most_splits=splits - 1))
 
 

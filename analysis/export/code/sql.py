@@ -232,20 +232,39 @@ class _Printer:
         return _case(*cases, f"ELSE {label}", subject=label) if cases else label
 
 
+def _schedule(program: Program, late: bool) -> dict[str, int]:
+    """An assignment's stage is the first after those that it reads, or else as late as can be."""
+    stage_of = {each.variable: 0 for each in program.inputs}
+    for each in program.assignments:
+        stage_of[each.variable] = 1 + max((stage_of[name] for name in each.reads), default=0)
+    latest: dict[str, int] = {}
+    for each in reversed(program.assignments) if late else ():
+        stage = stage_of[each.variable] = latest.get(each.variable, stage_of[each.variable])
+        latest.update({name: min(latest.get(name, stage), stage - 1) for name in each.reads})
+    return stage_of
+
+
 def _stages(model: Model, program: Program, dialect: Dialect, style: Style) -> list[dict[str, str]]:
-    """Each variable's SQL. An assignment comes in the first stage after those that it reads."""
-    printer, stage_of = _Printer(program, dialect), {each.variable: 0 for each in program.inputs}
+    """Each variable's SQL. Where each tree has a column, it is made only just before its sum."""
+    printer, stage_of = _Printer(program, dialect), _schedule(program, late=style.is_wide)
     stages = {0: {x.variable: printer.reading(x, model.inputs[x.column]) for x in program.inputs}}
     for each in program.assignments:
         style.check()
-        stage = stage_of[each.variable] = 1 + max(
-            (stage_of[name] for name in each.reads), default=0
-        )
         # PostgreSQL would take a number that is always NULL for text.
         is_typed = isinstance(each.expression, Apply) or each.variable in program.labelled
         value = printer.value(each.expression) + ("" if is_typed else dialect.cast)
-        stages.setdefault(stage, {})[each.variable] = value
+        stages.setdefault(stage_of[each.variable], {})[each.variable] = value
     return [stages[at] for at in sorted(stages)]
+
+
+def _passed_on(program: Program, stages: list[dict[str, str]]) -> list[set[str]]:
+    """Per stage, the variables from before it that are still needed after it."""
+    reads = {each.variable: each.reads for each in program.assignments}
+    needed, passed = {ref.column for ref in program.outputs.values()}, []
+    for stage in reversed(stages):
+        passed.append(needed - stage.keys())
+        needed = passed[-1].union(*(reads.get(variable, ()) for variable in stage))
+    return passed[::-1]
 
 
 def _select(columns: list[str], source: str) -> str:
@@ -266,15 +285,21 @@ def _outputs(program: Program) -> list[str]:
 
 def _streamed(program: Program, stages: list[dict[str, str]], _dialect: Dialect) -> str:
     """For DuckDB. Of two columns with one name the first keeps it, so the new ones come first."""
-    source, steps = TABLE, []
-    for number, stage in enumerate(stages, 1):
-        steps.append(_step(number, _select([*_assigned(stage), "*"], source)))
-        source = f"step_{number}"
-    working = ", ".join(_variable(name) for stage in stages for name in stage)
+
+    def all_but(names: set[str]) -> str:
+        listed = fill(", ".join(map(_variable, sorted(names))), _LINE)
+        return f"* EXCLUDE ({listed})" if names else "*"
+
+    source, steps, held = TABLE, [], set[str]()
+    for number, (stage, passed) in enumerate(zip(stages, _passed_on(program, stages), strict=True)):
+        steps.append(
+            _step(number + 1, _select([*_assigned(stage), all_but(held - passed)], source))
+        )
+        source, held = f"step_{number + 1}", passed | stage.keys()
     # RENAME passes over a column that is absent, and ignores capitals.
     taken = {name.lower(): name for name in program.outputs}.values()
     renamed = ", ".join(f"{_name(name)} AS {_name(name + '_input')}" for name in taken)
-    own = f"* EXCLUDE ({fill(working, _LINE)})\nRENAME ({renamed})"
+    own = f"{all_but(held)}\nRENAME ({renamed})"
     return "WITH " + ",\n".join(steps) + "\n" + _select([own, *_outputs(program)], source)
 
 
@@ -282,18 +307,15 @@ def _materialised(
     program: Program, stages: list[dict[str, str]], dialect: Dialect, first: str, source: str
 ) -> str:
     """A stage passes on only what later ones read, since the database limits its columns."""
-    reads = {each.variable: each.reads for each in program.assignments}
-    needed, selects = {ref.column for ref in program.outputs.values()}, list[str]()
-    for number, stage in reversed(list(enumerate(stages))):
-        needed -= stage.keys()
-        columns = [_ROW if number else first, *map(_variable, sorted(needed)), *_assigned(stage)]
+    selects = []
+    for number, (stage, passed) in enumerate(zip(stages, _passed_on(program, stages), strict=True)):
+        columns = [_ROW if number else first, *map(_variable, sorted(passed)), *_assigned(stage)]
         if dialect.most_columns and len(columns) > dialect.most_columns:
             raise InputError(
                 f"This model needs {len(columns):,} columns at once, and {dialect.name} holds "
                 f"{dialect.most_columns:,}. Use fewer predictors, or choose DuckDB or Python."
             )
-        selects.insert(0, _select(columns, f"step_{number}" if number else source))
-        needed.update(name for variable in stage for name in reads.get(variable, ()))
+        selects.append(_select(columns, f"step_{number}" if number else source))
     # Unless it is materialised, each use of a column would work it out again.
     return ",\n".join(_step(at, each, "MATERIALIZED ") for at, each in enumerate(selects, 1))
 

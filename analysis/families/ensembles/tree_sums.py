@@ -22,6 +22,7 @@ from analysis.tree.nodes import Tree
 _TREES_IN_A_SUM = 100  # databases limit the depth of an expression to 1,000
 _LONGEST_PATH = 60  # in one expression, since the printers recurse
 _LEVELS_LIKE_A_SPLIT = 100  # they take about as many characters
+_LEAST_SIZE = 10  # so that the trees are not too many, since every hundred take a stage of a query
 
 
 class Valued(NamedTuple):
@@ -40,13 +41,13 @@ class Valued(NamedTuple):
         splits = self.tree.splits[self.tree.nodes["first_split"][self.first_leaves()[1]]]
         by_level = splits[splits["level_count"] > 0]
         last_codes = self.tree.levels[by_level["first_level"] + by_level["level_count"] - 1] >> 1
-        return len(splits) + int(last_codes.sum()) / _LEVELS_LIKE_A_SPLIT
+        return max(len(splits) + int(last_codes.sum()) / _LEVELS_LIKE_A_SPLIT, _LEAST_SIZE)
 
 
 def refuse_if_too_large(name: str, size: float, style: Style, advice: str) -> None:
     if size > style.most_splits:
         raise InputError(
-            f"{name} comes to {counted(round(size), 'split')}, and {style.language} takes up to "
+            f"{name} counts as {counted(round(size), 'split')}, and {style.language} takes up to "
             f"{style.most_splits:,}. {advice}{style.alternative}"
         )
 
