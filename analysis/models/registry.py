@@ -22,6 +22,7 @@ _MODULES = {
     "elastic_net": "regression.family",
     "additive": "additive.family",
     "scorecard": "scorecard.family",
+    "frequency_severity": "pricing.family",
     "forest": "ensembles.forest",
     "bagging": "ensembles.forest",
     "boosting": "ensembles.boosting",
