@@ -31,7 +31,7 @@ class Dialect:
     name: str
     functions: Mapping[str, str]
     days: str  # since 1970, from a date
-    most_splits: int  # in an ensemble; docs/export.md has the measurements
+    most_splits: int = 200_000  # in an ensemble; docs/export.md has the measurements
     most_columns: int | None = None  # of a SELECT
     exponent: str = ""  # makes a literal a double
     cast: str = ""  # likewise
@@ -55,7 +55,6 @@ SQLITE = Dialect(
         "THEN CAST({0} AS REAL) END"
     },
     "ROUND((JULIANDAY({0}) - 2440587.5) * 86400000) / 86400000",
-    most_splits=300_000,
     most_columns=2000,
     character="CHAR",
 )
@@ -70,7 +69,6 @@ DUCKDB = Dialect(
     # A cast to TIMESTAMP drops a zone, and one to TIMESTAMPTZ would assume the session's.
     "CASE WHEN REGEXP_MATCHES(CAST({0} AS VARCHAR), " + _HAS_ZONE + ") "
     "THEN EPOCH_MS(CAST({0} AS TIMESTAMPTZ)) ELSE EPOCH_MS(CAST({0} AS TIMESTAMP)) END / 86400000",
-    most_splits=200_000,
     exponent="e0",
 )
 
@@ -110,7 +108,6 @@ POSTGRESQL = Dialect(
     f"FLOOR(1000 * CASE WHEN {_ISO} ~ {_HAS_ZONE} THEN EXTRACT(EPOCH FROM {_ISO}::timestamptz) "
     f"WHEN {_ISO} ~ '^[0-9]' THEN EXTRACT(EPOCH FROM {_ISO}::timestamp) END::numeric)::float8 "
     "/ 86400000",
-    most_splits=300_000,
     most_columns=1664,
     cast="::float8",  # or it would be an exact decimal, or a whole number that divides as one
     counted="({0})::int::float8",
