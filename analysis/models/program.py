@@ -51,13 +51,13 @@ class Assignment:
         return columns_in(self.expression)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Walked(Apply):
-    """The sum of trees that are given as data, for a language with loops. It is a whole assignment.
+@dataclass(frozen=True)
+class Walk(Assignment):
+    """The sum of trees that are given as data. Its expression only lists the values that they read.
 
     A table is a JSON list: the way in, and then a [place, test, operand, way if so, way if not] for
     each split. A way is a position in the list or, if it is a float, the leaf's value. The test is
-    `<`, `>=` or `marked_in`, of the argument at that place, and a missing value never passes it.
+    `<`, `>=` or `marked_in`, of the value at that place, and a missing value never passes it.
     A level's code, from 0, is marked in a text of 0s and 1s that has a 1 there.
     """
 
@@ -70,6 +70,7 @@ class Program:
     assignments: list[Assignment] = field(default_factory=list)
     outputs: dict[str, Ref] = field(default_factory=dict)
     labelled: set[str] = field(default_factory=set)  # the variables that hold labels
+    splits: float = 0  # of all its ensembles so far
 
     def _variable(self, title: str, is_label: bool) -> str:
         letters = "".join(c if f"_{c}".isidentifier() else " " for c in title.lower())
@@ -93,6 +94,11 @@ class Program:
             return lowered
         variable = self._variable(title, self.is_label(lowered))
         self.assignments.append(Assignment(variable, title, lowered))
+        return Ref(variable)
+
+    def walk(self, title: str, values: Sequence[Ref], tables: Sequence[str]) -> Ref:
+        variable = self._variable(title, False)
+        self.assignments.append(Walk(variable, title, call("walk", *values), tuple(tables)))
         return Ref(variable)
 
     def is_label(self, node: Expression) -> bool:
@@ -281,7 +287,7 @@ class Style(NamedTuple):
 
     deepest: int = 1000  # nesting of conditions
     as_relativities: bool = False  # factors to multiply, where the model allows
-    has_loops: bool = False  # so that many trees can be `Walked`
+    has_loops: bool = False  # so that it can take a `Walk`
     is_wide: bool = False  # it holds any number of variables, so each tree can have its own
     most_splits: float = math.inf  # in an ensemble
     language: str = ""  # as a refusal names it

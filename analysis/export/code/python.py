@@ -8,7 +8,15 @@ from analysis.core.progress import Progress
 from analysis.data.reading import MISSING_MARKERS
 from analysis.data.table import Kind
 from analysis.export.code.scoring import scoring
-from analysis.models.program import Input, Style, Walked, is_never_missing, respellings, run_of
+from analysis.models.program import (
+    Assignment,
+    Input,
+    Style,
+    Walk,
+    is_never_missing,
+    respellings,
+    run_of,
+)
 from analysis.models.protocol import Model
 from analysis.prepare.expression import (
     Apply,
@@ -204,9 +212,6 @@ def _statement(variable: str, node: Expression, indent: str) -> str:
     def line(text: str) -> str:
         return indent + text.replace("\n", f"\n{indent}") + "\n"
 
-    if isinstance(node, Walked):
-        values = _bracketed("[", [_value(each) for each in node.arguments], "]")
-        return line(f"{variable} = _add_trees(TREES_{variable}, {values})")
     if not (isinstance(node, IfElse) and is_never_missing(node.condition)):
         return line(f"{variable} = {_value(node)}")
     then, otherwise = (
@@ -238,16 +243,25 @@ def _reading(each: Input, model: Model) -> str:
     return f"    {each.variable} = " + call.replace("\n", "\n    ") + "\n"
 
 
-def _trees(variable: str, node: Walked) -> list[str]:
+def _assignment(each: Assignment) -> str:
+    if not isinstance(each, Walk):
+        return _statement(each.variable, each.expression, "    ")
+    values = _bracketed("[", [_value(x) for x in children(each.expression)], "]").replace(
+        "\n", "\n    "
+    )
+    return f"    {each.variable} = _add_trees(TREES_{each.variable}, {values})\n"
+
+
+def _trees(walk: Walk) -> list[str]:
     """As JSON, which loads in a fraction of the time and memory that literals take."""
-    lines = (f"    json.loads('{table}'),\n" for table in node.tables)
-    return [f"\n\nTREES_{variable} = [\n", *lines, "]\n"]
+    lines = (f"    json.loads('{table}'),\n" for table in walk.tables)
+    return [f"\n\nTREES_{walk.variable} = [\n", *lines, "]\n"]
 
 
 def as_python(model: Model, progress: Progress | None = None) -> str:
     program, _ = scoring(model, STYLE._replace(check=(progress or Progress()).check))
     reads = [_reading(each, model) for each in program.inputs]
-    steps = [_statement(each.variable, each.expression, "    ") for each in program.assignments]
+    steps = [_assignment(each) for each in program.assignments]
     outputs = "".join(f"        {name!r}: {ref.column},\n" for name, ref in program.outputs.items())
     predict = (
         "def predict(row):\n"
@@ -256,8 +270,7 @@ def as_python(model: Model, progress: Progress | None = None) -> str:
         "    return {name: None if _missing(value) else value for name, value in results.items()}"
     )
     body = "\n\n\n".join([predict, *_support_for(predict)])
-    walked = ((each.variable, each.expression) for each in program.assignments)
-    trees = [line for name, x in walked if isinstance(x, Walked) for line in _trees(name, x)]
+    trees = [line for x in program.assignments if isinstance(x, Walk) for line in _trees(x)]
     imports = "".join(
         f"import {name}\n"
         for name in ("datetime", "json", "math", "operator")

@@ -44,11 +44,11 @@ def size_of(model: Model) -> float:
 
 def _writer(program: Program, model: Model, values: Sequence[Ref], style: Style) -> TreeWriter:
     size, history = size_of(model), cast(TreeEnsemble, model.fitted).history
-    fewer, members = int(history.kept * style.most_splits / max(size, 1)), history.member_name
-    advice = (
-        f"Lower {members} from {history.kept:,} to about {fewer:,}, or grow" if fewer else "Grow"
-    )
-    refuse_if_too_large(model.name, size, style, f"{advice} smaller trees.")
+    fewer = int(history.kept * (style.most_splits - program.splits) / max(size, 1))
+    advice = f"Lower {history.member_name} from {history.kept:,} to about {fewer:,}, or grow"
+    program.splits += size
+    advice = f"{advice if fewer > 0 else 'Grow'} smaller trees."
+    refuse_if_too_large(model.name, program.splits, style, advice)
     return TreeWriter(program, model, values, style)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from analysis.core.errors import InputError
 from analysis.core.wording import counted
-from analysis.models.program import MISSING, Program, Style, Walked
+from analysis.models.program import MISSING, Program, Style
 from analysis.models.protocol import Model
 from analysis.prepare.expression import Apply, Constant, Expression, IfElse, Lookup, Ref, call
 from analysis.tree.kernels.records import LEFT
@@ -53,7 +53,7 @@ def refuse_if_too_large(name: str, size: float, style: Style, advice: str) -> No
 
 
 def _steps(valued: Valued, places: dict[int, int]) -> list[Any]:
-    """The table that `Walked` describes. `places` gathers the predictors that it reads."""
+    """The table that `Walk` describes. `places` gathers the predictors that it reads."""
     (values, varies), tree = valued.first_leaves(), valued.tree
     inner = np.flatnonzero(varies)
     ways = values.astype(object)
@@ -76,7 +76,7 @@ def _steps(valued: Valued, places: dict[int, int]) -> list[Any]:
 
 class TreeWriter:
     def __init__(self, program: Program, model: Model, values: Sequence[Ref], style: Style) -> None:
-        self._assign, self._style, self._values = program.assign_lowered, style, list(values)
+        self._program, self._style, self._values = program, style, list(values)
         for at, each in enumerate(model.predictors):
             if each.levels:
                 codes = tuple((level, float(code)) for code, level in enumerate(each.levels))
@@ -94,7 +94,7 @@ class TreeWriter:
             if isinstance(way, float):
                 return Constant(way)
             if nesting == self._style.deepest or path == _LONGEST_PATH:
-                return self._assign("branch", branch(way, 0, 0))
+                return self._program.assign_lowered("branch", branch(way, 0, 0))
             place, sign, operand, *ways = steps[way]
             so, other = (sizes[each] if isinstance(each, int) else 0 for each in ways)
             test = call("coalesce", Apply(sign, (values[place], Constant(operand))), 0.0)
@@ -112,13 +112,14 @@ class TreeWriter:
             for each in trees:
                 self._style.check()
                 tables.append(json.dumps(_steps(each, places), separators=(",", ":")))
-            values = tuple(self._values[at] for at in places)
-            return self._assign(title, Walked("walk", values, tables=tuple(tables)))
+            return self._program.walk(title, [self._values[at] for at in places], tables)
         parts: list[Expression] = []
         for each in trees:
             self._style.check()
             if len(parts) == _TREES_IN_A_SUM:
-                parts = [self._assign(title, Apply("+", tuple(parts)))]
+                parts = [self._program.assign_lowered(title, Apply("+", tuple(parts)))]
             tree = self._conditions(each)
-            parts.append(self._assign("tree", tree) if self._style.is_wide else tree)
-        return self._assign(title, Apply("+", tuple(parts or [Constant(0.0)])))
+            parts.append(
+                self._program.assign_lowered("tree", tree) if self._style.is_wide else tree
+            )
+        return self._program.assign_lowered(title, Apply("+", tuple(parts or [Constant(0.0)])))
