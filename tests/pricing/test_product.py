@@ -155,11 +155,11 @@ def test_a_part_made_by_hand_keeps_its_splits_and_has_no_folds():
     again = refitting.refit(model, *setup, Progress())
     assert again.fitted.components[0].fitted.tree.leaf_count == 2
     assert not np.array_equal(again.parts, model.parts)
-    with pytest.raises(lw.InputError, match="since its frequency, Forest 1, cannot"):
-        as_python(product(project, kind="forest", trees=3)._model)
+    with pytest.raises(lw.InputError, match=r"since its frequency, Baseline.*, cannot"):
+        as_python(product(project, kind="baseline")._model)
 
 
-@pytest.mark.parametrize("name", ["unlike", "glm", "tree", "from roles"])
+@pytest.mark.parametrize("name", ["unlike", "glm", "tree", "boosting", "from roles"])
 def test_its_code_gives_its_predictions(name):
     model, space = case(name), {}
     table = _spoilt(model.data)

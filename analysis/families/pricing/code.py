@@ -55,7 +55,7 @@ def product_predictions(
         if (write := family_of(side.model.kind).code) is None:
             raise InputError(
                 f"{model.name} cannot be written as code, since its {name}, {side.model.name}, "
-                "cannot. Trees and regressions can."
+                "cannot. Trees, regressions and their ensembles can."
             )
         start = len(program.assignments)
         prepared = after_steps(program, side.steps, types, dict(zip(types, values, strict=True)))

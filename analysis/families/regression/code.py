@@ -12,6 +12,7 @@ from analysis.families.regression.results.coefficients import linear
 from analysis.families.regression.results.figures import description
 from analysis.families.regression.tables import Axis, FactorTable, columns_named, factor_name
 from analysis.families.regression.terms import Basis, Factor, FactorKind, Term, spans
+from analysis.models.class_code import softmax
 from analysis.models.program import Predictions, Program, Rated, Rating, Style, joined
 from analysis.models.protocol import Model
 from analysis.prepare.encoding import Predictor
@@ -193,15 +194,6 @@ class _Terms:
         return call("exp", total) if self.multiplies and not multiplies else total
 
 
-def _shares(program: Program, model: Model, etas: dict[int, Expression]) -> list[Expression]:
-    """Of three or more classes. The greatest log odds is taken off, so that none overflows."""
-    odds = [etas.get(code, Constant(0.0)) for code in range(len(model.outcome.classes))]
-    greatest = program.assign("greatest log odds", call("max", *odds))
-    scaled = [program.assign("odds", call("exp", call("-", each, greatest))) for each in odds]
-    total = program.assign("sum of odds", joined("+", scaled))
-    return [call("/", each, total) for each in scaled]
-
-
 def regression_predictions(
     program: Program, model: Model, values: Sequence[Ref], style: Style
 ) -> Predictions:
@@ -241,7 +233,8 @@ def regression_predictions(
         result = partial(result, labels={"score": totals[0]})
         totals = [program.assign(title, call("+", scale.origin, call("*", scale.step, totals[0])))]
     if len(classes) > 2:
-        return result(_shares(program, model, dict(zip(form.modelled, totals, strict=True))))
+        etas = dict(zip(form.modelled, totals, strict=True))
+        return result(softmax(program, [etas.get(at, Constant(0.0)) for at in range(len(classes))]))
     eta = call("max", totals[0], TINY**2) if LINKS[form.link].positive else totals[0]
     mean = totals[0] if multiplies else _INVERSES[form.link](eta)
     if not classes:
