@@ -46,6 +46,23 @@ class Assignment:
     title: str
     expression: Expression
 
+    @cached_property
+    def reads(self) -> tuple[str, ...]:
+        return columns_in(self.expression)
+
+
+@dataclass(frozen=True)
+class Walk(Assignment):
+    """The sum of trees that are given as data. Its expression only lists the values that they read.
+
+    A table is a JSON list: the way in, and then a [place, test, operand, way if so, way if not] for
+    each split. A way is a position in the list or, if it is a float, the leaf's value. The test is
+    `<`, `>=` or `marked_in`, of the value at that place, and a missing value never passes it.
+    A level's code, from 0, is marked in a text of 0s and 1s that has a 1 there.
+    """
+
+    tables: tuple[str, ...]
+
 
 @dataclass
 class Program:
@@ -53,6 +70,7 @@ class Program:
     assignments: list[Assignment] = field(default_factory=list)
     outputs: dict[str, Ref] = field(default_factory=dict)
     labelled: set[str] = field(default_factory=set)  # the variables that hold labels
+    splits: float = 0  # of all its ensembles so far
 
     def _variable(self, title: str, is_label: bool) -> str:
         letters = "".join(c if f"_{c}".isidentifier() else " " for c in title.lower())
@@ -68,11 +86,19 @@ class Program:
         return Ref(variable)
 
     def assign(self, title: str, expression: Expression) -> Ref:
-        lowered = self._lowered(expression, title)
+        return self.assign_lowered(title, self._lowered(expression, title))
+
+    def assign_lowered(self, title: str, lowered: Expression) -> Ref:
+        """For an expression that every language can print as it is."""
         if isinstance(lowered, Ref):
             return lowered
         variable = self._variable(title, self.is_label(lowered))
         self.assignments.append(Assignment(variable, title, lowered))
+        return Ref(variable)
+
+    def walk(self, title: str, values: Sequence[Ref], tables: Sequence[str]) -> Ref:
+        variable = self._variable(title, False)
+        self.assignments.append(Walk(variable, title, call("walk", *values), tuple(tables)))
         return Ref(variable)
 
     def is_label(self, node: Expression) -> bool:
@@ -157,7 +183,7 @@ class Program:
         wanted, kept = {each.column for each in self.outputs.values()}, []
         for assignment in reversed(self.assignments):
             if assignment.variable in wanted:
-                wanted.update(columns_in(assignment.expression))
+                wanted.update(assignment.reads)
                 kept.append(assignment)
         inputs = [each for each in self.inputs if each.variable in wanted]
         return replace(self, inputs=inputs, assignments=kept[::-1])
@@ -190,14 +216,16 @@ def joined(function: str, parts: Sequence[Expression]) -> Expression:
 
 def run_of(node: Apply) -> Iterator[Expression]:
     """The operands of a + b + c, from left to right."""
-    left, right = node.arguments
+    left, *others = node.arguments
     yield from (
         run_of(left) if isinstance(left, Apply) and left.function == node.function else [left]
     )
-    yield right
+    yield from others
 
 
 def is_never_missing(node: Expression) -> bool:
+    if isinstance(node, Apply) and node.function in COMPARISONS:
+        return all(map(is_never_missing, node.arguments))
     if isinstance(node, Apply):
         return node.function == "is_missing" or (
             node.function == "coalesce" and is_never_missing(node.arguments[-1])
@@ -259,13 +287,19 @@ class Style(NamedTuple):
 
     deepest: int = 1000  # nesting of conditions
     as_relativities: bool = False  # factors to multiply, where the model allows
+    has_loops: bool = False  # so that it can take a `Walk`
+    is_wide: bool = False  # it holds any number of variables, so each tree can have its own
+    most_splits: float = math.inf  # in an ensemble
+    language: str = ""  # as a refusal names it
+    alternative: str = ""  # what a refusal ends with
+    check: Callable[[], None] = lambda: None  # raises if the code is no longer wanted
 
 
 class Predictions(NamedTuple):
     """A family's part of a program."""
 
     values: list[Expression]  # a number, or each class's probability
-    chosen: Expression | None = None  # the class, if that is not simply the likeliest
+    chosen: Expression | None = None  # as `Fitted.decide`, if that is not simply the likeliest
     effects: Sequence[Ref] = ()  # the variables that hold each Rating's part
     description: str = ""
     labels: Mapping[str, Expression] = {}  # further outputs, such as a leaf's name

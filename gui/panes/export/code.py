@@ -10,9 +10,11 @@ from PySide6.QtWidgets import QApplication, QPlainTextEdit
 from analysis.core.errors import InputError
 from analysis.core.files import replacing
 from analysis.core.progress import Progress
+from analysis.core.wording import rounded
+from analysis.export.code.dialects import DIALECTS, Dialect
 from analysis.export.code.python import as_python
 from analysis.export.code.sources import with_sources
-from analysis.export.code.sql import DIALECTS, Dialect, as_sql
+from analysis.export.code.sql import as_sql
 from analysis.export.script import as_script
 from analysis.models.protocol import Model
 from analysis.project.project import Project
@@ -30,18 +32,25 @@ class Language:
     title: str
     about: str
     suffix: str
-    write: Callable[[Project, Model], str]
+    writer: Callable[[Project, Model, Progress], str]
+
+    def write(self, project: Project, model: Model, progress: Progress | None = None) -> str:
+        return self.writer(project, model, progress or Progress())
 
 
-def _sql(dialect: Dialect, project: Project, model: Model) -> str:
-    return with_sources(as_sql(model, dialect), "--", project, model)
+def _sql(dialect: Dialect, project: Project, model: Model, progress: Progress) -> str:
+    return with_sources(as_sql(model, dialect, progress), "--", project, model)
+
+
+def _python(project: Project, model: Model, progress: Progress) -> str:
+    return with_sources(as_python(model, progress), "#", project, model)
 
 
 SCRIPT = Language(
     "Python script of the analysis",
     "Fits every model of the present table again, where Leafwise is installed.",
     ".py",
-    lambda project, _: as_script(project),
+    lambda project, *_: as_script(project),
 )
 LANGUAGES = (
     *(
@@ -57,7 +66,7 @@ LANGUAGES = (
         "Python function",
         "Scores a raw row, recipe included. It needs only Python.",
         ".py",
-        lambda project, model: with_sources(as_python(model), "#", project, model),
+        _python,
     ),
     SCRIPT,
 )
@@ -79,8 +88,11 @@ class CodeView(Section):
             button("Copy", lambda: QApplication.clipboard().setText(self.code)),
             button("Save code…", self._save),
         )
+        self.extent = label(look="muted")
         top = row(self.language, (self._about, 1), *self._buttons)
-        self.setLayout(column(label("Code", "heading"), top, self.refusal, (self.text, 1)))
+        self.setLayout(
+            column(label("Code", "heading"), top, self.refusal, (self.text, 1), self.extent)
+        )
 
     def _save(self) -> None:
         language, code = self.language.value, self.code
@@ -96,9 +108,9 @@ class CodeView(Section):
     def show_model(self, model: Model) -> None:
         project, language = self.bench.project, self.language.value
 
-        def work(_: Progress) -> tuple[str, str]:
+        def work(progress: Progress) -> tuple[str, str]:
             try:
-                return language.write(project, model), ""
+                return language.write(project, model, progress), ""
             except InputError as error:
                 return "", str(error)
 
@@ -111,6 +123,18 @@ class CodeView(Section):
         self.refusal.say(refusal)
         for each in self._buttons:
             each.setEnabled(bool(self.code))
+        self.text.setPlaceholderText("" if refusal else "Writing the code…")
         if self.is_new("code", self.code):
-            rest = "\n\n… Copy or save it to get the rest." if len(self.code) > MOST_SHOWN else ""
-            self.text.setPlainText(self.code[:MOST_SHOWN] + rest)
+            self._show_start()
+
+    def _show_start(self) -> None:
+        """The view would take seconds to lay out megabytes."""
+        start, extent = self.code[:MOST_SHOWN], ""
+        if len(start) < len(self.code):
+            start += "\n…"
+            extent = (
+                f"This is the start of {rounded(len(self.code) / 1e6, 2)} MB of code. "
+                "Copying and saving give all of it."
+            )
+        self.text.setPlainText(start)
+        self.extent.setText(extent)
