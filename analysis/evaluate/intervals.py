@@ -96,7 +96,7 @@ def _conformal(model: Model, scored: Scored, level: float, progress: Progress) -
         sizes = np.bincount(np.searchsorted(edges, predicted), minlength=len(edges) + 1)
         if sizes.min() >= least:
             break
-        edges = np.delete(edges, min(sizes.argmin(), len(edges) - 1))
+        edges = np.delete(edges, min(int(sizes.argmin()), len(edges) - 1))
     band, ends = np.searchsorted(edges, predicted), []
     for errors in (np.sort((actual - predicted)[band == at]) for at in range(len(edges) + 1)):
         beyond = max(math.floor((len(errors) + 1) * tail + 1e-9), 1)

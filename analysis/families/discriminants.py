@@ -110,7 +110,7 @@ def fit_discriminant(
         means[code], scatter = _moments(scaling, values[:, own], target.weight[own], progress)
         pooled = pooled + scatter * share * len(rows) / max(counts[code], 1)
         scatters += [scatter] if is_quadratic else []
-    pooled /= max(len(rows) - np.count_nonzero(counts), 1)
+    pooled /= max(len(rows) - int(np.count_nonzero(counts)), 1)
     apart = (means - priors @ means)[counts > 0]
     variances, directions = np.linalg.eigh(pooled + apart.T @ apart)
     basis = directions[:, variances > _FLAT]  # a category's columns sum to one, for example

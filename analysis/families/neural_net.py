@@ -15,7 +15,7 @@ from analysis.core.wording import counted
 from analysis.data.target import Target
 from analysis.metrics.errors import softmax
 from analysis.models.choosing import choosing_folds, summed_loss
-from analysis.models.protocol import Family, Fit, Fitted
+from analysis.models.protocol import Family, Fit, Fitted, Predict
 from analysis.models.scaling import Scaling, learn_scaling
 from analysis.models.training import Outcome, TrainingData
 from analysis.models.weighted_rows import distinct_rows
@@ -24,7 +24,7 @@ from analysis.prepare.encoding import Predictor
 MOST_ROUNDS, PATIENCE = 300, 15
 _ROUND_ROWS, _JUDGING_ROWS = 20_000, 20_000
 _FURTHEST = 8.0  # standard deviations; a network has no business beyond its data
-_ACTIVATIONS = {"relu": lambda x: np.maximum(x, 0), "tanh": np.tanh}
+_ACTIVATIONS: dict[str, Predict] = {"relu": lambda x: np.maximum(x, 0), "tanh": np.tanh}
 
 
 @dataclass(frozen=True, eq=False)

@@ -48,7 +48,7 @@ def _rows_sentence(old: Project, new: Project, labels: Relabelling, progress: Pr
 
 def _likely_labels(project: Project, found: Differences) -> Relabelling:
     """What the user has matched for new data goes before a guess."""
-    known, labels = project.new_data.labels if project.new_data else {}, {}
+    known, labels = project.new_data.labels if project.new_data else {}, dict[str, dict[str, str]]()
     for each in found.levels:
         given = known.get(each.column, {}).items()
         own = {**each.suggested, **{a: b for a, b in given if a in each.new and b in each.earlier}}

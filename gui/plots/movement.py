@@ -4,7 +4,7 @@ import numpy as np
 
 from analysis.core.wording import counted, shortened
 from analysis.data.table import Kind
-from analysis.evaluate.movement import Curves, Movement, Versions
+from analysis.explain.movement import Curves, Movement, Versions
 from gui import theme
 from gui.plots.explore.base import ExplorePlot
 from gui.plots.plot import DASHED, pen

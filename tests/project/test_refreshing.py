@@ -15,7 +15,7 @@ import analysis as lw
 from analysis.core.progress import Progress
 from analysis.data.sources import read_again
 from analysis.evaluate.assessment import figures
-from analysis.evaluate.movement import curves, movement
+from analysis.explain.movement import curves, movement
 from analysis.export.script import as_script
 from analysis.families.regression.results.changes import coefficient_changes
 from analysis.prepare.matching import match_rows

@@ -51,7 +51,7 @@ def _narrowed(study: TreeStudy, node: int, side: int, spans: Spans) -> Spans:
 def regions(study: TreeStudy, fitted: FittedTree, columns: tuple[int, int]) -> Regions:
     tree, estimates = study.tree, study.grown.estimates
     train, predictors = study.scored[Part.TRAIN], [study.predictors[at] for at in columns]
-    values = study.values[np.ix_(list(columns), train.rows)]
+    values = study.values[list(columns)][:, train.rows]
     bounds = tuple(map(bounds_of, predictors, values))
     centres = [centres_of(each, GRID) for each in bounds]
     shading, cover = np.zeros((GRID, GRID, *estimates.shape[1:])), np.zeros((GRID, GRID))

@@ -7,8 +7,8 @@ import numpy as np
 
 from analysis.core.wording import counted, rounded
 from analysis.evaluate.assessment import Result
-from analysis.evaluate.movement import Movement, curves, movement
 from analysis.evaluate.scoreboard import judged_on
+from analysis.explain.movement import Movement, curves, movement
 from analysis.families.regression.results.changes import coefficient_changes, have_like_coefficients
 from analysis.families.regression.results.coefficients import ratio_name
 from analysis.models.protocol import Model

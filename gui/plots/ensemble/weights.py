@@ -25,16 +25,16 @@ class WeightsPlot(Plot):
             ("bottom", "left"), predictors, rounds.bounds, strict=True
         ):
             name_values(self, side, predictor, *span)
-        usual = 8 if len(rounds.points) < 300 else 5
+        (x, y), usual = rounds.points.T, 8 if len(rounds.points) < 300 else 5
         sizes = np.clip(usual * np.sqrt(rounds.weights[self._at]), 1.5, LARGEST).round()
         classes, event = model.outcome.classes, model.event if model.outcome.binary else None
         codes = rounds.responses.astype(int) if classes else np.zeros(len(sizes), int)
         for code in np.unique(codes).tolist():
             own, color = codes == code, faded(theme.class_color(code, event), 0.6)
-            self.dots(*rounds.points[own].T, color, usual).setSize(sizes[own])
+            self.dots(x[own], y[own], color, usual).setSize(sizes[own])
             if code < len(classes[:NAMED_CLASSES]):
                 self.dots([], [], color, 8, classes[code])
         wrong, ring = rounds.losses[self._at] > 0.5, pen(faded(self.shades.text, 0.7))
-        self.dots(*rounds.points[wrong].T, None, usual, pen=ring).setSize(sizes[wrong])
+        self.dots(x[wrong], y[wrong], None, usual, pen=ring).setSize(sizes[wrong])
         self.dots([], [], None, 8, "Wrong" if classes else "Far off", pen=ring)
         self.frame(rounds.bounds[0], rounds.bounds[1])

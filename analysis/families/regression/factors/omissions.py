@@ -116,9 +116,8 @@ def _candidates(
         if key in lines & has or key not in has | tabled
     )
     if not linear(model).scale.step:  # a scorecard has no pairs
-        monotone = read_constraints(
-            model.settings.get("monotone", "")
-        )  # a pair could turn one back
+        # A pair could turn a monotone curve back.
+        monotone = read_constraints(str(model.settings.get("monotone", "")))
         free = [key for key in singles if not monotone.get(own[key[0]].name)]
         used = sorted([key[0] for key in free if key in has | tabled][:MOST_PAIRED])
         pairs = (key for key in itertools.combinations(used, 2) if key not in has | tabled)
