@@ -102,7 +102,7 @@ def bands_of(column: Column, most_levels: int, ranges: int = 10) -> Bands:
     # Equal values stay together, so each cut moves to the nearest gap between two values.
     # A value with more rows than a band, such as 0, counts as one band and leaves the rest theirs.
     heavy = counts > counts.sum() / ranges
-    counts = np.where(heavy, counts[~heavy].sum() / max(ranges - heavy.sum(), 1), counts)
+    counts = np.where(heavy, (counts[~heavy].sum() or 1) / max(ranges - heavy.sum(), 1), counts)
     gaps, wanted = np.cumsum(counts)[:-1], counts.sum() * np.arange(1, ranges) / ranges
     starts = np.unique(np.searchsorted((gaps[:-1] + gaps[1:]) / 2, wanted)) + 1
     lows, highs = distinct[np.append(0, starts)], distinct[np.append(starts, 0) - 1]
