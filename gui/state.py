@@ -54,6 +54,7 @@ class State(QObject):
     message = Signal(str, bool)  # the text (empty to clear), and whether it is an error
     import_wanted = Signal()  # a pane asks for the import settings of the open table
     refresh_wanted = Signal()
+    snapshot_taken = Signal(str, object)  # for the report: its title, and the Snapshot
     refit_wanted = Signal()  # of all models, once the edits under way have landed
     # A pane asks for the import preview of another file: an Origin, its Reading if there is one
     # yet, and the function that gets both once the user accepts them.

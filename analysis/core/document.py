@@ -15,6 +15,7 @@ _BOLD = 1.18  # how much wider a header's letters are
 @dataclass(frozen=True)
 class Heading:
     text: str
+    anchor: str = ""  # by which a viewer can turn to it
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,10 @@ class Notice:
     text: str
     columns: tuple[str, ...] = ()  # those that it is about
     figures: Mapping[str, Value] = field(default_factory=dict, hash=False)
+    advice: str = ""  # for whoever builds the model, and so left out of reports
 
     def __str__(self) -> str:
-        return self.text
+        return in_words([self.text, self.advice])
 
 
 def in_words(notices: Iterable[Notice | str]) -> str:

@@ -47,7 +47,8 @@ class Setting:
         """As the form shows it."""
         if isinstance(value, bool):
             return "yes" if value else "no"
-        return str(getattr(self, "options", {}).get(value) or self.shown(value))
+        shown = getattr(self, "options", {}).get(value) or self.shown(value)
+        return (shown or "the default") if isinstance(shown, str) else exact(shown)
 
     def refuse(self, value: Value, expected: str) -> NoReturn:
         raise InputError(f"The setting {self.name} must be {expected}, not {quoted(str(value))}.")

@@ -177,7 +177,7 @@ def _fall_matters(model: Model, assessment: Assessment, train: float, held: floa
     return train - held > (0.5 if is_usual else 0.2) * (train - chance)
 
 
-def overfitting(model: Model, assessment: Assessment) -> str:
+def overfitting(model: Model, assessment: Assessment, with_advice: bool = True) -> str:
     """A notice if the model does much better on its training rows, naming what to change."""
     part = max(assessment)
     train, held = (figures(model, assessment[each]) for each in (Part.TRAIN, part))
@@ -203,8 +203,12 @@ def overfitting(model: Model, assessment: Assessment) -> str:
             f"{held[name]:.3f} on the {part.label.lower()} rows. These may be few, or unlike the "
             "training rows, as later periods often are."
         )
-    return (
+    text = (
         f"{model.name} may be overfitted: its {title} falls from {train[name]:.3f} on the training "
-        f"rows to {held[name]:.3f} on the {part.label.lower()} rows. "
-        f"Try to {', or '.join(advice) or 'use fewer predictors'}."
+        f"rows to {held[name]:.3f} on the {part.label.lower()} rows."
+    )
+    return (
+        text
+        if not with_advice
+        else (f"{text} Try to {', or '.join(advice) or 'use fewer predictors'}.")
     )

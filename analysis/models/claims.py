@@ -24,7 +24,8 @@ def mismatch_notices(name: str, amounts: np.ndarray, counts: np.ndarray) -> Iter
             "amounts_without_claim",
             f"{quoted(name)} has an amount but no claim in {counted(rows, 'row')}. Those amounts, "
             f"{rounded(amounts[stray].sum(), 6)} in all, are in no average claim and so in no "
-            "price. Correct the count there.",
+            "price.",
             (name,),
             {"rows": rows},
+            "Correct the count there.",
         )

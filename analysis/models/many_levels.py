@@ -101,9 +101,9 @@ def pooling_notices(predictors: Sequence[Predictor]) -> tuple[Notice, ...]:
         )
         return Notice(
             "pooled_levels",
-            f"{quoted(predictor.name)} has {own + pooled:,} levels. {done}. To use them all, set "
-            f"{quoted(MANY_LEVELS.label)} to keep every level (many_levels=keep).",
+            f"{quoted(predictor.name)} has {own + pooled:,} levels. {done}.",
             (predictor.name,),
+            advice=f"To use them all, set {quoted(MANY_LEVELS.label)} to keep every level.",
         )
 
     return tuple(notice(each) for each in predictors if each.pooled)

@@ -170,7 +170,8 @@ def rename_model(project: Project, name: str, new_name: str) -> Project:
     selected = new_name if project.selected == name else project.selected
     now = {model.name: model.name for model in project.models} | {name: new_name}
     versions = {now[new]: now[old] for new, old in project.versions.items()}
-    return replace(project, models=models, selected=selected, versions=versions)
+    report = project.report.about(name, new_name)
+    return replace(project, models=models, selected=selected, versions=versions, report=report)
 
 
 def set_fitted(project: Project, name: str, fitted: Fitted) -> Project:

@@ -33,6 +33,7 @@ from analysis.models.training import own_recipe
 from analysis.prepare.partition import Partition, SplitBy
 from analysis.prepare.preparing import Memo, Prepared, preview
 from analysis.prepare.recipe import Recipe, followed, for_every_target, for_model, relatives
+from analysis.project.report import Report
 from analysis.tuning.runs import Run
 
 # Per source, its latest previews, so that most edits and undos read no rows.
@@ -78,6 +79,7 @@ class Project:
     tuning: tuple[Run, ...] = ()  # searches and learning curves
     file: TableFile | None = None  # the one that it was opened from, if that is known
     table_steps: tuple[TableStep, ...] = ()  # what makes the source of that file's table
+    report: Report = field(default_factory=Report)
     versions: Mapping[str, str] = field(default_factory=dict)  # per model's name, the one before
     new_data: NewData | None = None
 

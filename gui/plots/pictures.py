@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import QBuffer, QMarginsF, QMimeData, QRectF, QSizeF, Qt
 from PySide6.QtGui import QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
@@ -12,6 +13,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QWidget
 from analysis.core.errors import InputError
 from analysis.core.files import replacing
 from analysis.core.wording import quoted
+from analysis.project.report import Snapshot
 from gui.state import State
 from gui.widgets import file_dialogs
 
@@ -99,6 +101,12 @@ class Picture:
             file.write(self.encoded(path.suffix.lower(), later_pages))
 
 
+def as_png(image: QImage) -> bytes:
+    buffer = QBuffer()
+    image.save(buffer, "PNG")  # type: ignore[call-overload]
+    return bytes(buffer.data().data())
+
+
 def save_pages(pages: Iterator[Picture], path: Path) -> None:
     """As one PDF, or else as files of which the later have their page in their name."""
     if path.suffix.lower() == ".pdf":
@@ -127,5 +135,11 @@ def add_picture_actions(
             except InputError as error:
                 state.fail(str(error))
 
+    def keep() -> None:
+        picture = make()
+        png, size = np.frombuffer(as_png(picture.image()), np.uint8), picture.size.toSize()
+        state.snapshot_taken.emit(name, Snapshot(png=png, size=(size.width(), size.height())))
+
+    menu.addAction(f"Add {what} to the report", keep)
     menu.addAction(f"Copy {what}", lambda: make().copy())
     menu.addAction(f"Save {what}…", save)

@@ -19,7 +19,6 @@ from analysis.data.samples import SAMPLES, Sample
 from analysis.data.sources import TableFile
 from analysis.export.code.python import as_python
 from analysis.export.code.workbook import has_rating_table, write_rating_table
-from analysis.export.report.contents import SECTIONS
 from analysis.export.tables import table_rows, write_rows
 from analysis.families.tree.family import TREE
 from analysis.models.registry import KINDS, family_of
@@ -126,7 +125,7 @@ class Tour:
         for (suffix,) in REPORTS.values() if model.kind not in self.fitted else ():
             path = self.folder / f"report{suffix}"
             path.unlink(missing_ok=True)
-            ReportWriting(self.state, project, path).start(model, SECTIONS, True)
+            ReportWriting(self.state, project).save(project, path)
             self.settle()
             _require(path.stat().st_size > 20_000, f"a {suffix} report lacks its pictures")
         for language in LANGUAGES:

@@ -18,12 +18,14 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QMenu, QTableView
 
+from analysis.core.document import MOST_LINES
 from analysis.core.progress import Progress
 from analysis.core.wording import rounded
 from analysis.data.table import Column, Kind, number_column
 from analysis.explore.finding import cell_number
 from analysis.explore.row_view import sort_order
 from analysis.export.tables import Cell, as_html, as_text, cells_of
+from analysis.project.report import Snapshot
 from gui import theme
 from gui.jobs import Job
 from gui.state import State
@@ -32,7 +34,7 @@ from gui.widgets.table_saving import save_table, spreadsheet_decimal
 
 MOST_COPIED_CELLS = 500_000
 _MEASURED_ROWS, _MEASURED_COLUMNS, _WRAPPED_ROWS = 30, 200, 100
-_WIDEST_COLUMN = 260
+_WIDEST_COLUMN, _REPORTED_COLUMNS = 260, 10
 Role = Qt.ItemDataRole
 ROOT = QModelIndex()
 _SELECTABLE = (
@@ -348,6 +350,20 @@ class Grid(QTableView):
             menu.addAction("Copy selected rows", lambda: self.copy(chosen))
         menu.addAction("Copy table", lambda: self.copy())
         menu.addAction("Save table…", self.save)
+        if self._state.is_open and self.cells.fields:
+            menu.addAction("Add table to the report", self._add_to_report)
+
+    def _add_to_report(self) -> None:
+        """As it reads on the screen."""
+        cells = self.cells
+        fields, count = cells.fields[:_REPORTED_COLUMNS], min(cells.count, MOST_LINES)
+        header = tuple(f"{each.title} {each.subtitle}".strip() for each in fields)
+        lines = (tuple(cells.text(at, each) or "" for each in fields) for at in range(count))
+        cut = {"rows": (count, cells.count), "columns": (len(fields), len(cells.fields))}
+        remark = " ".join(f"The first {a:,} of {b:,} {x}." for x, (a, b) in cut.items() if a < b)
+        leading = next((at for at, each in enumerate(fields) if each.text), len(fields))
+        snapshot = Snapshot((header, *lines), leading, remark)
+        self._state.snapshot_taken.emit(self.accessibleName(), snapshot)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         menu, by_mouse = popup_menu(self), event.reason() == QContextMenuEvent.Reason.Mouse

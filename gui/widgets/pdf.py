@@ -83,8 +83,9 @@ def _keep_together(text: QTextDocument) -> None:
         block = ends[-1].next()
 
 
-def _laid_out(document: Document, paper: QPdfWriter) -> QTextDocument:
-    text = QTextDocument(defaultStyleSheet=_STYLE, defaultFont=theme.font(12), documentMargin=0)
+def set_report(text: QTextDocument, document: Document) -> None:
+    text.setDefaultStyleSheet(_STYLE)
+    text.setDefaultFont(theme.font(12))
     text.setUseDesignMetrics(True)
     text.setHtml(body_of(document))
     measure = QFontMetricsF(theme.font(11)).horizontalAdvance
@@ -94,6 +95,10 @@ def _laid_out(document: Document, paper: QPdfWriter) -> QTextDocument:
         form, fixed = frame.format(), QTextLength.Type.FixedLength
         form.setColumnWidthConstraints([QTextLength(fixed, x) for x in table.widths(measure)])
         frame.setFormat(form)
+
+
+def _laid_out(document: Document, paper: QPdfWriter) -> QTextDocument:
+    set_report(text := QTextDocument(documentMargin=0), document)
     text.documentLayout().setPaintDevice(paper)
     text.setPageSize(QSizeF(PAGE_WIDTH, HEIGHT))
     _keep_together(text)

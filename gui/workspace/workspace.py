@@ -1,5 +1,6 @@
 """The panes of an open project, with the sidebar that switches among them."""
 
+from dataclasses import replace
 from types import UnionType
 
 from PySide6.QtCore import QByteArray, QSettings, Qt
@@ -11,6 +12,8 @@ from analysis.families.regression.fitted import FittedGlm, FittedLinear, FittedN
 from analysis.families.tree.fitted import FittedTree
 from analysis.models.protocol import Model
 from analysis.models.registry import family_of
+from analysis.project.report import Snapshot
+from analysis.project.snapshots import with_snapshot
 from gui import theme
 from gui.navigation import Pane
 from gui.panes.data.pane import DataPane
@@ -98,6 +101,7 @@ class Workspace(QWidget):
         Floating(main, self.target_bar.advice, self.target_bar.question, self.messages)
         self.setLayout(row(sidebar, (main, 1), gap=0))
         self.bench.gallery_wanted.connect(lambda: Gallery(self.bench, self).open())
+        state.snapshot_taken.connect(self._keep_snapshot)
         self.bench.model_chosen.connect(self._follow_model)
         self.bench.changed.connect(self.navigation.follow_theme)
         self.bench.pane_wanted.connect(self.go_to)
@@ -126,6 +130,15 @@ class Workspace(QWidget):
     @property
     def current(self) -> Pane:
         return self.navigation.pane
+
+    def _keep_snapshot(self, title: str, snapshot: Snapshot) -> None:
+        state = self.bench.state
+        snapshot = replace(snapshot, of_model=self.current not in (Pane.DATA, Pane.EXPLORE))
+        state.edit_slowly(
+            "Add to the report",
+            lambda project: with_snapshot(project, title, snapshot),
+            done=lambda _: state.message.emit("It is in the report, in the Export pane.", False),
+        )
 
     def _suits_pane(self, model: Model) -> bool:
         return isinstance(model.fitted, SHOWN_IN.get(self.current, object))

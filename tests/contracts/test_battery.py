@@ -27,6 +27,7 @@ from analysis.prepare.partition import Part, Partition, SplitBy
 from analysis.prepare.steps.rows import Resample, Sampling
 from analysis.project import edits
 from analysis.project.project import Project
+from analysis.project.report import Report, ReportPart, ReportSection
 from tests.tables import predict, table_of
 
 ROWS, GROUP_ROWS, PERIODS = 4000, 5, 20
@@ -188,7 +189,8 @@ def test_with_a_signal_it_is_on_the_true_scale_and_every_place_agrees(case):
     figure = board.line(model).figure(TEST)
     printed = report_on(project, model)["metrics"]["test"][board.measure.name]
     assert printed == (None if np.isnan(figure) else figure)
-    blocks = compose(project, model, ["Results", "Comparison"], False, Progress()).blocks
+    report = Report(parts=tuple(map(ReportPart, (ReportSection.RESULTS, ReportSection.COMPARISON))))
+    blocks = compose(replace(project, report=report), Progress()).blocks
     results, *_, comparison = (each for each in blocks if isinstance(each, Tabular))
     for tabular, name in ((results, board.measure.title), (comparison, model.name)):
         line = next(each for each in tabular.rows if each[0] == name)

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication
 
 from analysis.core.document import Heading
 from analysis.core.progress import Progress
-from analysis.export.report.contents import SECTIONS, compose
+from analysis.export.report.contents import compose
 from tests.gui.driver import choosing
 from tests.tables import PREDICTORS, mixed_table, write
 
@@ -59,7 +59,7 @@ def test_a_renamed_level_is_matched_and_nothing_learns_from_the_file(app, tmp_pa
         f"2025-0{month}" for month in (1, 2, 3, 4)
     ]
     assert len(app.cells(app.tab("Leaves").grid)) == app.model.fitted.size
-    report = compose(app.project, app.model, SECTIONS, False, Progress())
+    report = compose(app.project, Progress())
     assert (
         monitor.sentence.text() in report.blocks[report.blocks.index(Heading("New data")) + 1].text
     )

@@ -24,7 +24,7 @@ from analysis.evaluate.scoreboard import same_rows
 from analysis.export.code.python import as_python
 from analysis.export.code.sql import SQLITE
 from analysis.export.code.workbook import has_rating_table, write_rating_table
-from analysis.export.report.contents import SECTIONS, compose
+from analysis.export.report.contents import compose
 from analysis.export.script import as_script
 from analysis.models.out_of_fold import FOLDS
 from analysis.models.scoring import score
@@ -115,7 +115,7 @@ def test_unlike_parts_multiply_on_new_rows_and_outlive_their_deletion(tmp_path):
     again = lw.load(project.save(tmp_path / "p"))[model.name]
     np.testing.assert_allclose(predict(again._model, rows), expected, 1e-12)
     assert np.isfinite(again.cross_validate().loc["Cross-validated", "deviance"])
-    assert compose(project._state, model._model, SECTIONS, False, Progress()).blocks
+    assert compose(project._state, Progress()).blocks
 
 
 def test_it_is_ranked_with_a_tweedie_and_no_test_row_has_trained_it():

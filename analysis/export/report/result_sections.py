@@ -26,7 +26,7 @@ from analysis.evaluate.comparison import CHART_NOTES, Chart
 from analysis.evaluate.decision import amount, consequence
 from analysis.evaluate.experience import experience
 from analysis.evaluate.glossary import METRICS
-from analysis.evaluate.scoreboard import all_results, by_column, same_rows, scoreboard
+from analysis.evaluate.scoreboard import Scoreboard, all_results, by_column, same_rows, scoreboard
 from analysis.explain.importance import permutation_importance
 from analysis.export.report.figures import Bars, Curves, Scatter
 from analysis.models.protocol import Model
@@ -50,6 +50,21 @@ class Subject:
     @cached_property
     def assessment(self) -> Assessment:
         return assess(self.model, self.scored, self.project.measure(self.model).power)
+
+    @cached_property
+    def rivals_scored(self) -> dict[Model, Scored]:
+        """Its own rows first, and then those of the other models that have the same."""
+        model = self.model
+        rivals = (x for x in self.project.models if x is not model and same_rows(x, model))
+        return {model: self.scored} | {each: score_parts(each, each.data) for each in rivals}
+
+    @cached_property
+    def board(self) -> Scoreboard:
+        def results_of(each: Model, power: float | None) -> dict[str, Result]:
+            return all_results(each, power, self.rivals_scored[each])
+
+        models, measure = list(self.rivals_scored), self.project.measure(self.model)
+        return scoreboard(self.model, models, measure, results_of)
 
     @property
     def part(self) -> Part:
@@ -123,7 +138,7 @@ def results(subject: Subject, _progress: Progress) -> Iterator[Block]:
         for name in figures(model, result)
     ]
     yield Tabular(["Metric", model.part_label(Part.TRAIN), *list(columns)[1:]], lines)
-    if notice := comparison.overfitting(model, subject.assessment):
+    if notice := comparison.overfitting(model, subject.assessment, with_advice=False):
         yield Paragraph(notice)
     if isinstance(result, BinaryResult):
         yield from _cutoff(model, result, subject.part)
@@ -141,16 +156,8 @@ def results(subject: Subject, _progress: Progress) -> Iterator[Block]:
 
 def against_others(subject: Subject, progress: Progress) -> Iterator[Block]:
     project, model, part = subject.project, subject.model, subject.part
-    rivals = [each for each in project.models if each is not model and same_rows(each, model)]
-    scored = {model: subject.scored}
-    for done, each in enumerate(rivals):
-        progress.report(done / len(rivals))
-        scored[each] = score_parts(each, each.data)
-
-    def results_of(each: Model, power: float | None) -> dict[str, Result]:
-        return all_results(each, power, scored[each])
-
-    board = scoreboard(model, list(scored), project.measure(model), results_of)
+    scored, board = subject.rivals_scored, subject.board
+    rivals = list(scored)[1:]
     found = comparison.compare(
         [(each, rows[part]) for each, rows in scored.items()], model.event, progress
     )
@@ -175,7 +182,10 @@ def against_others(subject: Subject, progress: Progress) -> Iterator[Block]:
     charts = (
         (Chart.ROC, Chart.CALIBRATION) if model.outcome.binary else (Chart.DECILES, Chart.LORENZ)
     )
-    for chart in (each for each in charts if each in found.lines):
+    # A Lorenz curve shares out a total, which a temperature or a grade does not have.
+    for chart in (
+        x for x in charts if x in found.lines and (x is not Chart.LORENZ or measure.power)
+    ):
         yield Curves(
             f"{chart}, on the {subject.rows}. {CHART_NOTES[chart]}", chart, found.lines[chart]
         )
@@ -186,7 +196,7 @@ def structure(subject: Subject, _progress: Progress) -> Iterator[Block]:
     if family.report:
         yield from family.report(subject.model)
     else:
-        yield Paragraph(f"{family.title}. {family.summary}")
+        yield Paragraph(f"{family.title}. {family.summary.partition('. ')[0].removesuffix('.')}.")
 
 
 def importance(subject: Subject, progress: Progress) -> Iterator[Block]:

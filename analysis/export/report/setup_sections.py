@@ -9,8 +9,8 @@ import numpy as np
 from analysis import VERSION
 from analysis.core.document import Block, Paragraph, Tabular
 from analysis.core.notices import in_words
-from analysis.core.settings import Choice, RealOrChoice, Setting, Structured, Value
-from analysis.core.wording import counted, exact, listed, percent, quoted, rounded
+from analysis.core.settings import Structured
+from analysis.core.wording import counted, listed, percent, quoted, rounded
 from analysis.data.table import Column, Kind, date_text
 from analysis.models.protocol import Model
 from analysis.models.registry import family_of
@@ -80,7 +80,7 @@ def data(project: Project, model: Model) -> Iterator[Block]:
     source, roles = model.data, model.roles
     size = f"{counted(source.row_count, 'row')} and {counted(len(source.columns), 'column')}"
     opening = f"{project.title_of(model)} has {size}."
-    yield Paragraph(in_words([opening, _split(model), *model.notices]))
+    yield Paragraph(in_words([opening, _split(model), *(x.text for x in model.notices)]))
     if source is project.source and project.table_steps:
         yield from _table_steps(project)
     table, rows = apply_recipe(model.recipe, source), np.flatnonzero(model.parts != Part.UNUSED)
@@ -113,19 +113,11 @@ def recipe(_project: Project, model: Model) -> Iterator[Block]:
     yield Tabular(("Step", "What it does"), lines, 2)
 
 
-def _setting_text(setting: Setting, value: Value) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(setting, Choice | RealOrChoice) and value in setting.options:
-        return setting.options[str(value)]
-    return value or "the default" if isinstance(value, str) else exact(value)
-
-
 def settings(_project: Project, model: Model) -> Iterator[Block]:
     family, classes = family_of(model.kind), bool(model.outcome.classes)
     lines = [("Model", family.title), ("Seed", str(model.partition.seed))]
     lines += [
-        (each.label, _setting_text(each, each.shown(model.settings[each.name])))
+        (each.label, each.in_words(model.settings[each.name]))
         for each in family.settings
         if each.for_classes in (None, classes) and each.applies(model.settings)
         if model.settings[each.name] or not isinstance(each, Structured)

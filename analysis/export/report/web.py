@@ -40,7 +40,8 @@ def _table(table: Tabular) -> str:
 def _block(block: Block) -> str:
     match block:
         case Heading():
-            return f"<h2>{escape(block.text)}</h2>"
+            anchor = f' id="{block.anchor}"' if block.anchor else ""
+            return f"<h2{anchor}>{escape(block.text)}</h2>"
         case Paragraph():
             start = 'p class="muted"' if block.muted else "p"
             return f"<{start}>{escape(block.text)}</p>"

@@ -312,8 +312,8 @@ def _stopping_notices(kept: int, best: int, most: int, basis: str) -> Iterator[N
         text = f"Early stopping kept {counted(kept, 'round')}, the best {basis}."
         yield Notice("early_stopping", text, figures={"rounds": kept})
     if basis and kept == most:
-        text = "The loss was still falling. Allow more rounds, or a higher learning rate."
-        yield Notice("too_few_rounds", text)
+        advice = "Allow more rounds, or a higher learning rate."
+        yield Notice("too_few_rounds", "The loss was still falling.", advice=advice)
     if kept < best:
         yield Notice("stopped_early", f"After {counted(kept, 'round')} no split was left to make.")
 

@@ -88,11 +88,12 @@ def fit_two_glms(data: TrainingData, settings: Values, progress: Progress) -> Fi
     fitted = adjusted(plain, values, data.target._replace(response=counts), amounts <= 0)
     notices = [*mismatch_notices(roles.target, amounts, counts), *product_notices(fitted)]
     if not claims:
-        text = "With no claim count given (claims=), each row with an amount has one claim."
+        text = "With no claim count given, each row with an amount has one claim."
         notices.append(Notice("one_claim_a_row", text))
     for side in (frequency, severity):
         notices += (
-            Notice(SIDES[side is severity], f"{side.model.name}: {x}") for x in side.model.notices
+            Notice(SIDES[side is severity], f"{side.model.name}: {x.text}", advice=x.advice)
+            for x in side.model.notices
         )
     return Fit(fitted, data.rows, tuple(notices))
 
@@ -103,7 +104,11 @@ def _report(model: Model) -> Iterator[Block]:
         part, family = side.model, family_of(side.model.kind)
         opening = f"The {name} is {part.name}, fitted to {counted(len(part.rows), 'row')}."
         steps = listed([quoted(step.describe()) for step in part.recipe], len(part.recipe))
-        yield Paragraph(in_words([opening, steps and f"Its steps are {steps}.", *part.notices]))
+        yield Paragraph(
+            in_words(
+                [opening, steps and f"Its steps are {steps}.", *(x.text for x in part.notices)]
+            )
+        )
         yield from family.report(part) if family.report else [Paragraph(f"{family.title}.")]
 
 

@@ -142,7 +142,8 @@ def _alias_notice(likelihood: Likelihood, kept: np.ndarray, aliased: np.ndarray)
     return Notice(
         "aliased",
         f"Aliased, and so dropped: {listed(texts + more, 9)}. This changes no training row's "
-        "prediction. To keep one of them, leave out the terms that it follows from.",
+        "prediction.",
+        advice="To keep one of them, leave out the terms that it follows from.",
     )
 
 
@@ -193,7 +194,8 @@ def _remarks(fitted: FittedGlm) -> Iterator[Notice]:
         yield Notice(
             OVERDISPERSION,
             f"Overdispersion: the counts vary {rounded(ratio, 3)} times as much as Poisson "
-            "allows, so the standard errors are too small. Try quasi-Poisson or negative binomial.",
+            "allows, so the standard errors are too small.",
+            advice="Try quasi-Poisson or negative binomial.",
             figures={"ratio": ratio},
         )
     if distribution.name == "negative_binomial" and distribution.parameter == LARGEST_THETA:
@@ -304,7 +306,8 @@ def fit_glm(data: TrainingData, settings: Values, progress: Progress) -> Fit:
             Notice(
                 SEPARATION,
                 f"{why} This is a fit with a light ridge penalty instead, and it has no p-values"
-                f"{skipped}. Check that no column gives the answer away, or use fewer terms.",
+                f"{skipped}.",
+                advice="Check that no column gives the answer away, or use fewer terms.",
             )
         )
         solution = _lightly_ridged(likelihood, solution)
@@ -323,8 +326,8 @@ def fit_glm(data: TrainingData, settings: Values, progress: Progress) -> Fit:
                 SEPARATION,
                 f"Separation: {counted(int(escaping.sum()), 'training row')} can be predicted "
                 f"{'without error' if data.outcome.classes else 'as exactly zero'}, so there is no "
-                f"finite estimate for {named(labels)}. The other coefficients hold. Pool rare "
-                "levels, leave those terms out, or fit ridge or lasso.",
+                f"finite estimate for {named(labels)}. The other coefficients hold.",
+                advice="Pool rare levels, leave those terms out, or fit ridge or lasso.",
             )
         )
         are_levels = _unit_columns(design)[unbounded[0]].all() and not unbounded[0, 0]

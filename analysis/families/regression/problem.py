@@ -152,7 +152,8 @@ def fitted_rows(
             Notice(
                 "copies_ignored",
                 "Copies are no evidence, so the regression takes each row once, and over-sampling "
-                "does not change it. To flag more rows, lower the cutoff.",
+                "does not change it.",
+                advice="To flag more rows, lower the cutoff.",
             )
         )
     if np.all(kept == 1):
@@ -195,9 +196,9 @@ def set_up(
             Notice(
                 "components_stand_in",
                 f"The principal components stand in for {named(replaced)}, which they are made "
-                "from and which would leave them nothing to explain. Untick the components to "
-                "use those.",
+                "from and which would leave them nothing to explain.",
                 tuple(replaced),
+                advice="Untick the components to use those.",
             )
         )
     products = expand(formula, free, settings.get("degree", 1))
@@ -242,9 +243,9 @@ def set_up(
         notices.append(
             Notice(
                 "constant_predictors",
-                f"Left out, with only one level or value in the training rows: {named(constant)}. "
-                "Check the filters and the split, or untick them.",
+                f"Left out, with only one level or value in the training rows: {named(constant)}.",
                 tuple(constant),
+                advice="Check the filters and the split, or untick them.",
             )
         )
     modelled = modelled_classes(data, settings.get("event", ""))

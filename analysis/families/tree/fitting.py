@@ -158,6 +158,8 @@ def fit_tree(data: TrainingData, settings: Values, progress: Progress) -> Fit:
     fitted = FittedTree(grown, grown.step_chosen_by(settings["prune"]))
     if fitted.step == 0 and grown.cramped:
         notices.append(
-            Notice("bare_root", f"The tree is a bare root. {grown.cramped} Try lower ones.")
+            Notice(
+                "bare_root", f"The tree is a bare root. {grown.cramped}", advice="Try lower ones."
+            )
         )
     return Fit(fitted, rows, tuple(notices))

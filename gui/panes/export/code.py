@@ -18,6 +18,7 @@ from analysis.export.code.sql import as_sql
 from analysis.export.script import as_script
 from analysis.models.protocol import Model
 from analysis.project.project import Project
+from gui import theme
 from gui.widgets import file_dialogs
 from gui.widgets.basic import button, column, described, label, row
 from gui.widgets.notices import Banner
@@ -90,9 +91,7 @@ class CodeView(Section):
         )
         self.extent = label(look="muted")
         top = row(self.language, (self._about, 1), *self._buttons)
-        self.setLayout(
-            column(label("Code", "heading"), top, self.refusal, (self.text, 1), self.extent)
-        )
+        self.setLayout(column(top, self.refusal, (self.text, 1), self.extent, margin=theme.GAP))
 
     def _save(self) -> None:
         language, code = self.language.value, self.code

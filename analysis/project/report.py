@@ -1,0 +1,57 @@
+"""The report as a project keeps it: its title, and its parts in order."""
+
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+
+import numpy as np
+
+
+class ReportSection(StrEnum):
+    """These are written anew each time, and so are never out of date."""
+
+    SUMMARY = "Summary"
+    DATA = "Data"
+    RECIPE = "Recipe"
+    SETTINGS = "Settings and seed"
+    MODEL = "The model"
+    RESULTS = "Results"
+    COMPARISON = "Comparison"
+    NEW_DATA = "New data"
+    IMPORTANCE = "Importance"
+    VERSIONS = "Versions"
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """A table or a picture, as it was on the screen."""
+
+    cells: tuple[tuple[str, ...], ...] = ()  # the header first
+    text_columns: int = 1
+    remark: str = ""  # on what was left out
+    png: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint8))
+    size: tuple[int, int] = (0, 0)
+    of_model: bool = False  # or else of the table
+    basis: str = ""  # a digest of that, as it then was
+
+
+@dataclass(frozen=True, eq=False)
+class ReportPart:
+    """A section, a snapshot or, with neither, a note."""
+
+    section: ReportSection | None = None
+    model: str = ""  # that a section is about; by default the selected one
+    snapshot: Snapshot | None = None
+    title: str = ""
+    text: str = ""  # the user's own, which comes first
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    title: str = ""
+    parts: tuple[ReportPart, ...] = tuple(map(ReportPart, ReportSection))
+    pictures: bool = True
+
+    def about(self, old: str, new: str) -> "Report":
+        """With the sections on one model made to be of another."""
+        parts = (replace(x, model=new) if x.section and x.model == old else x for x in self.parts)
+        return replace(self, parts=tuple(parts))
