@@ -93,7 +93,8 @@ class Window(QMainWindow):
         (self.workspace or self.start).messages.say(text, error=is_error)
 
     def focusNextPrevChild(self, forward: bool) -> bool:
-        roots = (self.recovery, self._pages, self.statusBar())
+        notices = () if self.workspace is None else (self.workspace.news, self.workspace.standing)
+        roots = (self.recovery, self._pages, self.job_bar, *notices)
         return move_focus(roots, forward) or super().focusNextPrevChild(forward)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

@@ -6,12 +6,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QScrollArea, QSplitter, QTabWidget, QWidget
 
 
-def _laid_out(layout: QLayout) -> Iterator[QWidget]:
-    for item in filter(None, map(layout.itemAt, range(layout.count()))):
-        if widget := item.widget():
-            yield widget
-        elif inner := item.layout():
-            yield from _laid_out(inner)
+def _laid_out(layout: QLayout, widgets: Sequence[QWidget]) -> Iterator[QWidget]:
+    # Not `itemAt`: PySide keeps an item's wrapper after Qt deletes the item, and then hands it
+    # out for whatever is next made at that address.
+    inner = [each for each in layout.children() if isinstance(each, QLayout)]
+    parts = {layout.indexOf(each): each for each in (*widgets, *inner)}
+    for at in sorted(parts.keys() - {-1}):
+        part = parts[at]
+        yield from _laid_out(part, widgets) if isinstance(part, QLayout) else [part]
 
 
 def _parts(widget: QWidget) -> list[QWidget | None]:
@@ -22,7 +24,8 @@ def _parts(widget: QWidget) -> list[QWidget | None]:
     if isinstance(widget, QScrollArea):
         return [widget.widget()]
     layout = widget.layout()
-    return [] if layout is None else list(_laid_out(layout))
+    children = [each for each in widget.children() if isinstance(each, QWidget)]
+    return [] if layout is None else list(_laid_out(layout, children))
 
 
 def _stops(widget: QWidget) -> Iterator[QWidget]:

@@ -95,7 +95,7 @@ class Workspace(QWidget):
         for each in (self.file_watch, self.stale):
             each.layout().setContentsMargins(theme.GAP, 0, 2, 0)  # type: ignore[union-attr]
         main = panel(column(self.target_bar, (self._stack, 1), gap=4))
-        Floating(main, self.target_bar.advice, self.target_bar.question, self.messages)
+        self.news = Floating(main, self.target_bar.advice, self.target_bar.question, self.messages)
         self.setLayout(row(sidebar, (main, 1), gap=0))
         self.bench.gallery_wanted.connect(lambda: Gallery(self.bench, self).open())
         self.bench.model_chosen.connect(self._follow_model)
