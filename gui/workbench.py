@@ -85,6 +85,7 @@ class Workbench(QObject):
         self.state = state
         self.kind = TREE.kind
         self.drafts: dict[str, dict[str, Value]] = {}  # per kind, the form's settings
+        self.shared_loss = edits.shared_loss(state.project) if state.is_open else ""
         self._drafted_for = state.project.choices.target if state.is_open else None
         self.fitting: Job | None = None  # the latest fit, for a pane to watch while it runs
         # What the user has given, by column, so that the case outlasts a change of model.
@@ -112,6 +113,11 @@ class Workbench(QObject):
                 for kind, draft in self.drafts.items()
             }
         self._drafted_for = target
+        if (loss := edits.shared_loss(self.project)) != self.shared_loss:
+            for kind, draft in self.drafts.items():
+                if self.shared_loss and draft.get("loss") == self.shared_loss:
+                    self.drafts[kind] = draft | {"loss": loss}
+            self.shared_loss = loss
         self.state.results.keep_only({None, *map(scoring_key, self.project.models)})
         self.changed.emit()
 

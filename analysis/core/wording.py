@@ -3,7 +3,8 @@
 import difflib
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
@@ -23,6 +24,43 @@ def shortened(text: str, most: int) -> str:
     """Without its middle, since long names often differ only at their end."""
     kept = most // 2
     return text if len(text) <= most else f"{text[: most - kept - 1]}…{text[-kept:]}"
+
+
+def told_apart(names: Sequence[str], most: int) -> list[str]:
+    """Each in `most` characters. Those that would then read alike keep the words that differ."""
+    short, alike = {name: shortened(name, most) for name in names}, defaultdict(list)
+    for name, text in short.items():
+        alike[text].append(name)
+    for group in (each for each in alike.values() if len(each) > 1 and most > 4):
+        head = _shared_start(group)
+        tail = _shared_start([name[len(head) :][::-1] for name in group])[::-1]
+        if not (head or tail):
+            continue
+        # Whole words read better, if there is room for them.
+        start, end = len(head.rstrip(_letters(head))), len(tail.lstrip(_letters(tail)))
+        if max(map(len, group)) - start - end > most - 2:
+            start, end = len(head), len(tail)
+        cores = [name[start : len(name) - end] for name in group]
+        if max(map(len, cores)) > most - 2:
+            cores = told_apart(cores, most - 2)
+        spare = most - max(map(len, cores))
+        head, tail = head[:start], tail[len(tail) - end :]
+        before = min(start, max(spare - end, (spare + 1) // 2))
+        head = head if before == start else f"{head[: before - 1]}…"
+        tail = tail if spare - before >= end else f"{tail[: spare - before - 1]}…"
+        short |= {name: f"{head}{core}{tail}" for name, core in zip(group, cores, strict=True)}
+    return [short[name] for name in names]
+
+
+def _shared_start(texts: Sequence[str]) -> str:
+    same = itertools.takewhile(
+        lambda pair: pair[0] == pair[1], zip(min(texts), max(texts), strict=False)
+    )
+    return "".join(pair[0] for pair in same)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text))
 
 
 def quoted(name: str) -> str:
@@ -63,6 +101,39 @@ def rounded(value: float, digits: int = 4) -> str:
     # Four digits go without a thousands mark, so that a year looks like one.
     text = f"{value:{',' if abs(value) >= 10_000 else ''}.{decimals}f}"
     return text.rstrip("0").rstrip(".") if decimals else text
+
+
+def column_format(
+    values: Iterable[float], digits: int = 4, around: float = 0
+) -> Callable[[float], str]:
+    """Writes a column's numbers with the same decimals, so that they line up.
+
+    The largest gets `digits` significant digits. Up to three more decimals go to the small ones,
+    or as many as tell multipliers from the 1 that they lie `around`.
+    """
+    known = [each for each in values if 0 < abs(each) < 1e12]
+    if not known:
+        return rounded
+    largest, gaps = max(map(abs, known)), sorted(filter(None, (abs(x - around) for x in known)))
+    small = gaps[0 if around else len(gaps) // 10] if gaps else largest
+    least, needed = digits - 1 - math.floor(math.log10(largest)), -math.floor(math.log10(small))
+    decimals = max(
+        0, least, min(needed + (1 if around else 2), max(least + (5 if around else 3), 0))
+    )
+    decimals = next(
+        (at for at in range(decimals) if all(round(x, at) == x for x in known)), decimals
+    )
+    form = f"{',' if largest >= 10_000 else ''}.{decimals}f"
+
+    def text(value: float) -> str:
+        if not abs(value) < 1e12 or (value and largest < 1e-5):
+            return rounded(value, min(digits, 6))
+        is_lost = abs(value) < 10.0 ** (1 - decimals) and round(value, decimals) != value
+        if is_lost:  # under two digits would be left of it
+            return f"{value:.2e}" if abs(value) < 1e-4 else rounded(value, 3)
+        return f"{value + 0.0:{form}}"
+
+    return text
 
 
 def p_text(p_value: float, named: bool = False) -> str:

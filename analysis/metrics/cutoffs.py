@@ -5,6 +5,8 @@ from enum import StrEnum
 
 import numpy as np
 
+from analysis.core.typed_numbers import number_rows
+from analysis.core.wording import exact
 from analysis.metrics.roc import Confusion, Roc
 
 
@@ -20,6 +22,18 @@ class Costs:
     def mirrored(self) -> "Costs":
         """The same costs when the other class is the event."""
         return Costs(self.cleared, self.missed, self.false_alarm, self.caught)
+
+    def as_loss(self, event: int) -> str:
+        """The loss matrix that leads to the same decisions. Empty if a mistake costs nothing."""
+        if min(self.saved, self.risked) <= 0:
+            return ""
+        first, second = (self.risked, self.saved) if event else (self.saved, self.risked)
+        return f"0,{exact(first)};{exact(second)},0"
+
+    @classmethod
+    def of_loss(cls, loss: str, event: int) -> "Costs":
+        rows = number_rows(loss)
+        return cls(false_alarm=rows[1 - event][event], missed=rows[event][1 - event])
 
     @property
     def saved(self) -> float:

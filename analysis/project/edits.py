@@ -7,13 +7,14 @@ import numpy as np
 
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
+from analysis.core.settings import ClassMatrix
 from analysis.core.wording import quoted
 from analysis.data.roles import Role, RoleChoices
 from analysis.evaluate.scoreboard import Ranking, same_rows
 from analysis.metrics.cutoffs import Costs
 from analysis.models.fitting import Request, fit_model, for_event, with_event
 from analysis.models.protocol import Fitted, Model
-from analysis.models.registry import BASELINE_KIND
+from analysis.models.registry import BASELINE_KIND, family_of
 from analysis.models.warm_up import warm_up
 from analysis.project.project import Project
 from analysis.tuning.first_set import FirstSet
@@ -92,7 +93,18 @@ def _with_decisions(project: Project, model: Model) -> tuple[Project, Model]:
     events = {**project.events, target: event if event in classes else classes[model.event]}
     model = with_event(model, events[target])
     peers = (each.costs for each in project.models if each.roles.target == target)
-    return replace(project, events=events), replace(model, costs=next(peers, model.costs))
+    costs, declared = next(peers, model.costs), family_of(model.kind).settings
+    losses = (model.settings.get(each.name) for each in declared if isinstance(each, ClassMatrix))
+    if costs == Costs() and (loss := next(filter(None, losses), None)):
+        project = set_costs(project, target, costs := Costs.of_loss(str(loss), model.event))
+    return replace(project, events=events), replace(model, costs=costs)
+
+
+def shared_loss(project: Project) -> str:
+    """The target's costs as a loss matrix, if it has two classes and costs of its own."""
+    own = (x for x in project.models if x.roles.target == project.choices.target)
+    model = next((each for each in own if each.outcome.binary), None)
+    return model.costs.as_loss(model.event) if model and model.costs != Costs() else ""
 
 
 def add_models(project: Project, models: list[Model]) -> Project:

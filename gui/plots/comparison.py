@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from PySide6.QtGui import QColor
 
-from analysis.core.wording import shortened
+from analysis.core.wording import told_apart
 from analysis.evaluate.comparison import Chart, Line
 from analysis.models.protocol import Model
 from analysis.models.registry import BASELINE_KIND
@@ -74,9 +74,9 @@ class CurvesPlot(Plot):
         self._frame_lines()
         if self.chart in _WITH_DIAGONAL:
             self.line([0, 1], [0, 1], pen(self.shades.branch, 1, DOTTED))
-        for line in self.lines:
+        labels = told_apart([line.label for line in self.lines], _LONGEST_LABEL)
+        for line, label in zip(self.lines, labels, strict=True):
             color = self.shades.text if line.owner is None else self._colors[line.owner]
-            label = shortened(line.label, _LONGEST_LABEL)
             self.line(*line.curve, pen(color, 2.6 if line.owner == self._bold else 1.6), label)
             if self.chart in _IN_TENTHS:
                 self.dots(*line.curve, color, 7)

@@ -21,7 +21,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QSizePolicy
 
-from analysis.core.wording import rounded, shortened
+from analysis.core.wording import rounded, shortened, told_apart
 from gui import theme
 from gui.plots.focus import outline_if_focused
 from gui.plots.pictures import Picture, add_picture_actions
@@ -118,8 +118,7 @@ class Plot(pg.PlotWidget):
             self.plotItem.getAxis(side).setLabel(html.escape(shortened(text, 64)), **style)
 
     def name_ticks(self, side: str, positions: Sequence[float], names: Sequence[str]) -> None:
-        short = (shortened(name, 18) for name in names)
-        self._named[side] = list(zip(positions, short, strict=True))
+        self._named[side] = list(zip(positions, told_apart(names, 18), strict=True))
         self._thin_ticks()
 
     def _thin_ticks(self) -> None:

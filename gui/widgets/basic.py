@@ -1,11 +1,11 @@
 """Everyday controls. Qt guesses at rich text and shortcuts, so users' text is escaped here."""
 
 import html
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtGui import QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
@@ -23,6 +23,9 @@ from PySide6.QtWidgets import (
     QSpinBox,
     QSplitter,
     QStackedWidget,
+    QStyle,
+    QStyleOptionComboBox,
+    QStylePainter,
     QTabWidget,
     QToolButton,
     QVBoxLayout,
@@ -30,6 +33,7 @@ from PySide6.QtWidgets import (
 )
 
 from gui import theme
+from gui.widgets.names import NameDelegate, fitted
 
 STRETCH = None
 Widget = TypeVar("Widget", bound=QWidget)
@@ -63,10 +67,11 @@ def label(text: str = "", look: str = "", wrap: bool = False) -> QLabel:
     return widget
 
 
-def field_title(name: str, width: int) -> QLabel:
+def field_title(name: str, width: int, among: Sequence[str] = ()) -> QLabel:
     """A column's name beside its field, in no more than `width` pixels."""
     title = label()
-    title.setText(title.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, width))
+    names = among or [name]
+    title.setText(fitted(names, title.font(), width)[names.index(name)])
     title.setToolTip(tip(name))
     return title
 
@@ -119,6 +124,7 @@ def name_list(widget: QListWidget, name: str) -> QListWidget:
     """For thousands of one-line names."""
     widget.setAccessibleName(name)
     widget.setUniformItemSizes(True)
+    widget.setItemDelegate(NameDelegate(widget))
     widget.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     return widget
 
@@ -176,6 +182,23 @@ class Picker(QComboBox):
                 self.clear()
                 self.addItems([text for _, text in options])
             self.setCurrentIndex(next((i for i, (v, _) in enumerate(options) if v == current), -1))
+
+    def shown(self, option: Any) -> str:
+        """Sets the option up with the text as it will be drawn. Qt would cut a long one off."""
+        self.initStyleOption(option)
+        part = QStyle.ComplexControl.CC_ComboBox, option, QStyle.SubControl.SC_ComboBoxEditField
+        width = self.style().subControlRect(*part, self).width() - 2
+        if self._options and self.fontMetrics().horizontalAdvance(option.currentText) > width:
+            start = max(self.currentIndex() - 20, 0)
+            near = [text for _, text in self._options[start : start + 41]]
+            option.currentText = fitted(near, self.font(), width)[self.currentIndex() - start]
+        return str(option.currentText)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        self.shown(option := QStyleOptionComboBox())
+        with QStylePainter(self) as painter:
+            painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 30, 520))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -16,11 +16,11 @@ from PySide6.QtCore import (
     Signal,
 )
 from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QKeySequence, QResizeEvent
-from PySide6.QtWidgets import QApplication, QHeaderView, QMenu, QTableView
+from PySide6.QtWidgets import QApplication, QHeaderView, QMenu, QStyledItemDelegate, QTableView
 
 from analysis.core.document import MOST_LINES
 from analysis.core.progress import Progress
-from analysis.core.wording import rounded
+from analysis.core.wording import column_format, rounded
 from analysis.data.table import Column, Kind, number_column
 from analysis.explore.finding import cell_number
 from analysis.explore.row_view import sort_order
@@ -30,24 +30,27 @@ from gui import theme
 from gui.jobs import Job
 from gui.state import State
 from gui.widgets.basic import popup_menu, tip
+from gui.widgets.names import NameDelegate
 from gui.widgets.table_saving import save_table, spreadsheet_decimal
 
 MOST_COPIED_CELLS = 500_000
 _MEASURED_ROWS, _MEASURED_COLUMNS, _WRAPPED_ROWS = 30, 200, 100
-_WIDEST_COLUMN, _REPORTED_COLUMNS = 260, 10
+_WIDEST_COLUMN, _REPORTED_COLUMNS, _FORMATTED_ROWS = 260, 10, 500
+_BLANK = "\N{FIGURE SPACE}"
 Role = Qt.ItemDataRole
 ROOT = QModelIndex()
 _SELECTABLE = (
     Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemNeverHasChildren
 )
 _EDITABLE = _SELECTABLE | Qt.ItemFlag.ItemIsEditable
+Format = Callable[[float], str]
 
 
 @dataclass(frozen=True)
 class Field:
     title: str
     value: Callable[[int], Cell]  # from a row's number
-    text: Callable[[float], str] | None = None  # how a number reads; None in a column of text
+    text: Format | None = None  # how a number reads; None in a column of text
     help: str = ""
     subtitle: str = ""
     keys: np.ndarray | None = None  # to sort by, where clicking the header should
@@ -61,10 +64,13 @@ def texts(title: str, values: Sequence[str], **options: Any) -> Field:
     return Field(title, values.__getitem__, **options)
 
 
-def numbers(
-    title: str, values: Any, text: Callable[[float], str] = rounded, **options: Any
-) -> Field:
+def _some(values: np.ndarray) -> list[float]:
+    return list(values[:: len(values) // _FORMATTED_ROWS + 1].tolist())
+
+
+def numbers(title: str, values: Any, text: Format = rounded, **options: Any) -> Field:
     array = np.asarray(values, float)
+    text = column_format(_some(array)) if text is rounded else text
     column = partial(number_column, title, array)
     return Field(title, lambda row: float(array[row]), text, keys=array, column=column, **options)
 
@@ -77,6 +83,26 @@ def column_tip(column: Column) -> str:
     return f"{column.name}: {column.description}" if column.description else column.name
 
 
+def _cell_format(column: Column) -> Format:
+    """In full, and with the zeros that line it up with the column's other cells."""
+
+    @cache
+    def decimals() -> int:
+        texts = (cell_number(each) for each in _some(column.values))
+        counts = (len(each.partition(".")[2]) for each in texts if "e" not in each)
+        return min(max(counts, default=0), 9)
+
+    def text(value: float) -> str:
+        own = cell_number(value)
+        if "e" in own or math.isinf(value) or not decimals():
+            return own
+        units, _, fraction = own.partition(".")
+        # A rounded number gains no zeros, which would claim digits that it does not have.
+        return f"{units}.{fraction.ljust(decimals(), '0' if float(own) == value else _BLANK)}"
+
+    return text
+
+
 def column_field(column: Column, rows: np.ndarray | None = None, **options: Any) -> Field:
     """A column of the user's table, or some of its rows."""
 
@@ -84,7 +110,7 @@ def column_field(column: Column, rows: np.ndarray | None = None, **options: Any)
         at = row if rows is None else int(rows[row])
         return cells_of(column, at, at + 1)[0]
 
-    text = cell_number if column.kind is Kind.NUMBER else None
+    text = _cell_format(column) if column.kind is Kind.NUMBER else None
     options.setdefault("help", column_tip(column))
     options.setdefault("column", lambda: column if rows is None else column.take(rows))
     return Field(column.name, value, text, **options)
@@ -164,7 +190,7 @@ class Grid(QTableView):
         self._state, self._stretch = state, stretch
         self._sorted_by: tuple[int, Qt.SortOrder] | None = None
         self._by_user, self._most_rows = True, 0
-        self.cells = GridModel(self)
+        self.cells, self._names = GridModel(self), NameDelegate(self)
         self.setModel(self.cells)
         self.setAccessibleName(name)
         self.setAlternatingRowColors(True)
@@ -199,8 +225,15 @@ class Grid(QTableView):
         if not same_shape:
             self.cells.endResetModel()
         self._fit_columns()
+        self._keep_names_apart()
         self.viewport().update()
         self.horizontalHeader().viewport().update()
+
+    def _keep_names_apart(self) -> None:
+        """Only in columns of text, since Python's part in each cell slows the painting."""
+        if type(self.itemDelegate()) is QStyledItemDelegate and not self.wordWrap():
+            for at, field in enumerate(self.cells.fields[:_REPORTED_COLUMNS]):
+                self.setItemDelegateForColumn(at, None if field.text else self._names)  # type: ignore[arg-type]
 
     def _wrapped_height(self, row: int) -> int:
         """Of its first cell. Qt's own hint overlooks the style's padding, and cuts a line short."""
@@ -253,7 +286,8 @@ class Grid(QTableView):
                 width = max(map(metrics.horizontalAdvance, lines)) + 18
                 if field.text and cells.count > _MEASURED_ROWS:  # an unmeasured one may be longer
                     width += metrics.horizontalAdvance("00")
-                self.setColumnWidth(position, min(width, _WIDEST_COLUMN))
+                header = max(map(metrics.horizontalAdvance, lines[:2])) + 18
+                self.setColumnWidth(position, max(min(width, _WIDEST_COLUMN), header))
         self._stretch_column()
 
     def _stretch_column(self) -> None:

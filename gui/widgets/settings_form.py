@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFormLayout, QGridLayout, QLineEdit, QToolButton, QWidget
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QToolButton, QWidget
 
 from analysis.core.errors import InputError
 from analysis.core.settings import (
@@ -32,6 +32,7 @@ from gui.widgets.basic import (
     show_text,
     tip,
 )
+from gui.widgets.class_grid import class_grid
 
 MOST_EDITED_CLASSES = 8
 Changed = Callable[[Value], None]
@@ -44,37 +45,27 @@ def _line(name: str, text: str, changed: Callable[[str], None]) -> QLineEdit:
     return field
 
 
-def _short(widget: QWidget, text: str) -> str:
-    return widget.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, 70)
-
-
 def _class_grid(
     name: str, rows: Sequence[str], classes: Sequence[str], start: list[list[str]], changed: Changed
 ) -> QWidget:
     """A field for each class in each of `rows`, reported as `1,2;3,4`."""
-    grid = QGridLayout()
-    grid.setContentsMargins(0, 0, 0, 0)
-    widget = panel(grid)
 
     def store(line: int, position: int, text: str) -> None:
         start[line][position] = number_text(text)
         changed(";".join(",".join(cells) for cells in start))
 
-    for position, text in enumerate(classes):
-        grid.addWidget(
-            label(_short(widget, text), "muted"), 0, position + 1, Qt.AlignmentFlag.AlignRight
-        )
-    for line, title in enumerate(rows):
-        grid.addWidget(label(_short(widget, title), "muted"), line + 1, 0)
-        for position, text in enumerate(classes):
-            edited = partial(store, line, position)
-            field = _line(f"{name} {title} {text}", start[line][position], edited)
-            field.setEnabled(len(rows) == 1 or line != position)
-            grid.addWidget(field, line + 1, position + 1)
-    return widget
+    def field(line: int, position: int) -> QLineEdit:
+        title = f"{name} {rows[line]} {classes[position]}"
+        widget = _line(title, start[line][position], partial(store, line, position))
+        widget.setEnabled(len(rows) == 1 or line != position)
+        return widget
+
+    return panel(class_grid(classes, field, is_square=len(rows) > 1))
 
 
-def _per_class(setting: Setting, value: Value, classes: Sequence[str], changed: Changed) -> QWidget:
+def _per_class(
+    setting: Setting, value: Value, classes: Sequence[str], shared: str, changed: Changed
+) -> QWidget:
     """A choice among named options, of which the last opens a field per class."""
     count, is_matrix = len(classes), isinstance(setting, ClassMatrix)
     titles = list(classes) if is_matrix else [""]
@@ -83,6 +74,8 @@ def _per_class(setting: Setting, value: Value, classes: Sequence[str], changed: 
     start = [[str(int(not is_matrix or a != b)) for b in range(count)] for a in range(len(titles))]
     start = given if is_own else start
     options = dict(setting.options) if isinstance(setting, Choice) else {"": "Every error costs 1"}
+    if is_matrix and shared:
+        options[shared], is_own = "The costs under Evaluate", is_own and value != shared
     if not is_own and value not in options:
         changed(value := setting.default)  # it was for another target's classes
     editable = count <= MOST_EDITED_CLASSES
@@ -146,8 +139,13 @@ class SettingsForm(QWidget):
         folded.hide()
 
     def build(
-        self, declared: Sequence[Setting], values: dict[str, Value], classes: Sequence[str]
+        self,
+        declared: Sequence[Setting],
+        values: dict[str, Value],
+        classes: Sequence[str],
+        shared_loss: str = "",
     ) -> None:
+        self._shared_loss = shared_loss
         clear(self._main)
         clear(self._rest)
         self._rows, self._pickers, self._values = [], [], values
@@ -200,7 +198,7 @@ class SettingsForm(QWidget):
 
         editor: QWidget
         if isinstance(setting, ClassShares | ClassMatrix):
-            editor = _per_class(setting, value, classes, store)
+            editor = _per_class(setting, value, classes, self._shared_loss, store)
         elif isinstance(setting, RealOrChoice):
             editor = _number_or_choice(setting, value, store)
         elif isinstance(setting, Flag):

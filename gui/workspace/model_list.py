@@ -14,6 +14,7 @@ from analysis.project import edits
 from analysis.project.project import Project
 from gui import theme
 from gui.widgets.basic import STRETCH, column, described, label, panel, popup_menu, row, tip
+from gui.widgets.names import NameDelegate
 from gui.widgets.pricing_menu import add_pricing
 from gui.widgets.view import View
 from gui.workbench import Workbench
@@ -50,7 +51,7 @@ class ModelList(View):
         self.list.setProperty("look", "flat")
         self.list.setHeaderHidden(True)
         self.list.setRootIsDecorated(False)
-        self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.list.setItemDelegateForColumn(0, NameDelegate(self.list))
         self.list.setVerticalScrollMode(QTreeWidget.ScrollMode.ScrollPerPixel)
         self.list.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
         self.list.header().setStretchLastSection(False)

@@ -33,7 +33,8 @@ def _skill(model: Model, result: Result) -> str:
     if result.power:
         return f"the actual total is {percent(errors.actual_to_expected)} of the predicted one"
     explained = percent(errors.r2, 0) if errors.r2 > 0 else "none"
-    return f"it is off by {rounded(errors.mae, 3)} on average, and explains {explained} of the variance"
+    error = rounded(errors.mae, 3)
+    return f"it is off by {error} on average, and explains {explained} of the variance"
 
 
 def _ranking(subject: Subject) -> str:

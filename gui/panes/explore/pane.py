@@ -12,6 +12,7 @@ from gui.panes.explore.clusters import ClustersTab
 from gui.panes.explore.components import ComponentsTab
 from gui.panes.explore.correlation import CorrelationTab
 from gui.panes.explore.distributions import DistributionTab, ScatterTab
+from gui.panes.explore.overview import OverviewTab
 from gui.panes.explore.selected_rows import SelectedRows
 from gui.panes.explore.summary import MissingTab, SummaryTab
 from gui.panes.explore.tab import Tab
@@ -24,6 +25,7 @@ from gui.workbench import Workbench
 
 SomeTab = TypeVar("SomeTab", bound=Tab)
 TABS: dict[type[Tab], str] = {
+    OverviewTab: "All columns",
     SummaryTab: "Summary",
     DistributionTab: "Distribution",
     TargetTab: "Target by level",

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QListWidget
 
 from analysis.families.additive.family import ADDITIVE
@@ -49,7 +49,6 @@ class FactorsPane(View):
         self.tabs = LazyTabs("Views of the factors", pages)
         self.list = name_list(QListWidget(), "Factors")
         self.list.setFixedWidth(LIST_WIDTH)
-        self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.list.currentRowChanged.connect(self._chosen)
         self.list.itemClicked.connect(editor.chart_wanted)
         editor.chart_wanted.connect(lambda: self.tabs.turn_to(Tab.CHART))

@@ -117,8 +117,8 @@ class ModelsPane(View):
         draft, classes = self.bench.drafts.setdefault(family.kind, {}), self.bench.classes()
         self._pricing.setVisible(not classes)
         # The form writes into the draft, so it is rebuilt only when the draft is replaced.
-        if self.is_new("form", family.kind, id(draft), draft, classes):
-            self.form.build(family.settings, draft, classes)
+        if self.is_new("form", family.kind, id(draft), draft, classes, self.bench.shared_loss):
+            self.form.build(family.settings, draft, classes, self.bench.shared_loss)
         if self.is_new("editor", family.kind):
             clear(self._extras)
             self.extra_editor = EDITORS[family.kind](self.bench) if family.kind in EDITORS else None

@@ -119,9 +119,10 @@ class WhatIf(Section):
         self._shown = dict(self.bench.case)
         clear(self._form)
         self.fields, self._faults = {}, {}
+        names = [each.name for each in found[:MOST_FIELDS]]
         for entry in found[:MOST_FIELDS]:
             self.fields[entry.name] = self._field(entry)
-            self._form.addRow(field_title(entry.name, 170), self.fields[entry.name])
+            self._form.addRow(field_title(entry.name, 170, names), self.fields[entry.name])
         hidden = len(found) - MOST_FIELDS
         show_text(self._more, f"Find any of the other {hidden:,} by name." if hidden > 0 else "")
 

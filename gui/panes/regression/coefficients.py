@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from PySide6.QtCore import Qt
 
-from analysis.core.wording import p_text, rounded
+from analysis.core.wording import column_format, p_text
 from analysis.families.regression.fitted import FittedGlm
 from analysis.families.regression.results.coefficients import (
     Coefficient,
@@ -13,18 +13,13 @@ from analysis.families.regression.results.coefficients import (
     linear,
     ratio_name,
 )
-from analysis.families.regression.results.sentences import estimate_text, sentence
+from analysis.families.regression.results.sentences import estimate_format, sentence
 from analysis.models.protocol import Model
 from gui import theme
 from gui.panes.regression.views import RegressionView
 from gui.state import State
 from gui.widgets.basic import STRETCH, column, label, row, tool
-from gui.widgets.grid import Field, Grid, numbers, texts
-
-
-def _figure(value: float) -> str:
-    extreme = 0 < abs(value) < 1e-4 or abs(value) >= 1e7
-    return f"{value:.3g}" if extreme else rounded(value)
+from gui.widgets.grid import Field, Format, Grid, numbers, texts
 
 
 def _inference(fitted: FittedGlm, rows: list[Coefficient]) -> list[Field]:
@@ -34,7 +29,6 @@ def _inference(fitted: FittedGlm, rows: list[Coefficient]) -> list[Field]:
         numbers(
             "Std.",
             [each.standard_error for each in rows],
-            _figure,
             subtitle="error",
             help="The standard error: how much the estimate would vary from sample to sample.",
         ),
@@ -54,12 +48,11 @@ def _inference(fitted: FittedGlm, rows: list[Coefficient]) -> list[Field]:
     ]
 
 
-def _interval(rows: list[Coefficient], of: str) -> list[Field]:
+def _interval(rows: list[Coefficient], of: str, text: Format | None = None) -> list[Field]:
     meaning = f"An end of the {of.lower()}'s 95% Wald interval."
-    return [
-        numbers("2.5%", [each.low for each in rows], _figure, help=meaning),
-        numbers("97.5%", [each.high for each in rows], _figure, help=meaning),
-    ]
+    lows, highs = [each.low for each in rows], [each.high for each in rows]
+    text = text or column_format([*lows, *highs])
+    return [numbers("2.5%", lows, text, help=meaning), numbers("97.5%", highs, text, help=meaning)]
 
 
 class CoefficientGrid(Grid):
@@ -88,7 +81,10 @@ class CoefficientGrid(Grid):
         def shown(each: Coefficient) -> float:
             return each.estimate if each.has_value else float("nan")
 
-        meaning = "What the term adds to the linear predictor."
+        meaning, estimate_text = (
+            "What the term adds to the linear predictor.",
+            estimate_format(rows),
+        )
         fields = [
             texts(
                 "Term",
@@ -112,8 +108,9 @@ class CoefficientGrid(Grid):
         if name:
             ratios = [each.exponentiated() for each in rows]
             meaning = "The exponential of the estimate: a multiplier, which is 1 at the base."
-            fields.append(numbers(name, [*map(shown, ratios)], _figure, color=shade, help=meaning))
-            fields += _interval(ratios, name) if tested and as_ratios else []
+            text = column_format(map(shown, ratios), around=1)
+            fields.append(numbers(name, [*map(shown, ratios)], text, color=shade, help=meaning))
+            fields += _interval(ratios, name, text) if tested and as_ratios else []
         self.fill(fields, len(rows))
 
 

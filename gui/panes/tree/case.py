@@ -58,7 +58,7 @@ class CaseForm(TreeView):
 
     def _build(self, predictors: list[Predictor]) -> None:
         clear(self._form)
-        self.fields = {}
+        self.fields, names = {}, [each.name for each in predictors]
         for predictor in predictors:
             field: QLineEdit | Picker
             if predictor.levels:
@@ -66,7 +66,7 @@ class CaseForm(TreeView):
             else:
                 field = line_edit(predictor.name, FIELD_HELP, "missing")
                 field.textEdited.connect(partial(self._typed, predictor))
-            self._form.addRow(field_title(predictor.name, 130), field)
+            self._form.addRow(field_title(predictor.name, 130, names), field)
             self.fields[predictor.name] = field
 
     def show_tree(self) -> None:

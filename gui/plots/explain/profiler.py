@@ -28,6 +28,7 @@ from gui import theme
 from gui.plots.pictures import Picture, add_picture_actions
 from gui.state import State
 from gui.widgets.basic import popup_menu
+from gui.widgets.names import fitted
 from gui.widgets.typed_values import value_text
 
 LEAST_WIDTH, LEAST_HEIGHT, MOST_HEIGHT = 190, 112, 340
@@ -127,9 +128,8 @@ class ProfilerPlot(QWidget):
         )
         painter.setFont(theme.font(12, bold=True))
         painter.setPen(QColor(shades.text))
-        self._write(
-            painter, foot.translated(0, -box.height() - LINE - 1), dial.entry.name, Align.AlignLeft
-        )
+        title = fitted([x.entry.name for x in self.profiles.dials], painter.font(), box.width())[at]
+        self._write(painter, foot.translated(0, -box.height() - LINE - 1), title, Align.AlignLeft)
         painter.setFont(theme.font(11))
         painter.setPen(QColor(shades.muted))
         width, slot = (

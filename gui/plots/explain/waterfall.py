@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analysis.core.wording import shortened
+from analysis.core.wording import told_apart
 from analysis.explain.reasons import Reasons
 from gui import theme
 from gui.plots.plot import Plot, pen
@@ -33,7 +33,7 @@ class WaterfallPlot(Plot):
         places = -np.arange(len(steps) + 2.0)
         names = [
             "The average row",
-            *(shortened(step.label, LONGEST_LABEL) for step in steps),
+            *told_apart([step.label for step in steps], LONGEST_LABEL),
             "This case",
         ]
         self.title_axes(title, "")

@@ -9,7 +9,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetrics, QHelpEvent, QPainter
 from PySide6.QtWidgets import QGraphicsRectItem, QToolTip
 
-from analysis.core.wording import shortened
+from analysis.core.wording import shortened, told_apart
 from analysis.data.table import Kind
 from analysis.explore.bands import Bands
 from analysis.explore.distributions import Axis
@@ -20,10 +20,19 @@ from gui.plots.plot import NumberAxis, Plot, faded, pen
 from gui.plots.splits import name_values
 from gui.state import State
 from gui.widgets.basic import tip
+from gui.widgets.names import fitted
 
 Span = tuple[float, float]
 LONGEST_NAME = 110
 CLICK_PIXELS = 4
+
+
+def group_color(groups: Bands, group: int, shades: theme.Colors) -> QColor:
+    if groups.name and groups.conditions[group].missing:
+        return QColor(shades.branch)
+    if groups.graded:
+        return theme.ramp(group / (len(groups) - 1 - groups.conditions[-1].missing))
+    return theme.class_color(group, groups.event)
 
 
 class NamingAxis(NumberAxis):
@@ -56,12 +65,13 @@ class NamingAxis(NumberAxis):
         room = max(slot - 4, LONGEST_NAME) if level else LONGEST_NAME
         painter.setFont(theme.font(11))
         painter.setPen(self.textPen())
-        metrics, flags = QFontMetrics(theme.font(11)), Qt.AlignmentFlag
-        for at in range(0, len(self.names), 1 if level else math.ceil(11 / max(abs(slot), 0.01))):
+        step, flags = 1 if level else math.ceil(11 / max(abs(slot), 0.01)), Qt.AlignmentFlag
+        names = self.names[::step]
+        for at in range(0, len(self.names), step):
             along = (at - low) * slot
             # A slanted name must also end before the picture's left edge.
             fits = min(room, 1.3 * (self.x() + along) - 10) if self._slant == 45 else room
-            text = metrics.elidedText(self.names[at], Qt.TextElideMode.ElideMiddle, int(fits) + 2)
+            text = fitted(names, theme.font(11), fits + 2)[at // step]
             painter.save()
             if upright:
                 painter.translate(self.width() - 4, self.height() - along)
@@ -183,14 +193,10 @@ class ExplorePlot(Plot):
             name_values(self, side, Predictor(axis.name, axis.kind), axis.low, axis.high)
 
     def group_color(self, groups: Bands, group: int) -> QColor:
-        if groups.name and groups.conditions[group].missing:
-            return QColor(self.shades.branch)
-        if groups.graded:
-            return theme.ramp(group / (len(groups) - 1 - groups.conditions[-1].missing))
-        return theme.class_color(group, groups.event)
+        return group_color(groups, group, self.shades)
 
     def legend_name(self, groups: Bands, group: int) -> str | None:
-        name, label = (shortened(text, 22) for text in (groups.name, groups.labels[group]))
+        name, label = shortened(groups.name, 22), told_apart(groups.labels, 22)[group]
         return f"{name}: {label}" if name else None
 
     def _make_room(self) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from analysis.core.wording import rounded, shortened
+from analysis.core.wording import rounded
 from analysis.families.regression.results.residuals import Scatter
 from analysis.families.regression.stepwise import TraceStep
 from gui import theme
@@ -65,7 +65,7 @@ class TracePlot(StillPlot):
         self.title_axes("", self._criterion)
         # The end of a long name, its level, is what tells one step from the next.
         names = (step_text(step) for step in self._trace)
-        self.name_axis("bottom", [shortened(x, 17) for x in names])
+        self.name_axis("bottom", names)
         self.line(places, values, pen(theme.series(0), 2))
         self.dots(places, values, theme.series(0), 7)
         low, high = extent(values)

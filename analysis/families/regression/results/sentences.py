@@ -1,6 +1,7 @@
 """What a coefficient means, in plain words and with its own figures."""
 
 import math
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -46,11 +47,16 @@ _WHY_NO_ESTIMATE = {
 }
 
 
-def estimate_text(value: float) -> str:
+def estimate_format(rows: Sequence[Coefficient]) -> Callable[[float], str]:
     """With the seven decimals or so that R prints, so that the two can be compared."""
-    if not 1e-4 <= abs(value) < 1e7:
-        return f"{value:.6g}" if value else "0"
-    return rounded(value, 8) if abs(value) >= 10 else f"{value:.{7 + (abs(value) < 1e-3)}f}"
+    largest = max((abs(each.estimate) for each in rows if each.has_value), default=0)
+    decimals = max(min(7, 9 - len(f"{largest:.0f}")), 0)
+
+    def text(value: float) -> str:
+        is_plain = 10.0 ** (3 - decimals) <= abs(value) < 1e12
+        return f"{value:,.{decimals}f}" if is_plain else f"{value:.6g}" if value else "0"
+
+    return text
 
 
 def _mean(model: Model, row: Coefficient) -> str:
