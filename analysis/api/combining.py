@@ -157,8 +157,11 @@ class Combining:
         warn(self._add_table_step(Summarise(tuple(column_names(by)), _summaries(summaries))))
         return self
 
-    def correct(self, row: Row, column: Hashable, value: object) -> Self:
-        """Change one cell. `row` is a position from 0, or cells that only it has: {"id": 7}."""
-        self._state, notices = corrected(self._state, row, column, value)
+    def correct(self, row: Row, column: Hashable, value: object, was: object = None) -> Self:
+        """Change one cell. `row` is a position from 0, or cells that only it has: {"id": 7}.
+
+        With `was`, a row that is absent or holds something else is passed over, with a warning.
+        """
+        self._state, notices = corrected(self._state, row, column, value, was)
         warn(notices)
         return self

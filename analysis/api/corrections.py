@@ -46,10 +46,20 @@ def _position(state: State, row: Row) -> int:
 
 
 def corrected(
-    state: State, row: Row, column: Hashable, value: object
+    state: State, row: Row, column: Hashable, value: object, was: object
 ) -> tuple[State, list[Notice]]:
     """`row` is a position from 0, or cells that only it has. Text is read as if it were typed."""
     own = underlying(state, name := column_name(column))
     text = _text(value, own, decimal_mark(own, state.first_file.options))
-    after, news = correct(state, _position(state, row), name, text, Progress())
+    try:
+        position = _position(state, row)
+        if was is not None and position not in agreeing(
+            state.source, {own.name: (_text(was, own),)}
+        ):
+            raise InputError(f"That cell no longer holds {was!r}.")
+    except InputError as error:
+        if was is None:
+            raise
+        return state, [Notice("not_corrected", f"A correction is passed over. {error}", (name,))]
+    after, news = correct(state, position, name, text, Progress())
     return after, [Notice("corrected", each, (name,)) for each in news]

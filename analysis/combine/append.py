@@ -1,7 +1,7 @@
 """Putting the rows of other files under those of the table."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
@@ -39,6 +39,18 @@ def _as_codes_among(numbers: Column, labels: Sequence[str]) -> Column:
     return relabelled(as_category(numbers), dict(zip(loose[alone], texts[alone], strict=True)))
 
 
+def _spelled_alike(pieces: Sequence[Column]) -> Iterator[Column]:
+    """A later file's MALE is the table's male, unless some file tells such levels apart."""
+    spelled: dict[str, str] = {}
+    is_safe = all(
+        len({*map(_plain, x.levels)}) == len(x.levels) for x in pieces if x.kind is not Kind.TEXT
+    )
+    for each in pieces:
+        if is_safe and each.kind is Kind.CATEGORY:
+            each = relabelled(each, {x: spelled.setdefault(_plain(x), x) for x in each.levels})
+        yield each
+
+
 def _stacked(name: str, pieces: Pieces, sizes: Sequence[int]) -> Column:
     """Pieces of different kinds become labels, so that no cell is lost."""
     given = filled(pieces)
@@ -54,6 +66,7 @@ def _stacked(name: str, pieces: Pieces, sizes: Sequence[int]) -> Column:
         each: _as_codes_among(each, labels) if each.kind is Kind.NUMBER else as_category(each)
         for each in given
     }
+    coded = dict(zip(coded, _spelled_alike(list(coded.values())), strict=True))
     levels = tuple(dict.fromkeys(level for each in coded.values() for level in each.levels))
     parts = [
         recoded(coded[each], levels) if each in coded else np.full(size, MISSING_CODE, np.int32)

@@ -126,7 +126,9 @@ def column_format(
     form = f"{',' if largest >= 10_000 else ''}.{decimals}f"
 
     def text(value: float) -> str:
-        if not abs(value) < 1e12 or (value and largest < 1e-5):
+        if not abs(value) < min(1e12, 10 * largest if around else 1e12) or (
+            value and largest < 1e-5
+        ):
             return rounded(value, min(digits, 6))
         is_lost = abs(value) < 10.0 ** (1 - decimals) and round(value, decimals) != value
         if is_lost:  # under two digits would be left of it

@@ -1,6 +1,7 @@
 """How a table differs from an earlier one: its rows, columns, kinds and levels."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -16,7 +17,7 @@ from analysis.data.table import Column, Kind, Table
 
 _MOST_MATCHED = 60  # of a column's new levels and of its vanished ones, the commonest
 _LEAST_MISSED = 3  # rows; a level that would have had fewer may be absent by chance
-_LIKE_SPELLING = 0.6
+_LIKE_SPELLING = 0.8  # above that of November and December
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +87,8 @@ def _plain(level: str) -> str:
 
 def _likeness(one: str, other: str) -> float:
     short, long = sorted((_plain(one), _plain(other)), key=len)
+    if re.findall(r"\d+", short) != re.findall(r"\d+", long):  # such as another month
+        return 0.0
     return max(SequenceMatcher(None, short, long).ratio(), _LIKE_SPELLING * long.startswith(short))
 
 
@@ -109,7 +112,7 @@ def _suggested(
     while pairs:
         likeness, level, old = best = max(pairs)
         rivals = [each for each in pairs if each != best and {level, old} & {*each[1:]}]
-        if not rivals or _LIKE_SPELLING <= likeness > max(rivals)[0]:
+        if _LIKE_SPELLING <= likeness > max(rivals, default=(0,))[0]:
             found[level] = old
         else:  # these are in doubt, and none may win by the others' going
             rivals = [x for x in pairs if any({*x[1:]} & {*each[1:]} for each in rivals)]

@@ -47,7 +47,11 @@ class Versions:
     def predictions(self, raw: Table) -> tuple[np.ndarray, np.ndarray]:
         as_before = apply_recipe(tuple(x for x in self.renamings if x.column in raw), raw)
         require_inputs(self.old, as_before)
-        return self.old.predict(self.old.values(as_before)), self.new.predict(self.new.values(raw))
+        try:
+            before = self.old.predict(self.old.values(as_before))
+        except InputError as error:
+            raise InputError(f"{self.old.name} cannot be run on the new table. {error}") from error
+        return before, self.new.predict(self.new.values(raw))
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +64,7 @@ class Movement:
     decided_otherwise: int  # rows, each model going by its own cutoff
     tested: int  # the rows that neither model has seen
     results: tuple[Result, Result] | None  # the old model's on those, and the new one's
+    is_doubtful: bool  # whether some of those may be changed rows that the old one has seen
 
     @cached_property
     def is_relative(self) -> bool:
@@ -88,7 +93,9 @@ class Movement:
     @cached_property
     def histogram(self) -> tuple[np.ndarray, np.ndarray]:
         """Rows per bin, and the edges. The outer bins take the furthest rows too."""
-        low, high = np.quantile(self.moves, [0.002, 0.998])
+        low, lower, upper, high = np.quantile(self.moves, [0.002, 0.05, 0.95, 0.998])
+        if reach := 2 * (upper - lower):  # one rare level must not squeeze the rest into a bar
+            low, high = max(low, lower - reach), min(high, upper + reach)
         return np.histogram(np.clip(self.moves, low, high), 40)
 
     @cached_property
@@ -126,11 +133,11 @@ class Movement:
         return sorted(names, key=explained, reverse=True)
 
 
-def _unseen_by(old: Model, table: Table, progress: Progress) -> np.ndarray:
+def _unseen_by(old: Model, table: Table, progress: Progress) -> tuple[np.ndarray, bool]:
     if old.source is None:  # there is no telling
-        return np.zeros(table.row_count, bool)
-    earlier = match_rows(old.source, table, progress).earlier
-    return np.append(old.parts, Part.UNUSED)[earlier] != Part.TRAIN
+        return np.zeros(table.row_count, bool), False
+    matching = match_rows(old.source, table, progress)
+    return np.append(old.parts, Part.UNUSED)[matching.earlier] != Part.TRAIN, matching.is_doubtful
 
 
 def movement(old: Model, new: Model, code: int | None, progress: Progress) -> Movement:
@@ -146,7 +153,7 @@ def movement(old: Model, new: Model, code: int | None, progress: Progress) -> Mo
     before, after = (each[rows] for each in versions.predictions(source))
     progress.report(0.6)
     target = target_of(apply_recipe(new.recipe, source), new.roles, new.outcome).take(rows)
-    unseen = _unseen_by(old, apply_recipe(versions.renamings, source), progress)
+    unseen, doubt = _unseen_by(old, apply_recipe(versions.renamings, source), progress)
     part = judged_on(new)
     fair = np.flatnonzero((unseen & (new.parts == part) & (part is not Part.TRAIN))[rows])
     held, power = target.take(fair), new.fitted.deviance_power
@@ -158,7 +165,7 @@ def movement(old: Model, new: Model, code: int | None, progress: Progress) -> Mo
     otherwise = np.count_nonzero(old.decide(before) != new.decide(after)) if before.ndim > 1 else 0
     read, volume = versions.focus.read, target.weight * target.exposure
     found = Movement(
-        versions, rows, read(before), read(after), volume, int(otherwise), len(fair), results
+        versions, rows, read(before), read(after), volume, int(otherwise), len(fair), results, doubt
     )
     _ = found.columns, found.sentence, found.histogram
     return found

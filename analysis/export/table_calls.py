@@ -61,7 +61,7 @@ def table_calls(table: Table, steps: Sequence[TableStep], read: Reader) -> Itera
     last = max((at for at, step in enumerate(steps) if isinstance(step, CorrectCell)), default=0)
     for at, step in enumerate(steps):
         if isinstance(step, CorrectCell):
-            yield "correct", list(step.arguments(table)), {}
+            yield "correct", list(step.arguments(table)), {"was": step.old}
         else:
             yield _CALLS[type(step)](step, read)
         table = step.apply(table, Progress()) if at < last else table

@@ -1,5 +1,6 @@
 """Which rows of a new table are those of an earlier one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from analysis.prepare.ties import cell_hashes
 
 _MOST_KEYS, _MOST_LEFT_OUT = 3, 60
 _LEAST_COLUMNS = 4  # with fewer, a row that differs in one cell is just another row
+_PROBES, _STEADY = 60, 0.9  # rows that look for their nearest; the share in which a column holds
 Pair = tuple[np.ndarray, np.ndarray]  # of the earlier table, and of the new one
 
 
@@ -20,6 +22,8 @@ class Matching:
     earlier: np.ndarray  # per new row, its number in the earlier table; or -1
     changed: np.ndarray  # per new row, whether it is matched but differs in some cell
     key: str = ""  # the identifier that was followed, if there is one
+    # Many rows are gone and many are new, with no identifier to say that they are not the same.
+    is_doubtful: bool = False
 
 
 def _alike(old: Column, new: Column) -> tuple[Column, Column]:
@@ -77,29 +81,87 @@ class _Matcher:
     def _accept(self, before: np.ndarray, after: np.ndarray, differs: np.ndarray | bool) -> None:
         self.earlier[after], self.changed[after], self._taken[before] = before, differs, True
 
-    def by_key(self, name: str) -> bool:
-        """It counts only if most other cells agree, since the rows may have been renumbered."""
-        rows = _paired(self._hashes(name, self._left()), copies=False)
-        if not len(rows[0]):
-            return False
+    def _sums(self, names: Sequence[str], rows: Pair) -> Pair:
+        old, new = (np.zeros(len(each), np.uint64) for each in rows)
+        for name in names:
+            own = self._hashes(name, rows)
+            old, new = old + own[0], new + own[1]
+        return old, new
+
+    @property
+    def leaves_many(self) -> bool:
+        return min(map(len, self._left())) > max(
+            0.05 * min(len(self._taken), len(self.earlier)), 10
+        )
+
+    def _agreement(self, rows: Pair) -> tuple[np.ndarray, float] | None:
+        """Each pair's share of equal cells, and that of chance. None if they are no true pairs."""
         share = sum((self._agree(x, rows) for x in self.cells), np.zeros(len(rows[0])))
         share /= len(self.cells)
         # Cells agree by chance too, as they do with the partners of other rows.
         turned = rows[0], np.roll(rows[1], len(rows[1]) // 2)
         chance = float(np.mean([self._agree(x, turned).mean() for x in self.cells]))
-        if share.mean() < (1 + chance) / 2 - 1e-9:
+        return None if share.mean() < (1 + chance) / 2 - 1e-9 else (share, chance)
+
+    def by_key(self, name: str) -> bool:
+        """It counts only if most other cells agree, since the rows may have been renumbered."""
+        rows = _paired(self._hashes(name, self._left()), copies=False)
+        if not len(rows[0]) or not (found := self._agreement(rows)):
             return False
-        sure = share >= min(0.5, chance)
+        share, sure = found[0], found[0] >= min(0.5, found[1])
         self._accept(rows[0][sure], rows[1][sure], share[sure] < 1)
         return True
+
+    def by_position(self) -> bool:
+        """For a file with the same rows in the same order, in which some columns have moved on."""
+        places = np.arange(min(len(self._taken), len(self.earlier)))
+        steady = [x for x in self.cells if self._agree(x, (places, places)).mean() >= _STEADY]
+        if len(steady) < len(self.cells) / 2:
+            return False
+        old, new = self._sums(steady, (places, places))
+        sure = places[old == new]
+        if np.mean(old == new) - np.mean(old == np.roll(new, 1)) < 0.5:  # as in any sorted table
+            return False
+        old, new = self._sums(self.cells, (sure, sure))
+        self._accept(sure, sure, old != new)
+        return True
+
+    def _steady_columns(self, rows: Pair, few: int) -> list[str]:
+        """Those in which rows agree with their nearest on the other side. A rare value counts most."""
+        probes, names = (
+            np.linspace(0, len(rows[few]) - 1, _PROBES).astype(int),
+            self.cells[:_MOST_LEFT_OUT],
+        )
+        hashes = [self._hashes(name, rows) for name in names]
+        scores, agreeing = [], []
+        for probe in probes:
+            self._progress.check()
+            same = [each[1 - few] == each[few][probe] for each in hashes]
+            score = np.zeros(len(rows[1 - few]), np.float32)
+            for each in same:  # capped, so that one rare value shared by chance does not decide
+                score += np.float32(min(-np.log(each.mean() or 1), 2)) * each
+            scores.append(score[nearest := score.argmax()])
+            agreeing.append([each[nearest] for each in same])
+        shares = np.mean(np.array(agreeing)[np.argsort(scores)[_PROBES // 2 :]], axis=0)
+        return [name for name, share in zip(names, shares, strict=True) if share >= _STEADY]
+
+    def by_steady_columns(self) -> None:
+        """Only if far more rows have a twin in the other table than its own rows have in it."""
+        rows = self._left()
+        few = int(len(rows[1]) < len(rows[0]))
+        sums = self._sums(self._steady_columns(rows, few), rows)
+        _, twins, counts = np.unique(sums[1 - few], return_inverse=True, return_counts=True)
+        if np.isin(sums[few], sums[1 - few]).mean() - np.mean(counts[twins] > 1) > 0.25:
+            before, after = _paired(sums, copies=True)
+            self._accept(rows[0][before], rows[1][after], True)
 
     def by_cells(self) -> None:
         """By all of them, and then by all but one."""
         rows = self._left()
-        sums = [np.zeros(len(each), np.uint64) for each in rows]
-        for name in self.cells:
-            sums = [a + b for a, b in zip(sums, self._hashes(name, rows), strict=True)]
-        self._accept(*_paired((sums[0], sums[1]), copies=True), False)
+        before, after = _paired(own := self._sums(self.cells, rows), copies=True)
+        self._accept(rows[0][before], rows[1][after], False)
+        sums = np.zeros(len(self._taken), np.uint64), np.zeros(len(self.earlier), np.uint64)
+        sums[0][rows[0]], sums[1][rows[1]] = own
         for name in self.cells[:_MOST_LEFT_OUT] if len(self.cells) >= _LEAST_COLUMNS else ():
             rows = self._left()
             old, new = self._hashes(name, rows)
@@ -117,6 +179,12 @@ def match_rows(old: Table, new: Table, progress: Progress) -> Matching:
         return Matching(np.arange(count), np.zeros(count, bool))
     matcher = _Matcher(old, new, progress)
     key = next(filter(matcher.by_key, matcher.keys[:_MOST_KEYS]), "")
-    if matcher.cells and not key:
-        matcher.by_cells()
-    return Matching(matcher.earlier, matcher.changed, key)
+    if key or not matcher.cells:
+        return Matching(matcher.earlier, matcher.changed, key)
+    matcher.by_cells()
+    if matcher.leaves_many and len(matcher.cells) >= _LEAST_COLUMNS:
+        if (in_order := _Matcher(old, new, progress)).by_position():
+            (matcher := in_order).by_cells()
+        if matcher.leaves_many:
+            matcher.by_steady_columns()
+    return Matching(matcher.earlier, matcher.changed, "", matcher.leaves_many and not matcher.keys)

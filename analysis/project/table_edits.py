@@ -40,7 +40,8 @@ def assembled(
             kept.append(step)
         except InputError as error:
             if not step.is_optional:
-                raise InputError(f"The step {quoted(step.describe())} fails. {error}") from error
+                text = f"The step {quoted(step.describe())} fails. {error}"
+                raise InputError(f"{text} Edit that step in the Data pane first.") from error
             lost.append(f"The step {quoted(step.describe())} is dropped. {error}")
     return table, tuple(kept), lost
 

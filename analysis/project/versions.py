@@ -12,6 +12,7 @@ from analysis.models.composition import is_same_fit
 from analysis.models.protocol import Model
 from analysis.models.registry import BASELINE_KIND
 from analysis.models.warm_up import warm_up
+from analysis.prepare.recipe import followed
 from analysis.project import edits
 from analysis.project.combining import with_its_baseline
 from analysis.project.project import Project
@@ -31,6 +32,13 @@ def due(project: Project) -> list[Model]:
     return sorted(filter(project.staleness, found), key=lambda x: bool(x.fitted.components))
 
 
+def _without_lost_predictors(project: Project, model: Model) -> Model:
+    roles = followed(model.roles, project.recipe)
+    kept = tuple(name for name in roles.predictors if name in project.table)
+    is_whole = len(kept) in (0, len(roles.predictors))
+    return model if is_whole else replace(model, roles=replace(roles, predictors=kept))
+
+
 def refitted(project: Project, model: Model, progress: Progress) -> list[Model]:
     """On the project's present table, recipe and split; after a baseline, if it needs one."""
     warm_up(model.kind)
@@ -39,7 +47,10 @@ def refitted(project: Project, model: Model, progress: Progress) -> list[Model]:
     settings = refitting.fold_settings(replace(model, fitted=model.fitted.automatic))
     try:
         again = _of_later_parts(project, model) or refitting.refit(
-            model, *setup, model.settings if model.fitted.keeps_splits else settings, progress
+            _without_lost_predictors(project, model),
+            *setup,
+            model.settings if model.fitted.keeps_splits else settings,
+            progress,
         )
     except InputError as error:
         raise InputError(

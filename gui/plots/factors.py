@@ -109,11 +109,14 @@ class FactorPlot(ExplorePlot):
         size = 4 if self._is_small or len(spans) > 60 else 8
         series = (("Observed", totals.actual, 1, "o"), ("Fitted average", totals.expected, 0, "d"))
         for title, sums, index, symbol in series:
-            means, color = np.clip(totals.per_unit(sums), low, high), theme.series(index)
+            exact, color = totals.per_unit(sums), theme.series(index)
+            means, name = np.clip(exact, low, high), self._named_if(title)
+            inside = there & (means == exact)
             self.line(middles[joined], means[joined], pen(color, 1.2))
-            self.dots(
-                middles[there], means[there], color, size, self._named_if(title), symbol=symbol
-            ).setZValue(1)
+            self.dots(middles[inside], means[inside], color, size, name, symbol=symbol).setZValue(1)
+            for beyond, arrow in ((exact > high, "arrow_up"), (exact < low, "arrow_down")):
+                if (off := there & beyond).any():  # the tooltip has its figure
+                    self.dots(middles[off], means[off], color, 2 * size, symbol=arrow)
 
     def _draw_effect(self, chart: Chart, spans: np.ndarray) -> None:
         (low, high), there, accent = self._range, np.isfinite(spans[:, 0]), self.shades.accent

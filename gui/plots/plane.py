@@ -43,7 +43,8 @@ class PlanePlot(Plot):
             groups = responses.astype(int)
             event = self._model.event if outcome.binary else None
             colors = {code: theme.class_color(code, event) for code in np.unique(groups).tolist()}
-            names = dict(enumerate(outcome.classes[:NAMED_CLASSES]))
+            commonest = np.argsort(-np.bincount(groups), kind="stable")[:NAMED_CLASSES]
+            names = {code: outcome.classes[code] for code in commonest.tolist()}
         else:
             below = np.searchsorted(np.sort(responses), responses)
             groups = below * SHADES_OF_POINTS // max(len(below), 1)

@@ -106,6 +106,7 @@ def menu_tool(text: str, fill: Callable[[QMenu], Any], help_: str) -> QToolButto
     menu.aboutToShow.connect(menu.clear)
     menu.aboutToShow.connect(lambda: fill(menu))
     widget.setMenu(menu)
+    widget.setMinimumWidth(widget.sizeHint().width() + 8)  # Qt leaves its arrow no room
     widget.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
     return widget
 

@@ -35,6 +35,7 @@ from gui.widgets.table_saving import save_table, spreadsheet_decimal
 
 MOST_COPIED_CELLS = 500_000
 _MEASURED_ROWS, _MEASURED_COLUMNS, _WRAPPED_ROWS = 30, 200, 100
+_MEASURED_CELLS = 1_000  # a table with no more is measured whole
 _WIDEST_COLUMN, _REPORTED_COLUMNS, _FORMATTED_ROWS = 260, 10, 500
 _BLANK = "\N{FIGURE SPACE}"
 Role = Qt.ItemDataRole
@@ -189,7 +190,7 @@ class Grid(QTableView):
         super().__init__()
         self._state, self._stretch = state, stretch
         self._sorted_by: tuple[int, Qt.SortOrder] | None = None
-        self._by_user, self._most_rows = True, 0
+        self._by_user, self._most_rows, self._longest = True, 0, 0
         self.cells, self._names = GridModel(self), NameDelegate(self)
         self.setModel(self.cells)
         self.setAccessibleName(name)
@@ -273,9 +274,13 @@ class Grid(QTableView):
 
     def _fit_columns(self) -> None:
         metrics, cells = self.fontMetrics(), self.cells
-        sample = np.linspace(0, cells.count - 1, min(cells.count, _MEASURED_ROWS)).astype(int)
+        measured = max(_MEASURED_ROWS, _MEASURED_CELLS // max(len(cells.fields), 1))
+        sample = np.linspace(0, cells.count - 1, min(cells.count, measured)).astype(int)
         for position, field in enumerate(cells.fields[:_MEASURED_COLUMNS]):
-            if position != self._stretch:
+            if position == self._stretch:
+                names = (cells.text(at, field) or "" for at in sample.tolist())
+                self._longest = max(map(metrics.horizontalAdvance, [field.title, *names])) + 18
+            else:
                 rows = sample.tolist() if position < 60 else []
                 lines = [
                     field.title,
@@ -284,7 +289,7 @@ class Grid(QTableView):
                     *(cells.text(at, field) or cells.missing_text for at in rows),
                 ]
                 width = max(map(metrics.horizontalAdvance, lines)) + 18
-                if field.text and cells.count > _MEASURED_ROWS:  # an unmeasured one may be longer
+                if field.text and cells.count > measured:  # an unmeasured one may be longer
                     width += metrics.horizontalAdvance("00")
                 header = max(map(metrics.horizontalAdvance, lines[:2])) + 18
                 self.setColumnWidth(position, max(min(width, _WIDEST_COLUMN), header))
@@ -294,7 +299,7 @@ class Grid(QTableView):
         if self._stretch is not None and self._stretch < len(self.cells.fields):
             others = self.horizontalHeader().length() - self.columnWidth(self._stretch)
             width = self.viewport().width()
-            least = max(width * 2 // 5 if self.wordWrap() else width // 7, 70)
+            least = min(self._longest, max(width * (40 if self.wordWrap() else 32) // 100, 70))
             self.setColumnWidth(self._stretch, max(width - others, least))
         self._wrap_rows()
 

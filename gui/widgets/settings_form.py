@@ -72,6 +72,8 @@ def _per_class(
     given = [[exact(cell) for cell in line] for line in number_rows(str(value))]
     is_own = len(given) == len(titles) and len(given[0]) == count
     start = [[str(int(not is_matrix or a != b)) for b in range(count)] for a in range(len(titles))]
+    if is_matrix and shared:
+        start = [[exact(cell) for cell in line] for line in number_rows(shared)]
     start = given if is_own else start
     options = dict(setting.options) if isinstance(setting, Choice) else {"": "Every error costs 1"}
     if is_matrix and shared:

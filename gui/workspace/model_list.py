@@ -6,7 +6,6 @@ from PySide6.QtCore import QPoint, QRect, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
-from analysis.core.wording import shortened
 from analysis.evaluate.scoreboard import Scoreboard, incomparability, judged_on, same_cases
 from analysis.models.protocol import Model
 from analysis.prepare.partition import Part
@@ -14,8 +13,8 @@ from analysis.project import edits
 from analysis.project.project import Project
 from gui import theme
 from gui.widgets.basic import STRETCH, column, described, label, panel, popup_menu, row, tip
+from gui.widgets.model_menu import add_uses
 from gui.widgets.names import NameDelegate
-from gui.widgets.pricing_menu import add_pricing
 from gui.widgets.view import View
 from gui.workbench import Workbench
 
@@ -38,7 +37,7 @@ def _listing(project: Project, leaders: dict[str, Model]) -> Listing:
         # Other rows or another target follow from what makes it stale. Other weights do not.
         apart = incomparability(model, leader) if not how or same_cases(model, leader) else ""
         ways = ", ".join(filter(None, [how, apart]))
-        notes = [f"Fitted {shortened(ways, 140)}"] if ways else []
+        notes = [f"Fitted {ways}"] if ways else []
         notes += [title] if title != heading[1] and model.source else []
         listing[heading].setdefault(". ".join(notes), []).append(model.name)
     return listing
@@ -100,7 +99,7 @@ class ModelList(View):
             menu.addAction("Refit all, as new versions", self.bench.refit_all)
             menu.addAction("Delete", self.delete)
             menu.addSeparator()
-            add_pricing(menu, self.bench, self.bench.model)
+            add_uses(menu, self.bench, self.bench.model)
             menu.popup(self.list.viewport().mapToGlobal(position))
 
     def _add_line(self, widget: QWidget, height: int) -> None:
@@ -129,13 +128,17 @@ class ModelList(View):
 
     def _add_note(self, text: str) -> None:
         """It is about the models below it."""
-        note = label(text, "muted", wrap=True)
+        note = label("", "muted", wrap=True)
         note.setFont(theme.font(11))
         note.setToolTip(tip(text))
         note.setContentsMargins(4, 4, 0, 0)
-        room = QRect(0, 0, NOTE_WIDTH, 0)
-        lines = note.fontMetrics().boundingRect(room, Qt.TextFlag.TextWordWrap, text)
-        self._add_line(note, lines.height() + 8)
+        metrics, room = note.fontMetrics(), QRect(0, 0, NOTE_WIDTH, 0)
+        note.setText(
+            text := metrics.elidedText(text, Qt.TextElideMode.ElideRight, NOTE_WIDTH * 8 // 5)
+        )
+        self._add_line(
+            note, metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, text).height() + 8
+        )
 
     def _rebuild(self, listing: Listing) -> None:
         self.list.clear()

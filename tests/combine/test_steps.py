@@ -150,3 +150,13 @@ def test_keys_are_guessed():
         (table_of(name=["x", "y"]), set()),
     ):
         assert set(guess_keys(own, other, Progress())) == keys
+
+
+def test_appended_levels_match_across_case_unless_a_file_tells_them_apart():
+
+    def appended(own, other):
+        step = Append((TableFile("more", table_of(sex=other)),))
+        return set(step.apply(table_of(sex=own), Progress())["sex"].levels)
+
+    assert appended(["male", "female"], ["MALE", "other"]) == {"male", "female", "other"}
+    assert appended(["a", "A"], ["a", "B"]) == {"a", "A", "B"}

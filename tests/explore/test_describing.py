@@ -114,7 +114,8 @@ def test_bands_hold_equally_many_rows_but_never_part_equal_values():
         "0 – 24", "25 – 49", "50 – 74", "75 – 99",
     )  # fmt: skip
     mostly_zero = bands_of(number_column("x", [0] * 970 + list(range(1, 31))), 50, 4)
-    assert (mostly_zero.labels, mostly_zero.counts.tolist()) == (("0", "1 – 30"), [970, 30])
+    assert mostly_zero.labels == ("0", "1 – 10", "11 – 20", "21 – 30")
+    assert mostly_zero.counts.tolist() == [970, 10, 10, 10]
 
 
 def test_the_rarest_levels_are_pooled_and_can_still_be_selected():

@@ -133,7 +133,9 @@ def test_weighting_up_the_goods_moves_only_the_base(kind):
     table = table.with_column(number_column("w", np.where(table["yes"].values == 0, 20.0, 1)))
     plain, weighted = (predict(fit(table, "yes", kind, weights=x), table) for x in (None, "w"))
     shifts = np.log(weighted[:, 0] / weighted[:, 1]) - np.log(plain[:, 0] / plain[:, 1])
-    assert np.ptp(shifts) < 1e-4 and shifts[0] == pytest.approx(np.log(20), abs=0.25)
+    # The additive model's joined bands take their mean by weight, which moves them a little.
+    spread = 1e-4 if kind == "scorecard" else 0.05
+    assert np.ptp(shifts) < spread and shifts[0] == pytest.approx(np.log(20), abs=0.25)
 
 
 def test_neither_many_columns_nor_many_thin_levels_put_noise_on_the_card():

@@ -182,6 +182,11 @@ class Driver:
         grid.scrollTo(index)
         self.click(grid.viewport(), grid.visualRect(index).center(), modifier)
 
+    def click_item(self, items, text):
+        item = items.findItems(text, Qt.MatchFlag.MatchStartsWith)[0]
+        items.scrollToItem(item)
+        self.click(items.viewport(), items.visualItemRect(item).center())
+
     def cells(self, grid):
         model = grid.model()
         columns = range(model.columnCount())
@@ -199,6 +204,15 @@ class Driver:
         item = models.findItems(name, Qt.MatchFlag.MatchExactly)[0]
         models.scrollToItem(item)
         self.click(models.viewport(), models.visualItemRect(item).center())
+
+    def model_menu(self, title):
+        """From the selected model's menu in the list."""
+        self.workspace.models.list.customContextMenuRequested.emit(QPoint())
+        menu = QApplication.activePopupWidget()
+        action = next(each for each in menu.actions() if each.text() == title)
+        menu.close()
+        action.trigger()
+        self.settle()
 
     def tick(self, *names):
         """Make these the predictors."""

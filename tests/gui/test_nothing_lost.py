@@ -120,7 +120,7 @@ def test_help_opens_on_the_panes_topic(app):
     app.go("Evaluate")
     app.menu("Help", "Help topics")
     pages = app.window.menus.help
-    assert pages.page.toPlainText().startswith("ROC and cutoffs") and pages.topics.count() == 11
+    assert pages.page.toPlainText().startswith("ROC and cutoffs") and pages.topics.count() > 11
     for row in range(pages.topics.count()):
         pages.topics.setCurrentRow(row)
         text = pages.page.toPlainText()

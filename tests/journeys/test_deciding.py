@@ -125,10 +125,11 @@ def test_three_classes_have_a_square_matrix(app, tmp_path):
     test = app.model.parts == Part.TEST
     actual, said = TABLE["grade"].values[test], predict(app.model, TABLE)[test].argmax(axis=1)
     lines = app.cells(results.large_matrix)
-    assert [line[1:4] for line in lines] == [
+    assert lines[3][1:5] == [*(str(np.sum(said == at)) for at in range(3)), str(test.sum())]
+    assert [line[1:4] for line in lines[:3]] == [
         [str(np.sum((actual == row) & (said == at))) for at in range(3)] for row in range(3)
     ]
-    assert lines[0][4:6] == [
+    assert lines[0][5:7] == [
         f"{np.mean(said[actual == 0] == 0):.1%}",
         f"{np.mean(said[actual != 0] != 0):.1%}",
     ]
@@ -197,6 +198,7 @@ def test_price_a_case_refit_and_take_the_rating_table(app, tmp_path):
     )
     base = next(line[1] for line in tables if line[0] == "All rows")
     assert base == pytest.approx(np.exp(app.model.fitted.form.coefficients[0, 0]))
+    app.tab("Code")
     app.pick(app.field("Language"), "Python function")
     app.press("Copy")
     space = {}
@@ -240,9 +242,8 @@ def test_reports_hold_the_figures_and_keep_text_as_text(app, tmp_path, target, k
     start(app, tmp_path, target, kind, table=Table((TABLE["x"], plans, TABLE[target])))
     shown = [line[:3] for line in app.cells(app.go("Evaluate").results.figures)]
     pane = app.go("Export")
-    app.click(
-        pane.sections["Recipe"], pane.sections["Recipe"].rect().adjusted(6, 6, 0, 0).topLeft()
-    )
+    app.click_item(pane.report.outline.parts, "Recipe")
+    app.press("Remove")
     for name in ("Word", "PDF", "HTML"):
         app.answering(choosing(tmp_path / "report"))
         app.press(f"{name}…")

@@ -46,7 +46,7 @@ def test_open_fit_cut_save_and_reopen(app, tmp_path, suffix):
     flagged = predict(model, TABLE)[test, model.event] >= model.cutoff
     event = TABLE["yes"].values[test] == model.event
     assert model.cutoff < 0.5
-    assert [line[1:3] for line in app.cells(pane.results.controls.matrix)] == [
+    assert [line[1:3] for line in app.cells(pane.results.controls.matrix)[:2]] == [
         [str(np.sum(flagged & actual)), str(np.sum(~flagged & actual))]
         for actual in (event, ~event)
     ]

@@ -81,7 +81,7 @@ def test_every_tab_shows_the_new_rows(app, tmp_path, target):
     app.visit_every_tab(["Monitor", "Evaluate"])
     if target == "grade":
         matrix = pane.results.large_matrix
-        assert sum(int(x) for line in app.cells(matrix) for x in line[1:4]) == 300
+        assert sum(int(x) for line in app.cells(matrix)[:3] for x in line[1:4]) == 300
         app.click(matrix.viewport(), matrix.visualRect(matrix.model().index(0, 1)).center())
         assert f"{app.cells(matrix)[0][1]} new rows" in pane.results.rows.title.text()
     else:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QAbstractButton
 
 from analysis.data.roles import Role
 from analysis.data.table import Kind
@@ -114,7 +115,7 @@ def test_zero_exposures_have_a_way_on(app, tmp_path, way, used):
     set_role(app, "years", "exposure")
     advice = app.workspace.target_bar.advice
     assert "zero in 60 rows, 4 of them with events" in advice.text.text()
-    app.click(next(x for x in advice.findChildren(type(app.button("Fit"))) if way in x.text()))
+    app.click(next(x for x in advice.findChildren(QAbstractButton) if way in x.text()))
     app.fit()
     assert not advice.isVisible() and np.sum(app.model.parts != Part.UNUSED) == used
 

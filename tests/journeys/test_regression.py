@@ -147,8 +147,7 @@ def test_frequency_a_tree_its_glm_and_severity(app):
     choose_model(app, "Decision")
     app.fit()
     leaves = app.model.fitted.tree.leaf_count
-    app.go("Regression")
-    app.press("From tree to GLM")
+    app.model_menu("From tree to GLM")
     assert app.model.fitted.in_model.sum() >= leaves > 1 and "Poisson" in pane.heading.text()
 
     start(app, "Columns", "Formula")

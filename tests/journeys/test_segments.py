@@ -137,11 +137,11 @@ def test_a_large_tree_is_saved_in_pages(app, tmp_path):
 
 def test_any_model_is_explained_as_a_tree(app, tmp_path):
     tree = grown(app, tmp_path, "yes")
-    for kind, pane in (("glm", "Tree"), ("forest", "Explain")):
+    for kind, pane in (("glm", "Regression"), ("forest", "Explain")):
         app.workspace.bench.fit(kind)
         app.settle()
         app.go(pane)
-        app.press("Explain as a tree")
+        (app.model_menu if kind == "glm" else app.press)("Explain as a tree")
         assert (
             f"leaves fitted to the predictions of {app.model.name}" in tree.surrogate.caption.text()
         )

@@ -298,7 +298,7 @@ def test_a_root_alone_is_explained_and_mended(app, tmp_path):
     app.go("Models")
     app.type(app.field("Complexity (cp)"), "0.05")
     app.press("More settings")
-    app.pick(app.field("Error for pruning (prune_on)"), "Misclassification")
+    app.pick(app.field("Error for pruning"), "Misclassification")
     app.fit()
     assert leaves(app) == 1 and "the common class is right" in app.tree.only_root.text.text()
     app.press("Prune on the Brier score")

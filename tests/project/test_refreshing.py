@@ -232,3 +232,40 @@ def test_a_correction_follows_a_renamed_level_and_is_in_the_script(start, tmp_pa
     again = space["project"]._state.model("Tree 1 v2")
     assert again.parts.tolist() == after.parts.tolist()
     assert again.source["area"].values.tolist() == after.source["area"].values.tolist()
+
+
+@pytest.mark.parametrize("order", ["same", "shuffled"])
+def test_rows_are_found_without_an_identifier_when_whole_columns_have_moved_on(order):
+    old = FIRST.drop(columns=["policy_id"])
+    new = FRAME.drop(columns=["policy_id"]).assign(age=FRAME.age + 1, years=FRAME.years * 1.03)
+    new = new if order == "same" else new.iloc[200:].sample(frac=1, random_state=2)
+    found = match_rows(table(old), table(new), Progress())
+    assert np.mean(found.earlier == truth(new)) > 0.99 and not found.is_doubtful
+    others = match_rows(table(old), table(FRAME.iloc[2000:][old.columns]), Progress())
+    assert np.mean(others.earlier >= 0) < 0.01 and others.is_doubtful
+
+
+def test_a_level_is_taken_as_renamed_only_if_its_rows_or_its_spelling_show_it(tmp_path):
+    months = np.array(["Jan", "Feb", "Mar", "Apr"])[FRAME.index // 750]
+    frame = FRAME.assign(month=months, period=[f"2024-Q{at}" for at in FRAME.index // 750])
+    frame.iloc[:2250].to_csv(path := tmp_path / "policies.csv", index=False)
+    project, later = lw.read(path), frame.iloc[750:]
+    assert refresh(project, later).labels == {}
+    renamed = later.assign(month=later.month.replace("Feb", "Second"))
+    assert refresh(project, renamed).labels == {"month": {"Second": "Feb"}}
+
+
+def test_a_lost_predictor_is_announced_and_left_out_of_the_new_versions(start):
+    start.fit("glm", "claimed", predictors=FEW)
+    plan = refresh(start, NEXT.drop(columns=["age"]))
+    assert "Models that use “age” will be refitted without." in plan.lost
+    refits = refit_all(plan.project, Progress())
+    assert not refits.failures and refits.made[0][1][-1].roles.predictors == ("area", "value")
+
+
+def test_a_correction_that_names_its_old_value_passes_over_a_file_without_it(start):
+    was = FIRST.age[0]
+    for row, old in (({"policy_id": 1}, was), (0, was + 1)):
+        with pytest.warns(lw.NoticeWarning, match="passed over"):
+            assert start.correct(row, "age", 99, was=old).table.age[0] == was
+    assert start.correct({"policy_id": 100_000}, "age", 99, was=was).table.age[0] == 99

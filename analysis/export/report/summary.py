@@ -60,9 +60,10 @@ def summary(subject: Subject, _progress: Progress) -> Iterator[Block]:
     rows = f"{len(subject.scored[part].rows):,} {subject.rows}"
     is_own = part is Part.TRAIN and model.fitted.out_of_bag is None
     seen = "which flatter it" if is_own else "which it had not seen"
+    kind = family_of(model.kind).title.partition(" (")[0]
+    kind = kind[0].lower() + kind[1:] if kind.split()[0].istitle() else kind
     sentences = [
-        f"{model.name} predicts {quoted(roles.target)}{per} from {inputs}.",
-        f"Its kind is: {family_of(model.kind).title}.",
+        f"{model.name} ({kind}) predicts {quoted(roles.target)}{per} from {inputs}.",
         f"On {rows}, {seen}, {_skill(model, result)}.",
         consequence(model, result.roc, part) if isinstance(result, BinaryResult) else "",
         f"It has {counted(len(model.fitted.edits), 'edit')} by hand." if model.fitted.edits else "",

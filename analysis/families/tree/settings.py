@@ -94,7 +94,7 @@ SETTINGS = (
     ),
     Choice(
         "prune_on",
-        "Error for pruning (prune_on)",
+        "Error for pruning",
         "auto",
         "Automatic takes the Brier score, the squared error of the probabilities, unless priors "
         "or losses are set. rpart always takes misclassification.",

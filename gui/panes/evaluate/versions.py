@@ -126,7 +126,10 @@ class OldAgainstNew(Section):
             self.figures.fit_height(6)
         rows = counted(found.tested, f"{judged_on(new).label.lower()} row")
         earlier = " “Old, then” is on its own table." if len(columns) > 2 else ""
-        self.tested.setText(f"Old and New are on {rows} that neither has seen.{earlier}")
+        seen = "that neither has seen"
+        if found.is_doubtful:
+            seen = "that look new to both. With no identifier, Old may know some with other cells"
+        self.tested.setText(f"Old and New are on {rows} {seen}.{earlier}")
 
     def _show_coefficients(self, old: Model, new: Model) -> None:
         labels, *columns = zip(*coefficient_changes(old, new), strict=True)

@@ -17,8 +17,8 @@ from gui.widgets.basic import STRETCH, clear, column, label, row, tip
 from gui.workbench import Workbench
 
 RANKING = (
-    "A column's figure is the share of the target's variance that it explains alone. "
-    "Pitfalls, such as a column that gives the answer away, are under Summary."
+    "Ranked by the share of the target's variance that each explains alone. "
+    "See Summary for pitfalls."
 )
 _LEGEND_CHARACTERS = 84
 

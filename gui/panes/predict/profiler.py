@@ -6,6 +6,7 @@ from analysis.core.wording import counted
 from analysis.explain.profiles import Profiles, Value, dials_of, profiles
 from analysis.explain.sampling import Focus
 from analysis.models.protocol import Model
+from analysis.prepare.partition import Part
 from gui import theme
 from gui.jobs import Job
 from gui.plots.comparison import model_colors
@@ -63,11 +64,22 @@ class Profiler(Section):
         other = self.other.choice([(None, "no other model"), *((x, x) for x in names)], None)
         return [model, project.model(other)] if other else [model]
 
+    def _commonest(self, model: Model) -> int:
+        scored = self.bench.scored(model)
+        return (
+            int(scored[Part.TRAIN].target.class_weights(len(model.outcome.classes)).argmax())
+            if scored
+            else 0
+        )
+
     def show_model(self, model: Model) -> None:
         models, classes = self._models(model), model.outcome.classes
         self.of_class.setVisible(len(classes) > 2)
         focus = Focus.of(
-            model, self.of_class.choice(enumerate(classes), 0) if classes[2:] else None
+            model,
+            self.of_class.choice(enumerate(classes), self._commonest(model))
+            if classes[2:]
+            else None,
         )
         self.title.setText(focus.axis[1])
         fits = (*(each.fitted for each in models), focus)

@@ -62,7 +62,7 @@ class CoefficientGrid(Grid):
 
     def _stretch_column(self) -> None:
         """The estimates keep room for any value, so the table holds still while lambda moves."""
-        self.setColumnWidth(1, self.fontMetrics().horizontalAdvance("-0.000888888") + 18)
+        self.setColumnWidth(1, self.fontMetrics().horizontalAdvance("-8.88888e-08") + 18)
         super()._stretch_column()
 
     def show_model(

@@ -5,12 +5,10 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu, QPushButton
 
-from analysis.core.errors import InputError
 from analysis.data.roles import RoleChoices
 from analysis.families.pricing.combining import is_frequency, likely_products
 from analysis.families.regression.family import GLM
 from analysis.families.regression.fitted import FittedGlm, FittedLinear, FittedNet
-from analysis.families.regression.from_tree import request_from_tree
 from analysis.families.regression.results.alternatives import alternatives
 from analysis.families.regression.results.figures import description
 from analysis.families.tree.fitted import FittedTree
@@ -26,6 +24,7 @@ from gui.panes.regression.selection import Steps, TermTests
 from gui.panes.regression.summary import Summary
 from gui.panes.regression.views import RegressionView
 from gui.widgets.basic import button, column, label, panel, row, tabs, tip
+from gui.widgets.model_menu import glm_from_tree
 from gui.widgets.notices import Placeholder
 from gui.widgets.pricing_menu import HELP, fill_pricing
 from gui.widgets.tabs import show_tab
@@ -90,19 +89,13 @@ class RegressionPane(View):
             self.bench.kind, self.bench.drafts[model.kind] = model.kind, dict(model.settings)
             self.bench.pane_wanted.emit(Pane.MODELS)
 
-    def _from_tree(self, tree: Model) -> None:
-        try:
-            self.bench.start_fit(request_from_tree(tree))
-        except InputError as error:
-            self.state.fail(str(error))
-
     def _offer_a_start(self, model: Model | None) -> None:
         if model and isinstance(model.fitted, FittedTree):
             self._empty.say(
                 f"{model.name} is a tree. Its cuts and level groups can become the bands, merged "
                 "levels and interactions of a new GLM. Its p-values will be optimistic.",
                 "From tree to GLM",
-                partial(self._from_tree, model),
+                partial(glm_from_tree, self.bench, model),
             )
         elif model and isinstance(model.fitted, FittedLinear):
             text = f"{model.name} is made of tables, and has no coefficients to test."

@@ -109,7 +109,7 @@ class ProfilerPlot(QWidget):
         low, high = self._range
         if high - low <= 1e-9 * abs(high):
             return [low]
-        step = round_step((high - low) / 4)
+        step = round_step((high - low) / 5.5)
         return [
             multiple(step, x) for x in range(math.ceil(low / step), math.floor(high / step) + 1)
         ]

@@ -1,11 +1,11 @@
 """A small histogram for each column. Only those in view are painted."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QRectF, QSize, QSizeF, Qt
-from PySide6.QtGui import QColor, QContextMenuEvent, QPainter, QResizeEvent
+from PySide6.QtGui import QColor, QContextMenuEvent, QFontMetricsF, QPainter, QResizeEvent
 from PySide6.QtWidgets import QListWidget, QStyle, QStyledItemDelegate
 
 from analysis.core.wording import counted, percent
@@ -21,7 +21,7 @@ from gui.widgets.names import fitted
 
 Align = Qt.AlignmentFlag
 LEAST_WIDTH, HEIGHT, LINE = 200, 138, 17
-_NAMED_BARS, _PRINTED, _NEAR = 5, (3, 4), 30
+_NAMED_BARS, _PRINTED, _NEAR = 7, (3, 4), 30
 
 
 def _write(painter: QPainter, room: QRectF, text: str, align: Align, color: str) -> None:
@@ -29,34 +29,50 @@ def _write(painter: QPainter, room: QRectF, text: str, align: Align, color: str)
     painter.drawText(room, align | Align.AlignVCenter, text)
 
 
-def _paint_bars(
+def _stacks(
+    found: Histogram, as_shares: bool, length: float
+) -> Iterator[tuple[int, int, float, float]]:
+    """Each piece's bar, group, start and length. The event comes first, to be compared."""
+    sizes, groups = found.shares if as_shares else found.counts, found.groups
+    scale, starts = length / (sizes.sum(axis=1).max() or 1), np.zeros(len(sizes))
+    for group in sorted(range(len(groups)), key=lambda each: each != groups.event):
+        for bar in np.flatnonzero(sizes[:, group]).tolist():
+            size = max(sizes[bar, group] * scale, 0.7)  # one row is still a mark
+            yield bar, group, starts[bar], size
+            starts[bar] += size
+
+
+def _paint_upright(
     painter: QPainter, box: QRectF, found: Histogram, as_shares: bool, shades: theme.Colors
 ) -> None:
-    heights, groups = found.shares if as_shares else found.counts, found.groups
-    scale, slot = box.height() / (heights.sum(axis=1).max() or 1), box.width() / len(heights)
-    floors, gap = np.full(len(heights), box.bottom()), slot * (0.12 if found.axis.bands else 0.04)
-    for group in sorted(range(len(groups)), key=lambda each: each != groups.event):
-        color = group_color(groups, group, shades)
-        for bar in np.flatnonzero(heights[:, group]):
-            height = max(heights[bar, group] * scale, 0.7)  # one row is still a mark
-            floors[bar] -= height
-            left = box.left() + bar * slot + gap
-            painter.fillRect(QRectF(left, floors[bar], slot - 2 * gap, height), color)
-
-
-def _paint_scale(painter: QPainter, foot: QRectF, found: Histogram, shades: theme.Colors) -> None:
-    axis, count = found.axis, len(found.counts)
+    axis, slot = found.axis, box.width() / len(found.counts)
+    foot, gap = QRectF(box.left(), box.bottom() - LINE, box.width(), LINE), slot * 0.06
+    for bar, group, start, size in _stacks(found, as_shares, box.height() - LINE):
+        piece = QRectF(
+            box.left() + bar * slot + gap, foot.top() - start - size, slot - 2 * gap, size
+        )
+        painter.fillRect(piece, group_color(found.groups, group, shades))
     if axis.bands is None:
         for value, align in ((axis.low, Align.AlignLeft), (axis.high, Align.AlignRight)):
             _write(painter, foot, value_text(axis.kind, value, 4), align, shades.muted)
-    elif count > _NAMED_BARS:
+    else:
         levels = sum(len(each.levels) for each in axis.bands.conditions)
         _write(painter, foot, counted(levels, "level"), Align.AlignHCenter, shades.muted)
-    else:
-        slot = foot.width() / count
-        for at, name in enumerate(fitted(axis.bands.labels, painter.font(), slot - 2)):
-            room = QRectF(foot.left() + at * slot, foot.top(), slot, LINE)
-            _write(painter, room, name, Align.AlignHCenter, shades.muted)
+
+
+def _paint_level(
+    painter: QPainter, box: QRectF, found: Histogram, as_shares: bool, shades: theme.Colors
+) -> None:
+    """A few levels, each with its name beside its bar."""
+    names = fitted(found.bands.labels, painter.font(), 0.62 * box.width())
+    left = box.left() + max(map(QFontMetricsF(painter.font()).horizontalAdvance, names)) + 6
+    slot = min(box.height() / len(names), 26)
+    for at, name in enumerate(names):
+        room = QRectF(box.left(), box.top() + at * slot, left - box.left() - 5, slot)
+        _write(painter, room, name, Align.AlignRight, shades.muted)
+    for bar, group, start, size in _stacks(found, as_shares, box.right() - left):
+        piece = QRectF(left + start, box.top() + (bar + 0.12) * slot, size, 0.76 * slot)
+        painter.fillRect(piece, group_color(found.groups, group, shades))
 
 
 class _Delegate(QStyledItemDelegate):
@@ -131,10 +147,9 @@ class Tiles(QListWidget):
         if found is None or not found.counts.any():
             _write(painter, box, "Nothing to plot", Align.AlignHCenter, shades.muted)
         else:
-            _paint_bars(
-                painter, box.adjusted(0, 2 * LINE, 0, -LINE), found, self._as_shares, shades
-            )
-            _paint_scale(painter, line.translated(0, box.height() - LINE), found, shades)
+            has_names = found.axis.bands is not None and len(found.counts) <= _NAMED_BARS
+            paint = _paint_level if has_names else _paint_upright
+            paint(painter, box.adjusted(0, 2 * LINE, 0, -1), found, self._as_shares, shades)
         painter.restore()
 
     def picture(self) -> Picture:

@@ -30,6 +30,8 @@ _LEVELS_IN_ORDER = 12  # more are sorted by their effect
 _FEW_VALUES, _KNOTS, _STOPS = 20, 40, 400
 _Z = 1.959963984540054
 
+_TELLING_ROWS = 2_000  # a bar with so many is never thin
+
 
 @dataclass(frozen=True, eq=False)
 class Ruler:
@@ -144,6 +146,7 @@ class Chart:
         assert self.bars and self.spans is not None
         totals, there = self.bars.totals, np.isfinite(self.spans[:, 0])
         thick = totals.volume >= 0.2 * np.mean(totals.volume[totals.volume > 0])
+        thick |= totals.rows >= _TELLING_ROWS
         heights = [totals.per_unit(each)[thick] for each in (totals.actual, totals.expected)]
         heights.append(self.height(self.shaper.values[there]))
         if self.interval is not None:
