@@ -3,8 +3,11 @@
 import difflib
 import itertools
 import math
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+
+_WORDS, _GAP = re.compile(r"([^\W\d_]+)"), re.compile(r"[ _]*\0(?:[ _]*\0)*[ _]*")
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
@@ -26,8 +29,32 @@ def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most - kept - 1]}…{text[-kept:]}"
 
 
+def _without(name: str, common: Collection[str], most: int) -> str:
+    """Without as many of those words as it takes, from its end on."""
+    pieces = _WORDS.split(name)  # the words are at the odd places
+    for at in range(len(pieces) - 2, 0, -2):
+        if len(name) <= most:
+            break
+        if pieces[at] in common:
+            spare = len(pieces[at]) - (len(name) - most) - 1  # the first keeps what letters it can
+            pieces[at] = (pieces[at][: max(spare, 0)] if at == 1 else "") + "\0"
+            name = _GAP.sub("…", "".join(pieces))
+    return shortened(name, most)
+
+
 def told_apart(names: Sequence[str], most: int) -> list[str]:
-    """Each in `most` characters. Those that would then read alike keep the words that differ."""
+    """Each in `most` characters. What most of the long ones share is the first to go."""
+    long = {name for name in names if len(name) > most}
+    counts = Counter(word for name in long for word in set(_WORDS.findall(name)))
+    common = {word for word, count in counts.items() if count >= max(0.6 * len(long), 2)}
+    short = {name: _without(name, common, most) if name in long else name for name in names}
+    if len(set(short.values())) == len(short):
+        return [short[name] for name in names]
+    return _by_letters(names, most)
+
+
+def _by_letters(names: Sequence[str], most: int) -> list[str]:
+    """Without their middles, but those that would then read alike keep the part that differs."""
     short, alike = {name: shortened(name, most) for name in names}, defaultdict(list)
     for name, text in short.items():
         alike[text].append(name)
@@ -42,14 +69,18 @@ def told_apart(names: Sequence[str], most: int) -> list[str]:
             start, end = len(head), len(tail)
         cores = [name[start : len(name) - end] for name in group]
         if max(map(len, cores)) > most - 2:
-            cores = told_apart(cores, most - 2)
-        spare = most - max(map(len, cores))
-        head, tail = head[:start], tail[len(tail) - end :]
-        before = min(start, max(spare - end, (spare + 1) // 2))
-        head = head if before == start else f"{head[: before - 1]}…"
-        tail = tail if spare - before >= end else f"{tail[: spare - before - 1]}…"
-        short |= {name: f"{head}{core}{tail}" for name, core in zip(group, cores, strict=True)}
+            cores = _by_letters(cores, most - 2)
+        for name, core in zip(group, cores, strict=True):
+            spare = most - len(core)
+            before = min(start, max(spare - end, (spare + 1) // 2))
+            short[name] = (
+                _cut(head[:start], before) + core + _cut(tail[len(tail) - end :], spare - before)
+            )
     return [short[name] for name in names]
+
+
+def _cut(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
 def _shared_start(texts: Sequence[str]) -> str:

@@ -127,7 +127,7 @@ class _Matcher:
         return True
 
     def _steady_columns(self, rows: Pair, few: int) -> list[str]:
-        """Those in which rows agree with their nearest on the other side. A rare value counts most."""
+        """Those in which rows agree with their nearest on the other side, by rare values most."""
         probes, names = (
             np.linspace(0, len(rows[few]) - 1, _PROBES).astype(int),
             self.cells[:_MOST_LEFT_OUT],

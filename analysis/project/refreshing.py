@@ -82,7 +82,7 @@ def _renamed_in_rows(old: Table, new: Table, found: Differences, progress: Progr
 
 
 def _likely_labels(project: Project, found: Differences, seen: Relabelling) -> Relabelling:
-    """What the user has matched for new data goes before what the rows show, and that before names."""
+    """What the user has matched for new data goes first, then what rows show, then spelling."""
     known, labels = project.new_data.labels if project.new_data else {}, dict[str, dict[str, str]]()
     for each in found.levels:
         given = known.get(each.column, {}).items()

@@ -5,6 +5,8 @@ from enum import StrEnum
 
 import numpy as np
 
+from analysis.core.errors import InputError
+
 
 class ReportSection(StrEnum):
     """These are written anew each time, and so are never out of date."""
@@ -32,6 +34,11 @@ class Snapshot:
     size: tuple[int, int] = (0, 0)
     of_model: bool = False  # or else of the table
     basis: str = ""  # a digest of that, as it then was
+
+    def __post_init__(self) -> None:
+        is_table = len({len(line) for line in self.cells}) == 1
+        if not (is_table or (not self.cells and min(self.size) > 0)):
+            raise InputError("A part of the report is neither a table nor a picture.")
 
 
 @dataclass(frozen=True, eq=False)

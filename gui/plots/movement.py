@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analysis.core.wording import counted, shortened
+from analysis.core.wording import counted, told_apart
 from analysis.data.table import Kind
 from analysis.explain.movement import Curves, Movement, Versions
 from gui import theme
@@ -50,10 +50,11 @@ class VersionCurvesPlot(ExplorePlot):
             ),
             (self._versions.new, unit * curves.after, theme.series(1), pen(theme.series(1), 2.5)),
         )
-        for (model, y, color, stroke), size in zip(lines, (11, 7), strict=True):
+        names = told_apart([model.name for model, *_ in lines], 28)
+        for (_, y, color, stroke), size, name in zip(lines, (11, 7), names, strict=True):
             if curves.values.ordered or not curves.values.coded:
                 self.line(x, y, stroke)
-            self.dots(x, y, color, size if curves.values.coded else 5, shortened(model.name, 28))
+            self.dots(x, y, color, size if curves.values.coded else 5, name)
         every = unit * np.concatenate([curves.before, curves.after])
         span = np.ptp(every) or abs(every[0]) or 1
         margin = 0.5 if curves.values.kind is not Kind.NUMBER or len(x) < 2 else 0

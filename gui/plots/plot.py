@@ -21,12 +21,13 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QSizePolicy
 
-from analysis.core.wording import rounded, shortened, told_apart
+from analysis.core.wording import rounded, told_apart
 from gui import theme
 from gui.plots.focus import outline_if_focused
 from gui.plots.pictures import Picture, add_picture_actions
 from gui.state import State
 from gui.widgets.basic import popup_menu
+from gui.widgets.names import fitted
 
 pg.setConfigOptions(antialias=True, exitCleanup=False)
 
@@ -76,7 +77,9 @@ class Plot(pg.PlotWidget):
         self._state, self._draggable = state, draggable
         self.shades = theme.colors()
         self._named: dict[str, list[tuple[float, str]]] = {}
+        self._titles, self._is_beside = dict[str, str](), False
         self.plotItem.vb.sigTransformChanged.connect(self._thin_ticks)
+        self.plotItem.vb.geometryChanged.connect(self._fit_titles)
         self.gesture = object()  # new at each press, so that one drag is one undo step
         self.setAccessibleName(name)
         self.setMinimumSize(120, 80)
@@ -106,6 +109,7 @@ class Plot(pg.PlotWidget):
             axis.setTextPen(self.shades.muted)
             axis.setTicks(None)
         self.draw()
+        self._fit_legend()
         self.plotItem.layout.invalidate()  # a legend moves itself as it fills
         self.plotItem.layout.activate()
 
@@ -113,9 +117,31 @@ class Plot(pg.PlotWidget):
         self.plotItem.setRange(xRange=x, yRange=y, padding=padding)
 
     def title_axes(self, bottom: str, left: str) -> None:
-        for side, text in (("bottom", bottom), ("left", left)):
-            style = {"color": self.shades.muted, "font-size": "12px"}
-            self.plotItem.getAxis(side).setLabel(html.escape(shortened(text, 64)), **style)
+        self._titles = {"bottom": bottom, "left": left}
+        self._fit_titles()
+
+    def _fit_titles(self) -> None:
+        """A title is centred on its axis, which is not in the middle of the picture."""
+        middle = self.plotItem.vb.geometry().center()
+        style = {"color": self.shades.muted, "font-size": "12px"}
+        ends = {"bottom": (middle.x(), self.width()), "left": (middle.y(), self.height())}
+        lengths = {side: 2 * min(at, end - at) - 6 for side, (at, end) in ends.items()}
+        for side, text in self._titles.items():
+            axis, short = self.plotItem.getAxis(side), fitted([text], theme.font(12), lengths[side])
+            if (axis.labelText, axis.labelStyle) != (own := html.escape(short[0]), style):
+                axis.setLabel(own, **style)
+
+    def _fit_legend(self) -> None:
+        labels = [label for _, label in self._legend.items]
+        for label in labels:
+            label.whole = getattr(label, "whole", html.unescape(label.text))
+        whole = 0.42 * self.width() if self._is_beside else self.width() - 60
+        room = whole / self._legend.columnCount - 50
+        names = fitted([label.whole for label in labels], theme.font(12), max(room, 70))
+        for label, name in zip(labels, map(html.escape, names), strict=True):
+            if label.text != name:
+                label.setText(name)
+                self._legend.updateSize()
 
     def name_ticks(self, side: str, positions: Sequence[float], names: Sequence[str]) -> None:
         self._named[side] = list(zip(positions, told_apart(names, 18), strict=True))
@@ -138,6 +164,7 @@ class Plot(pg.PlotWidget):
 
     def legend_beside(self) -> None:
         """For a plot with no corner to spare. Call it once."""
+        self._is_beside = True
         self.scene().removeItem(self._legend)
         self.plotItem.legend = self._legend = pg.LegendItem(verSpacing=-6, labelTextSize="9pt")
         self._legend.mouseDragEvent = lambda event: event.ignore()
@@ -226,6 +253,11 @@ class Plot(pg.PlotWidget):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self._draggable and event.button() == Qt.MouseButton.LeftButton:
             self.released.emit()
+
+    def resizeEvent(self, event: Any) -> None:
+        super().resizeEvent(event)
+        if "_legend" in vars(self):  # pyqtgraph resizes the plot while it is being made
+            self._fit_legend()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

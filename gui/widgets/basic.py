@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QPaintEvent, QWheelEvent
+from PySide6.QtGui import QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
     QMenu,
     QPushButton,
     QScrollArea,
+    QSizePolicy,
     QSpinBox,
     QSplitter,
     QStackedWidget,
@@ -74,6 +75,24 @@ def field_title(name: str, width: int, among: Sequence[str] = ()) -> QLabel:
     title.setText(fitted(names, title.font(), width)[names.index(name)])
     title.setToolTip(tip(name))
     return title
+
+
+class NameLabel(QLabel):
+    """On one line, in whatever width it is given."""
+
+    def __init__(self, look: str = "") -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self._names = [""]
+        self.setProperty("look", look)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def show_name(self, name: str, beside: Sequence[str] = ()) -> None:
+        self._names = [name, *beside]
+        self.setText(fitted(self._names, self.font(), self.width())[0])
+        self.setToolTip(tip(name))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.show_name(self._names[0], self._names[1:])
 
 
 def show_text(widget: QLabel, text: str) -> None:

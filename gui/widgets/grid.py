@@ -30,7 +30,7 @@ from gui import theme
 from gui.jobs import Job
 from gui.state import State
 from gui.widgets.basic import popup_menu, tip
-from gui.widgets.names import NameDelegate
+from gui.widgets.names import NameDelegate, fitted
 from gui.widgets.table_saving import save_table, spreadsheet_decimal
 
 MOST_COPIED_CELLS = 500_000
@@ -69,9 +69,11 @@ def _some(values: np.ndarray) -> list[float]:
     return list(values[:: len(values) // _FORMATTED_ROWS + 1].tolist())
 
 
-def numbers(title: str, values: Any, text: Format = rounded, **options: Any) -> Field:
+def numbers(title: str, values: Any, text: Format | int = 4, **options: Any) -> Field:
+    """In place of a format, `text` may be the significant digits of the largest."""
     array = np.asarray(values, float)
-    text = column_format(_some(array)) if text is rounded else text
+    if isinstance(text, int) or text is rounded:
+        text = column_format(_some(array), text if isinstance(text, int) else 4)
     column = partial(number_column, title, array)
     return Field(title, lambda row: float(array[row]), text, keys=array, column=column, **options)
 
@@ -123,7 +125,7 @@ class GridModel(QAbstractTableModel):
         self.fields: Sequence[Field] = ()
         self.count = 0
         self.order: np.ndarray | None = None
-        self.missing_text = ""
+        self.missing_text, self.short_titles = "", dict[str, str]()
         self.is_editable = False  # by a delegate, which decides what becomes of the text
         self.row_title: Callable[[int], str] = lambda row: f"{row + 1:,}"
 
@@ -174,7 +176,8 @@ class GridModel(QAbstractTableModel):
             return self.row_title(self.source_row(section)) if role == Role.DisplayRole else None
         field = self.fields[section]
         if role == Role.DisplayRole:
-            return f"{field.title}\n{field.subtitle}" if field.subtitle else field.title
+            title, below = (self.short_titles.get(x, x) for x in (field.title, field.subtitle))
+            return f"{title}\n{below}" if below else title
         if role == Role.TextAlignmentRole:
             side = Qt.AlignmentFlag.AlignRight if field.text else Qt.AlignmentFlag.AlignLeft
             return side | Qt.AlignmentFlag.AlignVCenter
@@ -184,6 +187,7 @@ class GridModel(QAbstractTableModel):
 class Grid(QTableView):
     row_chosen = Signal(int)  # by the user, in the numbering of the fields
     row_opened = Signal(int)  # by a double click or Enter
+    _widest_title = 150
 
     def __init__(self, state: State, name: str, stretch: int | None = None) -> None:
         """`stretch` is the column that takes up the width which the others leave."""
@@ -276,6 +280,11 @@ class Grid(QTableView):
         metrics, cells = self.fontMetrics(), self.cells
         measured = max(_MEASURED_ROWS, _MEASURED_CELLS // max(len(cells.fields), 1))
         sample = np.linspace(0, cells.count - 1, min(cells.count, measured)).astype(int)
+        titles = [
+            x for each in cells.fields[:_MEASURED_COLUMNS] for x in (each.title, each.subtitle)
+        ]
+        short = fitted(titles, self.font(), self._widest_title)
+        cells.short_titles = dict(zip(titles, short, strict=True))
         for position, field in enumerate(cells.fields[:_MEASURED_COLUMNS]):
             if position == self._stretch:
                 names = (cells.text(at, field) or "" for at in sample.tolist())
@@ -283,16 +292,15 @@ class Grid(QTableView):
             else:
                 rows = sample.tolist() if position < 60 else []
                 lines = [
-                    field.title,
-                    field.subtitle,
+                    cells.short_titles[field.title],
+                    cells.short_titles[field.subtitle],
                     cells.missing_text,
                     *(cells.text(at, field) or cells.missing_text for at in rows),
                 ]
                 width = max(map(metrics.horizontalAdvance, lines)) + 18
                 if field.text and cells.count > measured:  # an unmeasured one may be longer
                     width += metrics.horizontalAdvance("00")
-                header = max(map(metrics.horizontalAdvance, lines[:2])) + 18
-                self.setColumnWidth(position, max(min(width, _WIDEST_COLUMN), header))
+                self.setColumnWidth(position, min(width, _WIDEST_COLUMN))
         self._stretch_column()
 
     def _stretch_column(self) -> None:
@@ -300,7 +308,9 @@ class Grid(QTableView):
             others = self.horizontalHeader().length() - self.columnWidth(self._stretch)
             width = self.viewport().width()
             least = min(self._longest, max(width * (40 if self.wordWrap() else 32) // 100, 70))
-            self.setColumnWidth(self._stretch, max(width - others, least))
+            self.setColumnWidth(self._stretch, own := max(width - others, least))
+            title = self.cells.fields[self._stretch].title
+            self.cells.short_titles[title] = fitted([title], self.font(), own - 18)[0]
         self._wrap_rows()
 
     def _wrap_rows(self) -> None:
@@ -414,6 +424,7 @@ class RowsGrid(Grid):
     """Rows of the user's table, each under its number there. A job sorts and filters them."""
 
     arranged = Signal()  # other rows or cells are on show, or in another order
+    _widest_title = _WIDEST_COLUMN - 18
 
     def __init__(self, state: State, name: str, missing_text: str = "missing") -> None:
         super().__init__(state, name)

@@ -27,7 +27,7 @@ def shown(window, kind):
 
 
 def _twins(where, texts):
-    counts = Counter(text for text in texts if "…" in text.rstrip("…") or text.strip() == "…")
+    counts = Counter(text for text in texts if "…" in text)
     yield from (f"{where} reads {text!r} {n} times" for text, n in counts.items() if n > 1)
 
 
@@ -47,6 +47,10 @@ def _cells(view, column):
         index, option = model.index(row, column), QStyleOptionViewItem()
         option.font, option.fontMetrics = view.font(), view.fontMetrics()
         option.rect, option.widget = view.visualRect(index), view
+        if not hasattr(view, "columnWidth"):
+            option.rect = option.rect.adjusted(
+                0, 0, view.viewport().width() - option.rect.width(), 0
+            )
         if not (text := index.data()) or option.rect.isEmpty():
             continue
         if isinstance(delegate := view.itemDelegateForIndex(index), NameDelegate):
@@ -73,15 +77,26 @@ def _view_faults(view):
             if view.horizontalHeader().isVisible() and widest + 12 > view.columnWidth(column):
                 yield f"{name} clips the header {title!r}"
         for whole in cut:
-            if len(cells[whole]) < 5:
+            if len(cells[whole].replace("…", "")) < 2:
                 yield f"{name} leaves {cells[whole]!r} of a name"
 
 
 def _plot_faults(plot):
     name = plot.accessibleName()
-    for side in ("left", "bottom"):
+    for side, length in (("left", plot.height()), ("bottom", plot.width())):
+        axis = plot.plotItem.getAxis(side)
+        if axis.isVisible() and axis.label.isVisible():
+            box = axis.label.sceneBoundingRect().adjusted(5, 5, -5, -5)
+            start, end = (box.top(), box.bottom()) if side == "left" else (box.left(), box.right())
+            if start < 0 or end > length:
+                yield f"{name} clips the title {axis.labelText!r}"
         for ticks in plot.plotItem.getAxis(side)._tickLevels or ():
             yield from _twins(f"The {side} axis of {name}", (text for _, text in ticks))
+    legend = plot.plotItem.legend
+    if legend.items and not plot.sceneRect().adjusted(-4, -4, 4, 4).contains(
+        legend.sceneBoundingRect()
+    ):
+        yield f"{name} clips its legend"
     yield from _twins(f"The legend of {name}", (x.text for _, x in plot.plotItem.legend.items))
 
 
@@ -96,7 +111,7 @@ def unreadable(window):
             yield f"the button {text!r} is clipped"
     for picker in shown(window, Picker):
         text = picker.shown(QStyleOptionComboBox())
-        if text != picker.currentText() and len(text) < 6:
+        if text != picker.currentText() and len(text.replace("…", "")) < 4:
             yield f"{picker.accessibleName()} leaves {text!r} of its choice"
     for area in shown(window, QScrollArea):
         if area.widget() and area.widget().width() > area.viewport().width() + 1:

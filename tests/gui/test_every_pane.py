@@ -23,17 +23,17 @@ TABLE = mixed_table(300)
 LONG = "보험 계약자의 가입 당시 나이와 지역 {}"
 
 
-def pages(app, within):
-    """Show each page of each tab bar in turn, and yield its title."""
-    bars = [each for each in within.findChildren(QTabBar) if each.isVisible()]
-    yield ""
+def pages(app, within, outer=()):
+    """Show each page of each tab bar in turn, and of those within it, and yield its title."""
+    bars = [x for x in within.findChildren(QTabBar) if x.isVisible() and x not in outer]
+    yield from () if bars else [""]
     for bar in bars:
         first = bar.currentIndex()
         for at in range(bar.count()):
-            if at != first and bar.isTabVisible(at) and bar.isTabEnabled(at):
+            if bar.isTabVisible(at) and bar.isTabEnabled(at):
                 bar.setCurrentIndex(at)
                 app.settle()
-                yield bar.tabText(at)
+                yield from (f"{bar.tabText(at)} {x}" for x in pages(app, within, (*outer, *bars)))
         bar.setCurrentIndex(first)
         app.settle()
 

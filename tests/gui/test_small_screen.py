@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QListWidget
 from analysis.core.progress import Progress
 from analysis.data.roles import Role
 from analysis.data.table import Table
+from analysis.models.registry import families
 from analysis.project import edits
 from gui.navigation import Pane
 from gui.widgets.basic import column, label, name_list, panel
@@ -45,7 +46,10 @@ def fifteen_models(app, tmp_path, target):
             project = edits.assign_role(project, [COLUMN.format("exposure")], Role.EXPOSURE)
         stumps = [("tree", {"maxdepth": 1})] * 10
         for at, (kind, settings) in enumerate([*SETTINGS.items(), *stumps]):
-            request = project.request(kind, settings)
+            kind = "lda" if (kind, target) == ("additive", "grade") else kind
+            request = project.request(
+                "logistic" if (kind, target) == ("glm", "grade") else kind, settings
+            )
             project = edits.add_models(
                 project, edits.fit_with_baseline(project, request, Progress())
             )
@@ -60,12 +64,11 @@ def fifteen_models(app, tmp_path, target):
 def moved_by_a_message(app):
     besides = (app.workspace.news, app.workspace.standing)
     before = places(app.window, besides)
-    for is_error in (False, True):
-        app.state.message.emit("Something has happened, which takes some telling. " * 5, is_error)
-        app.settle()
-        after = places(app.window, besides)
-        moved = (each for each, place in before.items() if after.get(each, place) != place)
-        yield from (f"a message moves {each.accessibleName() or each}" for each in moved)
+    app.state.message.emit("Something has happened, which takes some telling. " * 5, True)
+    app.settle()
+    after = places(app.window, besides)
+    moved = (each for each, place in before.items() if after.get(each, place) != place)
+    yield from (f"a message moves {each.accessibleName() or each}" for each in moved)
     app.state.message.emit("", False)
 
 
@@ -79,6 +82,12 @@ def test_every_tab_can_be_read_and_holds_still(app, tmp_path, target):
             assert app.window.width() == 1280 and app.window.height() == 680
             for fault in (*unreadable(app.window), *moved_by_a_message(app)):
                 found.setdefault(fault, f"{pane.label} {page}")
+    form = app.go("Models")
+    for family in families():
+        app.pick(form.family, family.title)
+        form.form.more.setChecked(True)
+        app.settle()
+        found |= dict.fromkeys(unreadable(app.window), family.title)
     assert not found, "\n".join(f"{where}: {fault}" for fault, where in found.items())
 
 

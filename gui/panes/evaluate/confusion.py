@@ -101,8 +101,9 @@ class ConfusionGrid(Grid):
     def _stretch_column(self) -> None:
         if len(self._codes) == 2:  # wide enough for the names, and the same at every cutoff
             for at in (1, 2):
-                self.setColumnWidth(at, 94)
+                self.setColumnWidth(at, 92)
                 self.setRowHeight(at - 1, _TALL_ROW)
+            self._longest = 0  # the names give way, so that the totals stay in view
         super()._stretch_column()
 
     def show_two(self, model: Model, c: Confusion) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from analysis.core.wording import counted, rounded
+from analysis.core.wording import counted
 from analysis.evaluate.assessment import Result
 from analysis.evaluate.scoreboard import judged_on
 from analysis.explain.movement import Movement, curves, movement
@@ -139,8 +139,8 @@ class OldAgainstNew(Section):
             texts("Term", labels),
             numbers("Old", before, help=about),
             numbers("New", after),
-            numbers("Change", after - before, partial(rounded, digits=3)),
-            numbers("Std. error", errors, partial(rounded, digits=3), help="Of the new one."),
+            numbers("Change", after - before, 3),
+            numbers("Std. error", errors, 3, help="Of the new one."),
         ]
         if title := ratio_name(new):
             change = np.expm1(np.clip(after - before, -math.inf, 50))

@@ -3,7 +3,6 @@
 import numpy as np
 from PySide6.QtCore import QSignalBlocker
 
-from analysis.core.wording import rounded
 from analysis.explain.cases import Cases, ranked_cases
 from analysis.explain.reasons import Reasons, reasons_for
 from analysis.models.protocol import Model
@@ -24,7 +23,7 @@ class ReasonsPage(Page):
         self.part = self.picker("Rows to choose from", "The rows that are listed below.", 9)
         self.number = spin_box("Row", "Any row of the table, by its number", 0, 1)
         self.number.valueChanged.connect(lambda number: self._choose(number - 1))
-        self.cases = Grid(self.state, "Cases")
+        self.cases = Grid(self.state, "Cases", stretch=2)
         self.cases.row_chosen.connect(self._choose_listed)
         self.of_class = self.picker("Class", "The class whose probability is explained")
         self.title = label(look="heading", wrap=True)
@@ -66,7 +65,7 @@ class ReasonsPage(Page):
         classes, part = model.outcome.classes, self.part.value
 
         def class_field(title: str, codes: np.ndarray) -> Field:
-            return Field(title, lambda at: classes[int(codes[at])], str, keys=codes)
+            return Field(title, lambda at: classes[int(codes[at])], keys=codes)
 
         is_out_of_bag = part is Part.TRAIN and model.fitted.out_of_bag is not None
         title = model.part_label(part) if is_out_of_bag else "Predicted"
@@ -124,7 +123,7 @@ class ReasonsPage(Page):
         if found.scale:
             about = "The Shapley value on the scale on which the model adds up"
             values = found.scale_parts[order]
-            fields.append(numbers(found.scale, values, lambda v: rounded(v, 3), help=about))
+            fields.append(numbers(found.scale, values, 3, help=about))
         self.parts.fill(fields, len(order))
         self.parts.fit_height(4)
         self.plot.show_reasons(found)

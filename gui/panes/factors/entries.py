@@ -3,7 +3,6 @@
 import numpy as np
 
 from analysis.core.wording import rounded
-from analysis.evaluate.decision import amount
 from analysis.evaluate.experience import volume_name
 from analysis.families.regression.factors.chart import Chart
 from analysis.families.scorecard import evidence
@@ -38,10 +37,10 @@ def entry_fields(chart: Chart, model: Model) -> list[Field]:
         fields.append(numbers("WoE", weights, "{:z.4f}".format, help=about))
     fields.append(numbers("Rows", totals.rows, whole))
     if volume := volume_name(model):
-        fields.append(numbers(volume, totals.volume, amount))
+        fields.append(numbers(volume, totals.volume))
     return [
         *fields,
-        numbers("Actual", totals.actual, amount),
-        numbers("Expected", totals.expected, amount),
+        numbers("Actual", totals.actual),
+        numbers("Expected", totals.expected),
         numbers("A / E", totals.ratio, "{:.3f}".format, help="Above 1, the model is too low."),
     ]

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -91,7 +92,7 @@ class Omissions(FactorView):
                 (first, second),
                 (across, up),
                 ratios,
-                lambda x: rounded(x, 3),
+                partial(rounded, digits=3),
                 "actual ÷ expected",
                 middle=1,
             )

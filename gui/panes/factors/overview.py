@@ -5,7 +5,6 @@ from functools import partial
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from analysis.core.progress import Progress
-from analysis.core.wording import shortened
 from analysis.families.regression.factors.chart import Chart, chart_of
 from analysis.families.regression.factors.tabulating import Factors
 from analysis.families.regression.results.coefficients import linear
@@ -13,17 +12,20 @@ from analysis.models.protocol import Model
 from gui.panes.factors.editor import Editor, FactorView
 from gui.plots.factors import FactorPlot, surface_of
 from gui.plots.surface import SurfacePlot
-from gui.widgets.basic import STRETCH, column, label, row, stack, tool
+from gui.widgets.basic import STRETCH, NameLabel, column, label, row, stack, tool
 
 ACROSS, DOWN = 3, 3
 KEY = "Green is the effect, orange observed and blue the fitted average. Click a chart to open it."
 
 
+def _title(chart: Chart) -> str:
+    return f"{chart.name} (edited)" if chart.is_edited else chart.name
+
+
 class Tile(QWidget):
     def __init__(self, editor: Editor) -> None:
         super().__init__()
-        self._editor, self.title, self._pages = editor, label(look="heading"), stack()
-        self.title.setMinimumWidth(60)
+        self._editor, self.title, self._pages = editor, NameLabel("heading"), stack()
         self.plot: FactorPlot | None = None
         self._surface: SurfacePlot | None = None
         self.setLayout(column(self.title, (self._pages, 1), gap=0))
@@ -32,9 +34,9 @@ class Tile(QWidget):
         self._editor.show(self._key)
         self._editor.chart_wanted.emit()
 
-    def show_chart(self, chart: Chart, model: Model) -> None:
+    def show_chart(self, chart: Chart, model: Model, others: list[str]) -> None:
         self._key, state = chart.shaper.table.key, self._editor.state
-        self.title.setText(shortened(chart.name, 34) + (" (edited)" if chart.is_edited else ""))
+        self.title.show_name(_title(chart), others)
         if chart.shaper.is_pair:
             if self._surface is None:
                 self._surface = SurfacePlot(state, "Pair chart", is_small=True)
@@ -89,4 +91,4 @@ class Overview(FactorView):
             for at, tile in enumerate(self.tiles):
                 tile.setVisible(at < len(charts))
                 if at < len(charts):
-                    tile.show_chart(charts[at], model)
+                    tile.show_chart(charts[at], model, list(map(_title, charts)))

@@ -3,7 +3,7 @@
 import math
 from functools import partial
 
-from analysis.core.wording import p_text, rounded
+from analysis.core.wording import p_text
 from analysis.evaluate.scoreboard import TRAIN
 from analysis.families.regression.fitted import FittedGlm, FittedLinear
 from analysis.families.regression.results.nesting import Contrast, contrast, glm_of, statistic_name
@@ -51,7 +51,7 @@ class OtherGlms(RegressionView):
                 getattr(glm_of(each).figures, name) if own.same_rows else None
                 for each, own in zip(models, found, strict=True)
             ]
-            return numbers(title, values, partial(rounded, digits=7), help=help_)
+            return numbers(title, values, 7, help=help_)
 
         counts = [glm_of(each).in_model.sum() for each in models]
         fields = [

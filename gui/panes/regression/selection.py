@@ -94,14 +94,14 @@ class TermTests(StudiedView):
             numbers(
                 "VIF",
                 [each.inflation for each in result],
-                lambda value: rounded(value, 3),
+                3,
                 help="Variance inflation: how many times the other terms multiply this one's "
                 "variance. For several df it is the generalised VIF, which grows with them.",
             ),
             numbers(
                 "VIF",
                 [each.inflation_per_df for each in result],
-                lambda value: rounded(value, 3),
+                3,
                 subtitle="per df",
                 help="VIF to the power 1 / df. Above 5 or 10, the term's coefficients are hard to "
                 "tell from those of others.",

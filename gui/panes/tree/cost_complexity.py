@@ -50,9 +50,7 @@ class CostComplexityView(TreeView):
 
         figures = ((title, found.errors), ("α × leaves", found.penalties), ("CC(T)", found.costs))
         fields = [numbers("Leaves", found.leaves, whole, color=color)]
-        fields += [
-            numbers(name, values, lambda x: rounded(x, 6), color=color) for name, values in figures
-        ]
+        fields += [numbers(name, values, 6, color=color) for name, values in figures]
         marks = np.where(np.arange(len(found.costs)) == least, "← least", "").tolist()
         self.grid.fill([*fields, texts("", marks, color=color)], len(marks))
         size = counted(int(found.leaves[least]), "leaf", "leaves")

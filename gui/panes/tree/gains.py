@@ -7,7 +7,6 @@ from PySide6.QtCore import Qt
 
 from analysis.core.wording import percent, rounded
 from analysis.evaluate.comparison import Chart, Line
-from analysis.evaluate.decision import amount
 from analysis.families.tree.gains import GainsTable, gains_table
 from analysis.prepare.partition import Part
 from gui import theme
@@ -78,7 +77,7 @@ class GainsView(TreeView):
             ),
             numbers("Rows", gains.rows, whole),
             *([numbers(mass.capitalize(), gains.mass)] if mass != "rows" else []),
-            numbers("Events" if has_events else "Total", gains.events, amount),
+            numbers("Events" if has_events else "Total", gains.events),
             numbers(
                 "Rate" if has_events or outcome.counts else "Mean", gains.rate, narrator.scalar_text
             ),
@@ -103,10 +102,8 @@ class GainsView(TreeView):
         ]
         if outcome.binary:
             about = PROFIT.format(saved=rounded(costs.saved), spent=rounded(costs.risked))
-            fields.append(numbers("Profit", gains.profit(costs), amount, help=about))
-            fields.append(
-                numbers("Cum. profit", gains.cumulative_profit(costs), amount, help=about)
-            )
+            fields.append(numbers("Profit", gains.profit(costs), help=about))
+            fields.append(numbers("Cum. profit", gains.cumulative_profit(costs), help=about))
         if gains.other is not None and (other := self.explorer.other):
             fields.append(numbers(other.title, gains.other))
         return fields

@@ -192,7 +192,7 @@ class Inspector(TreeView):
         ]
         if (model := narrator.model).outcome.binary:
             events = grown.tree.totals[branches, model.event]
-            fields.append(numbers(model.outcome.classes[model.event], events, amount))
+            fields.append(numbers(model.outcome.classes[model.event], events))
         fields.append(numbers(narrator.measure, narrator.values[branches], narrator.scalar_text))
         self.observed.fill(fields, len(branches))
         self.observed.fit_height()

@@ -6,8 +6,6 @@ from functools import cached_property, partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QToolButton
 
-from analysis.core.errors import InputError
-from analysis.families.regression.from_tree import request_from_tree
 from analysis.families.tree.family import TREE
 from analysis.families.tree.narration import RISK_NAMES, Remedy
 from gui import theme
@@ -26,6 +24,7 @@ from gui.panes.tree.pruning import CpTable, Pruning
 from gui.panes.tree.split_editor import SplitEditor
 from gui.panes.tree.tables import Importance, Leaves, NodeRows
 from gui.widgets.basic import column, label, panel, row, splitter, tool
+from gui.widgets.model_menu import glm_from_tree
 from gui.widgets.notices import Banner, Placeholder
 from gui.widgets.tabs import LazyTabs, Pages
 from gui.widgets.view import View
@@ -147,10 +146,7 @@ class TreePane(View):
             self._take(remedy)
 
     def _fit_glm(self) -> None:
-        try:
-            self.bench.start_fit(request_from_tree(self.explorer.model))
-        except InputError as error:
-            self.state.fail(str(error))
+        glm_from_tree(self.bench, self.explorer.model)
 
     def _offer_what_applies(self) -> None:
         explorer = self.explorer

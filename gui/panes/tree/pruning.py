@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QSpinBox
 
-from analysis.core.wording import counted, rounded
+from analysis.core.wording import counted
 from analysis.families.tree.stability import SEEDS, chosen_sizes
 from analysis.prepare.partition import Part
 from gui.panes.tree.explorer import Explorer, TreeView
@@ -138,7 +138,7 @@ class CpTable(TreeView):
         if self.is_new("table", fitted.grown, study):
             fixed = "{:.5f}".format
             fields = [
-                numbers("cp", sequence.cp, lambda cp: rounded(cp, 5)),
+                numbers("cp", sequence.cp, 5),
                 numbers("Splits", sequence.splits, whole),
                 numbers("Leaves", sequence.splits + 1, whole),
                 numbers("Train (rel error)", sequence.rel_error, fixed),

@@ -24,6 +24,8 @@ from analysis.models.scoring import score
 from analysis.project import edits
 from analysis.project.corrections import correct
 from analysis.project.monitoring import with_new_data
+from analysis.project.report import ReportPart, Snapshot
+from analysis.project.snapshots import with_parts, with_snapshot
 from analysis.project.storage import FORMAT, save_project
 from analysis.project.table_edits import with_table_steps
 from analysis.project.versions import Refits, refitted, with_versions
@@ -97,7 +99,13 @@ def project_with_everything():
         project, [refitting.refit_on_all_rows(tree, project.source, Progress())]
     )
     project = edits.set_costs(project, "yes", Costs(1, 2, 9, -1))
-    return with_later_data(edits.set_cutoff(project, tree.name, 0.3))
+    return with_report(with_later_data(edits.set_cutoff(project, tree.name, 0.3)))
+
+
+def with_report(project):
+    table = Snapshot((("Rows", "Share"), ("All", "100%")), of_model=True)
+    project = with_snapshot(project, "Shares", table)
+    return with_parts(project, [ReportPart(text="A note"), *project.report.parts])
 
 
 def with_later_data(project):

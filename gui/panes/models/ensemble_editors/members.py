@@ -23,6 +23,7 @@ from gui.widgets.basic import (
     label,
     row,
 )
+from gui.widgets.names import fitted
 from gui.widgets.view import View
 from gui.workbench import Workbench
 
@@ -55,8 +56,8 @@ class MembersEditor(View):
         self.bench.drafts.setdefault(self.kind, {})["members"] = self._written
         self.refresh()
 
-    def _add(self, member: Member, chosen: bool) -> None:
-        box = check_box(member.name, chosen)
+    def _add(self, member: Member, title: str, chosen: bool) -> None:
+        box = check_box(title, chosen, member.name)
         weight = QDoubleSpinBox(prefix="weight ", minimum=0.01, maximum=1000, value=member.weight)
         described(weight, f"Weight of {member.name}", "How much its vote counts")
         weight.setEnabled(chosen)
@@ -73,8 +74,10 @@ class MembersEditor(View):
             clear(self._rows)
             self._controls, self._written = [], text
             names = [each.name for each in chosen]
-            for member in (*chosen, *(each for each in offered if each.name not in names)):
-                self._add(member, member.name in names)
+            members = [*chosen, *(each for each in offered if each.name not in names)]
+            titles = fitted([each.name for each in members], self.font(), 220)
+            for member, title in zip(members, titles, strict=True):
+                self._add(member, title, member.name in names)
         usual = listed([family_of(kind).title.lower() for kind in DEFAULT_KINDS])
         if len(chosen) > 1:
             self.note.setText("Each is fitted anew, with its own settings and predictors.")
