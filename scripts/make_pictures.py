@@ -25,6 +25,8 @@ def main() -> None:
 
     bench.window.files.open_sample(FRAUD)
     take("data")
+    bench.workspace.go_to(Pane.EXPLORE)
+    take("explore")
     bench.fit("tree")
     pane = bench.workspace.pane(Pane.TREE)
     assert isinstance(pane, TreePane)
@@ -42,6 +44,10 @@ def main() -> None:
     take("cutoff")
     bench.workspace.go_to(Pane.PREDICT)
     take("predict")
+    bench.tab("Profiler")
+    take("profiler")
+    bench.workspace.go_to(Pane.EXPORT)
+    take("report")
     bench.close()
 
 

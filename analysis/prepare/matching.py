@@ -187,4 +187,5 @@ def match_rows(old: Table, new: Table, progress: Progress) -> Matching:
             (matcher := in_order).by_cells()
         if matcher.leaves_many:
             matcher.by_steady_columns()
-    return Matching(matcher.earlier, matcher.changed, "", matcher.leaves_many and not matcher.keys)
+    is_doubtful = np.mean(matcher.earlier >= 0) < 0.5 and matcher.leaves_many and not matcher.keys
+    return Matching(matcher.earlier, matcher.changed, "", bool(is_doubtful))

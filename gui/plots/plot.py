@@ -130,6 +130,7 @@ class Plot(pg.PlotWidget):
             axis, short = self.plotItem.getAxis(side), fitted([text], theme.font(12), lengths[side])
             if (axis.labelText, axis.labelStyle) != (own := html.escape(short[0]), style):
                 axis.setLabel(own, **style)
+                axis.resizeEvent()  # which centres it
 
     def _fit_legend(self) -> None:
         labels = [label for _, label in self._legend.items]
@@ -141,7 +142,8 @@ class Plot(pg.PlotWidget):
         for label, name in zip(labels, map(html.escape, names), strict=True):
             if label.text != name:
                 label.setText(name)
-                self._legend.updateSize()
+                self._legend.layout.invalidate()
+                self._legend.resize(0, 0)
 
     def name_ticks(self, side: str, positions: Sequence[float], names: Sequence[str]) -> None:
         self._named[side] = list(zip(positions, told_apart(names, 18), strict=True))

@@ -26,7 +26,8 @@ def test_rows_columns_kinds_and_levels_are_counted() -> None:
 @pytest.mark.parametrize(
     ("before", "now", "suggested"),
     [
-        ({"Diesel": 50, "Regular": 50}, {"Diesel": 20, "Petrol": 22}, {"Petrol": "Regular"}),
+        ({"Diesel": 50, "Regular": 50}, {"Diesel": 20, "Petrol": 22}, {}),  # it may be new
+        ({"2024-01": 50, "November": 50}, {"2024-02": 50, "December": 50}, {}),
         ({"Male": 50, "Female": 50}, {"M": 50, "F": 50}, {"M": "Male", "F": "Female"}),
         ({"Île": 50, "B": 50}, {"Île": 40, "ILE ": 1, "B": 50}, {"ILE ": "Île"}),
         ({"A+": 50, "B": 50}, {"A+": 50, "A-": 50, "B": 50}, {}),

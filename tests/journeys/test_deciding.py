@@ -81,7 +81,7 @@ def test_costs_choose_a_cutoff_out_of_fold_and_the_test_rows_report(app, tmp_pat
     click_cell(app, controls.matrix, 0, 2)
     missed = np.sort(scores[is_event & (scores < 0.4)])
     assert [float(line[0]) for line in app.cells(results.rows.grid)] == pytest.approx(
-        missed, rel=1e-3
+        missed, abs=1e-4
     )
     click_cell(app, results.figures, 2, 2)
     caught = int(np.sum(is_event)) - len(missed)

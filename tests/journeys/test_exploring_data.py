@@ -142,7 +142,8 @@ def test_notices_then_correlations_on_a_balanced_subsample(app, explore):
         recovered=fraud * rng.uniform(1, 9, 500),
         fraud=np.where(fraud, "yes", "no"),
     )
-    summary = explore(table, "fraud").tab
+    explore(table, "fraud")
+    summary = tab(app, "Summary")
     assert "Always saying “no” is 94.0% accurate" in words(summary)
     assert "“PolicyNumber” is an identifier" in words(summary)
     assert "“recovered” predicts “fraud” suspiciously well" in words(summary)

@@ -60,9 +60,8 @@ def test_a_renamed_level_is_matched_and_nothing_learns_from_the_file(app, tmp_pa
     ]
     assert len(app.cells(app.tab("Leaves").grid)) == app.model.fitted.size
     report = compose(app.project, Progress())
-    assert (
-        monitor.sentence.text() in report.blocks[report.blocks.index(Heading("New data")) + 1].text
-    )
+    at = [x.text if isinstance(x, Heading) else "" for x in report.blocks].index("New data")
+    assert monitor.sentence.text() in report.blocks[at + 1].text
     app.choose("Options", "Remove")
     assert app.project.new_data is None
     app.menu("Edit", "Undo")

@@ -133,7 +133,7 @@ def test_frequency_a_tree_its_glm_and_severity(app):
     app.click_row(pane.coefficients.grid, "plan = A")
     assert pane.coefficients.sentence.text().startswith(
         "Compared with plan = B, plan = A multiplies the expected “visits” per unit of "
-        f"“exposure” by {shown['Relativity']}"
+        f"“exposure” by {shown['Relativity'].rstrip('0')}"
     )
     assert app.cells(app.tab("Term tests").grid)[2][2] == f"{case['drop_one']['plan'][1]:,.2f}"
     assert len(app.tab("Residuals").plots["Leverage"].picture().encoded(".svg")) > 1000
@@ -199,7 +199,7 @@ def test_the_term_builder_writes_curves_interactions_a_base_and_an_offset(app):
     app.press("Remove")
     app.fit()
     assert app.model.fitted.figures.deviance == approx(ANSWERS["glms"]["logit_offset"]["deviance"])
-    assert table_row(app, "plan = C")["Odds ratio"] == "1"
+    assert table_row(app, "plan = C")["Odds ratio"] == "1.000"
 
 
 def test_the_coefficients_follow_a_drag_of_lambda(app, tmp_path):

@@ -63,9 +63,7 @@ class TracePlot(StillPlot):
     def draw(self) -> None:
         places, values = np.arange(len(self._trace)), [step.criterion for step in self._trace]
         self.title_axes("", self._criterion)
-        # The end of a long name, its level, is what tells one step from the next.
-        names = (step_text(step) for step in self._trace)
-        self.name_axis("bottom", names)
+        self.name_axis("bottom", [step_text(step) for step in self._trace])
         self.line(places, values, pen(theme.series(0), 2))
         self.dots(places, values, theme.series(0), 7)
         low, high = extent(values)

@@ -36,6 +36,7 @@ class TableStepList(View):
         ]
         top = row(label("Table", "heading"), *adders, STRETCH, self.edit, self.remove)
         self.setLayout(column(top, self.grid))
+        self.grid.hide()  # or its least height would push the divider up for good
 
     def _enable(self) -> None:
         chosen, steps = self.grid.chosen_rows(), self.bench.project.table_steps
