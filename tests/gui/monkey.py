@@ -81,7 +81,16 @@ FEW = {
     "voting": {"members": "tree,glm"},
     "stacking": {"members": "tree,glm", "folds": 2},
 }
-MAY_ADD_MODELS = ("Fit", "Refit on all", "Prune here", "Start from", "Split", "Grow", "Edit ")
+MAY_ADD_MODELS = (
+    "Fit",
+    "Refit on all",
+    "Refit all",
+    "Prune here",
+    "Start from",
+    "Split",
+    "Grow",
+    "Edit ",
+)
 
 
 def _first_two(candidates):

@@ -105,7 +105,7 @@ def test_the_layout_is_remembered(app, next_run):
     app.press("Diabetes")
     app.window.resize(770, 640)
     divider = app.go("Data").findChildren(QSplitter)[0]
-    divider.moveSplitter(divider.sizes()[0] + 40, 1)
+    divider.moveSplitter(divider.sizes()[0] - 40, 1)
     sizes, size = divider.sizes(), app.window.size()
     app.window.close()
     later = next_run()

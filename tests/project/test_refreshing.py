@@ -168,7 +168,7 @@ def test_refit_all_keeps_what_was_done_by_hand_also_where_a_level_is_renamed(sta
 
 def test_versions_follow_renaming_and_deleting_and_a_failure_stops_no_other(start):
     start.fit("tree", "claimed", predictors=FEW)
-    start.fit("logistic", "claimed", predictors=["age", "band"], terms="age + band")
+    start.fit("logistic", "claimed", predictors=["band"])
     second = refresh(start, NEXT.drop(columns="band")).project
     refits = refit_all(second, Progress())
     assert len(refits.failures) == 1 and "Logistic 1" in refits.failures[0]
