@@ -77,7 +77,7 @@ class Plot(pg.PlotWidget):
         self._state, self._draggable = state, draggable
         self.shades = theme.colors()
         self._named: dict[str, list[tuple[float, str]]] = {}
-        self._titles, self._is_beside = dict[str, str](), False
+        self._axis_titles, self._is_beside = dict[str, str](), False
         self.plotItem.vb.sigTransformChanged.connect(self._thin_ticks)
         self.plotItem.vb.geometryChanged.connect(self._fit_titles)
         self.gesture = object()  # new at each press, so that one drag is one undo step
@@ -117,7 +117,7 @@ class Plot(pg.PlotWidget):
         self.plotItem.setRange(xRange=x, yRange=y, padding=padding)
 
     def title_axes(self, bottom: str, left: str) -> None:
-        self._titles = {"bottom": bottom, "left": left}
+        self._axis_titles = {"bottom": bottom, "left": left}
         self._fit_titles()
 
     def _fit_titles(self) -> None:
@@ -126,7 +126,7 @@ class Plot(pg.PlotWidget):
         style = {"color": self.shades.muted, "font-size": "12px"}
         ends = {"bottom": (middle.x(), self.width()), "left": (middle.y(), self.height())}
         lengths = {side: 2 * min(at, end - at) - 6 for side, (at, end) in ends.items()}
-        for side, text in self._titles.items():
+        for side, text in self._axis_titles.items():
             axis, short = self.plotItem.getAxis(side), fitted([text], theme.font(12), lengths[side])
             if (axis.labelText, axis.labelStyle) != (own := html.escape(short[0]), style):
                 axis.setLabel(own, **style)

@@ -216,7 +216,8 @@ class Picker(QComboBox):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         self.shown(option := QStyleOptionComboBox())
-        with QStylePainter(self) as painter:
+        painter = QStylePainter(self)
+        with painter:
             painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
             painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 

@@ -10,7 +10,8 @@ def _laid_out(layout: QLayout, widgets: Sequence[QWidget]) -> Iterator[QWidget]:
     # Not `itemAt`: PySide keeps an item's wrapper after Qt deletes the item, and then hands it
     # out for whatever is next made at that address.
     inner = [each for each in layout.children() if isinstance(each, QLayout)]
-    parts = {layout.indexOf(each): each for each in (*widgets, *inner)}
+    every: list[QWidget | QLayout] = [*widgets, *inner]
+    parts = {layout.indexOf(each): each for each in every}
     for at in sorted(parts.keys() - {-1}):
         part = parts[at]
         yield from _laid_out(part, widgets) if isinstance(part, QLayout) else [part]

@@ -47,7 +47,8 @@ class Outline(Section):
         self.title = line_edit("Title of the report", "By default, what is predicted.", "Title")
         self.title.textEdited.connect(lambda text: self._change_report("title", title=text))
         about = "Right-click any table or plot to add it here."
-        self.parts = described(QListWidget(wordWrap=True), "Parts of the report", about)
+        self.parts = described(QListWidget(), "Parts of the report", about)
+        self.parts.setWordWrap(True)
         self.parts.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.parts.currentRowChanged.connect(self._choose)
         add = menu_tool("Add", self._offer_parts, f"A note or a section. {about}")

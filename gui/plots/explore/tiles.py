@@ -91,7 +91,10 @@ class _Delegate(QStyledItemDelegate):
 
 class Tiles(QListWidget):
     def __init__(self, state: State) -> None:
-        super().__init__(flow=QListWidget.Flow.LeftToRight, isWrapping=True, uniformItemSizes=True)
+        super().__init__()
+        self.setFlow(QListWidget.Flow.LeftToRight)
+        self.setWrapping(True)
+        self.setUniformItemSizes(True)
         self._state = state
         self.setAccessibleName("All columns")
         self.setResizeMode(QListWidget.ResizeMode.Adjust)
