@@ -46,7 +46,7 @@ def _position(state: State, row: Row) -> int:
 
 
 def corrected(
-    state: State, row: Row, column: Hashable, value: object, was: object
+    state: State, row: Row, column: Hashable, value: object, was: object = None
 ) -> tuple[State, list[Notice]]:
     """`row` is a position from 0, or cells that only it has. Text is read as if it were typed."""
     own = underlying(state, name := column_name(column))
