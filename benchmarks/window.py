@@ -22,7 +22,7 @@ Found = TypeVar("Found", bound=QWidget)
 
 
 class Bench:
-    def __init__(self) -> None:
+    def __init__(self, stops_at_errors: bool = True) -> None:
         self._app, self._settings = make_application(), tempfile.TemporaryDirectory()
         QSettings.setDefaultFormat(QSettings.Format.IniFormat)
         QSettings.setPath(
@@ -31,7 +31,8 @@ class Bench:
         os.environ["LEAFWISE_HOME"] = self._settings.name
         self.window = Window()
         self.state = self.window.state
-        self.state.message.connect(lambda text, is_error: is_error and sys.exit(text))
+        if stops_at_errors:
+            self.state.message.connect(lambda text, is_error: is_error and sys.exit(text))
         self.window.show()
         self.longest_stall = 0.0
 
