@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 
 from analysis.core.weak_cache import weak_cache
 from analysis.data.identifiers import LEAST_ROWS_TO_JUDGE, is_identifier, subject_rank
@@ -26,7 +27,7 @@ class Roles:
     weights: str | None = None
     exposure: str | None = None
 
-    @property
+    @cached_property
     def columns(self) -> tuple[str, ...]:
         named = (self.target, self.weights, self.exposure, *self.predictors)
         return tuple(name for name in named if name is not None)

@@ -81,8 +81,7 @@ def _moments(
     return mean, products - len(weight) * np.outer(mean, mean)
 
 
-def _whitening(covariance: np.ndarray) -> tuple[np.ndarray, float]:
-    variances, directions = np.linalg.eigh(covariance)
+def _whitening(variances: np.ndarray, directions: np.ndarray) -> tuple[np.ndarray, float]:
     variances = np.maximum(variances, _FLAT)
     return directions / np.sqrt(variances), float(np.sum(np.log(variances)) / 2)
 
@@ -121,18 +120,19 @@ def fit_discriminant(
         shrinkage = max(ledoit_wolf_shrinkage(within, assume_centered=True), 0.01)
         text = f"With so few rows a predictor, the covariance is shrunk by {percent(shrinkage, 0)}."
         notices.append(Notice("shrunk", text))
-    common, _ = _whitening(basis.T @ shrunk_covariance(pooled, shrinkage) @ basis)
+    common, _ = _whitening(*np.linalg.eigh(basis.T @ shrunk_covariance(pooled, shrinkage) @ basis))
     common, volumes = basis @ common, np.zeros(len(classes))
     whitenings, thin, rank = [] if is_quadratic else [common], [], basis.shape[1]
     for code, scatter in enumerate(scatters):
         progress.check()
         covariance = common.T @ scatter @ common / max(counts[code] - 1, 1)
         towards = 0.0 if given == "auto" else float(given)
-        is_flat = rank and np.linalg.eigvalsh(covariance)[0] < 1e-6
+        variances, directions = np.linalg.eigh(covariance)
+        is_flat = rank and variances[0] < 1e-6
         if is_flat or (given == "auto" and counts[code] < _ROWS_A_FEATURE * rank):
             towards = max(towards, rank / (rank + counts[code] / _ROWS_A_FEATURE), _LEAST_SHRINKAGE)
             thin.append(classes[code])
-        own, volumes[code] = _whitening((1 - towards) * covariance + towards * np.eye(rank))
+        own, volumes[code] = _whitening((1 - towards) * variances + towards, directions)
         whitenings.append(common @ own)
     if thin:
         text = (

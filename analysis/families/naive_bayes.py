@@ -1,5 +1,6 @@
 """Naive Bayes: each predictor's evidence for a class, multiplied as if they were independent."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -58,18 +59,25 @@ class FittedBayes(Fitted):
 
 
 def _normals(x: np.ndarray, codes: np.ndarray, weight: np.ndarray, classes: int) -> np.ndarray:
-    """With R's n − 1. A class with fewer than two values gets those of all rows."""
+    """[predictor, mean or deviation, class], from [predictor, row], with R's n − 1.
+
+    A class with fewer than two values gets those of all rows.
+    """
     from sklearn.naive_bayes import GaussianNB
 
-    if not len(x) or np.ptp(x) == 0:
-        return np.ones((2, classes))
-    mean = np.average(x, weights=weight)
-    whole = np.average((x - mean) ** 2, weights=weight)
-    fitted = GaussianNB(var_smoothing=0).fit(x[:, None], codes, weight)
-    rows, table = np.bincount(codes)[fitted.classes_], np.tile([[mean], [whole]], classes)
-    own = np.stack([fitted.theta_[:, 0], fitted.var_[:, 0] * rows / np.maximum(rows - 1, 1)])
-    table[:, fitted.classes_[rows > 1]] = own[:, rows > 1]
-    return np.stack([table[0], np.sqrt(np.maximum(table[1], _LEAST_VARIANCE * whole))])
+    tables = np.ones((len(x), 2, classes))
+    if not len(codes) or not (varies := np.ptp(x, axis=1) > 0).any():
+        return tables
+    x = x[varies]
+    mean = np.average(x, axis=1, weights=weight)
+    whole = np.average((x - mean[:, None]) ** 2, axis=1, weights=weight)
+    fitted = GaussianNB(var_smoothing=0).fit(x.T, codes, weight)
+    rows, table = np.bincount(codes)[fitted.classes_], np.tile([mean, whole], (classes, 1, 1)).T
+    own = np.stack([fitted.theta_.T, fitted.var_.T * rows / np.maximum(rows - 1, 1)], axis=1)
+    table[..., fitted.classes_[rows > 1]] = own[..., rows > 1]
+    table[:, 1] = np.sqrt(np.maximum(table[:, 1], _LEAST_VARIANCE * whole[:, None]))
+    tables[varies] = table
+    return tables
 
 
 def _shares(
@@ -88,19 +96,26 @@ def _shares(
 
 def fit_naive_bayes(data: TrainingData, settings: Values, progress: Progress) -> Fit:
     (rows, target), classes = distinct_rows(data), len(data.outcome.classes)
-    codes, totals, tables = target.response.astype(np.intp), target.class_weights(classes), []
+    codes, totals = target.response.astype(np.intp), target.class_weights(classes)
+    tables: dict[int, np.ndarray] = {}
     # Within a class a row counts as one on average, however the classes have been resampled.
     weight = target.weight * np.bincount(codes)[codes] / totals[codes]
-    for done, (predictor, x) in enumerate(zip(data.predictors, data.values(rows), strict=True)):
-        progress.report(done / len(data.predictors))
-        known = ~np.isnan(x)
-        own = x[known], codes[known], weight[known]
-        if predictor.kind is Kind.CATEGORY:
-            tables.append(_shares(*own, (len(predictor.levels), classes), settings["laplace"]))
+    values, alike = data.values(rows), defaultdict[object, list[int]](list)
+    for at, predictor in enumerate(data.predictors):  # numbers with the same gaps go in one call
+        alike[at if predictor.kind is Kind.CATEGORY else np.isnan(values[at]).tobytes()].append(at)
+    for group in alike.values():
+        progress.report(len(tables) / len(data.predictors))
+        first, known = data.predictors[group[0]], ~np.isnan(values[group[0]])
+        x, own = values[group][:, known], (codes[known], weight[known])
+        if first.kind is Kind.CATEGORY:
+            tables[group[0]] = _shares(
+                x[0], *own, (len(first.levels), classes), settings["laplace"]
+            )
         else:
-            tables.append(_normals(*own, classes))
+            tables.update(zip(group, _normals(x, *own, classes), strict=True))
     of_levels = tuple(each.kind is Kind.CATEGORY for each in data.predictors)
-    return Fit(FittedBayes(totals / totals.sum(), tuple(tables), of_levels), rows)
+    in_order = tuple(tables[at] for at in range(len(tables)))
+    return Fit(FittedBayes(totals / totals.sum(), in_order, of_levels), rows)
 
 
 NAIVE_BAYES = Family(
