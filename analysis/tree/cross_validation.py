@@ -13,7 +13,7 @@ from analysis.data.target import Target
 from analysis.prepare.folds import Folds
 from analysis.tree.growing import Limits, grow_tree, working_bytes
 from analysis.tree.held_out import node_losses, root_loss, subtree_losses
-from analysis.tree.kernels.records import Predictors
+from analysis.tree.kernels.records import HeldOut, Predictors
 from analysis.tree.nodes import Tree
 from analysis.tree.objectives import Objective
 from analysis.tree.pruning import TIE, Sequence, complexities, prune, pruning_sequence
@@ -104,7 +104,7 @@ def _score_fold(
         own,
         limits,
         progress,
-        every_surrogate=False,
+        held_out=HeldOut(held_values, held_rows),
         rows_done=rows_done,
     )
     tree = prune(tree, limits.cp)

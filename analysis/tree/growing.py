@@ -8,8 +8,17 @@ import numpy as np
 from analysis.core.progress import Progress
 from analysis.tree.kernels.grow import grow
 from analysis.tree.kernels.members import grow_binned
-from analysis.tree.kernels.partition import select_rows
-from analysis.tree.kernels.records import SPLIT, SUMS, Binned, Predictors, Rows, Rules, Scratch
+from analysis.tree.kernels.partition import select_entries
+from analysis.tree.kernels.records import (
+    SPLIT,
+    SUMS,
+    Binned,
+    HeldOut,
+    Predictors,
+    Rows,
+    Rules,
+    Scratch,
+)
 from analysis.tree.nodes import Tree
 from analysis.tree.objectives import Objective
 
@@ -26,21 +35,32 @@ class Limits:
     rivals: int = 4
 
 
-def _scratch(predictors: Predictors, row_count: int, class_count: int) -> Scratch:
+def _aligned(rows: int, width: int) -> np.ndarray:
+    """It starts on a cache line, so that a row of four numbers never straddles two."""
+    room = np.empty(rows * width + 8)
+    return room[-room.ctypes.data % 64 // 8 :][: rows * width].reshape(rows, width)
+
+
+def _copies(predictors: Predictors, chosen: np.ndarray, target: np.ndarray) -> tuple[Rows, Rows]:
+    """A tree's own copy of those rows, and room for them to move to. The entries move in place."""
+    origin, bins = chosen.astype(np.int32), predictors.bins.take(chosen, axis=0)
+    entries, other = select_entries(predictors, origin), np.empty_like(bins)
+    return (
+        Rows(origin, target, entries, bins, bins.view(np.uint64)),
+        Rows(np.empty_like(origin), np.empty_like(target), entries, other, other.view(np.uint64)),
+    )
+
+
+def _scratch(predictors: Predictors, row_count: int, held_count: int, class_count: int) -> Scratch:
     bin_count = len(predictors.bin_values)
     width = SUMS + (class_count if class_count > 2 else 1)
-    spare = Rows(
-        np.empty(row_count, np.int32),
-        np.empty((row_count, 3)),
-        np.empty((1, row_count + 1), np.uint64),
-        np.empty((row_count, predictors.bins.shape[1]), np.uint16),
-    )
     return Scratch(
         pairs=np.empty((row_count, 2)),
         side=np.empty(row_count, np.uint8),
-        destination=np.empty(row_count, np.int32),
-        spare=spare,
-        histogram=np.empty((bin_count, max(width, 4))),  # the surrogate search needs four columns
+        held_side=np.empty(held_count, np.uint8),
+        destination=np.empty(row_count, np.uint32),
+        spare_entries=np.empty(row_count + 1, np.uint64),
+        histogram=_aligned(bin_count, max(width, 4)),  # the surrogate search needs four columns
         level_side=np.empty(bin_count, np.uint8),
         level_order=np.empty(bin_count, np.int32),
         level_key=np.empty(bin_count),
@@ -80,16 +100,21 @@ def grow_tree(
     limits: Limits,
     progress: Progress,
     *,
-    every_surrogate: bool = True,
+    held_out: HeldOut | None = None,
     root_split: tuple[np.ndarray, np.ndarray] = NO_SPLIT,
     rows_done: np.ndarray | None = None,
 ) -> Tree:
-    """An unpruned tree on `rows`. `target` is their kernel target, and is reordered in place."""
+    """An unpruned tree on `rows`. `target` is their kernel target, and is overwritten.
+
+    A tree that is only to predict the `held_out` rows gets just the surrogates that are used.
+    """
+    held_values, held_rows = held_out or (predictors.values, rows[:0])
     nodes, totals, splits, levels = grow(
         predictors,
-        select_rows(predictors, rows, target),
-        _scratch(predictors, len(rows), objective.spec.class_count),
-        _rules(objective, limits, every_surrogate),
+        _copies(predictors, rows, target),
+        HeldOut(held_values, held_rows.astype(np.int32)),
+        _scratch(predictors, len(rows), len(held_rows), objective.spec.class_count),
+        _rules(objective, limits, held_out is None),
         *root_split,
         progress.stop_flag,
         np.zeros(1, np.int64) if rows_done is None else rows_done,

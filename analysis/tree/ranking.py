@@ -1,12 +1,20 @@
 """Ranking the predictors once, so that no tree or fold sorts again."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from analysis.core.progress import Progress
 from analysis.core.threads import map_on_threads
-from analysis.tree.kernels.records import COLUMN, MISSING_RANK, RANK_SHIFT, Binned, Predictors
+from analysis.tree.kernels.records import (
+    BINS_AT_ONCE,
+    COLUMN,
+    MISSING_RANK,
+    RANK_SHIFT,
+    Binned,
+    Predictors,
+)
 
 # Up to this many distinct values, counting a column into bins is cheaper than keeping it sorted.
 MOST_BINS = 256
@@ -65,11 +73,11 @@ def rank_predictors(
     widths = np.where(is_sorted, 0, columns["bin_count"] + 1)
     columns["first_bin"] = np.cumsum(widths) - widths
     entries = np.empty((is_sorted.sum(), values.shape[1]), np.uint64)
-    bins = np.empty(((~is_sorted).sum(), values.shape[1]), np.uint16)
+    slots = BINS_AT_ONCE * math.ceil((~is_sorted).sum() / BINS_AT_ONCE)
+    bins = np.zeros((slots, values.shape[1]), np.uint16)
 
     def rank(index: int) -> None:
         column, slot, own = values[index], columns["slot"][index], distinct[index]
-        columns["has_missing"][index] = np.isnan(column).any()
         if own is None:
             entries[slot] = _sorted_entries(column)
         else:

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from analysis.core.compiled import inlined, kernel
+from analysis.core.compiled import inlined
+from analysis.tree.kernels.machine import borrowing
 from analysis.tree.kernels.records import (
     BIN_MASS,
     BINARY_ENTROPY,
@@ -83,7 +84,7 @@ def sums_gain(criterion: int, sums: np.ndarray) -> float:
     return after - purity(criterion, terms, mass)
 
 
-@kernel
+@borrowing
 def class_risk(totals: np.ndarray, rules: Rules) -> float:
     classes = len(totals)
     mass = squares = 0.0
@@ -92,19 +93,16 @@ def class_risk(totals: np.ndarray, rules: Rules) -> float:
         squares += (totals[k] * rules.class_scale[k]) ** 2
     if rules.risk == RISK_BRIER:
         return max(mass - squares / mass, 0.0) if mass > 0 else 0.0
-    losses = np.zeros(classes)
-    for actual in range(classes):
-        if totals[actual] > 0:
-            for predicted in range(classes):
-                share = totals[actual] * rules.class_scale[actual]
-                losses[predicted] += share * rules.loss[actual, predicted]
-    least = losses[0]
-    for loss in losses:
+    least = np.inf
+    for predicted in range(classes):
+        loss = 0.0
+        for actual in range(classes):
+            loss += totals[actual] * rules.class_scale[actual] * rules.loss[actual, predicted]
         least = min(least, loss)
     return least
 
 
-@kernel
+@borrowing
 def summarise(
     target: np.ndarray, rules: Rules, pairs: np.ndarray, totals: np.ndarray
 ) -> tuple[float, float, float, float]:
@@ -113,15 +111,17 @@ def summarise(
     Totals are the weight of each class, or else the mass and the mass-weighted sum.
     Returns the weight, the risk, the mean response, and the size of a gain that is only rounding.
     """
-    weight = mass = total = 0.0
-    lowest, highest = np.inf, -np.inf
+    weight = mass = total = first = second = 0.0
+    varies = False
     for row in range(len(target)):
+        response = target[row, RESPONSE]
         weight += target[row, WEIGHT]
         mass += target[row, MASS]
-        total += target[row, MASS] * target[row, RESPONSE]
-        lowest = min(lowest, target[row, RESPONSE])
-        highest = max(highest, target[row, RESPONSE])
-    mean = lowest if lowest == highest else total / mass
+        total += target[row, MASS] * response
+        first += target[row, WEIGHT] * (1 - response)  # of two classes
+        second += target[row, WEIGHT] * response
+        varies |= response != target[0, RESPONSE]
+    mean = total / mass if varies or not len(target) else target[0, RESPONSE]
     squares = 0.0
     for row in range(len(target)):
         deviation = target[row, RESPONSE] - mean
@@ -140,7 +140,10 @@ def summarise(
         for row in range(len(target)):
             half += target[row, MASS] * log_ratio(target[row, RESPONSE], rate)
         return weight, max(2 * half, 0.0), mean, 1e-11 * total if total > 0 else np.inf
-    totals[:] = 0
-    for row in range(len(target)):
-        totals[int(target[row, RESPONSE])] += target[row, WEIGHT]
+    if len(totals) == 2:
+        totals[0], totals[1] = first, second
+    else:
+        totals[:] = 0
+        for row in range(len(target)):
+            totals[int(target[row, RESPONSE])] += target[row, WEIGHT]
     return weight, class_risk(totals, rules), mean, 1e-11 * mass

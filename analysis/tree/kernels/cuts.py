@@ -6,8 +6,9 @@ Each scan returns the gain, and the position of the last row under the cut (-1 i
 
 import numpy as np
 
-from analysis.core.compiled import inlined, kernel
+from analysis.core.compiled import inlined
 from analysis.tree.kernels.criteria import class_term, gain_bound, mean_gain, purity
+from analysis.tree.kernels.machine import borrowing
 from analysis.tree.kernels.records import MISSING_RANK, RANK_SHIFT, ROW_MASK
 
 
@@ -24,7 +25,7 @@ def value_changes(entries: np.ndarray, position: int) -> bool:
     return entries[position] >> RANK_SHIFT != entries[position + 1] >> RANK_SHIFT
 
 
-@kernel
+@borrowing
 def scan_means(
     entries: np.ndarray,
     pairs: np.ndarray,
@@ -66,7 +67,7 @@ def scan_means(
     return best, winner
 
 
-@kernel
+@borrowing
 def scan_classes(
     entries: np.ndarray,
     pairs: np.ndarray,

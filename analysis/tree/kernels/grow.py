@@ -4,22 +4,21 @@ import numpy as np
 
 from analysis.core.compiled import kernel
 from analysis.tree.kernels.criteria import summarise
+from analysis.tree.kernels.machine import borrowing
 from analysis.tree.kernels.partition import partition
+from analysis.tree.kernels.placing import part_held_out, place_held_out, place_rows, place_the_rest
 from analysis.tree.kernels.records import (
-    LEFT,
     NO_CHILD,
     NODE,
-    RIGHT,
     SPLIT,
     UNDECIDED,
-    WEIGHT,
+    HeldOut,
     Predictors,
     Record,
     Rows,
     Rules,
     Scratch,
 )
-from analysis.tree.kernels.routing import choose_side, side_of
 from analysis.tree.kernels.search import search_splits
 from analysis.tree.kernels.surrogates import search_surrogates
 
@@ -34,7 +33,7 @@ def with_room(array: np.ndarray, needed: int) -> np.ndarray:
     return larger
 
 
-@kernel
+@borrowing
 def store_best(
     columns: np.ndarray,
     scratch: Scratch,
@@ -68,31 +67,46 @@ def store_best(
     return most
 
 
-@kernel
-def place_rows(
-    split: Record,
+@borrowing
+def divide(
+    node: Record,
+    splits: np.ndarray,
     levels: np.ndarray,
-    values: np.ndarray,
-    origin: np.ndarray,
-    target: np.ndarray,
-    side: np.ndarray,
+    used: np.ndarray,
+    predictors: Predictors,
+    rows: Rows,
+    moved: Rows,
+    held: HeldOut,
+    scratch: Scratch,
+    rules: Rules,
+    start: int,
+    stop: int,
 ) -> tuple[int, int]:
-    """Fill `side` by the split alone. Returns the heavier side and the number left undecided."""
-    for row in range(len(side)):
-        side[row] = side_of(split, levels, values[np.uint64(origin[row])])
-    left = right = 0.0
-    undecided = 0
-    for row in range(len(side)):
-        left += target[row, WEIGHT] * (side[row] == LEFT)
-        right += target[row, WEIGHT] * (side[row] == RIGHT)
-        undecided += side[row] == UNDECIDED
-    return RIGHT if right > left * (1 + 1e-11) else LEFT, undecided
+    """Send the rows down the node's split, and append its surrogates if they are wanted.
+
+    Returns where the right child's rows start, and how many held-out rows go left.
+    """
+    split, held_side = splits[node["first_split"]], scratch.held_side[: len(held.rows)]
+    majority, undecided = place_rows(split, levels, predictors, rows, scratch, start, stop)
+    node["majority"], primary = majority, split["column"]
+    undecided += place_held_out(split, levels, held.values[primary], held.rows, held_side)
+    if rules.max_surrogates > 0 and (rules.every_surrogate or undecided):
+        search_surrogates(predictors, rows, scratch, start, stop, primary, majority)
+        node["surrogates"] = store_best(
+            predictors.columns, scratch, rules.max_surrogates, 1e-11, splits, levels, used
+        )
+    if undecided:
+        origin, side = rows.origin[start:stop], scratch.side[start:stop]
+        place_the_rest(node, splits, levels, predictors.values, origin, side)
+        place_the_rest(node, splits, levels, held.values, held.rows, held_side)
+    return partition(rows, moved, scratch, start, stop), part_held_out(held.rows, held_side)
 
 
 @kernel
 def grow(
     predictors: Predictors,
-    rows: Rows,
+    copies: tuple[Rows, Rows],
+    held: HeldOut,
     scratch: Scratch,
     rules: Rules,
     root_split: np.ndarray,
@@ -105,15 +119,17 @@ def grow(
     No branch can remove more risk than its node has. So a node whose risk is at most cp × the
     root's would not survive pruning at cp, and is not split.
     """
-    columns, values, side = predictors.columns, predictors.values, scratch.side
+    columns = predictors.columns
     width = max(len(rules.class_scale), 2)
     nodes, totals = np.zeros(64, NODE), np.zeros(64 * width)
     splits, levels = np.zeros(64, SPLIT), np.zeros(64, np.int32)
     used = np.zeros(2, np.int64)  # of splits, of levels
     node_count, enough = 0, 0.0
-    pending = [(0, len(rows.origin), 0, -1)]  # start, stop, depth, the parent of a right child
+    # The node's rows, its held-out rows, its depth, and the parent of a right child.
+    pending = [(0, len(copies[0].origin), 0, len(held.rows), 0, -1)]
     while pending and not stop_flag[0]:
-        start, stop, depth, parent = pending.pop()
+        start, stop, held_start, held_stop, depth, parent = pending.pop()
+        rows = copies[depth & 1]
         index = node_count
         node_count += 1
         nodes, totals = with_room(nodes, node_count), with_room(totals, node_count * width)
@@ -150,25 +166,21 @@ def grow(
             continue
         node["rivals"] = store_best(columns, scratch, rules.max_rivals, slack, splits, levels, used)
 
-        split = splits[node["first_split"]]
-        primary, origin = split["column"], rows.origin[start:stop]
-        majority, undecided = place_rows(
-            split, levels, values[primary], origin, target, side[start:stop]
+        middle, held_left = divide(
+            node,
+            splits,
+            levels,
+            used,
+            predictors,
+            rows,
+            copies[~depth & 1],
+            HeldOut(held.values, held.rows[held_start:held_stop]),
+            scratch,
+            rules,
+            start,
+            stop,
         )
-        node["majority"] = majority
-        lacks_levels = 0 < split["level_count"] < columns[primary]["bin_count"]
-        wanted = rules.every_surrogate or columns[primary]["has_missing"] or lacks_levels
-        if wanted and rules.max_surrogates > 0:
-            search_surrogates(predictors, rows, scratch, start, stop, primary, majority)
-            node["surrogates"] = store_best(
-                columns, scratch, rules.max_surrogates, 1e-11, splits, levels, used
-            )
-        if undecided:
-            for row in range(start, stop):
-                if side[row] == UNDECIDED:
-                    side[row], _ = choose_side(node, splits, levels, values, rows.origin[row])
-
-        middle = partition(rows, scratch, start, stop)
-        pending.append((middle, stop, depth + 1, index))
-        pending.append((start, middle, depth + 1, -1))
+        held_middle = held_start + held_left
+        pending.append((middle, stop, held_middle, held_stop, depth + 1, index))
+        pending.append((start, middle, held_start, held_middle, depth + 1, -1))
     return nodes[:node_count], totals[: node_count * width], splits[: used[0]], levels[: used[1]]

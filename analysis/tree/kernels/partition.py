@@ -2,26 +2,23 @@
 
 Rows are renumbered as they move, so a node's data is contiguous and soon fits the CPU's cache.
 The moves are stable, so sorted columns stay sorted, and free of branches, which would miss.
+A node and its children take turns between two copies of the rows, so nothing is copied back.
 """
 
 import numpy as np
 
 from analysis.core.compiled import kernel
-from analysis.tree.kernels.records import LEFT, ROW_MASK, Predictors, Rows, Scratch
+from analysis.tree.kernels.machine import borrowing
+from analysis.tree.kernels.records import ROW_MASK, Predictors, Rows, Scratch, widen
 
 
 @kernel
-def select_rows(predictors: Predictors, chosen: np.ndarray, target: np.ndarray) -> Rows:
-    """A tree's own copy of the `chosen` rows. `target` has one row for each, and is kept."""
+def select_entries(predictors: Predictors, chosen: np.ndarray) -> np.ndarray:
+    """The sorted columns of the `chosen` rows alone, which are numbered anew."""
     count = len(chosen)
     place = np.full(predictors.values.shape[1], -1, np.int32)
-    bins = np.empty((count, predictors.bins.shape[1]), np.uint16)
-    origin = np.empty(count, np.int32)
     for row in range(count):
         place[chosen[row]] = row
-        origin[row] = chosen[row]
-        for slot in range(bins.shape[1]):
-            bins[row, slot] = predictors.bins[chosen[row], slot]
     # The spare entry takes the writes for rows that are left out after the last one kept.
     entries = np.empty((len(predictors.entries), count + 1), np.uint64)
     for slot in range(len(entries)):
@@ -30,58 +27,57 @@ def select_rows(predictors: Predictors, chosen: np.ndarray, target: np.ndarray) 
             own = place[entry & ROW_MASK]
             entries[slot, kept] = entry & ~ROW_MASK | np.uint64(own) & ROW_MASK
             kept += own >= 0
-    return Rows(origin, target, entries, bins)
+    return entries
 
 
-@kernel
-def move_rows(table: np.ndarray, spare: np.ndarray, destination: np.ndarray, start: int) -> None:
-    for row in range(len(table)):
-        at = np.uint64(destination[row] - start)
-        for k in range(table.shape[1]):
-            spare[at, k] = table[row, k]
-    flat, source = table.reshape(-1), spare.reshape(-1)
-    for cell in range(len(flat)):
-        flat[cell] = source[cell]
+@borrowing
+def move_words(words: np.ndarray, moved: np.ndarray, places: np.ndarray) -> None:
+    """Three to a pass, since a loop over a row's few words would cost more than moving them."""
+    width = words.shape[1]
+    for first in range(0, width, 3):
+        a, b, c = (
+            np.uint64(first),
+            np.uint64(min(first + 1, width - 1)),
+            np.uint64(min(first + 2, width - 1)),
+        )
+        for row in range(len(places)):
+            at = places[row]
+            moved[at, a], moved[at, b], moved[at, c] = words[row, a], words[row, b], words[row, c]
 
 
-@kernel
+@borrowing
 def move_entries(
     entries: np.ndarray, spare: np.ndarray, destination: np.ndarray, middle: int
 ) -> None:
-    left = right = np.uint64(0)
+    left = np.uint64(0)
     for position in range(len(entries)):
         entry = entries[position]
         row = destination[entry & ROW_MASK]
-        moved = entry & ~ROW_MASK | np.uint64(row)
-        entries[left] = moved
-        spare[right] = moved
+        entries[left] = spare[np.uint64(position) - left] = entry & ~ROW_MASK | np.uint64(row)
         left += np.uint64(row < middle)
-        right += np.uint64(row >= middle)
     tail = entries[left:]
     for at in range(len(tail)):
         tail[at] = spare[at]
 
 
-@kernel
-def partition(rows: Rows, scratch: Scratch, start: int, stop: int) -> int:
-    """Reorder by `scratch.side`, and return where the right child starts."""
-    side, destination, spare = scratch.side[start:stop], scratch.destination, scratch.spare
-    places, origin = destination[start:stop], rows.origin[start:stop]
-    middle = start
+@borrowing
+def partition(rows: Rows, moved: Rows, scratch: Scratch, start: int, stop: int) -> int:
+    """Into `moved`, by `scratch.side`. Returns where the right child starts."""
+    side, places = scratch.side[start:stop], scratch.destination[start:stop]
+    origin, target = rows.origin[start:stop], rows.target[start:stop]
+    middle = stop
     for row in range(len(side)):
-        middle += side[row] == LEFT
-    left, right = start, middle
+        middle -= side[row]
+    rights = 0
     for row in range(len(side)):
-        goes_left = side[row] == LEFT
-        place = right + (left - right) * goes_left
-        places[row] = place
-        spare.origin[np.uint64(place - start)] = origin[row]
-        left += goes_left
-        right += not goes_left
-    for row in range(len(side)):
-        origin[row] = spare.origin[row]
-    move_rows(rows.target[start:stop], spare.target, places, start)
-    move_rows(rows.bins[start:stop], spare.bins, places, start)
+        left, right = start + row - rights, middle + rights
+        places[row] = place = np.uint64(left + ((right - left) & -widen(side[row])))
+        rights += side[row]
+        moved.origin[place] = origin[row]
+        for k in range(3):
+            moved.target[place, k] = target[row, k]
+    move_words(rows.words[start:stop], moved.words, places)
     for slot in range(len(rows.entries)):
-        move_entries(rows.entries[slot, start:stop], spare.entries[0], destination, middle)
+        entries = rows.entries[slot, start:stop]
+        move_entries(entries, scratch.spare_entries, scratch.destination, middle)
     return middle

@@ -53,7 +53,6 @@ COLUMN = np.dtype(
     [
         ("sorted", "?"),
         ("subsets", "?"),  # an unordered category
-        ("has_missing", "?"),
         ("slot", "<i4"),  # its place among the sorted or among the binned columns
         ("first_bin", "<i4"),
         ("bin_count", "<i4"),  # one more bin follows, for missing values
@@ -64,6 +63,9 @@ COLUMN = np.dtype(
 RANK_SHIFT = np.uint64(32)
 ROW_MASK = np.uint64(0xFFFFFFFF)
 MISSING_RANK = np.uint64(0xFFFFFFFF)
+
+# A row's bins are moved this many at a time, as one 64-bit word.
+BINS_AT_ONCE = 4
 
 # The columns of a row's target. Mass is its weight in the split search: the case weight,
 # times the class's altered prior or the exposure. Response is the class, the value or the rate.
@@ -79,7 +81,7 @@ class Predictors(NamedTuple):
     values: np.ndarray  # [column, row]; a level's code for a category; NaN if missing
     columns: np.ndarray  # COLUMN
     entries: np.ndarray  # [slot, position]
-    bins: np.ndarray  # [row, slot]
+    bins: np.ndarray  # [row, slot], padded to a multiple of BINS_AT_ONCE slots
     first_bins: np.ndarray  # [slot]
     bin_values: np.ndarray  # [bin]
 
@@ -100,13 +102,22 @@ class Rows(NamedTuple):
     target: np.ndarray
     entries: np.ndarray
     bins: np.ndarray
+    words: np.ndarray  # the same memory as `bins`
+
+
+class HeldOut(NamedTuple):
+    """The only rows that a fold's tree will ever predict."""
+
+    values: np.ndarray  # [column, row]
+    rows: np.ndarray
 
 
 class Scratch(NamedTuple):
     pairs: np.ndarray  # per row, what the current search accumulates
     side: np.ndarray  # per row
+    held_side: np.ndarray  # per held-out row of the current node
     destination: np.ndarray  # per row, its place after the partition
-    spare: Rows  # room for the partition to work in
+    spare_entries: np.ndarray
     histogram: np.ndarray
     level_side: np.ndarray  # per bin, the side in its column's best split
     level_order: np.ndarray
@@ -124,7 +135,7 @@ class Rules(NamedTuple):
     cp: float
     max_surrogates: int
     max_rivals: int
-    every_surrogate: bool  # False: only where some row could need one
+    every_surrogate: bool  # False: only where a row needs one, of its own or held out
     class_scale: np.ndarray  # prior ÷ share of the weight, per class
     loss: np.ndarray  # [actual, predicted]
     prior_exposure: float  # what a Poisson rate is shrunk with: prior_events ÷ the root's rate

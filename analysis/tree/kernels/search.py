@@ -2,21 +2,22 @@
 
 import numpy as np
 
-from analysis.core.compiled import inlined, kernel
+from analysis.core.compiled import inlined
 from analysis.tree.kernels.cuts import scan_classes, scan_means
 from analysis.tree.kernels.histograms import (
     EXHAUSTIVE_LEVELS,
     best_subset,
-    fill_histogram,
     gather_bins,
     scan_in_order,
 )
+from analysis.tree.kernels.machine import add_four, borrowing
 from analysis.tree.kernels.records import (
     BIN_MASS,
     COUNT,
     GINI,
     LEFT,
     ROW_MASK,
+    SUMS,
     Predictors,
     Rows,
     Rules,
@@ -32,7 +33,35 @@ def cut_after(entries: np.ndarray, position: int, origin: np.ndarray, values: np
     return midpoint(values[origin[low]], values[origin[high]])
 
 
-@kernel
+@borrowing
+def count_into_bins(
+    bins: np.ndarray,
+    first_bins: np.ndarray,
+    pairs: np.ndarray,
+    by_class: bool,
+    histogram: np.ndarray,
+) -> float:
+    """Fill the histograms of all binned columns. Returns the rows' mass."""
+    cells, total = histogram.reshape(-1), 0.0
+    cells[:] = 0
+    for row in range(len(bins)):
+        mass = pairs[row, 0]
+        total += mass
+        if by_class:
+            column = np.uint64(SUMS + int(pairs[row, 1]))
+            for slot in range(len(first_bins)):
+                at = np.uint64(first_bins[slot] + bins[row, slot])
+                histogram[at, COUNT] += 1
+                histogram[at, BIN_MASS] += mass
+                histogram[at, column] += mass
+        else:  # the histogram is then four wide
+            amounts = (1.0, mass, pairs[row, 1], 0.0)
+            for slot in range(len(first_bins)):
+                add_four(cells, 4 * (first_bins[slot] + bins[row, slot]), amounts)
+    return total
+
+
+@borrowing
 def search_splits(
     predictors: Predictors,
     rows: Rows,
@@ -46,10 +75,7 @@ def search_splits(
     """Fill `scratch.found`. A score of 0 means that the column offers no split."""
     criterion, minbucket = rules.criterion, rules.minbucket
     pairs, sums, order = scratch.pairs, scratch.sums, scratch.level_order
-    mass = 0.0
-    for row in range(start, stop):
-        mass += pairs[row, 0]
-    fill_histogram(
+    mass = count_into_bins(
         rows.bins[start:stop],
         predictors.first_bins,
         pairs[start:stop],

@@ -6,8 +6,9 @@ split places. A row that lacks the column counts against it.
 
 import numpy as np
 
-from analysis.core.compiled import inlined, kernel
+from analysis.core.compiled import inlined
 from analysis.tree.kernels.cuts import present_count, value_changes
+from analysis.tree.kernels.machine import add_four, borrowing
 from analysis.tree.kernels.records import (
     LEFT,
     RIGHT,
@@ -26,6 +27,8 @@ LEAST_PER_SIDE = 2
 
 # The columns of the histogram here. Lean is the weight that goes left, less the rest.
 ROWS, PLACED_WEIGHT, LEAN, PLACED_ROWS = range(4)
+# By side. Looked up, since a branch would be mispredicted for every other row.
+_IS_PLACED, _LEANS = np.array([1.0, 1.0, 0.0]), np.array([1.0, -1.0, 0.0])
 
 
 @inlined
@@ -40,9 +43,9 @@ def better_cut(
     return best, UNDECIDED
 
 
-@kernel
+@borrowing
 def imitate_sorted(
-    entries: np.ndarray, pairs: np.ndarray, totals: np.ndarray, best: float, slack: float
+    entries: np.ndarray, pairs: np.ndarray, totals: tuple[float, ...], best: float, slack: float
 ) -> tuple[float, int, int]:
     present = present_count(entries)
     weight, lean, placed = totals[PLACED_WEIGHT], totals[LEAN], totals[PLACED_ROWS]
@@ -67,7 +70,7 @@ def imitate_sorted(
     return best, winner, below
 
 
-@kernel
+@borrowing
 def imitate_binned(
     histogram: np.ndarray, bin_values: np.ndarray, best: float, slack: float
 ) -> tuple[float, float, int]:
@@ -91,7 +94,7 @@ def imitate_binned(
     return best, cut, below
 
 
-@kernel
+@borrowing
 def imitate_levels(
     histogram: np.ndarray, level_side: np.ndarray, majority: int, slack: float
 ) -> float:
@@ -107,7 +110,7 @@ def imitate_levels(
     return agreement
 
 
-@kernel
+@borrowing
 def search_surrogates(
     predictors: Predictors,
     rows: Rows,
@@ -119,24 +122,23 @@ def search_surrogates(
 ) -> None:
     """Fill `scratch.found`. A score of 0 means that the column does not beat the majority."""
     pairs, histogram = scratch.pairs, scratch.histogram
-    bins, first_bins = rows.bins, predictors.first_bins
-    histogram[:] = 0
-    totals = np.zeros(4)
-    for row in range(start, stop):
-        side = scratch.side[row]
-        weight = rows.target[row, WEIGHT] * (side != UNDECIDED)
-        placed, lean = 1.0 * (weight > 0), weight * (1 - 2 * (side == RIGHT))
-        pairs[row, 0], pairs[row, 1] = placed, lean
-        totals[PLACED_WEIGHT] += weight
-        totals[LEAN] += lean
-        totals[PLACED_ROWS] += placed
-        for slot in range(bins.shape[1]):
-            at = np.uint64(first_bins[slot] + bins[np.uint64(row), slot])
-            histogram[at, ROWS] += 1
-            histogram[at, PLACED_WEIGHT] += weight
-            histogram[at, LEAN] += lean
-            histogram[at, PLACED_ROWS] += placed
-    weight = totals[PLACED_WEIGHT]
+    bins, first_bins = rows.bins[start:stop], predictors.first_bins
+    cells, width = histogram.reshape(-1), histogram.shape[1]
+    cells[:] = 0
+    all_weight = all_lean = all_placed = 0.0
+    sides, target, own_pairs = scratch.side[start:stop], rows.target[start:stop], pairs[start:stop]
+    for row in range(len(sides)):
+        weight = target[row, WEIGHT] * _IS_PLACED[sides[row]]
+        placed, lean = 1.0 * (weight > 0), weight * _LEANS[sides[row]]
+        own_pairs[row, 0], own_pairs[row, 1] = placed, lean
+        all_weight += weight
+        all_lean += lean
+        all_placed += placed
+        for slot in range(len(first_bins)):
+            add_four(
+                cells, width * (first_bins[slot] + bins[row, slot]), (1.0, weight, lean, placed)
+            )
+    totals, weight = (0.0, all_weight, all_lean, all_placed), all_weight
     blind = (weight + abs(totals[LEAN])) / 2
     slack = 1e-11 * weight
     for index in range(len(predictors.columns)):
