@@ -22,6 +22,7 @@ from analysis.core.wording import exact
 from analysis.models.protocol import Family
 
 MOST_CANDIDATES = 1000
+FEWEST_TREES = 50
 Space = Mapping[str, Sequence[Value]]  # per setting, the values to try
 
 # These change what is predicted or how it is judged, so their results could not be compared.
@@ -72,6 +73,13 @@ def held_fixed(settings: Values, space: Space) -> dict[str, Value]:
     """What must change beside the tuned settings, if these are to take effect."""
     changes = (change for name in space for change in _OVERRULED.get(name, {}).items())
     return {k: v for k, v in changes if k not in space and settings.get(k, v) != v}
+
+
+def lightened(settings: Values, space: Space) -> dict[str, Value]:
+    """What saves time in the folds, and changes little in the order of the candidates."""
+    if "trees" in space or settings.get("trees", 0) <= FEWEST_TREES:
+        return {}
+    return {"trees": max(settings["trees"] // 4, FEWEST_TREES)}
 
 
 def grid(space: Space) -> list[dict[str, Value]]:

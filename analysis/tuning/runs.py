@@ -37,7 +37,7 @@ class Run:
         return self.method is Method.LEARNING_CURVE
 
     def describe(self) -> str:
-        done, planned = len(self.trials.done), self.trials.planned
+        done, planned = self.trials.finished, self.trials.planned
         size = f"{done:,} of {planned:,}" if done < planned else f"{done:,}"
         return (
             f"{family_of(self.request.kind).title} for {self.request.roles.target}"

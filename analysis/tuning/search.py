@@ -15,7 +15,8 @@ from analysis.models.out_of_fold import FOLDS
 from analysis.models.registry import family_of
 from analysis.models.training import TrainingData
 from analysis.prepare.folds import shuffled_within, strata
-from analysis.tuning.candidates import Space, at_random, grid, held_fixed
+from analysis.tuning.candidates import Space, at_random, grid, held_fixed, lightened
+from analysis.tuning.racing import FINALISTS, cuts_after, race
 from analysis.tuning.trials import Plan, Trials, mean_and_error, run_trial
 
 ROWS = "rows"  # what varies along a learning curve
@@ -27,9 +28,10 @@ class Effort:
     folds: int = FOLDS
     repeats: int = 1
     draws: int = 0  # of a random search; 0 tries the whole grid
+    drops_early: bool = True  # poor candidates, if the table is large enough to tell
 
     def size(self, space: Space, by_time: bool) -> tuple[int, int]:
-        """How many candidates and fits. Periods are dealt only once."""
+        """How many candidates, and how many fits at most. Periods are dealt only once."""
         candidates = self.draws or math.prod(map(len, space.values()))
         return candidates, candidates * self.folds * (1 if by_time else self.repeats)
 
@@ -41,6 +43,10 @@ def search(
     fixed = complete(family_of(request.kind).settings, request.settings)
     plan = Plan.of(data, effort.folds, effort.repeats)
     trials = Trials(plan, len(candidates), fixed | held_fixed(fixed, space))
+    if effort.drops_early and len(candidates) > FINALISTS and (cuts := cuts_after(data, plan)):
+        trials = replace(trials, lightened=lightened(fixed, space))
+        yield from race(data, request.kind, trials, candidates, cuts, progress)
+        return
     for at, candidate in enumerate(candidates):
         stage = progress.stage(at, len(candidates), f"{at + 1:,} of {len(candidates):,}")
         trial = run_trial(data, request.kind, trials, candidate, stage)

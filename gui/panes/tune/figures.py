@@ -22,12 +22,21 @@ def figure_fields(trials: Trials, measure: str) -> list[Field]:
     ]
 
 
-def progress_text(trials: Trials, noun: str, running: bool) -> str:
-    done = f"{len(trials.done):,} of {trials.planned:,} {noun}"
-    if len(trials.done) == trials.planned:
-        return f"{trials.planned:,} {noun}, on {trials.plan}."
-    return (
-        f"{done} so far, on {trials.plan}."
-        if running
-        else f"Stopped after {done}, on {trials.plan}."
+def _shortcuts_text(trials: Trials) -> str:
+    text = "".join(
+        f" Each had {value:,} {name}, and is applied with {trials.fixed[name]:,}."
+        for name, value in trials.lightened.items()
     )
+    if dropped := sum(each.dropped for each in trials.done):
+        were = "was dropped early, so its" if dropped == 1 else "were dropped early, so their"
+        text = f" {dropped:,} {were} figures are estimates.{text}"
+    return text
+
+
+def progress_text(trials: Trials, noun: str, running: bool) -> str:
+    done = f"{trials.finished:,} of {trials.planned:,} {noun}"
+    if trials.finished == trials.planned:
+        done = f"{trials.planned:,} {noun}"
+    else:
+        done = f"{done} so far" if running else f"Stopped after {done}"
+    return f"{done}, on {trials.plan}.{_shortcuts_text(trials)}"

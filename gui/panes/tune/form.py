@@ -61,6 +61,13 @@ class SearchForm(QWidget):
             self._effort.addRow(box.accessibleName(), box)
             box.setKeyboardTracking(True)  # the note below follows the typing
             box.valueChanged.connect(self.edited)
+        about = (
+            "With thousands of rows, only the better candidates go on to the later folds, and "
+            "forests are tried with fewer trees. Untick it to fit every candidate in every fold."
+        )
+        self.drops_early = check_box("Drop poor candidates early", Effort().drops_early, about)
+        self.drops_early.toggled.connect(self.edited)
+        self._effort.addRow(self.drops_early)
         self.note = label(look="muted", wrap=True)
         self.setLayout(
             column((scrolling(column(self._settings, STRETCH)), 1), self._effort, self.note)
@@ -108,7 +115,7 @@ class SearchForm(QWidget):
 
     def effort(self) -> Effort:
         draws = self.draws.value() if self.method.value else 0
-        return Effort(self.folds.value(), self.repeats.value(), draws)
+        return Effort(self.folds.value(), self.repeats.value(), draws, self.drops_early.isChecked())
 
     def describe(self, settings: Values, by_time: bool) -> None:
         """Say how much work the search is, or what is wrong with it."""
@@ -121,11 +128,12 @@ class SearchForm(QWidget):
         else:
             count, fits = effort.size(space, by_time)
             bound = "at most " if by_time else ""
+            fewer = " or fewer" if effort.drops_early and not by_time else ""
             changed = held_fixed(settings, space).items()
             but = "".join(f", but {name} = {value_text(value)}" for name, value in changed)
             text = (
-                f"{counted(count, 'candidate')}, {bound}{counted(fits, 'fit')}. Other settings "
-                f"are those of the Models pane{but}."
+                f"{counted(count, 'candidate')}, {bound}{counted(fits, 'fit')}{fewer}. "
+                f"Other settings are those of the Models pane{but}."
             )
         self.note.setText(text)
         if self.note.property("look") != look:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from analysis.core.settings import Value
+from analysis.core.wording import counted
 from analysis.evaluate.glossary import METRICS
 from analysis.evaluate.measures import loss_sign
 from analysis.models.registry import family_of
@@ -25,6 +26,7 @@ from gui.workbench import Workbench
 INVITATION = "Tick the settings to tune, and list the values to try. Test rows play no part."
 HEAT_MAP = ""  # in place of a setting's name
 MOST_SERIES = 9
+_MARKS = ("best", "simplest")
 
 
 class SearchPage(RunPage):
@@ -103,8 +105,13 @@ class SearchPage(RunPage):
 
     def _fill_table(self, trials: Trials, measure: str, labels: dict[str, str]) -> None:
         def verdict(at: int) -> str:
-            marks = (name for name in ("best", "simplest") if self._choices[name] == at)
-            return trials.done[at].fault or " and ".join(marks).capitalize()
+            trial, marks = trials.done[at], (x for x in _MARKS if self._choices[x] == at)
+            if trial.fault or trial.dropped:
+                return trial.fault or f"Dropped after {counted(trial.folds, 'fold')}"
+            text = " and ".join(marks).capitalize()
+            if trial.folds < (folds := len(trials.plan.splits)):
+                return ", ".join(filter(None, (text, f"{trial.folds} of {folds} folds")))
+            return text
 
         def setting_field(name: str) -> Field:
             values = [each.settings[name] for each in trials.done]
@@ -113,11 +120,11 @@ class SearchPage(RunPage):
             return numbers(name, values, value_text, help=labels[name])
 
         verdicts = list(map(verdict, range(len(trials.done))))
-        accent = theme.colors().accent
+        accent, chosen = theme.colors().accent, [self._choices[name] for name in _MARKS]
         fields = [
             *map(setting_field, trials.done[0].settings),
             *figure_fields(trials, measure),
-            texts("", verdicts, color=lambda at: None if trials.done[at].fault else accent),
+            texts("", verdicts, color=lambda at: accent if at in chosen else None),
         ]
         self.grid.fill(fields, len(verdicts))
 
