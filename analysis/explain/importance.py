@@ -1,7 +1,8 @@
 """How much a model relies on each of the table's columns."""
 
+import threading
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,12 +13,18 @@ from analysis.core.wording import counted
 from analysis.data.table import Table
 from analysis.evaluate.measures import loss_sign, measures
 from analysis.explain.sampling import Sample, sample_of
-from analysis.models.protocol import Model, Predict, correct
+from analysis.models.protocol import Model, Shuffling, correct
 from analysis.prepare.partition import Part
 from analysis.prepare.recipe import trace_back
 
 MOST_ROWS = 5000
 SHUFFLES = 5
+# A model that must predict every shuffle anew has its columns screened if they are more than this,
+# until no more than _BLOCKS are left.
+MOST_UNSCREENED = 200
+_BLOCKS = 50
+# From predictors' places and [shuffle, row] orders, the predictions under each order.
+_Shuffler = Callable[[list[int], np.ndarray], Iterator[np.ndarray]]
 
 
 def original_columns(model: Model) -> dict[str, list[int]]:
@@ -57,6 +64,17 @@ class Importance:
     rows: str  # such as "2,000 test rows"
     intact: dict[str, float]  # each measure before shuffling; the first is the usual one
     losses: dict[str, np.ndarray]  # per measure, [column, shuffle]: how much worse it gets
+    screened_out: int = 0  # further columns, which were only shuffled in blocks
+
+    @property
+    def screening(self) -> str:
+        """What a reader must know of the columns that are not listed."""
+        if not self.screened_out:
+            return ""
+        return (
+            f" Of {len(self.names) + self.screened_out:,} columns these are the {len(self.names)} "
+            "that mattered most when many were shuffled at once, which flatters them a little."
+        )
 
     @property
     def measure(self) -> str:
@@ -70,14 +88,51 @@ class Importance:
         return [self.names[at] for at in order], means[order], losses[order].std(axis=1, ddof=1)
 
 
-def _predictor(model: Model, sample: Sample) -> Predict:
+def _positions(model: Model, sample: Sample) -> np.ndarray | None:
     if model.fitted.out_of_bag is None:
-        return model.predict
+        return None
     places = np.minimum(np.searchsorted(model.rows, sample.rows), len(model.rows) - 1)
-    unseen = model.fitted.out_of_bag_predictor(
-        np.where(model.rows[places] == sample.rows, places, -1)
-    )
-    return lambda values: correct(unseen(values), model.correction)
+    return np.where(model.rows[places] == sample.rows, places, -1)
+
+
+def _adding_changes(model: Model, shuffling: Shuffling) -> _Shuffler:
+    def shuffled(columns: list[int], orders: np.ndarray) -> Iterator[np.ndarray]:
+        scores = shuffling.scores + shuffling.changes(columns, orders)
+        # Rounding errors remember a row's true values, and so must not break the AUC's ties.
+        return map(shuffling.predict, scores.round(11) if model.outcome.classes else scores)
+
+    return shuffled
+
+
+def _predicting_anew(model: Model, values: np.ndarray) -> _Shuffler:
+    copies = threading.local()  # a wide table takes longer to copy than a tree takes to predict
+
+    def shuffled(columns: list[int], orders: np.ndarray) -> Iterator[np.ndarray]:
+        if not hasattr(copies, "values"):
+            copies.values = values.copy()
+        for order in orders:
+            copies.values[columns] = values[columns][:, order]
+            predicted = model.fitted.predict(copies.values)
+            copies.values[columns] = values[columns]
+            yield predicted
+
+    return shuffled
+
+
+def _screened(
+    names: list[str],
+    harm: Callable[[list[str]], float],
+    rng: np.random.Generator,
+    progress: Progress,
+) -> list[str]:
+    """Deal the columns into blocks, keep the half whose shuffling does most harm, and repeat."""
+    while len(names) > _BLOCKS:
+        progress.report(None, f"screening {len(names):,} columns")
+        dealt = [names[at] for at in rng.permutation(len(names))]
+        blocks = [dealt[first::_BLOCKS] for first in range(_BLOCKS)]
+        worst = np.argsort(-np.array(map_on_threads(harm, blocks, progress)), kind="stable")
+        names = [name for at in worst[: _BLOCKS // 2] for name in blocks[at]]
+    return names
 
 
 def permutation_importance(model: Model, source: Table, progress: Progress) -> Importance:
@@ -86,30 +141,43 @@ def permutation_importance(model: Model, source: Table, progress: Progress) -> I
     held = (part for part in (Part.VALIDATION, Part.TEST) if np.any(model.parts == part))
     part = Part.TRAIN if bagged else next(held, Part.TRAIN)
     sample = sample_of(model, source, part, MOST_ROWS)
-    predict, is_read = _predictor(model, sample), model.fitted.reads(len(model.predictors))
+    quicker = model.fitted.shuffling(sample.values, _positions(model, sample))
+    shuffler = (
+        _adding_changes(model, quicker) if quicker else _predicting_anew(model, sample.values)
+    )
+    rng, count = np.random.default_rng([10, model.partition.seed]), len(sample.rows)
+    orders = np.array([rng.permutation(count) for _ in range(SHUFFLES)])
 
-    def judge(values: np.ndarray) -> dict[str, float]:
+    def judge(predicted: np.ndarray) -> dict[str, float]:
         progress.check()
-        return measures(model, predict(values), sample.target)
+        return measures(model, correct(predicted, model.correction), sample.target)
 
-    rng = np.random.default_rng([10, model.partition.seed])
-    orders = [rng.permutation(len(sample.rows)) for _ in range(SHUFFLES)]
-    intact, done = judge(sample.values), list[str]()
+    unshuffled = next(shuffler([], orders[:1]))
+    intact, is_read = judge(unshuffled), model.fitted.reads(len(model.predictors))
 
-    def shuffled(name: str) -> list[dict[str, float]]:
-        found, values = [], sample.values.copy()
-        for order in orders:
-            values[groups[name]] = sample.values[groups[name]][:, order]
-            found.append(judge(values) if is_read[groups[name]].any() else intact)
-        done.append(name)
-        progress.report(len(done) / len(groups), f"{len(done):,} of {len(groups):,} columns")
-        return found
+    def figures(names: list[str], orders: np.ndarray) -> list[dict[str, float]]:
+        found = shuffler([at for name in names for at in groups[name]], orders)
+        return [intact if np.array_equal(each, unshuffled) else judge(each) for each in found]
 
-    results = map_on_threads(shuffled, groups, progress)
+    names = [name for name, own in groups.items() if is_read[own].any()]
+    listed = list(groups)
+    if not quicker and len(names) > MOST_UNSCREENED:
+        # By a measure that moves with every prediction, and in an order that is not used again.
+        smooth, order = "brier" if "brier" in intact else next(iter(intact)), rng.permutation(count)
+        kept = _screened(names, lambda block: figures(block, order[None])[0][smooth], rng, progress)
+        names = listed = [name for name in names if name in kept]
+    results = dict[str, list[dict[str, float]]]()
+
+    def shuffle(name: str) -> None:
+        results[name] = figures([name], orders)
+        progress.report(len(results) / len(names), f"{len(results):,} of {len(names):,} columns")
+
+    map_on_threads(shuffle, names, progress)
+    found = [each for name in listed for each in results.get(name, [intact] * SHUFFLES)]
     losses = {
-        name: loss_sign(name)
-        * np.reshape([[e[name] - was for e in r] for r in results], (-1, SHUFFLES))
+        name: loss_sign(name) * np.reshape([each[name] - was for each in found], (-1, SHUFFLES))
         for name, was in intact.items()
     }
     kind = "training" if part is Part.TRAIN and not bagged else model.part_label(part).lower()
-    return Importance(tuple(groups), counted(len(sample.rows), f"{kind} row"), intact, losses)
+    rows = counted(count, f"{kind} row")
+    return Importance(tuple(listed), rows, intact, losses, len(groups) - len(listed))

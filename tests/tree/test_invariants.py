@@ -12,10 +12,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from analysis.core.compiled import KERNELS
 from analysis.core.progress import Progress
 from analysis.data.table import number_column
+from analysis.families.tree.fitting import rank
 from analysis.families.tree.warm_up import warm_up
-from analysis.models.training import prepare_training
+from analysis.models.training import prepare_training, target_of
 from analysis.tree import ranking
+from analysis.tree.growing import Limits, grow_tree
 from analysis.tree.held_out import poisson_deviances
+from analysis.tree.kernels.records import HeldOut
 from analysis.tree.layout import lay_out
 from analysis.tree.pruning import complexities, prune
 from tests.tables import ALL_ROWS, PREDICTORS, fit, mixed_table, predict, table_of
@@ -233,3 +236,21 @@ def test_entry_kernels_have_one_signature_so_a_warm_cache_covers_them():
         for predictors in (["x"], ["plan"], PREDICTORS):
             predict(grow(mixed_table(), target, predictors=predictors, folds=3), mixed_table(1))
     assert {each: len(each.signatures) for each in KERNELS} == before
+
+
+@pytest.mark.parametrize("target", ["amount", "grade"])
+def test_a_fold_finds_every_surrogate_that_its_held_out_rows_use(target):
+    """Its own rows are complete, so only the held-out ones call for any."""
+    model = fit(mixed_table(600, missing=0), target, folds=0)
+    own, held = model.values(model.data), model.values(mixed_table(80, seed=1, missing=0.3))
+    ranked, objective = rank(model.predictors, own, Progress()), model.fitted.grown.objective
+    observed = target_of(model.data, model.roles, model.outcome)
+    full, fold = (
+        grow_tree(
+            ranked, np.arange(600), objective.kernel_target(observed), objective,
+            Limits(cp=0), Progress(), held_out=held_out,
+        )
+        for held_out in (None, HeldOut(held, np.arange(80)))
+    )  # fmt: skip
+    assert 0 < fold.nodes["surrogates"].sum() < full.nodes["surrogates"].sum()
+    np.testing.assert_array_equal(fold.leaves_of(held), full.leaves_of(held))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -24,7 +24,7 @@ from analysis.families.tree.fitted import FittedTree
 from analysis.families.tree.warm_up import warm_up
 from analysis.metrics.errors import probability_errors, tweedie_deviance
 from analysis.models.calibration import Calibration, calibrate_classes
-from analysis.models.protocol import Family, Fit, Predict, Variant
+from analysis.models.protocol import Family, Fit, Shuffling, Variant
 from analysis.models.training import AMOUNTS_POWER, Outcome, Task, TrainingData
 from analysis.models.weighted_rows import reweighted
 from analysis.prepare.encoding import Predictor
@@ -33,6 +33,7 @@ from analysis.prepare.steps.outliers import RemoveOutliers
 from analysis.prepare.steps.selection import KeepBest
 from analysis.tree.grove import Grove, add_outputs
 from analysis.tree.nodes import Tree
+from analysis.tree.shuffling import ShuffledSums
 
 MOST_BYTES = 4 << 30
 CURVE_POINTS = 40
@@ -108,15 +109,19 @@ class FittedForest(TreeEnsemble):
         """[tree, row], for those positions in Fit.rows. No tree saw a row whose position is -1."""
         return (self.in_bag[:, positions >> 3] >> (7 - (positions & 7)) & 1 == 0) | (positions < 0)
 
-    def predict_by(self, voters: np.ndarray, values: np.ndarray) -> np.ndarray:
-        """Each row by the trees that `voters[tree, row]` marks."""
-        sums = np.zeros((values.shape[1], self.outputs[0].shape[1]))
+    def shuffling(self, values: np.ndarray, positions: np.ndarray | None) -> Shuffling | None:
+        if positions is None:
+            return super().shuffling(values, positions)
+        voters = self.unseen_by(positions)
+        scores = np.zeros((len(positions), self.outputs[0].shape[1]))
         for tree, outputs, votes in zip(self.grove.trees, self.outputs, voters, strict=True):
-            add_outputs(tree, outputs, values, np.flatnonzero(votes), sums)
-        return self.from_scores(_mean(sums * len(self.grove), voters.sum(axis=0)))
-
-    def out_of_bag_predictor(self, positions: np.ndarray) -> Predict:
-        return partial(self.predict_by, self.unseen_by(positions))
+            add_outputs(tree, outputs, values, np.flatnonzero(votes), scores)
+        sums, count = ShuffledSums(self.grove, self.outputs, values, voters), voters.sum(axis=0)
+        return Shuffling(
+            _mean(scores * len(self.grove), count),
+            lambda columns, orders: _mean(sums.changes(columns, orders) * len(self.grove), count),
+            self.from_scores,
+        )
 
     def member_caption(self, index: int) -> str:
         return (

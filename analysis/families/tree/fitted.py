@@ -207,6 +207,11 @@ class FittedTree(Fitted):
     def gains(self, column_count: int) -> np.ndarray:
         return importance(self.tree, column_count)
 
+    def reads(self, column_count: int) -> np.ndarray:
+        tree, inner = self.tree, np.flatnonzero(~self.tree.is_leaf)
+        used = [split["column"] for at in inner for split in (tree.split(at), *tree.surrogates(at))]
+        return np.isin(np.arange(column_count), used)
+
     def decompose(
         self, background: np.ndarray, case: np.ndarray, progress: Progress
     ) -> Decomposition:
