@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.spatial.distance import cdist
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.preprocessing import StandardScaler
 
@@ -62,3 +63,22 @@ def test_all_of_many_tied_rows_vote(k):
     unlike = (flags[:, :, None] != flags[:, None, model.rows]).sum(axis=0)
     votes = unlike <= np.sort(unlike, axis=1)[:, k - 1, None]
     assert_allclose(predict(model, table), votes @ y[model.rows] / votes.sum(axis=1))
+
+
+@pytest.mark.parametrize("trouble", ["none", "ties", "far", "close"])
+def test_single_precision_changes_no_neighbour(trouble):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(8, 2600))
+    if trouble == "ties":
+        x = x.round()
+    elif trouble == "far":
+        x[0, 2500:] += 3000
+    elif trouble == "close":  # two clumps, within which single precision tells nothing apart
+        x = np.sign(x[0]) + 1e-4 * x
+    table = table_of(y=rng.normal(size=2600), **{f"x{at}": each for at, each in enumerate(x)})
+    model = fit(table.take(np.arange(2500)), "y", "knn", k=9)
+    sieved = predict(model, table.take(np.arange(2300, 2600)))
+    features = model.fitted.scaling.dense(x)
+    distances = cdist(features[2300:], features[:2500])
+    near = distances <= np.sort(distances)[:, 8:9] + 1e-6
+    assert_allclose(sieved, near @ table["y"].values[:2500] / near.sum(axis=1), atol=1e-12)

@@ -8,13 +8,14 @@ import numpy as np
 
 from analysis.core.errors import InputError
 from analysis.core.notices import Notice
-from analysis.core.one_thread import one_thread
+from analysis.core.one_thread import one_blas_thread, one_thread
 from analysis.core.progress import Progress
 from analysis.core.settings import AUTOMATIC, Choice, RealOrChoice, Value, Values
 from analysis.core.threads import map_on_threads
 from analysis.core.wording import counted
 from analysis.data.target import Target
 from analysis.models.choosing import choosing_folds, summed_loss
+from analysis.models.nearest import Nearest, Sieve
 from analysis.models.protocol import Family, Fit, Fitted
 from analysis.models.scaling import Scaling, learn_scaling
 from analysis.models.training import Outcome, TrainingData
@@ -25,6 +26,7 @@ MOST_ROWS = 100_000  # every prediction measures its distance to each of them
 CANDIDATES = (1, 3, 5, 9, 15, 25, 41, 65, 101, 161, 251)
 _FOLDS = 5
 _BLOCK = 1024
+_MOST_FEATURES_FOR_A_TREE = 3  # with more, measuring every distance is quicker than a k-d tree
 _TIE = 1e-6  # distances are found from inner products, which lose half their digits
 
 
@@ -49,39 +51,54 @@ class FittedKnn(Fitted):
 
         return NearestNeighbors(metric=self.metric).fit(self.points)
 
+    @cached_property
+    def _sieve(self) -> Sieve | None:
+        is_for_tree = self.points.shape[1] <= _MOST_FEATURES_FOR_A_TREE
+        return None if is_for_tree or self.metric != "euclidean" else Sieve(self.points)
+
     def predictions(self, values: np.ndarray, ks: list[int], progress: Progress) -> np.ndarray:
         """For each of `ks`, from one search."""
-        self._index  # noqa: B018 - built once, before the threads need it
+        self._sieve or self._index  # noqa: B018 - built once, before the threads need it
 
         def of_block(start: int) -> np.ndarray:
             features = self.scaling.dense(values[:, start : start + _BLOCK])
-            return self._search(features, ks, max(ks) + 8)
+            return self._search(features, ks, max(ks) + 8, self._sieve)
 
         blocks = map_on_threads(of_block, range(0, values.shape[1], _BLOCK), progress)
         shape = (len(ks), 0, *([self.totals.shape[1]] if self.of_classes else []))
         return np.concatenate([np.zeros(shape), *blocks], axis=1)
 
-    def _search(self, features: np.ndarray, ks: list[int], wanted: int) -> np.ndarray:
-        """Rows whose ties go on beyond the points that were fetched are searched again."""
+    def _nearest(self, features: np.ndarray, wanted: int, sieve: Sieve | None) -> Nearest:
+        if sieve:
+            with one_blas_thread():
+                return sieve.nearest(features, wanted)
         with one_thread():
-            distances, nearest = self._index.kneighbors(features, min(wanted, len(self.points)))
-        found = np.stack([self._average(distances, nearest, k) for k in ks])
-        cut_short = distances[:, -1:] <= self._reach(distances, nearest, max(ks))
-        if wanted < len(self.points) and len(again := np.flatnonzero(cut_short)):
+            distances, points = self._index.kneighbors(features, wanted)
+        return Nearest(distances, points, distances[:, -1])
+
+    def _search(
+        self, features: np.ndarray, ks: list[int], wanted: int, sieve: Sieve | None = None
+    ) -> np.ndarray:
+        """Rows whose ties may go on beyond the points that were fetched are searched again."""
+        distances, nearest, beyond = self._nearest(features, min(wanted, len(self.points)), sieve)
+        counted_rows = np.cumsum(self.rows[nearest], 1)
+        # Rows as near as the kth count too, as in R's `knn`.
+        lasts = {k: np.minimum(np.sum(counted_rows < k, 1), nearest.shape[1] - 1) for k in ks}
+        reach = {k: distances[np.arange(len(at)), at] + _TIE for k, at in lasts.items()}
+        found = np.stack([self._average(distances, nearest, reach[k]) for k in ks])
+        if wanted < len(self.points) and len(again := np.flatnonzero(beyond <= reach[max(ks)])):
             found[:, again] = self._search(features[again], ks, 4 * wanted)
         return found
 
-    def _reach(self, distances: np.ndarray, nearest: np.ndarray, k: int) -> np.ndarray:
-        """Rows as near as the kth count too, as in R's `knn`."""
-        last = np.minimum(np.sum(np.cumsum(self.rows[nearest], 1) < k, 1), nearest.shape[1] - 1)
-        return distances[np.arange(len(last)), last, None] + _TIE
-
-    def _average(self, distances: np.ndarray, nearest: np.ndarray, k: int) -> np.ndarray:
-        votes = 1.0 * (distances <= self._reach(distances, nearest, k))
+    def _average(self, distances: np.ndarray, nearest: np.ndarray, reach: np.ndarray) -> np.ndarray:
+        votes = 1.0 * (distances <= reach[:, None])
         if self.by_distance:
             votes *= np.maximum(distances[:, :1], _TIE) / np.maximum(distances, _TIE)
-        sums = np.column_stack([np.sum(votes * each[nearest], 1) for each in self.totals.T])
-        sums += self.prior
+        used = np.count_nonzero(votes.any(axis=0))
+        votes, nearest = votes[:, :used], nearest[:, :used]
+        # In order, so that a row's sum does not depend on how many the block's other rows use.
+        each_sum = [np.cumsum(votes * each[nearest], 1)[:, -1] for each in self.totals.T]
+        sums = np.column_stack(each_sum) + self.prior
         return sums / sums.sum(1, keepdims=True) if self.of_classes else sums[:, 1] / sums[:, 0]
 
     def predict(self, values: np.ndarray) -> np.ndarray:
@@ -158,6 +175,10 @@ def fit_knn(data: TrainingData, settings: Values, progress: Progress) -> Fit:
     return Fit(replace(_memorise(data, settings), k=k), rows, tuple(notices))
 
 
+def _warm_up(_progress: Progress) -> None:
+    Sieve(np.eye(2)).nearest(np.eye(2), 1)
+
+
 METRIC = Choice(
     "metric",
     "Distance",
@@ -198,4 +219,5 @@ KNN = Family(
     ),
     fit_knn,
     FittedKnn,
+    warm_up=_warm_up,
 )

@@ -1,0 +1,1 @@
+"""Compiled loops that belong to no one family."""
