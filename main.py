@@ -1,5 +1,7 @@
 """Start Leafwise: the window, or one of the commands."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -18,6 +20,10 @@ def main() -> int:
 
         return selftest.main()
     if len(words) > 1 or (words and (words[0] in cli.COMMANDS or words[0].startswith("-"))):
+        # Loading libraries makes a million objects that stay. Searching them for garbage, every
+        # 700 and again on leaving, would take a quarter of a short command's time.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
         return cli.main(words)
     from gui import app
 

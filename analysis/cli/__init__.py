@@ -4,16 +4,16 @@ import argparse
 import io
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from analysis import VERSION
 from analysis.core.errors import InputError
 
-COMMANDS = ("inspect", "fit", "score", "evaluate")
+# Each has a module of its own, which is loaded only if it is the one asked for.
+COMMANDS = {"inspect": "inspect_table", "fit": "fit", "score": "score", "evaluate": "evaluate"}
 
 
-def _parser() -> argparse.ArgumentParser:
-    from analysis.cli import evaluate, fit, inspect_table, score
-
+def _parser(asked: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="leafwise",
         description="Point-and-click predictive modelling.",
@@ -22,8 +22,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"Leafwise {VERSION}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (inspect_table, fit, score, evaluate):
-        command.add_parser(commands)
+    for name in [asked] if asked in COMMANDS else COMMANDS:
+        import_module(f"analysis.cli.{COMMANDS[name]}").add_parser(commands)
     return parser
 
 
@@ -31,7 +31,7 @@ def main(argv: Sequence[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    arguments = _parser().parse_args(argv)
+    arguments = _parser(argv[0] if argv else "").parse_args(argv)
     try:
         arguments.run(arguments)
     except InputError as error:

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from analysis.cli.inspect_table import add_reading_options, read_from_arguments, read_options
+from analysis.cli.without_pandas import spare_pandas
 from analysis.core.errors import InputError
 from analysis.core.files import Stamp, refuse_to_overwrite
 from analysis.core.progress import Progress
@@ -31,32 +32,30 @@ from analysis.prepare.partition import Part, Partition
 from analysis.prepare.steps.columns import ChangeKind
 from analysis.project import edits, unattended
 from analysis.project.overview import give_aways
-from analysis.project.overwriting import FIT_COMMAND, refuse_fit_over_other_work
 from analysis.project.project import Project
 from analysis.project.recipe_edits import add_steps
-from analysis.project.storage import save_project
 
 _FIT_FIGURES = ("lambda", "deviance", "residual_df", "null_deviance", "dispersion", "theta", "aic")
 
 
-def _settings_help() -> str:
-    lines = []
-    for family in families():
-        lines.append(f"{family.kind}: {family.summary}")
-        lines += [f"  {each.name}={each.default}: {each.help}" for each in family.settings]
-    return "\n".join(lines)
+class _HelpWithSettings(argparse.Action):
+    """Listing the settings loads every family, so it waits until help is asked for."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        parser.print_help()
+        print("\nmodels, with their settings' defaults:")
+        for family in families():
+            print(f"{family.kind}: {family.summary}")
+            for each in family.settings:
+                print(f"  {each.name}={each.default}: {each.help}")
+        parser.exit()
 
 
 def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
     summary = "fit a model and report how well it does"
-    parser = commands.add_parser(
-        "fit",
-        help=summary,
-        description=summary,
-        epilog=f"models, with their settings' defaults:\n{_settings_help()}",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
+    parser = commands.add_parser("fit", help=summary, description=summary, add_help=False)
     add = parser.add_argument
+    add("-h", "--help", action=_HelpWithSettings, nargs=0, help="show this help message and exit")
     add("file", type=Path, metavar="FILE")
     add("--target", required=True, metavar="COL", help="the column to predict")
     add("--model", required=True, metavar="KIND", help=", ".join(KINDS))
@@ -99,6 +98,7 @@ def _set_up(arguments: argparse.Namespace, partition: Partition) -> Project:
     import pyarrow
 
     stamp = Stamp.of(arguments.file) if arguments.save else None
+    spare_pandas(arguments.file)
     table = read_from_arguments(arguments.file, arguments).table
     pyarrow.default_memory_pool().release_unused()  # the cells took about twice the table
     choices = RoleChoices(table[arguments.target].name, arguments.weights, arguments.exposure)
@@ -161,6 +161,8 @@ def _readable(report: dict[str, Any]) -> Iterator[str]:
 
 def _check_destination(arguments: argparse.Namespace) -> None:
     if arguments.save:
+        from analysis.project.overwriting import refuse_fit_over_other_work
+
         refuse_to_overwrite(arguments.save, arguments.file)
         if not arguments.overwrite:
             refuse_fit_over_other_work(arguments.save, ", or add --overwrite")
@@ -199,6 +201,9 @@ def run(arguments: argparse.Namespace) -> None:
         print(f"Note: {notice}", file=sys.stderr)
     report = report_on(project, model)
     if arguments.save:
+        from analysis.project.overwriting import FIT_COMMAND
+        from analysis.project.storage import save_project
+
         again = partial(_check_destination, arguments)  # a window may have saved it meanwhile
         save_project(project, arguments.save, None, FIT_COMMAND, again)
     if arguments.json:

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from analysis.cli.without_pandas import spare_pandas
 from analysis.core.errors import InputError
 from analysis.core.wording import counted, listed, quoted, rounded
 from analysis.data.reading import (
@@ -93,6 +94,7 @@ def add_parser(subparsers: "argparse._SubParsersAction[Any]") -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    spare_pandas(arguments.file)
     reading = read_from_arguments(arguments.file, arguments)
     rows, columns = reading.table.row_count, [_summary(x) for x in reading.table.columns]
     if arguments.json:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.cli.inspect_table import add_reading_options, read_from_arguments
+from analysis.cli.without_pandas import spare_pandas
 from analysis.core.errors import InputError
 from analysis.core.files import refuse_to_overwrite
 from analysis.core.progress import Progress
@@ -14,7 +15,7 @@ from analysis.data.reading.options import DECIMAL_MARKS
 from analysis.evaluate.intervals import score_with_interval
 from analysis.export.tables import ScoredFile, write_rows
 from analysis.models.scoring import BlankColumnsError, UnknownLevels
-from analysis.project.new_data import completed_for
+from analysis.project.new_data import completed_for, supplying_joins
 from analysis.project.overwriting import refuse_to_replace_project
 from analysis.project.storage import load_project
 
@@ -66,6 +67,8 @@ def run(arguments: argparse.Namespace) -> None:
     model = project.model(arguments.model) if arguments.model else project.selected_model
     if model is None:
         raise InputError(f"{quoted(arguments.project.name)} holds no fitted model.")
+    if not supplying_joins(project, model.inputs):
+        spare_pandas(arguments.file)
     reading = read_from_arguments(arguments.file, arguments, model.inputs)
     levels: dict[str, dict[str, str]] = {}
     for name, new, known in arguments.map_level:

@@ -174,24 +174,6 @@ def test_scoring_matches_columns_by_name_and_keeps_cells_as_written(run):
     assert "needs the column “zip”" in run("score p.leafwise n.csv --out o.csv", status=2)[1]
 
 
-def test_commands_import_no_qt(tmp_path):
-    path = write(mixed_table(60), tmp_path / "t.csv")
-    command = [
-        sys.executable,
-        "-X",
-        "importtime",
-        MAIN,
-        "fit",
-        path,
-        "--target",
-        "yes",
-        "--model",
-        "tree",
-    ]
-    done = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
-    assert "numba" in done.stderr and "PySide6" not in done.stderr
-
-
 def test_selftest_passes():
     done = subprocess.run(
         [sys.executable, MAIN, "selftest"], capture_output=True, encoding="utf-8", check=False

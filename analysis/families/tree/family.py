@@ -9,7 +9,7 @@ from analysis.families.tree.fitted import FittedTree
 from analysis.families.tree.fitting import fit_tree
 from analysis.families.tree.report import tree_report
 from analysis.families.tree.settings import CHAID_SETTINGS, SETTINGS
-from analysis.families.tree.warm_up import warm_up, warm_up_chaid
+from analysis.families.tree.warm_up import warm_up_chaid, warm_up_tree
 from analysis.models.protocol import Family
 from analysis.models.training import Task
 
@@ -30,7 +30,7 @@ TREE = Family(
     FittedTree,
     task=lambda settings: Task.COUNT if settings["objective"] == "poisson" else Task.AUTO,
     pane="tree",
-    warm_up=warm_up,
+    warm_up=warm_up_tree,
     splitting=SPLITTING,
     code=tree_predictions,
     report=tree_report,
