@@ -16,7 +16,7 @@ from analysis.tree.held_out import node_losses, root_loss, subtree_losses
 from analysis.tree.kernels.records import HeldOut, Predictors
 from analysis.tree.nodes import Tree
 from analysis.tree.objectives import Objective
-from analysis.tree.pruning import TIE, Sequence, complexities, prune, pruning_sequence
+from analysis.tree.pruning import TIE, Sequence, complexities, prune, pruning_sequence, unsplit_at
 
 # Trees grown at once share this much working memory, so that many cores do not exhaust it.
 MEMORY_BUDGET = 2 << 30
@@ -97,6 +97,7 @@ def _score_fold(
     limits = replace(limits, rivals=0, minsplit=minsplit, minbucket=minbucket)
     kernel_target = own.kernel_target(target)
     del target
+    held = HeldOut(held_values, held_rows, np.empty(held_values.shape[1], np.int32))
     tree = grow_tree(
         predictors,
         rows,
@@ -104,11 +105,13 @@ def _score_fold(
         own,
         limits,
         progress,
-        held_out=HeldOut(held_values, held_rows),
+        held_out=held,
         rows_done=rows_done,
     )
-    tree = prune(tree, limits.cp)
-    leaves = tree.leaves_of(held_values, held_rows)
+    collapse = unsplit_at(tree, limits.cp)
+    # In preorder, the last node that remains before a pruned one is the leaf that it became.
+    home = np.searchsorted(tree.surviving(collapse), np.arange(len(tree)), "right") - 1
+    tree, leaves = tree.collapsed(collapse), home[held.leaves[held_rows]]
     scale = objective.class_scale * shares_kept
     return _Scored(
         tree,

@@ -108,12 +108,12 @@ def grow_tree(
 
     A tree that is only to predict the `held_out` rows gets just the surrogates that are used.
     """
-    held_values, held_rows = held_out or (predictors.values, rows[:0])
+    held = held_out or HeldOut(predictors.values, rows[:0], np.zeros(0, np.int32))
     nodes, totals, splits, levels = grow(
         predictors,
         _copies(predictors, rows, target),
-        HeldOut(held_values, held_rows.astype(np.int32)),
-        _scratch(predictors, len(rows), len(held_rows), objective.spec.class_count),
+        held._replace(rows=held.rows.astype(np.int32)),
+        _scratch(predictors, len(rows), len(held.rows), objective.spec.class_count),
         _rules(objective, limits, held_out is None),
         *root_split,
         progress.stop_flag,

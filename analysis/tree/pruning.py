@@ -17,9 +17,14 @@ def complexities(tree: Tree) -> np.ndarray:
     return collapse_points(tree.right, risk, tree.is_link) / (risk[0] or 1.0)
 
 
+def unsplit_at(tree: Tree, cp: float) -> np.ndarray:
+    """Per node, whether pruning at cp leaves it unsplit."""
+    return complexities(tree) <= cp + TIE
+
+
 def prune(tree: Tree, cp: float) -> Tree:
     """The smallest subtree with the least relative risk + cp × leaves."""
-    return tree.collapsed(complexities(tree) <= cp + TIE)
+    return tree.collapsed(unsplit_at(tree, cp))
 
 
 @dataclass(frozen=True, eq=False)

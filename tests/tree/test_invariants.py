@@ -245,12 +245,13 @@ def test_a_fold_finds_every_surrogate_that_its_held_out_rows_use(target):
     own, held = model.values(model.data), model.values(mixed_table(80, seed=1, missing=0.3))
     ranked, objective = rank(model.predictors, own, Progress()), model.fitted.grown.objective
     observed = target_of(model.data, model.roles, model.outcome)
+    leaves = np.zeros(80, np.int32)
     full, fold = (
         grow_tree(
             ranked, np.arange(600), objective.kernel_target(observed), objective,
             Limits(cp=0), Progress(), held_out=held_out,
         )
-        for held_out in (None, HeldOut(held, np.arange(80)))
+        for held_out in (None, HeldOut(held, np.arange(80), leaves))
     )  # fmt: skip
     assert 0 < fold.nodes["surrogates"].sum() < full.nodes["surrogates"].sum()
-    np.testing.assert_array_equal(fold.leaves_of(held), full.leaves_of(held))
+    np.testing.assert_array_equal(leaves, full.leaves_of(held))

@@ -53,11 +53,11 @@ def scan_means(
         row = entries[position] & ROW_MASK
         left += pairs[row, 0]
         total += pairs[row, 1]
-    winner = -1
+    winner, cells = -1, pairs.reshape(-1)  # flat, which spares a multiplication for each row
     for position in range(minbucket - 1, present - minbucket):
-        row = entries[np.uint64(position)] & ROW_MASK
-        left += pairs[row, 0]
-        total += pairs[row, 1]
+        first = np.uint64(2) * (entries[np.uint64(position)] & ROW_MASK)
+        left += cells[first]
+        total += cells[first + np.uint64(1)]
         excess = total - shift * left
         if excess * excess > bar * left * (mass - left) and value_changes(entries, position):
             gain = mean_gain(criterion, left, excess, mass, mean)

@@ -20,26 +20,6 @@ EXHAUSTIVE_LEVELS = 15
 ORDERING_CLASSES = 8
 
 
-@kernel
-def fill_histogram(
-    bins: np.ndarray,
-    first_bins: np.ndarray,
-    pairs: np.ndarray,
-    by_class: bool,
-    histogram: np.ndarray,
-) -> None:
-    histogram[:] = 0
-    for row in range(len(bins)):
-        mass = pairs[row, 0]
-        column = np.uint64(SUMS + int(pairs[row, 1]) if by_class else SUMS)
-        amount = mass if by_class else pairs[row, 1]
-        for slot in range(bins.shape[1]):
-            at = np.uint64(first_bins[slot] + bins[row, slot])
-            histogram[at, COUNT] += 1
-            histogram[at, BIN_MASS] += mass
-            histogram[at, column] += amount
-
-
 @inlined
 def gather_bins(histogram: np.ndarray, needed: int, order: np.ndarray, sums: np.ndarray) -> int:
     """List the bins that have some of `needed` in `order`, and add them up in `sums[1]`."""
@@ -47,7 +27,15 @@ def gather_bins(histogram: np.ndarray, needed: int, order: np.ndarray, sums: np.
     for at in range(len(histogram)):
         order[np.uint64(count)] = at
         count += histogram[at, needed] > 0
-    for k in range(sums.shape[1]):
+    rows = mass = first = 0.0  # side by side, since each addition waits for the one before
+    for position in range(count):
+        at = order[position]
+        rows += histogram[np.uint64(at), COUNT]
+        mass += histogram[np.uint64(at), BIN_MASS]
+        first += histogram[np.uint64(at), SUMS]
+    sums[1, COUNT], sums[1, BIN_MASS], sums[1, SUMS] = rows, mass, first
+    sums[0, COUNT] = sums[0, BIN_MASS] = sums[0, SUMS] = 0.0
+    for k in range(SUMS + 1, sums.shape[1]):
         total = 0.0
         for position in range(count):
             total += histogram[np.uint64(order[position]), k]

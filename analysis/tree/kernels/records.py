@@ -110,6 +110,7 @@ class HeldOut(NamedTuple):
 
     values: np.ndarray  # [column, row]
     rows: np.ndarray
+    leaves: np.ndarray  # per row of `values`; growing fills in those of `rows`
 
 
 class Scratch(NamedTuple):
