@@ -166,7 +166,7 @@ def deviance_power(model: Model) -> float | None:
 
 
 def result_of(
-    model: Model, scores: np.ndarray, target: Target, power: float | None = None
+    model: Model, scores: np.ndarray, target: Target, power: float | None = None, drawn: bool = True
 ) -> Result:
     """`power` asks for another family's deviance, so that models can be compared on one."""
     actual, weight, exposure = target
@@ -175,7 +175,7 @@ def result_of(
         wrong = probability_errors(codes, scores, weight)
         if count == 2:
             roc = roc_curve(scores[:, model.event], codes == model.event, weight)
-            return BinaryResult(roc.ready_to_draw(), wrong)
+            return BinaryResult(roc.ready_to_draw() if drawn else roc, wrong)
         matrix = np.bincount(codes * count + model.decide(scores), weight, count * count)
         curves = tuple(roc_curve(scores[:, code], codes == code, weight) for code in range(count))
         return ClassesResult(matrix.reshape(count, count), curves, wrong)

@@ -13,7 +13,7 @@ _RANKING = ("auc", "accuracy", "log_loss", "brier", "deviance", "rmse", "mae")
 def measures(model: Model, predictions: np.ndarray, target: Target) -> dict[str, float]:
     """The one that ranks the project's models comes first. Rows with no prediction are left out."""
     known = predicted_rows(predictions)
-    found = figures(model, result_of(model, predictions[known], target.take(known)))
+    found = figures(model, result_of(model, predictions[known], target.take(known), drawn=False))
     return {name: value for name, value in found.items() if name in _RANKING}
 
 

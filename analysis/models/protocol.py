@@ -40,6 +40,15 @@ class Decomposition(NamedTuple):
     scale: str = ""  # the scores' name, unless they are the predictions
 
 
+class Shuffling(NamedTuple):
+    """Some rows' scores, and what shuffling predictors among those rows adds to them."""
+
+    scores: np.ndarray  # [row, score]
+    # From the predictors' places and [shuffle, row] orders, to [shuffle, row, score].
+    changes: Callable[[list[int], np.ndarray], np.ndarray]
+    predict: Predict  # from scores to what Fitted.predict gives
+
+
 @dataclass(frozen=True, eq=False)
 class Fitted:
     """What a family learns: plain arrays and numbers, which are saved field by field.
@@ -96,9 +105,13 @@ class Fitted:
         """Predictions for Fit.rows by members that did not see them; NaN where all did."""
         return None
 
-    def out_of_bag_predictor(self, positions: np.ndarray) -> Predict:
-        """Likewise for other values of the rows at those places in Fit.rows, or at −1 if new."""
-        raise NotImplementedError
+    def shuffling(self, values: np.ndarray, positions: np.ndarray | None) -> Shuffling | None:
+        """For those rows, if it knows a quicker way than to predict them anew.
+
+        A model with out-of-bag figures must. It gets the rows' places in Fit.rows, or −1 if new,
+        and predicts each by the members that did not see it.
+        """
+        return None
 
     @property
     def size(self) -> float:

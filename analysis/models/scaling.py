@@ -29,18 +29,14 @@ class Scaling:
     def __len__(self) -> int:
         return len(self.columns)
 
-    def _feature(self, at: int, values: np.ndarray) -> np.ndarray:
-        column, code = values[self.columns[at]], self.codes[at]
-        if code != NUMBER:
-            return np.isnan(column) if code == MISSING else column == code
-        scaled = np.nan_to_num((column - self.centres[at]) / self.scales[at])
-        return np.clip(scaled, -_FURTHEST, _FURTHEST)
-
     def dense(self, values: np.ndarray) -> np.ndarray:
         """[row, feature]. A missing number is at the mean."""
-        features = np.empty((len(self), values.shape[1]))
-        for at in range(len(self)):
-            features[at] = self._feature(at, values)
+        features, codes = values[self.columns].astype(float, copy=False), self.codes
+        number, level, flag = codes == NUMBER, codes >= 0, codes == MISSING
+        scaled = (features[number] - self.centres[number, None]) / self.scales[number, None]
+        features[number] = np.clip(np.nan_to_num(scaled), -_FURTHEST, _FURTHEST)
+        features[level] = features[level] == codes[level, None]
+        features[flag] = np.isnan(features[flag])
         return features.T
 
     def blocks(self, values: np.ndarray) -> Iterator[np.ndarray]:

@@ -196,7 +196,7 @@ def importance(subject: Subject, progress: Progress) -> Iterator[Block]:
     (names, means, spreads), measure = found.ranked(), METRICS[found.measure].title
     yield Paragraph(
         f"How much worse the {measure} gets, on {found.rows}, when one predictor's values are "
-        "shuffled."
+        f"shuffled.{found.screening}"
     )
     count = min(max(int(np.sum(means > 0)), 1), MOST_IMPORTANT)
     lines = [(names[at], rounded(means[at], 3), rounded(spreads[at], 2)) for at in range(count)]

@@ -10,12 +10,13 @@ from analysis.core.progress import Progress
 from analysis.explain import shapley
 from analysis.families.tree.fitted import FittedTree, GrownTree, level_counts, ranked_gains
 from analysis.metrics.errors import softmax
-from analysis.models.protocol import Decomposition, Fitted
+from analysis.models.protocol import Decomposition, Fitted, Shuffling
 from analysis.models.training import Outcome
 from analysis.prepare.encoding import Predictor
 from analysis.tree.grove import Grove, add_outputs, by_blocks
 from analysis.tree.growing import Limits
 from analysis.tree.objectives import Objective
+from analysis.tree.shuffling import ShuffledSums
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +90,12 @@ class TreeEnsemble(Fitted):
             return sums
 
         return by_blocks(add_up, values)
+
+    def shuffling(self, values: np.ndarray, positions: np.ndarray | None) -> Shuffling | None:
+        if not self.scale:
+            return None
+        sums = ShuffledSums(self.grove, self.outputs, values)
+        return Shuffling(self.scores(values), sums.changes, self.from_scores)
 
     def gains(self, column_count: int) -> np.ndarray:
         return self.grove.gains(column_count)

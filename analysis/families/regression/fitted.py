@@ -17,10 +17,11 @@ from analysis.families.regression.distributions import TRAITS, Distribution
 from analysis.families.regression.form import LinearForm
 from analysis.families.regression.formula import Shape, Use, parse_formula
 from analysis.families.regression.scale import Scale
+from analysis.families.regression.shuffling import linear_shuffling
 from analysis.families.regression.stepwise import TraceStep
 from analysis.families.regression.tables import Axis, FactorTable, Key, Totals, factor_name
 from analysis.families.regression.terms import column_labels
-from analysis.models.protocol import Decomposition, Fitted
+from analysis.models.protocol import Decomposition, Fitted, Shuffling
 from analysis.models.training import Outcome, TrainingData
 from analysis.prepare.encoding import Predictor
 from analysis.tree.rules import EVERY_LEVEL
@@ -52,6 +53,9 @@ class FittedLinear(Fitted):
 
     def predict(self, values: np.ndarray) -> np.ndarray:
         return self.form.predict(values)
+
+    def shuffling(self, values: np.ndarray, positions: np.ndarray | None) -> Shuffling:
+        return linear_shuffling(self.form, values)
 
     @property
     def automatic(self) -> "FittedLinear":

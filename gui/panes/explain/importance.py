@@ -88,5 +88,5 @@ class ImportancePage(Page):
         self.caption.setText(
             f"Each column was shuffled {SHUFFLES} times among {found.rows}, whose {metric.title} "
             f"is otherwise {rounded(found.intact[measure])}. A line shows one standard deviation "
-            "either way. Columns that tell the same story share the credit."
+            f"either way. Columns that tell the same story share the credit.{found.screening}"
         )
