@@ -79,7 +79,7 @@ def lightened(settings: Values, space: Space) -> dict[str, Value]:
     """What saves time in the folds, and changes little in the order of the candidates."""
     if "trees" in space or settings.get("trees", 0) <= FEWEST_TREES:
         return {}
-    return {"trees": max(settings["trees"] // 4, FEWEST_TREES)}
+    return {"trees": max(settings["trees"] // 5, FEWEST_TREES)}
 
 
 def grid(space: Space) -> list[dict[str, Value]]:

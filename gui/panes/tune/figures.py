@@ -24,7 +24,7 @@ def figure_fields(trials: Trials, measure: str) -> list[Field]:
 
 def _shortcuts_text(trials: Trials) -> str:
     text = "".join(
-        f" Each had {value:,} {name}, and is applied with {trials.fixed[name]:,}."
+        f" All were tried with {value:,} {name}, and are applied with {trials.fixed[name]:,}."
         for name, value in trials.lightened.items()
     )
     if dropped := sum(each.dropped for each in trials.done):
