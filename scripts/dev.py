@@ -97,6 +97,7 @@ def setup() -> None:
     python("-m", "pip", "install", "--quiet", "-c", "constraints.txt", "-e", ".[dev]")
     print("Compiling the tree engine…", flush=True)
     python("-m", "analysis.models.warm_up")
+    python("-m", "compileall", "-q", "analysis", "gui")  # as pip does for the libraries
     stamp.write_text(wanted)
 
 

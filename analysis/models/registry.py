@@ -8,7 +8,7 @@ from importlib import import_module
 from analysis.core.errors import InputError
 from analysis.core.wording import listed, quoted
 from analysis.models.many_levels import with_many_levels
-from analysis.models.protocol import Family
+from analysis.models.protocol import Family, Fitted
 
 BASELINE_KIND = "baseline"
 # In the order in which they are offered. The module declares the kind under its name in capitals.
@@ -55,3 +55,12 @@ def family_of(kind: str) -> Family:
 
 def families() -> Iterator[Family]:
     return map(family_of, KINDS)
+
+
+def fitted_type(tag: str) -> type[Fitted]:
+    """Families are loaded until it is found. Nearly every project has a baseline."""
+    for kind in (BASELINE_KIND, *KINDS):
+        for each in family_of(kind).fitted_types:
+            if each.tag == tag:
+                return each
+    raise KeyError(tag)

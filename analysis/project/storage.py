@@ -23,7 +23,7 @@ from analysis.core.wording import listed, quoted
 from analysis.data.sources import TableStep
 from analysis.data.table import Column, Table
 from analysis.models.protocol import Fitted
-from analysis.models.registry import families
+from analysis.models.registry import fitted_type
 from analysis.prepare.step import Step
 from analysis.prepare.steps import STEPS
 from analysis.project.integrity import BrokenModel, check_project
@@ -58,21 +58,21 @@ def _converter() -> cattrs.Converter:
     """Dataclasses become JSON objects. A step or a fitted model says which kind it is."""
     converter = make_converter(forbid_extra_keys=True, detailed_validation=False)
 
-    def by_tag(base: type, kinds: Mapping[str, type]) -> None:
+    def by_tag(base: type, kind_of: Callable[[str], type]) -> None:
         def write(value: Any) -> dict[str, Any]:
             return {"type": value.tag} | make_dict_unstructure_fn(type(value), converter)(value)
 
         def read(fields: dict[str, Any], _: type) -> Any:
-            kind = kinds[fields["type"]]
+            kind = kind_of(fields["type"])
             rest = {name: value for name, value in fields.items() if name != "type"}
             return make_dict_structure_fn(kind, converter)(rest, kind)
 
         converter.register_unstructure_hook_func(lambda hint: hint is base, write)
         converter.register_structure_hook_func(lambda hint: hint is base, read)
 
-    by_tag(Step, STEPS)
-    by_tag(TableStep, TABLE_STEPS)
-    by_tag(Fitted, {each.tag: each for family in families() for each in family.fitted_types})
+    by_tag(Step, STEPS.__getitem__)
+    by_tag(TableStep, TABLE_STEPS.__getitem__)
+    by_tag(Fitted, fitted_type)
     return converter
 
 

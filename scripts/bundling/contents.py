@@ -17,6 +17,7 @@ Entry = tuple[str, str, str]  # the name in the bundle, the source, and PyInstal
 OPTIMISATION = 2  # without docstrings, which are a quarter of the bytecode
 # Imported from compiled code or by name, where PyInstaller cannot see it.
 HIDDEN_IMPORTS = [
+    *collect_submodules("analysis.cli"),
     *collect_submodules("analysis.families"),
     "clevercsv.cabstraction",
     "clevercsv.cparser",

@@ -5,7 +5,6 @@ import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -94,6 +93,10 @@ def dates_from_numbers(numbers: np.ndarray) -> np.ndarray:
 
 def parse_dates(texts: list[str], layout: str) -> np.ndarray:
     """In UTC, and NaT for what is no such date."""
+    if not any(texts):  # most text is not spelled like a date, and pandas is slow to load
+        return np.full(len(texts), np.datetime64("NaT"), DATE_TYPE)
+    import pandas as pd
+
     moments = pd.to_datetime(texts, format=layout, errors="coerce", utc=True)
     return moments.tz_localize(None).to_numpy(DATE_TYPE)
 
