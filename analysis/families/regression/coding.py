@@ -16,9 +16,17 @@ from analysis.prepare.encoding import Predictor
 from analysis.tree.rules import Condition, cut_text
 
 MOST_COEFFICIENTS = 5_000
+MOST_PENALISED = 60_000  # in all equations together, which need no matrix of their pairs
 _FAR_FOR_POWERS, _FAR_FOR_PRODUCTS = 5, 10_000  # standard deviations from zero
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _NUMBER_SHAPES = (Shape.POLY, Shape.SPLINE, Shape.BANDS, Shape.RANGE)
+
+
+def _median(x: np.ndarray) -> float:
+    """It reorders `x`. NumPy's takes five times as long, by selecting three places and not one."""
+    half = len(x) // 2
+    x.partition(half)
+    return x[half] if len(x) % 2 else (x[:half].max() + x[half]) / 2
 
 
 def learn_fills(predictors: Sequence[Predictor], values: np.ndarray) -> np.ndarray:
@@ -27,7 +35,7 @@ def learn_fills(predictors: Sequence[Predictor], values: np.ndarray) -> np.ndarr
     for at, (predictor, x) in enumerate(zip(predictors, values, strict=True)):
         if len(known := x[~np.isnan(x)]):
             coded = predictor.kind is Kind.CATEGORY
-            fills[at] = np.bincount(known.astype(np.intp)).argmax() if coded else np.median(known)
+            fills[at] = np.bincount(known.astype(np.intp)).argmax() if coded else _median(known)
     return fills
 
 
@@ -217,12 +225,13 @@ def widest(terms: Sequence[Term]) -> str:
     return listed([f"{quoted(term.label)} ({term.width:,})" for term in ranked])
 
 
-def refuse_too_many(terms: Sequence[Term], equations: int) -> None:
-    count = (1 + sum(term.width for term in terms)) * equations
-    if count > MOST_COEFFICIENTS:
+def refuse_too_many(terms: Sequence[Term], equations: int, penalised: bool = False) -> None:
+    width = 1 + sum(term.width for term in terms)
+    most = min(MOST_COEFFICIENTS * equations, MOST_PENALISED) if penalised else MOST_COEFFICIENTS
+    if width * equations > most:
         each = f", in each of {equations:,} equations" if equations > 1 else ""
         raise InputError(
-            f"This model would have {count:,} coefficients, and the limit is "
-            f"{MOST_COEFFICIENTS:,}. The most come from {widest(terms)}{each}. Pool rare levels, "
+            f"This model would have {width * equations:,} coefficients, and the limit is "
+            f"{most:,}. The most come from {widest(terms)}{each}. Pool rare levels, "
             "leave out terms, or fit a tree."
         )

@@ -1,24 +1,38 @@
 """The design matrix, held without its zeros: a category takes one slot, whatever its levels."""
 
+import copy
 from collections.abc import Sequence
 
 import numpy as np
 
 from analysis.core.errors import InputError
+from analysis.core.one_thread import one_blas_thread
 from analysis.core.progress import Progress
 from analysis.core.threads import map_on_threads
 from analysis.core.wording import quoted
 from analysis.families.regression.algebra import block
 from analysis.families.regression.kernels import products
+from analysis.families.regression.kernels.descent import Columns
 from analysis.families.regression.terms import Term, spans
 
 _LARGEST_ENTRY = 1e100
 _MOST_BYTES = 8 << 30
-_BLAS_FROM_COLUMNS = 40
-_BUILT_ROWS = 1 << 15
+_BLAS_GAIN = 10  # how many of its multiplications take the time of one of ours
+_BUILT_ROWS, _CACHED_ROWS = 1 << 15, 1 << 12
+_PRODUCTS_PER_CHUNK = 1 << 20
 _WORK_PER_CHECK = 1 << 26
 # The number of parts follows from the data alone, so that no sum depends on the threads.
 _ROWS_PER_PART, _MOST_PARTS, _WIDEST_IN_PARTS = 100_000, 8, 1_000
+
+
+def _products(factors: np.ndarray, gap: int) -> np.ndarray:
+    """Of each two rows that are at least `gap` apart, in the order of `triu_indices`."""
+    count, start = len(factors) - gap, 0
+    found = np.empty((count * (count + 1) // 2, factors.shape[1]))
+    for at in range(count):
+        np.multiply(factors[at], factors[at + gap :], out=found[start : start + count - at])
+        start += count - at
+    return found
 
 
 class Design:
@@ -33,12 +47,13 @@ class Design:
         self._order = np.argsort(flagged, kind="stable")  # the kernels want dense columns first
         self._place = np.argsort(self._order)
         dense, slots = int(np.sum(~flagged)), sum(t.slot_count for t in terms if t.has_flags)
+        self.entries = dense + slots  # of a row
         if self.rows * (8 * dense + 12 * slots) > _MOST_BYTES:
             raise InputError(
                 f"{len(terms):,} terms on {self.rows:,} rows would need more than "
                 f"{_MOST_BYTES >> 30} GB of memory. Use fewer terms or fewer rows."
             )
-        self._dense = np.ones((self.rows, dense))
+        self._dense = np.ones((dense, self.rows))  # BLAS is quickest along long rows
         self._columns = np.empty((self.rows, slots), np.uint32)
         self._values = np.empty((self.rows, slots))
         with np.errstate(over="ignore", invalid="ignore"):
@@ -47,7 +62,7 @@ class Design:
         self.means = self.column_sums(np.ones(self.rows)) / self.rows
         self._centres = np.where(flagged, 0, self.means)
         self._centres[0] = 0
-        self._dense -= self._centres[~flagged]
+        self._dense -= self._centres[~flagged, None]
 
     def _build(self, rows: slice, values: np.ndarray, fills: np.ndarray) -> None:
         slot = 0
@@ -64,28 +79,53 @@ class Design:
                     self._values[rows, slot] = value * (column < term.width)
                     slot += 1
                 else:
-                    self._dense[rows, first + column] = value
+                    self._dense[first + column, rows] = value
 
-    def _part(self, rows: slice = slice(None)) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return self._dense[rows], self._columns[rows], self._values[rows]
+    def _part(self, rows: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return np.ascontiguousarray(self._dense[:, rows].T), self._columns[rows], self._values[rows]
 
     def _chunks(self, start: int, stop: int) -> list[slice]:
-        entries = self._dense.shape[1] + self._columns.shape[1]
-        size = max(_WORK_PER_CHECK // entries**2, 256)
+        size = max(min(_WORK_PER_CHECK // self.entries**2, _CACHED_ROWS), 1024)
         return [slice(at, min(at + size, stop)) for at in range(start, stop, size)]
 
+    def take(self, rows: np.ndarray) -> "Design":
+        """Those rows, with the same centres."""
+        part = copy.copy(self)
+        part._columns, part._values = (x.take(rows, axis=0) for x in (self._columns, self._values))
+        part._dense, part.rows = self._dense.take(rows, axis=1), len(rows)
+        return part
+
+    def by_column(self) -> Columns:
+        rows, slots = np.nonzero(self._values)
+        places = self._columns[rows, slots].astype(np.min_scalar_type(self.width))
+        order = np.argsort(places, kind="stable")
+        starts = np.searchsorted(places[order], np.arange(self.width + 1)).astype(np.uint64)
+        entries = rows[order].astype(np.uint32), self._values[rows, slots][order]
+        return self._dense, starts, *entries, self._place
+
+    @one_blas_thread()
     def times(self, beta: np.ndarray) -> np.ndarray:
-        return products.times_vector(*self._part(), beta[self._order])
+        """[..., row] from [..., column]."""
+        vectors = np.atleast_2d(beta).take(self._order, axis=1)
+        results = vectors[:, : len(self._dense)] @ self._dense
+        if self._columns.size:
+            products.add_slots_times(self._columns, self._values, vectors, results)
+        return results.reshape(*beta.shape[:-1], self.rows)
 
+    @one_blas_thread()
     def column_sums(self, weight: np.ndarray) -> np.ndarray:
-        sums = np.zeros(self.width)
-        products.add_column_sums(*self._part(), weight, sums)
-        return sums[self._place]
+        """[..., column] from [..., row]."""
+        weights = np.ascontiguousarray(np.atleast_2d(weight))
+        sums = np.zeros((len(weights), self.width))
+        sums[:, : len(self._dense)] = weights @ self._dense.T
+        if self._columns.size:
+            products.add_slot_sums(self._columns, self._values, weights, sums)
+        return sums.take(self._place, axis=1).reshape(*weight.shape[:-1], self.width)
 
+    @one_blas_thread()
     def cross_products(self, weight: np.ndarray) -> np.ndarray:
-        """X'WX."""
-        dense = self._dense.shape[1]
-        narrow = dense < _BLAS_FROM_COLUMNS
+        """X'WX, for weights that are not negative."""
+        dense = len(self._dense)
         most = _MOST_PARTS if self.width < _WIDEST_IN_PARTS else 1
         parts = min(self.rows // _ROWS_PER_PART, most) or 1
 
@@ -93,17 +133,41 @@ class Design:
             half = np.zeros((self.width, self.width))
             for rows in self._chunks(self.rows * part // parts, self.rows * (part + 1) // parts):
                 self.progress.check()
-                products.add_cross_products(*self._part(rows), weight[rows], narrow, half)
-                if not narrow:
-                    numbers = self._dense[rows]
-                    half[:dense, :dense] += np.tril((numbers.T * weight[rows]) @ numbers)
+                if self._columns.size:
+                    products.add_cross_products(*self._part(rows), weight[rows], half)
+                numbers = self._dense[:, rows] * np.sqrt(weight[rows])
+                half[:dense, :dense] += numbers @ numbers.T
             return half
 
         half = add(0) if parts == 1 else np.sum(map_on_threads(add, range(parts), self.progress), 0)
-        half[np.diag_indices(self.width)] /= 2
+        if not self._columns.size:
+            return half
+        half[:dense, :dense] /= 2
+        half[range(dense, self.width), range(dense, self.width)] /= 2
         half += half.T
         self.progress.check()
         return block(half, self._place)
+
+    @one_blas_thread()
+    def paired_cross_products(self, weight: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        """[pair, column, column]: X'WX with the weights times each two different rows of `shares`.
+
+        With many pairs and few columns, it is one product of the pairs of each.
+        """
+        pairs, (left, right) = np.triu_indices(len(shares), 1), np.triu_indices(self.width)
+        if len(left) * (len(pairs[0]) / _BLAS_GAIN + 4) > len(pairs[0]) * self.entries**2 / 2:
+            weights = (weight * shares[a] * shares[b] for a, b in zip(*pairs, strict=True))
+            return np.array([self.cross_products(each) for each in weights])
+        sums = np.zeros((len(pairs[0]), len(left)))
+        size = max(_PRODUCTS_PER_CHUNK // max(sums.shape), 256)
+        for start in range(0, self.rows, size):
+            self.progress.check()
+            rows = np.arange(start, min(start + size, self.rows))
+            x = self.take(rows).times(np.eye(self.width))
+            sums += _products(shares[:, rows], 1) @ _products(x * np.sqrt(weight[rows]), 0).T
+        cells = np.empty((self.width, self.width), np.intp)
+        cells[left, right] = cells[right, left] = np.arange(len(left))
+        return sums.take(cells, axis=1)
 
     def crossed_with(self, cells: np.ndarray, count: int, weight: np.ndarray) -> np.ndarray:
         """[cell, column]: Z'WX, where Z has a flag for each cell."""
@@ -114,25 +178,28 @@ class Design:
         for columns, values in zip(self._columns.T, self._values.T, strict=True):
             sums += np.bincount(starts + columns, weight * values, len(sums))
         crossed = sums.reshape(count, -1)
-        crossed[:, : self._dense.shape[1]] = flags @ self._dense
+        crossed[:, : len(self._dense)] = flags @ self._dense.T
         return crossed[:, self._place]
 
     def quadratic_forms(self, matrix: np.ndarray) -> np.ndarray:
         """x'Mx for each row."""
-        matrix, dense = block(matrix, self._order), self._dense.shape[1]
+        matrix, dense = block(matrix, self._order), len(self._dense)
         forms = np.empty(self.rows)
         for rows in self._chunks(0, self.rows):
             self.progress.check()
-            numbers = self._dense[rows]
+            numbers = self._dense[:, rows].T
             forms[rows] = np.einsum("ij,ij->i", numbers @ matrix[:dense, :dense], numbers)
             forms[rows] += products.quadratic_forms(*self._part(rows), matrix)
         return forms
 
     def spreads(self, weight: np.ndarray) -> np.ndarray:
         """Each column's weighted standard deviation with divisor n; 0 for a constant one."""
-        moments = self.cross_products(weight / weight.sum())
-        variance = np.diag(moments) - moments[0] ** 2
-        return np.sqrt(np.where(variance > 1e-11 * np.diag(moments), variance, 0))
+        weight, squares = weight / weight.sum(), np.zeros((1, self.width))
+        squares[0, : len(self._dense)] = np.einsum("ji,ji,i->j", *[self._dense] * 2, weight)
+        products.add_slot_sums(self._columns, self._values**2, weight[None], squares)
+        second = squares[0, self._place]
+        variance = second - self.column_sums(weight) ** 2
+        return np.sqrt(np.where(variance > 1e-11 * second, variance, 0))
 
     def uncentred(self, beta: np.ndarray, sign: int = 1) -> np.ndarray:
         """[..., column] coefficients for the columns as the terms define them."""

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from analysis.core.wording import counted
+from analysis.families.regression.links import TINY
 from analysis.metrics.errors import tweedie_deviances
 from analysis.models.training import Outcome
 
@@ -88,14 +89,17 @@ class Distribution:
             return mean * mean ** (self.parameter - 1)
         if self.name == "negative_binomial":  # statsmodels would raise a mean below 2e-16 to that
             return mean + mean**2 / self.parameter
-        return self._family.variance(mean)
+        # The penalised families have their own, since loading statsmodels outlasts most paths.
+        if self.name == "binomial":
+            return np.maximum(mean * (1 - mean), TINY)
+        return mean ** (self.power or 0)
 
     def deviances(self, y: np.ndarray, mean: np.ndarray) -> np.ndarray:
         """Of each row, at weight 1."""
-        if self.name in ("gamma", "tweedie"):
+        if self.name == "gaussian":
+            return (y - mean) ** 2
+        if self.name in ("poisson", "quasi_poisson", "gamma", "tweedie"):
             return tweedie_deviances(y, mean, self.traits.power or self.parameter)
-        if self.name == "binomial" and not np.any((y > 0) & (y < 1)):
-            return -2 * np.log(np.abs(1 - y - mean))  # one log, in under half statsmodels' time
         return self._family.resid_dev(y, mean) ** 2
 
     def log_likelihood(

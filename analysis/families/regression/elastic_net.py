@@ -1,7 +1,9 @@
 """Fitting ridge, lasso and the elastic net: the path, its cross-validation, and one lambda."""
 
 import math
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -11,92 +13,105 @@ from analysis.core.progress import Progress
 from analysis.core.settings import Values
 from analysis.core.threads import map_on_threads
 from analysis.core.wording import rounded
+from analysis.families.regression.coding import learn_fills
 from analysis.families.regression.fitted import FittedNet, PenaltyPath
-from analysis.families.regression.penalised import PathSolver
+from analysis.families.regression.likelihood import Likelihood
+from analysis.families.regression.penalised import EXACT, ROUGH, PathSolver
 from analysis.families.regression.problem import Problem, likelihood_of, set_up
+from analysis.families.regression.tree_terms import origin_of
 from analysis.models.protocol import Fit
 from analysis.models.training import TrainingData
 
 STEPS = 100
-_EXACT, _ROUGH = 1e-13, 1e-7  # for the path that is kept, and for those of the folds
-_WIDEST_ON_THREADS = 2_000
+_ENTRIES_AT_ONCE = 1 << 27  # in the designs of all the folds that are being fitted
+
+Step = tuple[float, np.ndarray, float]  # lambda, coefficients, deviance
 
 
-def _whole_path(
-    problem: Problem, solver: PathSolver, wanted: float | None, progress: Progress
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Lambdas, coefficients and deviances. It ends early once the fit has stopped improving."""
-    design = problem.likelihood.design
-    reach = 1e-4 if design.rows >= design.width else 1e-2
-    grid = (solver.largest_lambda or 1.0) * np.geomspace(1, reach, STEPS)
-    lambdas: list[float] = []
-    found: list[tuple[np.ndarray, float]] = []
+def _whole_path(solver: PathSolver, lambdas: list[float], wanted: float | None) -> Iterator[Step]:
+    """It ends early once the fit has stopped improving, by glmnet's `fdev` and `devmax`."""
+    found: list[Step] = []
     finished = False
-    for at, penalty in enumerate(np.unique([*grid, grid[0] if wanted is None else wanted])[::-1]):
-        progress.report(at / STEPS)
+    for penalty in lambdas:
         if finished and penalty != wanted:
             continue
-        if (solved := solver.solve(float(penalty))) is None:
+        if (solved := solver.solve(penalty)) is None:
             if not found or (wanted is not None and penalty >= wanted):
                 raise InputError(
                     f"The fit did not converge at lambda {rounded(penalty)}. Use a larger lambda."
                 )
             break
-        lambdas.append(penalty)
-        found.append(solved)
+        found.append((penalty, *solved))
+        yield found[-1]
         if len(found) >= 5:
-            gain, left = found[-2][1] - solved[1], solved[1] / solver.null_deviance
+            gain, left = found[-2][2] - solved[1], solved[1] / solver.null_deviance
             stalled = gain < 1e-5 * (solver.null_deviance - solved[1]) and penalty != wanted
-            finished = finished or left < 1e-3 or (stalled and lambdas[-2] != wanted)
-    betas, deviances = zip(*found, strict=True)
-    return np.array(lambdas), design.uncentred(np.array(betas)), np.array(deviances)
+            finished = finished or left < 1e-3 or (stalled and found[-2][0] != wanted)
+
+
+def _keeps_its_terms(data: TrainingData, settings: Values, problem: Problem) -> bool:
+    """Whether a fold would learn nothing of its own but its fills and its scaling."""
+    factors = (f for term in problem.outline.terms for basis in term.bases for f in basis.factors)
+    return (
+        not (data.relearns or origin_of(settings) or any(f.knots or f.centre for f in factors))
+        and np.array_equal(problem.rows, data.pool)
+        and problem.likelihood.design.rows == len(data.pool)
+        and not problem.basis.shares_kept
+    )
+
+
+def _sides(
+    data: TrainingData,
+    settings: Values,
+    whole: Problem | None,
+    split: tuple[np.ndarray, np.ndarray],
+    progress: Progress,
+) -> tuple[Likelihood, Likelihood] | None:
+    """Of a fold's training rows and its held-out rows, if it has any. `whole` lends its terms."""
+    if whole and not whole.has_gaps:
+        return whole.likelihood.take(split[0]), whole.likelihood.take(split[1])
+    train, held = (data.pool[rows] for rows in split)
+    held = data.judges(held)
+    if not len(held := held[data.target_at(held).weight > 0]):
+        return None
+    if whole:
+        own, problem, values = data, whole, data.values(train)
+        outline = replace(whole.outline, fills=learn_fills(data.predictors, values))
+        distribution, target = whole.likelihood.distribution, data.target_at(train)
+        likelihood = likelihood_of(outline, distribution, whole.basis, values, target, progress)
+    else:
+        problem = set_up(own := data.on(train), settings, progress, penalised=True)
+        outline, likelihood = problem.outline, problem.likelihood
+    basis = replace(problem.basis, shares_kept=())  # held-out rows are never resampled
+    values, target = own.values(held), own.target_at(held)
+    return likelihood, likelihood_of(
+        outline, likelihood.distribution, basis, values, target, progress
+    )
 
 
 def _held_out(
-    data: TrainingData,
-    train: np.ndarray,
-    held: np.ndarray,
-    settings: Values,
-    lambdas: np.ndarray,
-    progress: Progress,
-) -> tuple[np.ndarray, float]:
-    """The held-out rows' mean deviance at each lambda, and their weight."""
-    own, held = data.on(train), data.judges(held)
-    problem = set_up(own, settings, progress, penalised=True)
-    likelihood, values, target = problem.likelihood, own.values(held), own.target_at(held)
-    scored = target.weight > 0
-    if not scored.any():
-        return np.zeros(len(lambdas)), 0.0
-    values, target = values[:, scored], target.take(np.flatnonzero(scored))
-    basis = replace(problem.basis, shares_kept=())  # held-out rows are never resampled
-    judge = likelihood_of(problem.outline, likelihood.distribution, basis, values, target, progress)
-    solver, errors = PathSolver(likelihood, settings["alpha"], _ROUGH), np.zeros(len(lambdas))
-    for at, penalty in enumerate(lambdas.tolist()):
+    sides: tuple[Likelihood, Likelihood] | None, alpha: float, lambdas: list[float]
+) -> tuple[list[float], float]:
+    """The held-out rows' mean deviance at each lambda that converges, and their weight."""
+    if sides is None:
+        return [0.0], 0.0
+    likelihood, judge = sides
+    solver, betas = PathSolver(likelihood, alpha, ROUGH), []
+    for penalty in lambdas:
         if (solved := solver.solve(penalty)) is None:
-            errors[at:] = errors[at - 1] if at else math.inf
             break
-        errors[at] = judge.at(judge.design.centred(likelihood.design.uncentred(solved[0]))).deviance
+        betas.append(solved[0])
+    shaped = np.reshape(betas, (len(betas), likelihood.equations, likelihood.design.width))
+    path = judge.design.centred(likelihood.design.uncentred(shaped))
     weight = float(judge.weight.sum())
-    return np.minimum(errors / weight, 1e150), weight
+    errors = [judge.at(beta.ravel()).deviance / weight for beta in path]
+    return errors or [math.inf], weight
 
 
-def _cross_validate(
-    data: TrainingData, settings: Values, lambdas: np.ndarray, width: int, progress: Progress
-) -> tuple[np.ndarray, np.ndarray]:
-    folds, done = data.folds(settings["folds"]), []
-
-    def run(fold: int) -> tuple[np.ndarray, float]:
-        train, held = (data.pool[rows] for rows in folds.split(fold))
-        result = _held_out(data, train, held, settings, lambdas, progress)
-        done.append(fold)
-        return result
-
-    def watch() -> None:
-        progress.report(len(done) / len(folds))
-
-    most = 1 if width > _WIDEST_ON_THREADS else None
-    results = map_on_threads(run, range(len(folds)), progress, watch, most)
-    errors, weights = (np.array(each) for each in zip(*results, strict=True))
+def _averaged(folds: list[tuple[list[float], float]], steps: int) -> tuple[np.ndarray, np.ndarray]:
+    """The mean error and its standard error. A fold that stopped short keeps its last."""
+    errors = np.minimum([np.take(own, range(steps), mode="clip") for own, _ in folds], 1e150)
+    weights = [weight for _, weight in folds]
     mean = np.average(errors, axis=0, weights=weights)
     spread = np.average((errors - mean) ** 2, axis=0, weights=weights)
     return mean, np.sqrt(spread / max(len(folds) - 1, 1))
@@ -109,16 +124,51 @@ def fit_elastic_net(data: TrainingData, settings: Values, progress: Progress) ->
     if wanted is None and not validates:
         raise InputError("Choosing lambda needs 2 folds or more. Or give lambda as a number.")
     problem = set_up(data, settings, progress, penalised=True)
-    likelihood = problem.likelihood
-    solver = PathSolver(likelihood, settings["alpha"], _EXACT)
-    lambdas, betas, deviances = _whole_path(problem, solver, wanted, progress.stage(0, 2, "path"))
+    likelihood, design, alpha = problem.likelihood, problem.likelihood.design, settings["alpha"]
+    solver = PathSolver(likelihood, alpha, EXACT)
+    reach = 1e-4 if design.rows >= design.width else 1e-2
+    grid = (solver.largest_lambda or 1.0) * np.geomspace(1, reach, STEPS)
+    schedule = np.unique([*grid, grid[0] if wanted is None else wanted])[::-1].tolist()
+    steps: list[Step] = []
+    judged: dict[int, tuple[list[float], float]] = {}
+
+    def follow() -> None:
+        """The folds may be running beside it, and stop where it leaves the schedule."""
+        try:
+            steps.extend(_whole_path(solver, schedule, wanted))
+        finally:
+            schedule[:] = [penalty for penalty, _, _ in steps]
+
+    jobs: list[Callable[[], None]] = [follow]
+    if validates:
+        folds = data.folds(settings["folds"])
+        whole = problem if _keeps_its_terms(data, settings, problem) else None
+
+        def judge(fold: int) -> None:
+            if schedule:
+                sides = _sides(data, settings, whole, folds.split(fold), progress)
+                judged[fold] = _held_out(sides, alpha, schedule)
+
+        jobs += [partial(judge, fold) for fold in range(len(folds))]
+
+    def watch() -> None:
+        done = len(steps) / max(len(schedule), 1) + len(judged)
+        progress.report(done / len(jobs), "cross-validating" if judged else "path")
+
+    # A given lambda may lie beyond a gap in the path, which the folds cannot know ahead of it.
+    most = max(_ENTRIES_AT_ONCE // (design.rows * (design.entries + likelihood.equations)), 2)
+    for batch in [jobs] if wanted is None else [jobs[:1], jobs[1:]]:
+        map_on_threads(lambda job: job(), batch, progress, watch, most)
+    lambdas, betas, deviances = (np.array(each) for each in zip(*steps, strict=True))
     error = spread = None
     if validates:
-        stage = progress.stage(1, 2, "cross-validating")
-        error, spread = _cross_validate(data, settings, lambdas, likelihood.design.width, stage)
-    form = problem.form(betas)
+        error, spread = _averaged([judged[fold] for fold in sorted(judged)], len(steps))
+    betas = design.uncentred(betas.reshape(len(steps), likelihood.equations, -1))
+    if likelihood.equations > 1:  # only their differences matter
+        betas[..., 0] -= betas[..., 0].mean(axis=1, keepdims=True)
+    form = problem.form(betas.reshape(len(steps), -1))
     path = PenaltyPath(
-        settings["alpha"],
+        alpha,
         lambdas,
         form.coefficients,
         solver.spreads,

@@ -97,7 +97,6 @@ ELASTIC_NET = _regression(
     fit_elastic_net,
     FittedNet,
     task=settings.task_of,
-    suits=lambda outcome: len(outcome.classes) <= 2,
     variants=(
         Variant(
             "Lasso",

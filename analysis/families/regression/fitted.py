@@ -260,8 +260,8 @@ class FittedGlm(FittedLinear):
 class PenaltyPath:
     alpha: float
     lambdas: np.ndarray  # falling
-    coefficients: np.ndarray  # [step, column]
-    spreads: np.ndarray  # the columns' standard deviations
+    coefficients: np.ndarray  # [step, coefficient], equation after equation
+    spreads: np.ndarray  # of each coefficient's column, the standard deviation; 0 for an intercept
     deviances: np.ndarray
     null_deviance: float
     cv_error: np.ndarray | None  # the mean held-out deviance
@@ -269,7 +269,7 @@ class PenaltyPath:
 
     @property
     def sizes(self) -> np.ndarray:
-        return np.count_nonzero(self.coefficients[:, 1:], axis=1)
+        return np.count_nonzero(self.coefficients[:, self.spreads > 0], axis=1)
 
     @property
     def explained(self) -> np.ndarray:
@@ -281,8 +281,9 @@ class PenaltyPath:
 
     @property
     def largest_first(self) -> np.ndarray:
-        """The columns but the intercept, by their standardised size over the whole path."""
-        return 1 + np.argsort(-np.abs(self.standardised[:, 1:]).sum(axis=0), kind="stable")
+        """The coefficients but the intercepts, by their standardised size over the whole path."""
+        ranked = np.argsort(-np.abs(self.standardised).sum(axis=0), kind="stable")
+        return ranked[self.spreads[ranked] > 0]
 
     @property
     def choices(self) -> dict[str, int]:
@@ -302,7 +303,8 @@ class FittedNet(FittedLinear):
 
     def at(self, step: int) -> "FittedNet":
         step = min(max(step, 0), len(self.path.lambdas) - 1)
-        form = replace(self.form, coefficients=self.path.coefficients[step : step + 1])
+        own = self.path.coefficients[step].reshape(-1, len(self.form.column_means))
+        form = replace(self.form, coefficients=own)
         return replace(self, form=form, step=step)
 
     @property
@@ -334,7 +336,7 @@ class FittedNet(FittedLinear):
 
     def check(self, predictors: tuple[Predictor, ...], outcome: Outcome) -> None:
         super().check(predictors, outcome)
-        path, steps, width = self.path, len(self.path.lambdas), len(self.form.column_means)
+        path, steps, width = self.path, len(self.path.lambdas), self.form.coefficients.size
         curves = (path.lambdas, path.deviances, path.cv_error, path.cv_standard_error)
         if not (
             0 <= self.step < steps

@@ -19,6 +19,7 @@ class LinearForm:
 
     A number has one equation. Classes have one for each class in `modelled`: with two classes it
     gives that class's probability, and with more, its log odds against the one class left over.
+    A penalised fit leaves no class over, since its result would depend on which.
     """
 
     link: str
@@ -30,6 +31,7 @@ class LinearForm:
     offset: int | None = None  # the predictor that is added as it is
     offset_mean: float = 0.0
     tables: tuple[FactorTable, ...] = ()  # only where there is one equation
+    has_base: bool = True  # whether a class is left over
 
     def effects(self, values: np.ndarray) -> Iterator[tuple[Term, range, np.ndarray]]:
         """Of each term that has any, as [equation, row]."""
@@ -66,7 +68,7 @@ class LinearForm:
         """[row, score] from [equation, row]. Of three or more classes the base scores 0."""
         if len(self.modelled) < 2:
             return eta.T
-        odds = np.zeros((len(eta) + 1, eta.shape[1]))
+        odds = np.zeros((len(eta) + self.has_base, eta.shape[1]))
         odds[list(self.modelled)] = eta
         return odds.T
 
@@ -109,9 +111,10 @@ class LinearForm:
         if not (
             self.link in LINKS
             and len(set(self.modelled) & set(range(classes))) == len(self.modelled)
-            and len(self.modelled) == max(classes - 1, 0)
+            and len(self.modelled) == max(classes - self.has_base, 0)
+            and (self.has_base or classes > 2)
             and [each.shape for each in arrays]
-            == [(max(classes - 1, 1), width), (len(predictors),), (width,)]
+            == [(max(len(self.modelled), 1), width), (len(predictors),), (width,)]
             and all(each.dtype == float and np.isfinite(each).all() for each in arrays)
             and self.offset in (None, *range(len(predictors)))
             and all(term.bases for term in self.terms)

@@ -1,6 +1,5 @@
 """The deviance of a design's coefficients, with its slope and curvature."""
 
-import itertools
 import math
 from dataclasses import dataclass
 from functools import cached_property
@@ -55,13 +54,28 @@ class Likelihood:
             link == "logit"
         )
         self._weighted_exposure = self.weight * self.exposure
+        self._is_exposed = bool(np.any(self.exposure != 1))
+        two_classes = distribution.name == "binomial" and not np.any((self.y > 0) & (self.y < 1))
+        self._other_class = 1 - self.y if two_classes else None
+
+    def take(self, rows: np.ndarray) -> "Likelihood":
+        offset = self.offset[rows] if isinstance(self.offset, np.ndarray) else self.offset
+        design, target = self.design.take(rows), self.target.take(rows)
+        return Likelihood(design, target, offset, self.distribution, self.link)
 
     def parameters(self, columns: np.ndarray) -> np.ndarray:
         """Where those columns' coefficients are in `beta`."""
         return (self.design.width * np.arange(self.equations)[:, None] + columns).ravel()
 
     def mean(self, point: Point) -> np.ndarray:
-        return point.rate * self.exposure
+        return point.rate * self.exposure if self._is_exposed else point.rate
+
+    def deviances(self, mean: np.ndarray) -> np.ndarray:
+        if self._other_class is None:
+            return self.distribution.deviances(self.y, mean)
+        each = self._other_class - mean  # one log, in under half statsmodels' time
+        np.log(np.abs(each, out=each), out=each)
+        return np.multiply(each, -2, out=each)
 
     @cached_property
     def origin(self) -> Point:
@@ -74,10 +88,15 @@ class Likelihood:
             beta[0] = LINKS[self.link].apply(rate) - np.mean(self.offset)
         return self.at(beta)
 
-    def at(self, beta: np.ndarray) -> Point:
-        link, name = LINKS[self.link], self.distribution.name
+    def linear_predictor(self, beta: np.ndarray) -> np.ndarray:
         eta = self.design.times(beta)
         eta += self.offset
+        return eta
+
+    def at(self, beta: np.ndarray, eta: np.ndarray | None = None) -> Point:
+        """`eta` is their linear predictor, if that is known."""
+        link, name = LINKS[self.link], self.distribution.name
+        eta = self.linear_predictor(beta) if eta is None else eta
         with np.errstate(all="ignore"):
             rate = link.inverse(eta)
             possible = not link.positive or eta.min() > 0
@@ -86,7 +105,7 @@ class Likelihood:
                 np.clip(rate, TINY, 1 - TINY, out=rate)
             elif name != "gaussian":
                 possible = possible and rate.min() > 0
-            each = self.distribution.deviances(self.y, rate * self.exposure)
+            each = self.deviances(rate * self.exposure if self._is_exposed else rate)
             deviance = float(np.einsum("i,i", self.weight, each))
         deviance = deviance if possible and deviance < math.inf else math.inf
         return Point(beta, eta, rate, deviance, float(each.max()) if name == "binomial" else 0.0)
@@ -97,7 +116,7 @@ class Likelihood:
 
     def score(self, point: Point) -> np.ndarray:
         """Minus half the deviance's gradient."""
-        return self.design.column_sums(self.row_scores(point))
+        return self.design.column_sums(self.row_scores(point)).ravel()
 
     def row_scores(self, point: Point) -> np.ndarray:
         residual = self.y - self.mean(point)
@@ -107,10 +126,22 @@ class Likelihood:
         return residual
 
     def working_weights(self, point: Point) -> np.ndarray:
-        if self.is_canonical and not self.is_quadratic:  # the link's slope is the variance
+        if self.is_quadratic:
+            return self._weighted_exposure * self.exposure
+        if self.is_canonical:  # the link's slope is the variance
             return self.distribution.variance(point.rate) * self._weighted_exposure
         slope, variance = self._slope_and_variance(point)
         return self.weight * slope * (slope / variance)
+
+    def row_curvatures(self, point: Point) -> np.ndarray:
+        """The true second derivatives where those cannot be negative, and otherwise Fisher's."""
+        weights, power = self.working_weights(point), self.distribution.power or 0
+        if self.link == "log" and 1 < power <= 2:
+            weights *= 2 - power + (power - 1) * self.y / self.mean(point)
+        return weights
+
+    def curvature(self, point: Point) -> np.ndarray:
+        return self.design.cross_products(self.row_curvatures(point))
 
     @cached_property
     def _first_information(self) -> np.ndarray:
@@ -179,46 +210,60 @@ class Likelihood:
 
 
 class Multinomial(Likelihood):
-    """The response is 0 for the base class and k for the class of equation k − 1."""
+    """The response counts the base class first, if there is one, and then each equation's."""
 
-    def __init__(self, design: Design, target: Target, offsets: np.ndarray) -> None:
+    def __init__(
+        self, design: Design, target: Target, offsets: np.ndarray, has_base: bool = True
+    ) -> None:
         super().__init__(design, target, offsets[:, None], Distribution("multinomial"), "logit")
-        self.equations = len(offsets)
+        self.equations, self._bases = len(offsets), int(has_base)
         self._own = (self.y.astype(np.intp), np.arange(design.rows))
 
-    def _odds(self, beta: np.ndarray) -> np.ndarray:
-        each = [self.design.times(own) for own in beta.reshape(self.equations, -1)]
-        return np.vstack([np.zeros(self.design.rows), np.add(each, self.offset)])
+    def take(self, rows: np.ndarray) -> "Multinomial":
+        design, target = self.design.take(rows), self.target.take(rows)
+        return Multinomial(design, target, np.ravel(self.offset), bool(self._bases))
+
+    def linear_predictor(self, beta: np.ndarray) -> np.ndarray:
+        eta = super().linear_predictor(beta.reshape(self.equations, -1))
+        return np.vstack([np.zeros(self.design.rows), eta]) if self._bases else eta
 
     @cached_property
     def origin(self) -> Point:
-        sums = np.bincount(self._own[0], self.weight, self.equations + 1) + 1e-9
+        logs = np.log(np.bincount(self._own[0], self.weight, self._bases + self.equations) + 1e-9)
         beta = np.zeros((self.equations, self.design.width))
-        beta[:, 0] = np.log(sums[1:] / sums[0]) - np.ravel(self.offset)
+        beta[:, 0] = logs[self._bases :] - logs[0] - np.ravel(self.offset)
         return self.at(beta.ravel())
 
-    def at(self, beta: np.ndarray) -> Point:
-        eta = self._odds(beta)
-        shares = np.maximum(softmax(eta.T).T, TINY**2)
+    def at(self, beta: np.ndarray, eta: np.ndarray | None = None) -> Point:
+        eta = self.linear_predictor(beta) if eta is None else eta
+        shares = softmax(eta.T).T
+        np.maximum(shares, TINY**2, out=shares)
         each = -2 * np.log(shares[self._own])
         return Point(beta, eta, shares, float(np.sum(self.weight * each)), float(each.max()))
 
-    def score(self, point: Point) -> np.ndarray:
-        residuals = -point.rate
-        residuals[self._own] += 1
-        return np.concatenate([self.design.column_sums(self.weight * r) for r in residuals[1:]])
+    def row_scores(self, point: Point) -> np.ndarray:
+        residuals = point.rate * -self.weight
+        residuals[self._own] += self.weight
+        return residuals[self._bases :]
+
+    def curvature(self, point: Point) -> np.ndarray:
+        """A class's own block is the sum of those that it shares with each of the others."""
+        count, width = len(point.rate), self.design.width
+        a, b = np.triu_indices(count, 1)
+        matrix, own = np.zeros((count, width, count, width)), np.arange(count)
+        matrix[a, :, b] = matrix[b, :, a] = -self.design.paired_cross_products(
+            self.weight, point.rate
+        )
+        matrix[own, :, own] = -matrix.sum(axis=0).swapaxes(0, 1)
+        first = self._bases * width
+        return matrix.reshape(count * width, -1)[first:, first:]
 
     def _information(self, point: Point) -> np.ndarray:
-        count, width, shares = self.equations, self.design.width, point.rate[1:]
-        matrix = np.empty((count, width, count, width))
-        for a, b in itertools.combinations_with_replacement(range(count), 2):
-            weight = self.weight * shares[a] * ((a == b) - shares[b])
-            matrix[a, :, b] = matrix[b, :, a] = self.design.cross_products(weight)
-        return matrix.reshape(count * width, -1)
+        return self.curvature(point)
 
     def misplaced(self, point: Point) -> np.ndarray:
         return point.rate[self._own] < point.rate.max(axis=0)
 
     def escaping(self, point: Point, step: np.ndarray) -> np.ndarray:
-        move = self._odds(step) - self._odds(0 * step)
+        move = self.linear_predictor(step) - self.linear_predictor(0 * step)
         return np.any((move - move[self._own] < -1e-3) & (point.rate < 1e-6), axis=0)

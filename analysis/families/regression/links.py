@@ -15,6 +15,7 @@ class Link:
     title: str
     class_name: str  # in statsmodels
     own_inverse: Callable[[np.ndarray], np.ndarray] | None = None
+    own_function: Callable[[Any], Any] | None = None
     symmetric: bool = False  # swapping two classes only changes the coefficients' signs
     positive: bool = False  # defined only where eta is above zero
 
@@ -25,8 +26,7 @@ class Link:
         return getattr(links, self.class_name)()
 
     def apply(self, mean: Any) -> Any:
-        """statsmodels' log would raise a mean below 2e-16 to that."""
-        return np.log(mean) if self.class_name == "Log" else self._function(mean)
+        return (self.own_function or self._function)(mean)
 
     def inverse(self, eta: np.ndarray) -> np.ndarray:
         return (self.own_inverse or self._function.inverse)(eta)
@@ -44,12 +44,17 @@ def _exp(eta: np.ndarray) -> np.ndarray:
     return np.exp(np.clip(eta, -LARGEST_EXPONENT, LARGEST_EXPONENT))
 
 
-# The usual links have their own inverses, since loading statsmodels would add half a second to
-# scoring a file. Its exponentials also overflow, and its cloglog gives 0 for any eta below −37.
+def _logit(mean: Any) -> Any:
+    return np.log(mean / (1 - mean))
+
+
+# The usual links have their own formulas, since loading statsmodels would add half a second to
+# scoring a file. Its exponentials also overflow, its log raises a mean below 2e-16 to that, and its
+# cloglog gives 0 for any eta below −37.
 LINKS = {
-    "identity": Link("Identity", "Identity", lambda eta: eta),
-    "log": Link("Log", "Log", _exp),
-    "logit": Link("Logit", "Logit", lambda eta: 1 / (1 + _exp(-eta)), symmetric=True),
+    "identity": Link("Identity", "Identity", lambda eta: eta, lambda mean: mean),
+    "log": Link("Log", "Log", _exp, np.log),
+    "logit": Link("Logit", "Logit", lambda eta: 1 / (1 + _exp(-eta)), _logit, symmetric=True),
     "probit": Link("Probit", "Probit", symmetric=True),
     "cloglog": Link("Complementary log-log", "CLogLog", lambda eta: -np.expm1(-_exp(eta))),
     "cauchit": Link("Cauchit", "Cauchy", symmetric=True),

@@ -1,130 +1,136 @@
 """The elastic net's coefficients at one lambda after another, each starting from the last.
 
-Each step minimises a quadratic model of the deviance, which needs only X'WX. That matrix is kept
-for as long as it still gives quick convergence, so most lambdas cost one or two passes of the rows.
+Each step minimises a quadratic model of the deviance, over the coefficients that the strong rule
+(Tibshirani and others, 2012) expects to move. The others are checked at the end.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from analysis.families.regression.algebra import block, solve
-from analysis.families.regression.kernels.descent import descend
 from analysis.families.regression.likelihood import Likelihood, Point
-from analysis.families.regression.newton import maximise
+from analysis.families.regression.quadratic import ByRows, Penalty, quadratic_of
 
 _MOST_STEPS = 200
-_MOST_ROUNDS = 300
-_WIDEST_FACTORED, _MOST_GRADIENTS = 300, 40
-_WORK_PER_ROUND = 1 << 27
-_SLOW = 0.02  # if a step promises more than this share of what the last did, X'WX is renewed
+_SLOW = 0.02  # if a step promises more than this share of what the last did, the model is renewed
+_LEAST_ALPHA = 1e-3  # ridge never reaches zero, so like glmnet it starts where this lasso would
+
+
+class Precision(NamedTuple):
+    # The share of the deviance that the last step may promise. It is still taken, and leaves
+    # a fiftieth of that or less.
+    step: float
+    sweep: float  # the share of the null deviance that one move of the last sweep may gain
+
+
+EXACT, ROUGH = Precision(1e-12, 1e-14), Precision(1e-5, 3e-8)
 
 
 class PathSolver:
-    def __init__(self, likelihood: Likelihood, alpha: float, tolerance: float) -> None:
-        """`tolerance` is a share of the null deviance."""
+    def __init__(self, likelihood: Likelihood, alpha: float, precision: Precision) -> None:
         self._likelihood, self._alpha, design = likelihood, alpha, likelihood.design
-        self._total = float(likelihood.weight.sum())
-        self.spreads = design.spreads(likelihood.weight)
-        self._free = np.flatnonzero(self.spreads)
-        self._scale = self.spreads[self._free]
-        self._ridge_share = 1 - alpha
+        self.spreads = np.tile(design.spreads(likelihood.weight), likelihood.equations)
+        self._intercepts = np.arange(len(self.spreads)) % design.width == 0
+        self._varies, self._scale = self.spreads > 0, self.spreads + self._intercepts
+        total, ridge_share = float(likelihood.weight.sum()), 1 - alpha
         if likelihood.is_quadratic:  # glmnet's convention
             y = (likelihood.y - likelihood.offset) / likelihood.exposure
             mean = np.average(y, weights=likelihood.weight)
-            self._ridge_share /= (
-                math.sqrt(np.average((y - mean) ** 2, weights=likelihood.weight)) or 1
-            )
-        self._move_to(maximise(likelihood, np.array([0])).point)
-        self.null_deviance = self._point.deviance
-        self._tolerance = tolerance * self.null_deviance / self._total
-        self._renew()
-        # Ridge never reaches zero, so like glmnet it starts where a trace of lasso would.
-        self.largest_lambda = float(np.abs(self._pull()).max(initial=0)) / max(alpha, 1e-3)
+            ridge_share /= math.sqrt(np.average((y - mean) ** 2, weights=likelihood.weight)) or 1
+        self._unit_lasso = total * alpha * self.spreads
+        self._unit_ridge = total * ridge_share * self.spreads**2
+        self._model, self.null_deviance = quadratic_of(likelihood), likelihood.origin.deviance
+        self._converge(self._penalty(self._intercepts, 0.0), EXACT)
+        self._precision, self.null_deviance = precision, self._deviance()
+        # Per coefficient at zero, the lambda × alpha below which it would move.
+        self._thresholds, self._unit_pull = np.zeros(len(self.spreads)), total * self.spreads
+        self._check(self._varies)
+        self.largest_lambda = float(self._thresholds.max()) / max(alpha, _LEAST_ALPHA)
+        self._found = [(self.largest_lambda, self._model.beta.copy())]
 
-    def _move_to(self, point: Point) -> None:
-        self._point, self._score = point, self._likelihood.score(point) / self._total
-        self._fresh = self._likelihood.is_quadratic
+    def _penalty(self, working: np.ndarray, penalty: float) -> Penalty:
+        at = np.flatnonzero(working)
+        return Penalty(at, penalty * self._unit_lasso[at], penalty * self._unit_ridge[at])
 
-    def _renew(self) -> None:
-        """The curvature of the standardised slopes, with the intercept always at its best."""
-        information = self._likelihood.information(self._point)
-        self._mass = information[0, 0] / self._total
-        self._means = information[0, self._free] / information[0, 0]
-        curvature = block(information, self._free) / self._total
-        curvature -= self._mass * np.outer(self._means, self._means)
-        curvature /= np.outer(self._scale, self._scale)
-        self._curvature, self._fresh = curvature, True
+    def _deviance(self) -> float:
+        score, bend = self._model.step()
+        return max(self._model.point.deviance - 2 * score + bend, 0.0)
 
-    def _pull(self) -> np.ndarray:
-        return (self._score[self._free] - self._means * self._score[0]) / self._scale
+    def _check(self, chosen: np.ndarray) -> None:
+        if len(at := np.flatnonzero(chosen)):
+            self._thresholds[at] = np.abs(self._model.pulls(at)) / self._unit_pull[at]
 
-    def _newton_step(self, matrix: np.ndarray, pull: np.ndarray) -> np.ndarray:
-        """A large matrix is mostly flags, for which a few conjugate gradients are enough."""
-        if len(matrix) > _WIDEST_FACTORED:
-            from scipy.sparse.linalg import cg
+    def _advance(self, penalty: Penalty, promised: float, halvings: int, renew: bool) -> bool:
+        """Moves the model as far towards its `beta` as keeps a fair part of the promise."""
+        model, (working, lasso, ridge) = self._model, penalty
 
-            step, unfinished = cg(matrix, pull, rtol=1e-8, maxiter=_MOST_GRADIENTS)
-            if not unfinished:
-                return step
-        return solve(matrix, pull, self._likelihood.design.progress)
+        def cost(point: Point) -> float:
+            beta = point.beta[working]
+            return point.deviance + float(2 * lasso @ np.abs(beta) + ridge * beta @ beta)
 
-    def _minimise_model(self, slopes: np.ndarray, lasso: float, ridge: float) -> np.ndarray:
-        slopes, pull, curvature = slopes.copy(), self._pull(), self._curvature
-        sweeps = min(max(_WORK_PER_ROUND // max(curvature.size, 1), 2), 30)
-        for _ in range(_MOST_ROUNDS):
-            self._likelihood.design.progress.check()
-            if descend(curvature, pull, slopes, lasso, ridge, self._tolerance / 100, sweeps):
-                break
-            # Descent crawls along correlated columns, so jump to the best point with these signs.
-            active = np.flatnonzero(slopes)
-            own, matrix = slopes[active], block(curvature, active)
-            matrix[np.diag_indices(len(active))] += ridge + 1e-10 * self._mass
-            jump = self._newton_step(matrix, pull[active] - lasso * np.sign(own) - ridge * own)
-            crossing = ((own + jump) * own < 0) & (lasso > 0)
-            jump *= np.min(-own[crossing] / jump[crossing], initial=1)
-            slopes[active] += jump
-            pull -= jump @ curvature[active]
-        return slopes
+        start = cost(model.point)
+        for length in (0.5**count for count in range(halvings + 1)):
+            trial = model.trial(length)
+            enough = start - cost(trial) >= 0.2 * length * promised - 1e-13 * start
+            if enough and not trial.overshoots(model.point):
+                model.move_to(trial, renew)
+                return True
+        return False
+
+    def _converge(self, penalty: Penalty, precision: Precision) -> bool:
+        model, last = self._model, math.inf
+        finest = precision.sweep * self.null_deviance
+        if self._likelihood.is_quadratic:
+            model.minimise(penalty, self._scale, finest)
+            return True
+        for _ in range(_MOST_STEPS):
+            # There is no use in the exact minimum of a model that is about to be replaced.
+            tolerance = max(finest, min(ROUGH.sweep * self.null_deviance, 1e-6 * last))
+            model.minimise(penalty, self._scale, tolerance)
+            move = (model.beta - model.point.beta)[penalty.working]
+            promised = model.step()[1] + float(penalty.ridge * move @ move)
+            if promised <= precision.step * (model.point.deviance + 1e-3 * self.null_deviance):
+                if tolerance <= finest:
+                    return True
+                last = 0.0
+                continue
+            slow = promised > _SLOW * last > 0 and not model.is_fresh
+            if not self._advance(penalty, promised, 30, slow):
+                if model.is_fresh:
+                    return False
+                model.move_to(model.point, renew=True)
+            last = promised
+        return False
+
+    def _extrapolate(self, model: ByRows, penalty: float, prices: Penalty) -> None:
+        """Goes on as the path has been going, which saves about half of the sweeps."""
+        (earlier, before), (latest, beta) = self._found
+        guess = beta + min((latest - penalty) / (earlier - latest), 1.0) * (beta - before)
+        guess[(guess * beta <= 0) & (self._unit_lasso > 0)] = 0
+        model.head_for(guess)
+        if not self._likelihood.is_quadratic and not self._advance(prices, 0.0, 0, False):
+            model.head_for(beta.copy())
 
     def solve(self, penalty: float) -> tuple[np.ndarray, float] | None:
-        """The coefficients of the centred design and their deviance, or None if they run away."""
-        lasso, ridge, last = penalty * self._alpha, penalty * self._ridge_share, math.inf
+        """The coefficients of the centred design and their deviance, or None if they run away.
 
-        def price(beta: np.ndarray) -> float:
-            slopes = beta[self._free] * self._scale
-            return float(2 * lasso * np.abs(slopes).sum() + ridge * slopes @ slopes)
-
-        for _ in range(_MOST_STEPS):
-            point = self._point
-            slopes = point.beta[self._free] * self._scale
-            best = self._minimise_model(slopes, lasso * (1 + 1e-12), ridge)
-            move, beta = best - slopes, point.beta.copy()
-            beta[self._free] = best / self._scale
-            beta[0] += self._score[0] / self._mass - self._means @ (move / self._scale)
-            bend = float(move @ self._curvature @ move + self._score[0] ** 2 / self._mass)
-            promised = bend + ridge * float(move @ move)
-            if promised <= self._tolerance or self._likelihood.is_quadratic:
-                gain = 2 * float(self._score @ (beta - point.beta)) - bend
-                if self._likelihood.is_quadratic:
-                    self._score = (
-                        self._score - self._likelihood.gram @ (beta - point.beta) / self._total
-                    )
-                    self._point = Point(
-                        beta, point.eta, point.rate, point.deviance - gain * self._total
-                    )
-                return beta, max(point.deviance - gain * self._total, 0.0)
-            if promised > _SLOW * last and not self._fresh:
-                self._renew()
-                last = math.inf
-                continue
-            last, cost = promised, point.deviance / self._total + price(point.beta)
-            for length in 0.5 ** np.arange(30):
-                trial = self._likelihood.at(point.beta + length * (beta - point.beta))
-                gained = cost - trial.deviance / self._total - price(trial.beta)
-                if gained >= 0.2 * length * promised - 1e-14 * cost and not trial.overshoots(point):
-                    break
-            else:
-                return None
-            self._move_to(trial)
+        Each lambda must be below the last.
+        """
+        model, alpha, latest = self._model, self._alpha, self._found[-1][0]
+        if penalty >= self.largest_lambda and alpha >= _LEAST_ALPHA:
+            return model.beta.copy(), self.null_deviance
+        likely = self._varies & (self._thresholds >= alpha * (2 * penalty - max(latest, penalty)))
+        working = likely | self._intercepts | (model.beta != 0) | (model.point.beta != 0)
+        prices = self._penalty(working, penalty)
+        if isinstance(model, ByRows) and len(self._found) > 1 and self._found[0][0] > latest:
+            self._extrapolate(model, penalty, prices)
+        while self._converge(prices, self._precision):
+            self._check(self._varies & (model.beta == 0))
+            missed = (self._thresholds > alpha * penalty) & ~working
+            if not missed.any():
+                self._found = [self._found[-1], (penalty, model.beta.copy())]
+                return self._found[-1][1], self._deviance()
+            working |= missed
+            prices = self._penalty(working, penalty)
         return None

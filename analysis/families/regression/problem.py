@@ -47,13 +47,13 @@ def likelihood_of(
     shifts = np.zeros(max(len(form.modelled), 1))
     if basis.shares_kept:  # sampling by class moves the log odds by a known amount
         logs = np.log(basis.shares_kept)
-        shifts = logs[list(form.modelled)] - np.delete(logs, form.modelled)
-    if form.modelled:
+        shifts = logs[list(form.modelled)] - np.delete(logs, form.modelled).sum()
+    if form.modelled and form.has_base:
         equation_of = np.zeros(len(form.modelled) + 1)
         equation_of[list(form.modelled)] = np.arange(1, len(equation_of))
         target = target._replace(response=equation_of[target.response.astype(np.intp)])
     if len(form.modelled) > 1:
-        return Multinomial(design, target, shifts)
+        return Multinomial(design, target, shifts, form.has_base)
     offset = float(shifts[0]) + form.given(values)
     return Likelihood(design, target, offset, distribution, form.link)
 
@@ -66,6 +66,7 @@ class Problem:
     rows: np.ndarray
     notices: tuple[Notice, ...]
     event: int | None  # the class to write the result for, if the outline may be for the other
+    has_gaps: bool  # whether any value was filled in
 
     def form(self, coefficients: np.ndarray) -> LinearForm:
         means = self.likelihood.design.means
@@ -248,11 +249,14 @@ def set_up(
             )
         )
     modelled = modelled_classes(data, settings.get("event", ""))
-    refuse_too_many(terms, max(len(modelled), 1))
+    if not (has_base := not penalised or len(modelled) < 2):
+        modelled = tuple(range(len(data.outcome.classes)))
+    refuse_too_many(terms, max(len(modelled), 1), penalised)
     # Where the link allows, the arithmetic is the same whichever class is the event.
     mirrors = len(modelled) == 1 and LINKS[link].symmetric and offset is None
     empty = np.zeros(0)
     outline = LinearForm(link, terms, empty, fills, empty, (1,) if mirrors else modelled, offset)
+    outline = replace(outline, has_base=has_base)
     if offset is not None:
         outline = replace(outline, offset_mean=float(complete[offset].mean()))
     basis = RowBasis(data.roles.exposure is not None and not distribution.traits.for_counts, kept)
@@ -263,4 +267,4 @@ def set_up(
             f"{'' if offset is None else ' with this offset'}. Choose another link."
         )
     event = modelled[0] if mirrors else None
-    return Problem(outline, likelihood, basis, rows, tuple(notices), event)
+    return Problem(outline, likelihood, basis, rows, tuple(notices), event, bool(missing))

@@ -12,7 +12,7 @@ from analysis.models.protocol import EVENT_SETTING
 from analysis.models.training import Task
 
 AUTO = "auto"
-NET_FAMILIES = ("gaussian", "binomial", "poisson", "gamma", "tweedie")
+NET_FAMILIES = ("gaussian", "binomial", "multinomial", "poisson", "gamma", "tweedie")
 
 
 @dataclass(frozen=True)

@@ -9,31 +9,28 @@ from analysis.core.compiled import kernel
 
 
 @kernel
-def times_vector(
-    dense: np.ndarray, columns: np.ndarray, values: np.ndarray, vector: np.ndarray
-) -> np.ndarray:
-    result = np.empty(len(dense))
-    for row in range(len(dense)):
-        # Two sums, so that neither waits for the other's additions.
-        numbers, flags = 0.0, 0.0
-        for at in range(dense.shape[1]):
-            numbers += dense[row, at] * vector[at]
-        for slot in range(columns.shape[1]):
-            flags += values[row, slot] * vector[columns[row, slot]]
-        result[row] = numbers + flags
-    return result
+def add_slots_times(
+    columns: np.ndarray, values: np.ndarray, vectors: np.ndarray, results: np.ndarray
+) -> None:
+    for at in range(len(vectors)):
+        vector, result = vectors[at], results[at]
+        for row in range(len(columns)):
+            total = 0.0
+            for slot in range(columns.shape[1]):
+                total += values[row, slot] * vector[columns[row, slot]]
+            result[row] += total
 
 
 @kernel
-def add_column_sums(
-    dense: np.ndarray, columns: np.ndarray, values: np.ndarray, weight: np.ndarray, sums: np.ndarray
+def add_slot_sums(
+    columns: np.ndarray, values: np.ndarray, weights: np.ndarray, results: np.ndarray
 ) -> None:
-    for row in range(len(dense)):
-        own = weight[row]
-        for at in range(dense.shape[1]):
-            sums[at] += own * dense[row, at]
-        for slot in range(columns.shape[1]):
-            sums[columns[row, slot]] += own * values[row, slot]
+    for at in range(len(weights)):
+        weight, sums = weights[at], results[at]
+        for row in range(len(columns)):
+            own = weight[row]
+            for slot in range(columns.shape[1]):
+                sums[columns[row, slot]] += own * values[row, slot]
 
 
 @kernel
@@ -42,16 +39,11 @@ def add_cross_products(
     columns: np.ndarray,
     values: np.ndarray,
     weight: np.ndarray,
-    with_dense: bool,
     half: np.ndarray,
 ) -> None:
-    """Each pair of columns goes into one of its two cells of X'WX."""
+    """Each pair of columns that involves a slot goes into one of its two cells of X'WX."""
     width = dense.shape[1]
     for row in range(len(dense)):
-        for at in range(width if with_dense else 0):
-            scaled = weight[row] * dense[row, at]
-            for other in range(at + 1):
-                half[at, other] += scaled * dense[row, other]
         for slot in range(columns.shape[1]):
             column, scaled = columns[row, slot], weight[row] * values[row, slot]
             if scaled != 0:

@@ -52,7 +52,7 @@ def residuals_of(model: Model, source: Table, progress: Progress) -> Residuals:
         covariance[np.ix_(columns, columns)] = likelihood.covariance(point, columns)
         forms = likelihood.design.quadratic_forms(covariance)
         leverage = np.clip(forms * likelihood.working_weights(point), 0, 1)
-    each = np.maximum(likelihood.weight * likelihood.distribution.deviances(likelihood.y, mean), 0)
+    each = np.maximum(likelihood.weight * likelihood.deviances(mean), 0)
     return Residuals(
         study.rows,
         point.eta + (np.log(likelihood.exposure) if likelihood.link == "log" else 0),
