@@ -1,7 +1,10 @@
 """The design matrix, held without its zeros: a category takes one slot, whatever its levels."""
 
 import copy
-from collections.abc import Sequence
+import itertools
+import operator
+from collections.abc import Callable, Sequence
+from functools import reduce
 
 import numpy as np
 
@@ -22,7 +25,8 @@ _BUILT_ROWS, _CACHED_ROWS = 1 << 15, 1 << 12
 _PRODUCTS_PER_CHUNK = 1 << 20
 _WORK_PER_CHECK = 1 << 26
 # The number of parts follows from the data alone, so that no sum depends on the threads.
-_ROWS_PER_PART, _MOST_PARTS, _WIDEST_IN_PARTS = 100_000, 8, 1_000
+_ROWS_PER_PART, _WORK_PER_PART, _MOST_PARTS = 100_000, 1 << 29, 8
+_WIDEST_IN_PARTS, _WIDEST_IN_HALVES = 1_000, 3_000
 
 
 def _products(factors: np.ndarray, gap: int) -> np.ndarray:
@@ -88,11 +92,34 @@ class Design:
         size = max(min(_WORK_PER_CHECK // self.entries**2, _CACHED_ROWS), 1024)
         return [slice(at, min(at + size, stop)) for at in range(start, stop, size)]
 
+    def _in_parts(self, add: Callable[[int, int], np.ndarray], wanted: int) -> np.ndarray:
+        """The sum of what `add` gives for each part's rows. A wide matrix is held only twice."""
+        parts = min(wanted, _MOST_PARTS if self.width < _WIDEST_IN_PARTS else 2)
+        if parts < 2 or self.width > _WIDEST_IN_HALVES:
+            return add(0, self.rows)
+        ends = itertools.pairwise(self.rows * part // parts for part in range(parts + 1))
+        return reduce(operator.iadd, map_on_threads(lambda own: add(*own), ends, self.progress))
+
     def take(self, rows: np.ndarray) -> "Design":
         """Those rows, with the same centres."""
         part = copy.copy(self)
         part._columns, part._values = (x.take(rows, axis=0) for x in (self._columns, self._values))
         part._dense, part.rows = self._dense.take(rows, axis=1), len(rows)
+        return part
+
+    def select(self, columns: np.ndarray) -> "Design":
+        """Those columns, for their products alone: it no longer matches its terms."""
+        part, places = copy.copy(self), self._place[columns]
+        flagged = places >= len(self._dense)
+        part._order = np.argsort(flagged, kind="stable")
+        part._place, part._dense = np.argsort(part._order), self._dense[places[~flagged]]
+        moved = np.full(self.width, -1)
+        moved[places] = part._place
+        kept = (slots := moved[self._columns]) >= 0
+        used = kept.any(axis=0)
+        part._columns = (slots * kept).compress(used, axis=1).astype(np.uint32, order="C")
+        part._values = np.ascontiguousarray((self._values * kept).compress(used, axis=1))
+        part.width, part.entries = len(columns), len(part._dense) + int(used.sum())
         return part
 
     def by_column(self) -> Columns:
@@ -106,7 +133,7 @@ class Design:
     @one_blas_thread()
     def times(self, beta: np.ndarray) -> np.ndarray:
         """[..., row] from [..., column]."""
-        vectors = np.atleast_2d(beta).take(self._order, axis=1)
+        vectors = beta.reshape(-1, self.width).take(self._order, axis=1)
         results = vectors[:, : len(self._dense)] @ self._dense
         if self._columns.size:
             products.add_slots_times(self._columns, self._values, vectors, results)
@@ -115,7 +142,7 @@ class Design:
     @one_blas_thread()
     def column_sums(self, weight: np.ndarray) -> np.ndarray:
         """[..., column] from [..., row]."""
-        weights = np.ascontiguousarray(np.atleast_2d(weight))
+        weights = np.ascontiguousarray(weight.reshape(-1, self.rows))
         sums = np.zeros((len(weights), self.width))
         sums[:, : len(self._dense)] = weights @ self._dense.T
         if self._columns.size:
@@ -126,12 +153,10 @@ class Design:
     def cross_products(self, weight: np.ndarray) -> np.ndarray:
         """X'WX, for weights that are not negative."""
         dense = len(self._dense)
-        most = _MOST_PARTS if self.width < _WIDEST_IN_PARTS else 1
-        parts = min(self.rows // _ROWS_PER_PART, most) or 1
 
-        def add(part: int) -> np.ndarray:
+        def add(start: int, stop: int) -> np.ndarray:
             half = np.zeros((self.width, self.width))
-            for rows in self._chunks(self.rows * part // parts, self.rows * (part + 1) // parts):
+            for rows in self._chunks(start, stop):
                 self.progress.check()
                 if self._columns.size:
                     products.add_cross_products(*self._part(rows), weight[rows], half)
@@ -139,7 +164,9 @@ class Design:
                 half[:dense, :dense] += numbers @ numbers.T
             return half
 
-        half = add(0) if parts == 1 else np.sum(map_on_threads(add, range(parts), self.progress), 0)
+        half = self._in_parts(
+            add, max(self.rows // _ROWS_PER_PART, self.rows * dense**2 // (16 * _WORK_PER_PART))
+        )
         if not self._columns.size:
             return half
         half[:dense, :dense] /= 2
@@ -158,13 +185,18 @@ class Design:
         if len(left) * (len(pairs[0]) / _BLAS_GAIN + 4) > len(pairs[0]) * self.entries**2 / 2:
             weights = (weight * shares[a] * shares[b] for a, b in zip(*pairs, strict=True))
             return np.array([self.cross_products(each) for each in weights])
-        sums = np.zeros((len(pairs[0]), len(left)))
-        size = max(_PRODUCTS_PER_CHUNK // max(sums.shape), 256)
-        for start in range(0, self.rows, size):
-            self.progress.check()
-            rows = np.arange(start, min(start + size, self.rows))
-            x = self.take(rows).times(np.eye(self.width))
-            sums += _products(shares[:, rows], 1) @ _products(x * np.sqrt(weight[rows]), 0).T
+        size = max(_PRODUCTS_PER_CHUNK // max(len(pairs[0]), len(left)), 256)
+
+        def add(start: int, stop: int) -> np.ndarray:
+            sums = np.zeros((len(pairs[0]), len(left)))
+            for at in range(start, stop, size):
+                self.progress.check()
+                rows = np.arange(at, min(at + size, stop))
+                x = self.take(rows).times(np.eye(self.width)) * np.sqrt(weight[rows])
+                sums += _products(shares[:, rows], 1) @ _products(x, 0).T
+            return sums
+
+        sums = self._in_parts(add, len(pairs[0]) * len(left) * self.rows // _WORK_PER_PART)
         cells = np.empty((self.width, self.width), np.intp)
         cells[left, right] = cells[right, left] = np.arange(len(left))
         return sums.take(cells, axis=1)

@@ -1,5 +1,6 @@
 """The deviance of a design's coefficients, with its slope and curvature."""
 
+import copy
 import math
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +15,7 @@ from analysis.families.regression.links import LINKS, TINY
 from analysis.metrics.errors import softmax
 
 _MOST_WORSENING = 6.0
+_FEW_COLUMNS = 0.5  # below this share, copying them out costs less than it saves
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,16 +157,26 @@ class Likelihood:
     def _information(self, point: Point) -> np.ndarray:
         return self.design.cross_products(self.working_weights(point))
 
-    def information(self, point: Point) -> np.ndarray:
-        """Fisher's, at dispersion 1."""
+    def information(self, point: Point, columns: np.ndarray | None = None) -> np.ndarray:
+        """Fisher's, at dispersion 1, of those columns' coefficients or of all.
+
+        Only the first kind is the caller's to change.
+        """
         if self.is_quadratic or point is self.origin:
-            return self._first_information
-        return self._information(point)
+            whole = self._first_information
+        elif columns is not None and len(columns) < _FEW_COLUMNS * self.design.width:
+            narrower = copy.copy(self)
+            narrower.design = self.design.select(columns)
+            return narrower._information(point)
+        else:
+            whole = self._information(point)
+            if columns is not None and np.array_equal(columns, np.arange(self.design.width)):
+                return whole
+        return whole if columns is None else block(whole, self.parameters(columns))
 
     def covariance(self, point: Point, columns: np.ndarray) -> np.ndarray:
         """Of those columns' coefficients, at dispersion 1."""
-        information = block(self.information(point), self.parameters(columns))
-        return inverse(information, self.design.progress)
+        return inverse(self.information(point, columns), self.design.progress)
 
     def pearson_residuals(self, point: Point) -> np.ndarray:
         mean = self.mean(point)
@@ -224,8 +236,8 @@ class Multinomial(Likelihood):
         return Multinomial(design, target, np.ravel(self.offset), bool(self._bases))
 
     def linear_predictor(self, beta: np.ndarray) -> np.ndarray:
-        eta = super().linear_predictor(beta.reshape(self.equations, -1))
-        return np.vstack([np.zeros(self.design.rows), eta]) if self._bases else eta
+        eta = super().linear_predictor(beta.reshape(*beta.shape[:-1], self.equations, -1))
+        return np.insert(eta, 0, 0, axis=-2) if self._bases else eta
 
     @cached_property
     def origin(self) -> Point:

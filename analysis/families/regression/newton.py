@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analysis.families.regression.algebra import block, solve
+from analysis.families.regression.algebra import solve
 from analysis.families.regression.likelihood import Likelihood, Point
 
 MOST_ITERATIONS = 200
-_TOLERANCE = 1e-11  # the gain that the next step promises, as a share of the deviance
+TOLERANCE = 1e-11  # the gain that the next step promises, as a share of the deviance
 _STALL_TOLERANCE = 1e-8
 _MOST_HALVINGS = 60
 _WORST_START = 40.0  # see Point.overshoots
@@ -51,15 +51,15 @@ def maximise(
         likelihood.design.progress.check()
         with np.errstate(all="ignore"):
             score = (likelihood.score(point) - penalty * point.beta)[free]
-            curvature = block(likelihood.information(point), free)
+            curvature = likelihood.information(point, columns)
             curvature[np.diag_indices(len(free))] += penalty[free]
             step[free] = solve(curvature, score, likelihood.design.progress)
             promised, size = float(score @ step[free]), point.deviance + 1e-4 * scale
         if not math.isfinite(promised + size):
             break
-        if promised <= _TOLERANCE * size:
+        if promised <= TOLERANCE * size:
             last = likelihood.at(point.beta + step)
-            point = last if cost(last) <= cost(point) + _TOLERANCE * size else point
+            point = last if cost(last) <= cost(point) + TOLERANCE * size else point
             return Solution(columns, point, True, iteration, step)
         for length in 0.5 ** np.arange(_MOST_HALVINGS):
             likelihood.design.progress.check()

@@ -29,7 +29,9 @@ class Penalty(NamedTuple):
     ridge: np.ndarray
 
 
-def _best_length(beta: np.ndarray, way: np.ndarray, lasso: np.ndarray, pull: float, bend: float) -> float:
+def _best_length(
+    beta: np.ndarray, way: np.ndarray, lasso: np.ndarray, pull: float, bend: float
+) -> float:
     """Along a line the cost is a parabola, with a kink wherever a coefficient passes zero."""
     rates = lasso * way * np.sign(beta)
     pull -= rates.sum()

@@ -1,21 +1,20 @@
 """Stepwise selection by AIC or BIC, with the same choices as R's stepAIC."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from analysis.core.progress import Progress
-from analysis.families.regression.algebra import block, explained_by, independent, inverse, solve
+from analysis.families.regression.algebra import explained_by, independent
 from analysis.families.regression.likelihood import Likelihood
+from analysis.families.regression.neighbours import TRUST, Neighbours
 from analysis.families.regression.newton import Solution, maximise, with_best_theta
 from analysis.families.regression.terms import FactorKind, Term, column_labels, spans
 
-# Under a canonical link, Wald's and the score statistic are trusted to within this factor of the
-# change in deviance. A move that would lose even then is not fitted.
-_TRUST = 4.0
+_MOST_AT_ONCE = 128  # candidates
 
 
 @dataclass(frozen=True)
@@ -59,43 +58,6 @@ def single_columns(terms: Sequence[Term]) -> list[Unit]:
     return units
 
 
-class Neighbours:
-    """The models that differ from one fit by a unit."""
-
-    def __init__(self, search: "Search", members: set[int], current: Solution) -> None:
-        self.search, self.members, self.current = search, members, current
-        likelihood, self._beta = search.likelihood, current.point.beta
-        self._free = likelihood.parameters(current.columns)
-        self._information = likelihood.information(current.point)
-        self._covariance = inverse(block(self._information, self._free), search.progress)
-        self._score = likelihood.score(current.point)
-
-    def columns(self, unit: int) -> np.ndarray:
-        own = self.search.units[unit].columns
-        if self.search.entangled[own].any():
-            return self.search.columns_of(self.members ^ {unit})
-        return np.setxor1d(self.current.columns, own, assume_unique=True)
-
-    def guess(self, columns: np.ndarray) -> tuple[float | None, np.ndarray]:
-        """The change in deviance and the coefficients, were the deviance quadratic."""
-        parameters, beta = self.search.likelihood.parameters, self._beta.copy()
-        gone = parameters(np.setdiff1d(self.current.columns, columns, assume_unique=True))
-        new = parameters(np.setdiff1d(columns, self.current.columns, assume_unique=True))
-        if len(gone) and len(new):
-            return None, beta
-        if len(gone):
-            at = np.searchsorted(self._free, gone)
-            shift = solve(block(self._covariance, at), beta[gone], self.search.progress)
-            beta[self._free] -= self._covariance[:, at] @ shift
-            return float(self._beta[gone] @ shift), beta
-        coupling = block(self._information, self._free, new)
-        explained = self._covariance @ coupling
-        unexplained = block(self._information, new) - coupling.T @ explained
-        beta[new] = solve(unexplained, self._score[new], self.search.progress)
-        beta[self._free] -= explained @ beta[new]
-        return -float(self._score[new] @ beta[new]), beta
-
-
 class Search:
     def __init__(self, likelihood: Likelihood, units: Sequence[Unit], progress: Progress) -> None:
         self.likelihood, self.units, self.progress = likelihood, units, progress
@@ -117,6 +79,13 @@ class Search:
         kept = independent(self.likelihood.gram, columns[checked], self.progress)
         return np.union1d(kept, columns[~checked])
 
+    def moved(self, members: set[int], current: np.ndarray, unit: int) -> np.ndarray:
+        """The columns of the model that differs by this unit from that with `current`."""
+        own = self.units[unit].columns
+        if self.entangled[own].any():
+            return self.columns_of(members ^ {unit})
+        return np.setxor1d(current, own, assume_unique=True)
+
     def droppable(self, members: set[int]) -> list[int]:
         return sorted(members.difference(*(self._needs.get(at, ()) for at in members)))
 
@@ -134,42 +103,75 @@ class Search:
             return with_best_theta(self.likelihood, solution)
         return self.likelihood, solution
 
-    def _best_move(
-        self, near: Neighbours, moves: list[int], price: float, dispersion: float
-    ) -> tuple[int, Likelihood, Solution] | None:
-        likelihood, current, rows = self.likelihood, near.current, self.likelihood.design.rows
+    def _hopes(
+        self, near: Neighbours, members: set[int], moves: list[int]
+    ) -> Iterator[tuple[int, int, float]]:
+        """Of each move, the last first: its unit, its count of columns, and its least deviance."""
+        likelihood, current = self.likelihood, near.current
+        count, singles = len(current.columns), near.single_changes().tolist()
+        none_aliased = count == 1 + sum(len(self.units[at].columns) for at in members)
+        trust = 1 if likelihood.is_quadratic else TRUST
+        for unit in reversed(moves):
+            first, *others = self.units[unit].columns
+            change, size = singles[first], count - 1 if unit in members else count + 1
+            if others or math.isnan(change) or (self.entangled[first] and not none_aliased):
+                self.progress.check()
+                size = len(columns := self.moved(members, current.columns, unit))
+                change = near.move(columns).change if size < likelihood.design.rows else math.nan
+            known = likelihood.is_canonical and not math.isnan(change)
+            least = current.deviance + min(change / trust, change * trust)
+            yield unit, size, least if known else -math.inf
 
-        def criterion(deviance: float, columns: np.ndarray) -> float:
-            if likelihood.distribution.name == "gaussian":
-                return rows * math.log(max(deviance, 1e-300)) + price * self.rank(columns)
-            return deviance / dispersion + price * self.rank(columns)
+    def _best_move(
+        self,
+        members: set[int],
+        current: Solution,
+        moves: list[int],
+        price: float,
+        dispersion: float,
+    ) -> tuple[int, Likelihood, Solution] | None:
+        likelihood, rows = self.likelihood, self.likelihood.design.rows
+        near, name = Neighbours(likelihood, current), likelihood.distribution.name
+
+        def criterion(deviance: float, size: int) -> float:
+            charge = price * size * likelihood.equations
+            if name == "gaussian":
+                return rows * math.log(max(deviance, 1e-300)) + charge
+            return deviance / dispersion + charge
 
         def judged(own: Likelihood, fit: Solution) -> float:
-            if own.distribution.name == "negative_binomial":  # deviances differ in their theta
-                return criterion(-2 * (own.log_likelihood(fit.point) or 0.0), fit.columns)
-            return criterion(fit.deviance, fit.columns)
+            if name == "negative_binomial":  # deviances differ in their theta
+                return criterion(-2 * (own.log_likelihood(fit.point) or 0.0), len(fit.columns))
+            return criterion(fit.deviance, len(fit.columns))
 
         hopes = []
-        for unit in reversed(moves):
-            self.progress.check()
-            columns = near.columns(unit)
-            if len(columns) == len(current.columns):
-                if unit in near.members:  # the others explain it, so it goes first
+        for unit, size, least in self._hopes(near, members, moves):
+            if size == len(current.columns):
+                if unit in members:  # the others explain it, so it goes first
+                    columns = self.moved(members, current.columns, unit)
                     return unit, *self._refitted(columns, current.point.beta)
-            elif len(columns) < rows:
-                change, hope = near.guess(columns)[0], -math.inf
-                if change is not None and likelihood.is_canonical:
-                    trust = 1 if likelihood.is_quadratic else _TRUST
-                    least = current.deviance + min(change / trust, change * trust)
-                    hope = criterion(least, columns)
-                hopes.append((hope, unit, columns))
-        best, bar = None, judged(likelihood, current)
-        for hope, unit, columns in sorted(hopes, key=lambda each: each[:2]):
-            if hope >= bar:
-                break
-            own, fit = self._refitted(columns, near.guess(columns)[1])
-            if fit.converged and (value := judged(own, fit)) < bar - 1e-7:
-                best, bar = (unit, own, fit), value
+            elif size < rows:
+                hopes.append((criterion(least, size) if least > -math.inf else least, unit))
+        hopes.sort()
+        best, bar, at_once = None, judged(likelihood, current), 1
+
+        def could_win(deviance: float, columns: np.ndarray) -> bool:
+            return criterion(deviance, len(columns)) < bar - 1e-7
+
+        while units := [unit for hope, unit in hopes[:at_once] if hope < bar]:
+            del hopes[:at_once]
+            batch = [near.move(self.moved(members, current.columns, unit)) for unit in units]
+            if name != "negative_binomial":
+                near.settle(batch, could_win)
+            # The lowest goes first, so that few others need their own information.
+            values = [criterion(each.least or math.inf, len(each.columns)) for each in batch]
+            for at in np.argsort(np.round(values, 7), kind="stable"):
+                unit, move = units[at], batch[at]
+                if move.least is None or could_win(move.least, move.columns):
+                    own, fit = self._refitted(move.columns, move.beta)
+                    if fit.converged and (value := judged(own, fit)) < bar - 1e-7:
+                        best, bar = (unit, own, fit), value
+            at_once = 1 if name == "negative_binomial" else min(8 * at_once, _MOST_AT_ONCE)
         return best
 
     def run(
@@ -194,7 +196,7 @@ class Search:
             dispersion = quasi_dispersion
             if has_likelihood:
                 dispersion = likelihood.dispersion(current.point, self.rank(current.columns))
-            best = self._best_move(Neighbours(self, members, current), moves, price, dispersion)
+            best = self._best_move(members, current, moves, price, dispersion)
             if best is None:
                 break
             unit, likelihood, current = best

@@ -73,7 +73,10 @@ class CoefficientGrid(Grid):
         super()._stretch_column()
 
     def show_model(
-        self, model: Model, colors: Mapping[str, str] | None = None, as_ratios: bool = True
+        self,
+        model: Model,
+        colors: Mapping[tuple[int, str], str] | None = None,
+        as_ratios: bool = True,
     ) -> None:
         """`as_ratios` puts the intervals on the multipliers, if the link has any."""
         fitted = linear(model)
@@ -94,7 +97,9 @@ class CoefficientGrid(Grid):
                 "Term",
                 noted,
                 brief=names.__getitem__,
-                color=lambda at: shade(at) or (colors or {}).get(rows[at].label),
+                color=lambda at: (
+                    shade(at) or (colors or {}).get((rows[at].equation, rows[at].label))
+                ),
             ),
             numbers(
                 "Estimate",

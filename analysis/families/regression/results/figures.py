@@ -28,6 +28,8 @@ def description(model: Model) -> str:
     form, subject = fitted.form, quoted(roles.target)
     if len(form.modelled) == 1:
         subject = f"the chance that {subject} is {quoted(fitted.classes[form.modelled[0]])}"
+    elif not form.has_base:
+        subject = f"each class of {subject}"
     elif form.modelled:
         subject += f" against its base class {quoted(base_class(model))}"
     subject += f" per unit of {quoted(roles.exposure)}" if roles.exposure else ""

@@ -63,6 +63,8 @@ def _mean(model: Model, row: Coefficient) -> str:
 def _subject(model: Model, row: Coefficient) -> str:
     """What the coefficient adds to or multiplies."""
     link = linear(model).form.link
+    if not linear(model).form.has_base:
+        return f"the odds of {quoted(row.modelled)} against a class whose coefficient is 0"
     if link == "logit":
         several = len(model.outcome.classes) > 2
         against = f" against {quoted(base_class(model))}" if several else ""
@@ -118,9 +120,12 @@ def _intercept(model: Model, row: Coefficient) -> str:
         held[:1] = [f"{listed(scaled, 3)} at the training mean", *others]
     held += ["the offset at 0"] if form.offset is not None else []
     start = f"With {listed(held) or 'no predictor'},"
-    if len(model.outcome.classes) > 2:
+    if len(model.outcome.classes) > 2 and form.has_base:
         return f"{start} {_subject(model, row)} are {rounded(row.exponentiated().estimate)}."
-    mean = float(linear(model).form.inverse_link(np.array(row.estimate)))
+    if form.has_base:
+        mean = float(form.inverse_link(np.array(row.estimate)))
+    else:
+        mean = float(form.from_scores(form.coefficients[:, :1].T)[0, row.equation])
     return f"{start} {_mean(model, row)} is {rounded(mean)}."
 
 

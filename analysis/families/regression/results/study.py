@@ -33,4 +33,4 @@ def study_of(model: Model, source: Table, progress: Progress) -> Study:
     likelihood = likelihood_of(form, fitted.distribution, fitted.basis, values, target, progress)
     point = likelihood.at(likelihood.design.centred(form.coefficients).ravel())
     used = fitted.in_model if isinstance(fitted, FittedGlm) else form.coefficients != 0
-    return Study(likelihood, point, np.union1d([0], np.flatnonzero(used[0])), rows)
+    return Study(likelihood, point, np.union1d([0], np.flatnonzero(used.any(axis=0))), rows)

@@ -8,12 +8,15 @@ import numpy as np
 from analysis.core.one_thread import one_blas_thread
 from analysis.core.progress import Progress
 from analysis.data.table import Table
-from analysis.families.regression.algebra import block, inverse, log_determinant
+from analysis.families.regression.algebra import block, log_determinant
 from analysis.families.regression.fitted import FittedGlm, Status
+from analysis.families.regression.neighbours import Move, Neighbours
 from analysis.families.regression.newton import Solution, maximise
 from analysis.families.regression.results.study import Study, study_of
-from analysis.families.regression.stepwise import Neighbours, Search, Unit, whole_terms
+from analysis.families.regression.stepwise import Search, Unit, whole_terms
 from analysis.models.protocol import Model
+
+_TERMS_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
@@ -39,11 +42,12 @@ def uses_f(fitted: FittedGlm) -> bool:
     return fitted.distribution.name == "gaussian"
 
 
-def _inflations(study: Study, units: list[Unit], progress: Progress) -> list[float]:
+def _inflations(
+    study: Study, near: Neighbours, units: list[Unit], progress: Progress
+) -> list[float]:
     if study.likelihood.equations > 1:
         return [math.nan] * len(units)
-    information = block(study.likelihood.information(study.point), study.columns)
-    covariance = inverse(information, progress)
+    information, covariance = block(near.information, study.columns), near.covariance
     about_the_mean = information - np.outer(information[0], information[0] / information[0, 0])
 
     def inflation(unit: Unit) -> float:
@@ -84,20 +88,30 @@ def term_tests(model: Model, source: Table, progress: Progress) -> list[TermTest
     units = [unit for unit in units if len(unit.columns)]
     search, members = Search(likelihood, units, progress), set(range(len(units)))
     full = Solution(study.columns, study.point, True, 0, np.zeros(len(study.point.beta)))
-    near, droppable, tests = Neighbours(search, members, full), search.droppable(members), []
-    inflations = _inflations(study, units, progress)
-    for at, (unit, inflation) in enumerate(zip(units, inflations, strict=True)):
+    near, droppable = Neighbours(likelihood, full), set(search.droppable(members))
+    inflations = _inflations(study, near, units, progress)
+
+    def test_of(at: int, move: Move | None) -> TermTest:
+        unit = units[at]
         progress.report(at / len(units), unit.label)
-        if at not in droppable:
+        if move is None:
             df = search.rank(np.intersect1d(unit.columns, study.columns))
-            tests.append(TermTest(unit.label, df, inflation, note="an interaction needs it"))
-            continue
-        columns = near.columns(at)
-        test = TermTest(unit.label, search.rank(study.columns) - search.rank(columns), inflation)
-        if not test.df:
-            tests.append(replace(test, note="the other terms explain it"))
-        elif (smaller := maximise(likelihood, columns, near.guess(columns)[1])).converged:
-            tests.append(_tested(test, fitted, smaller.deviance))
-        else:
-            tests.append(replace(test, note="no convergence without it"))
+            return TermTest(unit.label, df, inflations[at], note="an interaction needs it")
+        df = search.rank(study.columns) - search.rank(move.columns)
+        test = TermTest(unit.label, df, inflations[at])
+        if not df:
+            return replace(test, note="the other terms explain it")
+        if move.least is not None:
+            return _tested(test, fitted, move.least)
+        if (smaller := maximise(likelihood, move.columns, move.beta)).converged:
+            return _tested(test, fitted, smaller.deviance)
+        return replace(test, note="no convergence without it")
+
+    tests = []
+    for start in range(0, len(units), _TERMS_AT_ONCE):
+        batch = range(start, min(start + _TERMS_AT_ONCE, len(units)))
+        smaller = {at: search.moved(members, study.columns, at) for at in batch if at in droppable}
+        moves = {at: near.move(columns) for at, columns in smaller.items()}
+        near.settle(list(moves.values()))
+        tests += [test_of(at, moves.get(at)) for at in batch]
     return tests
