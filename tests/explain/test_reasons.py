@@ -64,6 +64,7 @@ def log_odds(predictions):
         ("glm", "claims", {"exposure": "exposure", "terms": ". + x:z"}, np.log),
         ("glm", "grade", {}, lambda p: np.log(p[:, 1]) - np.log(p).mean(axis=1)),
         ("elastic_net", "amount", {}, same),
+        ("elastic_net", "grade", {}, lambda p: np.log(p[:, 1]) - np.log(p).mean(axis=1)),
         ("svm", "yes", {}, of_class(1)),
     ],
 )

@@ -120,6 +120,7 @@ _MAKERS = {
     "edited Poisson": lambda: _edited("claims", "glm", exposure="exposure", terms=". + x:plan"),
     "edited scorecard": lambda: _edited("yes", "scorecard"),
     "lasso": lambda: _plain("amount", "elastic_net"),
+    "multinomial lasso": lambda: _plain("grade", "elastic_net"),
     **{
         link: lambda link=link: _plain("yes", "glm", link=link)
         for link in ("probit", "cloglog", "cauchit")

@@ -225,6 +225,25 @@ def test_the_coefficients_follow_a_drag_of_lambda(app, tmp_path):
     app.until(lambda: app.model.fitted.step == chosen.path.choices["cv_1se"] - 1)
 
 
+def test_a_lasso_of_three_classes_has_coefficients_for_each(app):
+    begin(app, "grade", USUAL, "Ridge, lasso")
+    app.fit()
+    pane = app.workspace.pane(Pane.REGRESSION)
+    assert "Lasso, Multinomial, logit link, for each class of “grade”" in pane.heading.text()
+    app.press("1 SE")
+    fitted, lines = app.model.fitted, app.cells(pane.penalty.grid)
+    assert {line[0][:2] for line in lines} == {"g1", "g2", "g3"}
+    kept = [line for line in lines if line[1] not in ("shrunk", "base")]
+    assert figures(app)["Not zero"] == str(len(kept) - 3)
+    assert float(table_row(app, "g3: x")["Estimate"]) == approx(
+        fitted.form.coefficients[2, 1], abs=1e-6
+    )
+    duplicate_as(app, "GLM with no penalty")
+    assert app.model.fitted.form.coefficients.shape[0] == 2
+    duplicate_as(app, "Ridge")
+    assert app.model.fitted.form.coefficients.all()
+
+
 def test_the_event_turns_the_odds_round(app):
     begin(app, "yes", ["x"], "Logistic")
     app.fit()

@@ -187,7 +187,9 @@ penalised <- function(case, family = case$settings$family) {
   cv <- if (is.character(family)) do.call(cv.glmnet, c(shared, list(foldid = d$fold + 1,
     lambda = do.call(glmnet, shared)$lambda)))
   case$settings$link <- NULL
-  c(case, list(coefficients = as.list(coef(fit)[, 3]), lambdas = cv$lambda, cv_error = unname(cv$cvm),
+  own <- if (is.list(coef(fit))) unname(coef(fit)) else list(coef(fit))
+  own <- lapply(own, function(each) setNames(as.list(each[, 3]), c("(Intercept)", colnames(x))))
+  c(case, list(coefficients = own, lambdas = cv$lambda, cv_error = unname(cv$cvm),
                cv_standard_error = unname(cv$cvsd), cv_min = cv$lambda.min, cv_1se = cv$lambda.1se))
 }
 net <- function(target, family, alpha, lambda, ...)
@@ -199,7 +201,10 @@ nets <- list(
   binomial = penalised(net("yes", "binomial", 1, 0.02)),
   poisson = penalised(net("claims", "poisson", 0.5, 0.1, exposure = "exposure")),
   tweedie = penalised(net("loss", "tweedie", 1, 0.05, exposure = "exposure"), tweedie(1.5, 0)),
-  gamma = penalised(net("cost", "gamma", 0.7, 0.02), Gamma("log")))
+  gamma = penalised(net("cost", "gamma", 0.7, 0.02), Gamma("log")),
+  multinomial_lasso = penalised(net("grade", "multinomial", 1, 0.01)),
+  multinomial_ridge = penalised(net("grade", "multinomial", 0, 0.05)),
+  multinomial_mixed = penalised(net("grade", "multinomial", 0.5, 0.02, weights = "weight")))
 
 multinomial <- multinom(grade ~ x + z + small + plan + region, d, weights = weight, Hess = TRUE,
                         reltol = 1e-15, maxit = 2000, trace = FALSE)

@@ -9,6 +9,7 @@ from pytest import approx
 
 from analysis.core.progress import Progress
 from analysis.data.reading import read_table
+from analysis.families.regression import penalised, quadratic
 from analysis.families.regression.results.coefficients import BASE, coefficient_table
 from analysis.families.regression.results.figures import fit_figures
 from analysis.families.regression.results.residuals import residuals_of
@@ -106,16 +107,23 @@ def test_stepwise_takes_the_steps_of_stepaic(name):
     assert np.diff(criteria) == approx(np.diff(case["criteria"]), abs=1e-4)
 
 
+@pytest.fixture(params=[quadratic.ByMatrix, quadratic.ByRows])
+def either_way(request, monkeypatch):
+    monkeypatch.setattr(penalised, "quadratic_of", request.param)
+
+
+@pytest.mark.usefixtures("either_way")
 @pytest.mark.parametrize("name", ANSWERS["nets"])
 def test_elastic_net_has_the_coefficients_of_glmnet(name):
     case = ANSWERS["nets"][name]
     fitted = fit_case(case, "elastic_net", folds=0).fitted
-    found = dict(zip(map(in_r, fitted.labels), fitted.form.coefficients[0], strict=True))
-    expected = by_term(case["coefficients"])
-    assert found == approx(expected, rel=1e-4, abs=1e-6)
-    assert {term for term in found if not found[term]} == {t for t in expected if not expected[t]}
+    for own, theirs in zip(fitted.form.coefficients, case["coefficients"], strict=True):
+        found, expected = dict(zip(map(in_r, fitted.labels), own, strict=True)), by_term(theirs)
+        assert found == approx(expected, rel=1e-4, abs=1e-6)
+        assert {t for t in found if not found[t]} == {t for t in expected if not expected[t]}
 
 
+@pytest.mark.usefixtures("either_way")
 @pytest.mark.parametrize(
     "name", [name for name, case in ANSWERS["nets"].items() if case["lambdas"]]
 )

@@ -47,6 +47,8 @@ def solve(matrix: np.ndarray, right: np.ndarray, progress: Progress) -> np.ndarr
 
     if not right.size:
         return np.zeros(right.shape)
+    if len(matrix) == 1 and matrix[0, 0] > 0:  # a search solves thousands of these
+        return right / matrix[0, 0]
     factor, scale = _factor(matrix, progress)
     found = np.atleast_2d(scale * right.T)
     for own in _blocks(len(found), progress):

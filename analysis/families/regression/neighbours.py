@@ -21,6 +21,7 @@ _SURELY_UNALIASED = 1e-6  # the share of a column's information that the others 
 class Move:
     columns: np.ndarray
     beta: np.ndarray  # the best that is known
+    gone: np.ndarray  # the coefficients that it lacks
     change: float = math.nan  # in deviance, were that quadratic; NaN if columns both come and go
     least: float | None = None  # its deviance once it has settled, or a bound that rules it out
     # From its score, and the current covariance times that, to Newton's step.
@@ -55,7 +56,7 @@ class Neighbours:
         gone = parameters(np.setdiff1d(self.current.columns, columns, assume_unique=True))
         new = parameters(np.setdiff1d(columns, self.current.columns, assume_unique=True))
         if bool(len(gone)) == bool(len(new)):
-            return Move(columns, beta)
+            return Move(columns, beta, gone)
         if len(gone):
             at = np.searchsorted(free, gone)
             spread, own = self.covariance[at], block(self.covariance, at)
@@ -69,7 +70,7 @@ class Neighbours:
             shift = solve(own, beta[gone], self._progress)
             beta[free] -= shift @ spread
             beta[gone] = 0
-            return Move(columns, beta, float(self._beta[gone] @ shift), step=without)
+            return Move(columns, beta, gone, float(self._beta[gone] @ shift), step=without)
         coupling = block(self.information, free, new)
         explained = self.covariance @ coupling
         unexplained = block(self.information, new) - coupling.T @ explained
@@ -81,7 +82,7 @@ class Neighbours:
             return step
 
         first = with_new(self._score, np.zeros(len(free)))
-        return Move(columns, beta + first, -float(self._score @ first), step=with_new)
+        return Move(columns, beta + first, gone, -float(self._score @ first), step=with_new)
 
     def settle(
         self,
@@ -110,8 +111,8 @@ class Neighbours:
         with np.errstate(all="ignore"):
             rows = np.array([likelihood.row_scores(point) for point in points])
             scores = likelihood.design.column_sums(rows).reshape(len(points), -1)
-            for move, score in zip(going, scores, strict=True):  # those that go would only cancel
-                score[likelihood.parameters(np.setdiff1d(self.current.columns, move.columns))] = 0
+            for move, score in zip(going, scores, strict=True):
+                score[move.gone] = 0  # it would only cancel, and take digits with it
             plains = scores[:, self._free] @ self.covariance
             for (move, last), point, *own in zip(
                 going.items(), points, scores, plains, strict=True

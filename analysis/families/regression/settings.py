@@ -12,7 +12,8 @@ from analysis.models.protocol import EVENT_SETTING
 from analysis.models.training import Task
 
 AUTO = "auto"
-NET_FAMILIES = ("gaussian", "binomial", "multinomial", "poisson", "gamma", "tweedie")
+NET_FAMILIES = ("gaussian", "binomial", "poisson", "gamma", "tweedie")  # those of one equation
+PENALISED_FAMILIES = tuple(name for name in TRAITS if name in (*NET_FAMILIES, "multinomial"))
 
 
 @dataclass(frozen=True)
@@ -172,7 +173,7 @@ GLM = (
     *LOGISTIC,
 )
 NET = (
-    _family(NET_FAMILIES),
+    _family(PENALISED_FAMILIES),
     POWER,
     Real(
         "alpha",

@@ -105,14 +105,17 @@ class Search:
 
     def _hopes(
         self, near: Neighbours, members: set[int], moves: list[int]
-    ) -> Iterator[tuple[int, int, float]]:
-        """Of each move, the last first: its unit, its count of columns, and its least deviance."""
+    ) -> Iterator[tuple[int, int, float, np.ndarray | None]]:
+        """Of each move, the last first: its unit, count of columns and least deviance.
+
+        Also its columns, unless it is plain that just the unit's one comes or goes.
+        """
         likelihood, current = self.likelihood, near.current
         count, singles = len(current.columns), near.single_changes().tolist()
         none_aliased = count == 1 + sum(len(self.units[at].columns) for at in members)
         trust = 1 if likelihood.is_quadratic else TRUST
         for unit in reversed(moves):
-            first, *others = self.units[unit].columns
+            (first, *others), columns = self.units[unit].columns.tolist(), None
             change, size = singles[first], count - 1 if unit in members else count + 1
             if others or math.isnan(change) or (self.entangled[first] and not none_aliased):
                 self.progress.check()
@@ -120,7 +123,7 @@ class Search:
                 change = near.move(columns).change if size < likelihood.design.rows else math.nan
             known = likelihood.is_canonical and not math.isnan(change)
             least = current.deviance + min(change / trust, change * trust)
-            yield unit, size, least if known else -math.inf
+            yield unit, size, least if known else -math.inf, columns
 
     def _best_move(
         self,
@@ -144,12 +147,18 @@ class Search:
                 return criterion(-2 * (own.log_likelihood(fit.point) or 0.0), len(fit.columns))
             return criterion(fit.deviance, len(fit.columns))
 
-        hopes = []
-        for unit, size, least in self._hopes(near, members, moves):
+        hopes, known = [], {}
+
+        def columns_with(unit: int) -> np.ndarray:
+            if (columns := known[unit]) is not None:
+                return columns
+            return np.setxor1d(current.columns, self.units[unit].columns, assume_unique=True)
+
+        for unit, size, least, columns in self._hopes(near, members, moves):
+            known[unit] = columns
             if size == len(current.columns):
                 if unit in members:  # the others explain it, so it goes first
-                    columns = self.moved(members, current.columns, unit)
-                    return unit, *self._refitted(columns, current.point.beta)
+                    return unit, *self._refitted(columns_with(unit), current.point.beta)
             elif size < rows:
                 hopes.append((criterion(least, size) if least > -math.inf else least, unit))
         hopes.sort()
@@ -160,7 +169,7 @@ class Search:
 
         while units := [unit for hope, unit in hopes[:at_once] if hope < bar]:
             del hopes[:at_once]
-            batch = [near.move(self.moved(members, current.columns, unit)) for unit in units]
+            batch = [near.move(columns_with(unit)) for unit in units]
             if name != "negative_binomial":
                 near.settle(batch, could_win)
             # The lowest goes first, so that few others need their own information.

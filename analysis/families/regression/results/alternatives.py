@@ -12,7 +12,7 @@ from analysis.families.regression.formula import Formula, parse_formula
 from analysis.families.regression.glm import OVERDISPERSION, SEPARATION
 from analysis.families.regression.links import LINKS
 from analysis.families.regression.results.coefficients import linear
-from analysis.families.regression.settings import AUTO, NET_FAMILIES
+from analysis.families.regression.settings import AUTO, PENALISED_FAMILIES
 from analysis.models.fitting import Request
 from analysis.models.protocol import Model
 from analysis.models.registry import family_of
@@ -56,7 +56,7 @@ def _penalised(model: Model, alphas: tuple[tuple[str, float], ...]) -> Alternati
     return {
         title: _request(model, ELASTIC_NET.kind, alpha=alpha, **{"lambda": "cv_min"}, folds=10)
         for title, alpha in alphas
-        if fitted.distribution.name in NET_FAMILIES and fitted.form.link == usual_link
+        if fitted.distribution.name in PENALISED_FAMILIES and fitted.form.link == usual_link
     }
 
 
