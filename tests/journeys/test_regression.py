@@ -231,10 +231,11 @@ def test_a_lasso_of_three_classes_has_coefficients_for_each(app):
     pane = app.workspace.pane(Pane.REGRESSION)
     assert "Lasso, Multinomial, logit link, for each class of “grade”" in pane.heading.text()
     app.press("1 SE")
-    fitted, lines = app.model.fitted, app.cells(pane.penalty.grid)
-    assert {line[0][:2] for line in lines} == {"g1", "g2", "g3"}
-    kept = [line for line in lines if line[1] not in ("shrunk", "base")]
-    assert figures(app)["Not zero"] == str(len(kept) - 3)
+    fitted, kept = app.model.fitted, 0
+    for label in fitted.classes:
+        app.pick(pane.penalty.equation, label)
+        kept += sum(line[1] not in ("shrunk", "base") for line in app.cells(pane.penalty.grid)[1:])
+    assert figures(app)["Not zero"] == str(kept)
     assert float(table_row(app, "g3: x")["Estimate"]) == approx(
         fitted.form.coefficients[2, 1], abs=1e-6
     )

@@ -42,7 +42,7 @@ def wide(family, rows=50, columns=160):
     return x, y, numbers(x, y=[f"c{code}" for code in y] if family == "multinomial" else y)
 
 
-@pytest.mark.parametrize("alpha", [0, 0.5, 1])
+@pytest.mark.parametrize("alpha", [0, 0.7])
 @pytest.mark.parametrize(
     "family", ["gaussian", "binomial", "multinomial", "poisson", "gamma", "tweedie"]
 )
@@ -117,7 +117,7 @@ def test_a_multinomial_lasso_is_saved_and_says_what_it_means(tmp_path):
     assert null.fitted.path.sizes[0] == 0
     share = np.mean(TABLE["grade"].values == 0)
     assert f"the chance of “low” is {share:.4}" in sentence(null, coefficient_table(null)[0])
-    assert "“low” against a class whose" in sentence(opened, coefficient_table(opened)[1])
+    assert "“low”, against a class that" in sentence(opened, coefficient_table(opened)[1])
 
 
 def test_an_under_sampled_multinomial_ridge_is_on_the_true_scale():

@@ -307,6 +307,12 @@ class FittedNet(FittedLinear):
         form = replace(self.form, coefficients=own)
         return replace(self, form=form, step=step)
 
+    def path_of(self, equation: int) -> PenaltyPath:
+        """With the coefficients of that equation alone."""
+        path, width = self.path, len(self.form.column_means)
+        own = slice(equation * width, (equation + 1) * width)
+        return replace(path, coefficients=path.coefficients[:, own], spreads=path.spreads[own])
+
     @property
     def refits_in_part(self) -> bool:
         return False

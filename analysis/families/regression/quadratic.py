@@ -17,6 +17,7 @@ from analysis.families.regression.likelihood import Likelihood, Point
 _SWEEPS, _MOST_ROUNDS = 5, 300
 _ALWAYS_A_MATRIX = 150  # coefficients
 _BLAS_GAIN = 6  # how many of LAPACK's multiplications take the time of one in a sweep
+_LEAP_WORK = 500_000  # the multiplications that would take as long as the Python of one round
 _DRIFT = 0.15  # of the curvature along a step, beyond which the matrix is made anew
 _LARGEST_SHARE = 1 - 1e-9
 
@@ -275,7 +276,7 @@ class ByRows(Quadratic):
             return np.inf
         matrix = design.rows * (equations * design.entries) ** 2 + 100 * size**2
         sweep = design.rows * (equations + design.entries * active / design.width)
-        return (matrix + active**3 / 3) / (2 * sweep * _BLAS_GAIN * _SWEEPS)
+        return (matrix + active**3 / 3) / _BLAS_GAIN / (2 * sweep * _SWEEPS + _LEAP_WORK)
 
 
 def quadratic_of(likelihood: Likelihood) -> Quadratic:

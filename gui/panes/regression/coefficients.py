@@ -75,13 +75,14 @@ class CoefficientGrid(Grid):
     def show_model(
         self,
         model: Model,
-        colors: Mapping[tuple[int, str], str] | None = None,
+        colors: Mapping[str, str] | None = None,
         as_ratios: bool = True,
+        equation: int | None = None,
     ) -> None:
         """`as_ratios` puts the intervals on the multipliers, if the link has any."""
         fitted = linear(model)
-        self.rows = rows = coefficient_table(model)
-        several = len(fitted.form.coefficients) > 1
+        self.rows = rows = coefficient_table(model, equation)
+        several = equation is None and len(fitted.form.coefficients) > 1
         names = [f"{each.modelled}: {each.label}" if several else each.label for each in rows]
         noted = [f"{a} ({b.note})" if b.note else a for a, b in zip(names, rows, strict=True)]
 
@@ -97,9 +98,7 @@ class CoefficientGrid(Grid):
                 "Term",
                 noted,
                 brief=names.__getitem__,
-                color=lambda at: (
-                    shade(at) or (colors or {}).get((rows[at].equation, rows[at].label))
-                ),
+                color=lambda at: shade(at) or (colors or {}).get(rows[at].label),
             ),
             numbers(
                 "Estimate",

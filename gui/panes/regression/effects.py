@@ -37,8 +37,8 @@ class Effects(RegressionView):
             return
         rows = [
             each
-            for each in coefficient_table(model)
-            if each.term and each.has_value and each.equation == equation
+            for each in coefficient_table(model, equation)
+            if each.term and each.has_value
             if term is None or each.term is term
         ]
         self.intervals.show_rows(rows, ratio_name(model))

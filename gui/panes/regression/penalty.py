@@ -38,11 +38,12 @@ class Penalty(RegressionView):
                 ("cv_1se", "1 SE", "The largest lambda within one standard error of that"),
             )
         }
+        self.equation = self.picker("Class to show", "Each class has its own coefficients.")
         self.status = label()
         self.grid = CoefficientGrid(self.state, "Coefficients at this lambda")
         hint = label("Drag along a plot to change lambda.", "muted")
         plots = column((self.path_plot, 3), (self.error_plot, 2))
-        controls = row(*self.choices.values(), self.status, STRETCH, hint)
+        controls = row(self.equation, *self.choices.values(), self.status, STRETCH, hint)
         self.setLayout(column(controls, (row((plots, 6), (self.grid, 5)), 1), margin=4))
 
     def suits(self, fitted: FittedLinear) -> bool:
@@ -76,19 +77,24 @@ class Penalty(RegressionView):
         self.path_plot.show_step(fitted.step)
         if path.choices:
             self.error_plot.show_step(fitted.step)
-        self.grid.show_model(replace(self._model, fitted=fitted), self.path_plot.colors())
+        moved = replace(self._model, fitted=fitted)
+        self.grid.show_model(moved, self.path_plot.colors(), equation=self._equation)
         kept = counted(int(path.sizes[fitted.step]), "coefficient")
-        self.status.setText(f"Lambda {rounded(fitted.penalty)} keeps {kept}.")
+        among = "" if fitted.form.has_base else " in all"
+        self.status.setText(f"Lambda {rounded(fitted.penalty)} keeps {kept}{among}.")
 
     def show_model(self, model: Model) -> None:
         fitted = model.fitted
         assert isinstance(fitted, FittedNet)
-        if not self.is_new("fit", fitted):
+        classes = [fitted.classes[code] for code in fitted.form.modelled]
+        self._equation = self.equation.choice(enumerate(classes), 0) or 0
+        self.equation.setVisible(len(classes) > 1)
+        if not self.is_new("fit", fitted, self._equation):
             return
         self._model, self._fitted, validated = model, fitted, bool(fitted.path.choices)
-        if self.is_new("path", fitted.path):
+        if self.is_new("path", fitted.path, self._equation):
             for plot in (self.path_plot, self.error_plot)[: 1 + validated]:
-                plot.show_path(fitted.path, fitted.labels, fitted.step)
+                plot.show_path(fitted.path_of(self._equation), fitted.labels, fitted.step)
             self.error_plot.setVisible(validated)
             for choice in self.choices.values():
                 choice.setVisible(validated)

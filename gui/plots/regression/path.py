@@ -53,12 +53,12 @@ class PathPlot(LambdaPlot):
             self.line(x, paths[:, rest].T.ravel(), stroke, connect=joined)
         for series, at in enumerate(self.columns[:MOST_NAMED]):
             self.line(self.positions, paths[:, at], pen(theme.series(series), 1.8))
-        self._finish(extent(paths, [0.0]), with_names=False)
+        self._finish(extent(paths[:, 1:], [0.0]), with_names=False)
 
-    def colors(self) -> dict[tuple[int, str], str]:
-        """Of the largest coefficients, by equation and label, so that the table is the legend."""
-        named = enumerate(divmod(int(at), len(self._labels)) for at in self.columns[:MOST_NAMED])
-        return {(of, self._labels[at]): theme.series(series).name() for series, (of, at) in named}
+    def colors(self) -> dict[str, str]:
+        """Of the largest coefficients, by label, so that the table beside it is the legend."""
+        named = enumerate(self.columns[:MOST_NAMED])
+        return {self._labels[at]: theme.series(series).name() for series, at in named}
 
 
 class ErrorPlot(LambdaPlot):

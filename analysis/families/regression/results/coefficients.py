@@ -109,7 +109,7 @@ def _equation(model: Model, equation: int) -> Iterator[Coefficient]:
         yield from rows
 
 
-def coefficient_table(model: Model) -> list[Coefficient]:
+def coefficient_table(model: Model, only: int | None = None) -> list[Coefficient]:
     """Equation by equation: the intercept, then each term's columns, with its base among them."""
-    equations = range(len(linear(model).form.coefficients))
+    equations = range(len(linear(model).form.coefficients)) if only is None else [only]
     return [row for equation in equations for row in _equation(model, equation)]

@@ -64,7 +64,7 @@ def _subject(model: Model, row: Coefficient) -> str:
     """What the coefficient adds to or multiplies."""
     link = linear(model).form.link
     if not linear(model).form.has_base:
-        return f"the odds of {quoted(row.modelled)} against a class whose coefficient is 0"
+        return f"the odds of {quoted(row.modelled)}, against a class that it does not affect,"
     if link == "logit":
         several = len(model.outcome.classes) > 2
         against = f" against {quoted(base_class(model))}" if several else ""
