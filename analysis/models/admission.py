@@ -1,6 +1,7 @@
 """Whether a table's columns and rows can be modelled. Bad input is named here."""
 
 import re
+from collections import Counter
 
 import numpy as np
 
@@ -46,7 +47,7 @@ def _check_numbers(column: Column, role: str, used: np.ndarray, signed: bool) ->
 
 
 def _check_roles(roles: Roles, target: Column) -> None:
-    repeated = [name for at, name in enumerate(roles.columns) if name in roles.columns[:at]]
+    repeated = [name for name, count in Counter(roles.columns).items() if count > 1]
     if repeated:
         raise InputError(
             f"{quoted(repeated[0])} is named twice. A column can be only one of "

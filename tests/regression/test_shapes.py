@@ -8,7 +8,7 @@ from pytest import approx
 
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
-from analysis.families.regression import elastic_net, penalised
+from analysis.families.regression import elastic_net, penalised, quadratic
 from analysis.families.regression.neighbours import Neighbours
 from analysis.families.regression.results.coefficients import coefficient_table
 from analysis.families.regression.results.sentences import sentence
@@ -20,6 +20,7 @@ from analysis.project.storage import load_project, save_project
 from tests.tables import fit, mixed_table, predict, table_of
 
 TABLE, COMPLETE = mixed_table(600), mixed_table(600, missing=0)
+LONE_BASE = COMPLETE.with_column(table_of(plan=["A", *"BC" * 299, "B"])["plan"])
 
 
 def numbers(x, **others):
@@ -46,7 +47,8 @@ def wide(family, rows=50, columns=160):
 @pytest.mark.parametrize(
     "family", ["gaussian", "binomial", "multinomial", "poisson", "gamma", "tweedie"]
 )
-def test_a_wide_path_meets_the_conditions_for_a_minimum(family, alpha):
+def test_a_wide_path_meets_the_conditions_for_a_minimum(family, alpha, monkeypatch):
+    monkeypatch.setattr(quadratic, "_LARGE", 0)
     x, y, table = wide(family)
     model = fit(table, "y", "elastic_net", family=family, alpha=alpha, folds=0, **{"lambda": 1.0})
     spread = x.std(axis=0)
@@ -65,7 +67,7 @@ def test_a_wide_path_meets_the_conditions_for_a_minimum(family, alpha):
         assert pull[slopes != 0] == approx(alpha * np.sign(slopes[slopes != 0]), abs=1e-3)
 
 
-@pytest.mark.parametrize("table", [TABLE, COMPLETE], ids=["with gaps", "complete"])
+@pytest.mark.parametrize("table", [TABLE, COMPLETE, LONE_BASE], ids=["gaps", "complete", "lone"])
 @pytest.mark.parametrize(
     ("target", "more"),
     [("grade", {"weights": "weight"}), ("claims", {"exposure": "exposure", "offset": "z"})],

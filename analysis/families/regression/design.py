@@ -92,6 +92,11 @@ class Design:
         size = max(min(_WORK_PER_CHECK // self.entries**2, _CACHED_ROWS), 1024)
         return [slice(at, min(at + size, stop)) for at in range(start, stop, size)]
 
+    @property
+    def work(self) -> int:
+        """Of one pass, in multiplications of dense numbers. A slot's look-up costs three."""
+        return self._dense.size + 3 * self._columns.size
+
     def _in_parts(self, add: Callable[[int, int], np.ndarray], wanted: int) -> np.ndarray:
         """The sum of what `add` gives for each part's rows. A wide matrix is held only twice."""
         parts = min(wanted, _MOST_PARTS if self.width < _WIDEST_IN_PARTS else 2)

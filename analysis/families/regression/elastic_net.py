@@ -18,6 +18,7 @@ from analysis.families.regression.fitted import FittedNet, PenaltyPath
 from analysis.families.regression.likelihood import Likelihood
 from analysis.families.regression.penalised import EXACT, ROUGH, PathSolver
 from analysis.families.regression.problem import Problem, likelihood_of, set_up
+from analysis.families.regression.terms import FactorKind
 from analysis.families.regression.tree_terms import origin_of
 from analysis.models.protocol import Fit
 from analysis.models.training import TrainingData
@@ -52,12 +53,23 @@ def _whole_path(solver: PathSolver, lambdas: list[float], wanted: float | None) 
 def _keeps_its_terms(data: TrainingData, settings: Values, problem: Problem) -> bool:
     """Whether a fold would learn nothing of its own but its fills and its scaling."""
     factors = (f for term in problem.outline.terms for basis in term.bases for f in basis.factors)
+    learned = any(f.knots or f.centre or f.kind is FactorKind.BAND for f in factors)
     return (
-        not (data.relearns or origin_of(settings) or any(f.knots or f.centre for f in factors))
+        not (learned or data.relearns or origin_of(settings))
         and np.array_equal(problem.rows, data.pool)
         and problem.likelihood.design.rows == len(data.pool)
         and not problem.basis.shares_kept
     )
+
+
+def _has_every_level(data: TrainingData, train: np.ndarray) -> bool:
+    """If not, the fold has other terms, and perhaps another base."""
+
+    def seen(name: str, rows: np.ndarray) -> int:
+        return int(np.count_nonzero(np.bincount(data.table[name].values[rows] + 1)[1:]))
+
+    names = (each.name for each in data.predictors if each.levels)
+    return all(seen(name, train) == seen(name, data.pool) for name in names)
 
 
 def _sides(
@@ -68,9 +80,10 @@ def _sides(
     progress: Progress,
 ) -> tuple[Likelihood, Likelihood] | None:
     """Of a fold's training rows and its held-out rows, if it has any. `whole` lends its terms."""
+    train, held = (data.pool[rows] for rows in split)
+    whole = whole if whole and _has_every_level(data, train) else None
     if whole and not whole.has_gaps:
         return whole.likelihood.take(split[0]), whole.likelihood.take(split[1])
-    train, held = (data.pool[rows] for rows in split)
     held = data.judges(held)
     if not len(held := held[data.target_at(held).weight > 0]):
         return None
@@ -103,8 +116,9 @@ def _held_out(
         betas.append(solved[0])
     shaped = np.reshape(betas, (len(betas), likelihood.equations, likelihood.design.width))
     path = judge.design.centred(likelihood.design.uncentred(shaped))
+    points = judge.at_each(path.reshape(len(betas), len(solver.spreads)))
     weight = float(judge.weight.sum())
-    errors = [judge.at(beta.ravel()).deviance / weight for beta in path]
+    errors = [point.deviance / weight for point in points]
     return errors or [math.inf], weight
 
 

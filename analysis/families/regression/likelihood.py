@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,6 +16,7 @@ from analysis.families.regression.links import LINKS, TINY
 from analysis.metrics.errors import softmax
 
 _MOST_WORSENING = 6.0
+_PREDICTORS_AT_ONCE = 1 << 21
 _FEW_COLUMNS = 0.5  # below this share, copying them out costs less than it saves
 
 
@@ -111,6 +113,17 @@ class Likelihood:
             deviance = float(np.einsum("i,i", self.weight, each))
         deviance = deviance if possible and deviance < math.inf else math.inf
         return Point(beta, eta, rate, deviance, float(each.max()) if name == "binomial" else 0.0)
+
+    @property
+    def batch_size(self) -> int:
+        """How many sets of coefficients may have their linear predictors in memory at once."""
+        return max(_PREDICTORS_AT_ONCE // (self.design.rows * self.equations), 1)
+
+    def at_each(self, betas: np.ndarray) -> Iterator[Point]:
+        """Of [set, coefficient], with one pass over the design for each batch."""
+        for start in range(0, len(betas), self.batch_size):
+            batch = betas[start : start + self.batch_size]
+            yield from map(self.at, batch, self.linear_predictor(batch))
 
     def _slope_and_variance(self, point: Point) -> tuple[np.ndarray, np.ndarray]:
         slope = LINKS[self.link].slope(point.eta, point.rate) * self.exposure

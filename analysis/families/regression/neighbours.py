@@ -13,7 +13,6 @@ from analysis.families.regression.newton import TOLERANCE, Solution
 # What a quadratic promises is trusted to within this factor of the change in deviance. That holds
 # from the start under a canonical link, and under any once the steps shrink by as much.
 TRUST = 4.0
-_PREDICTORS_AT_ONCE = 1 << 21
 _SURELY_UNALIASED = 1e-6  # the share of a column's information that the others leave
 
 
@@ -94,7 +93,7 @@ class Neighbours:
         A move that is too far for that keeps a `least` of None. One is left early once it is plain
         that its deviance cannot matter.
         """
-        size = max(_PREDICTORS_AT_ONCE // self.current.point.eta.size, 1)
+        size = self._likelihood.batch_size
         for start in range(0, len(moves), size):
             going = {move: abs(move.change) for move in moves[start : start + size] if move.step}
             while going:
@@ -106,8 +105,7 @@ class Neighbours:
         """Those that need another step, each with what its last one promised."""
         self._progress.check()
         likelihood, further = self._likelihood, {}
-        etas = likelihood.linear_predictor(np.array([move.beta for move in going]))
-        points = [likelihood.at(move.beta, eta) for move, eta in zip(going, etas, strict=True)]
+        points = list(likelihood.at_each(np.array([move.beta for move in going])))
         with np.errstate(all="ignore"):
             rows = np.array([likelihood.row_scores(point) for point in points])
             scores = likelihood.design.column_sums(rows).reshape(len(points), -1)

@@ -5,6 +5,7 @@ Each step minimises a quadratic model of the deviance, over the coefficients tha
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -45,7 +46,7 @@ class PathSolver:
         self._precision, self.null_deviance = precision, self._deviance()
         # Per coefficient at zero, the lambda × alpha below which it would move.
         self._thresholds, self._unit_pull = np.zeros(len(self.spreads)), total * self.spreads
-        self._check(self._varies)
+        self._check(self._model.pulls, self._varies)
         self.largest_lambda = float(self._thresholds.max()) / max(alpha, _LEAST_ALPHA)
         self._found = [(self.largest_lambda, self._model.beta.copy())]
 
@@ -57,9 +58,9 @@ class PathSolver:
         score, bend = self._model.step()
         return max(self._model.point.deviance - 2 * score + bend, 0.0)
 
-    def _check(self, chosen: np.ndarray) -> None:
+    def _check(self, pulls: Callable[[np.ndarray], np.ndarray], chosen: np.ndarray) -> None:
         if len(at := np.flatnonzero(chosen)):
-            self._thresholds[at] = np.abs(self._model.pulls(at)) / self._unit_pull[at]
+            self._thresholds[at] = np.abs(pulls(at)) / self._unit_pull[at]
 
     def _advance(self, penalty: Penalty, promised: float, halvings: int, renew: bool) -> bool:
         """Moves the model as far towards its `beta` as keeps a fair part of the promise."""
@@ -126,7 +127,8 @@ class PathSolver:
         if isinstance(model, ByRows) and len(self._found) > 1 and self._found[0][0] > latest:
             self._extrapolate(model, penalty, prices)
         while self._converge(prices, self._precision):
-            self._check(self._varies & (model.beta == 0))
+            self._check(model.estimates, self._varies & (model.beta == 0))
+            self._check(model.pulls, (self._thresholds > 0.99 * alpha * penalty) & ~working)
             missed = (self._thresholds > alpha * penalty) & ~working
             if not missed.any():
                 self._found = [self._found[-1], (penalty, model.beta.copy())]

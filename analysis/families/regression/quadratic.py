@@ -5,6 +5,7 @@ matrix would cost more than all the sweeps, which therefore read the columns tha
 """
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +17,11 @@ from analysis.families.regression.likelihood import Likelihood, Point
 
 _SWEEPS, _MOST_ROUNDS = 5, 300
 _ALWAYS_A_MATRIX = 150  # coefficients
+_MOST_RENEWED = 1_000  # entries of a row
 _BLAS_GAIN = 6  # how many of LAPACK's multiplications take the time of one in a sweep
 _LEAP_WORK = 500_000  # the multiplications that would take as long as the Python of one round
 _DRIFT = 0.15  # of the curvature along a step, beyond which the matrix is made anew
+_LARGE = 1 << 17  # entries, which no longer fit in a core's own cache
 _LARGEST_SHARE = 1 - 1e-9
 
 
@@ -68,6 +71,10 @@ class Quadratic(ABC):
     @abstractmethod
     def pulls(self, which: np.ndarray) -> np.ndarray:
         """Minus half its gradient at `beta`."""
+
+    def estimates(self, which: np.ndarray) -> np.ndarray:
+        """Those, to about five digits."""
+        return self.pulls(which)
 
     @abstractmethod
     def step(self) -> tuple[float, float]:
@@ -239,6 +246,25 @@ class ByRows(Quadratic):
     def pulls(self, which: np.ndarray) -> np.ndarray:
         return descent.sums(self._columns, which, self._residuals - self._spent(self._change))
 
+    @cached_property
+    def _single(self) -> tuple[np.ndarray, np.ndarray]:
+        """The dense columns in single precision, and what each was divided by to fit in that."""
+        dense = self._columns[0]
+        sizes = np.sqrt(np.einsum("ij,ij->i", dense, dense)) + 1e-300
+        return np.multiply(dense, 1 / sizes[:, None], out=np.empty(dense.shape, np.float32)), sizes
+
+    def estimates(self, which: np.ndarray) -> np.ndarray:
+        """Reading a large table is most of a lasso's time, and single precision halves that."""
+        dense, places = self._columns[0], self._columns[-1]
+        if dense.size < _LARGE or 3 * len(which) < len(self.beta):
+            return self.pulls(which)
+        left, (single, sizes) = self._residuals - self._spent(self._change), self._single
+        largest, found = np.abs(left).max() or 1, np.empty((len(left), len(places)))
+        found[:, : len(dense)] = (left / largest).astype(np.float32) @ single.T * (sizes * largest)
+        found, flags = found[:, places].ravel()[which], places[which % len(places)] >= len(dense)
+        found[flags] = descent.sums(self._columns, which[flags], left)
+        return found
+
     def step(self) -> tuple[float, float]:
         change = self._change
         return float(np.vdot(self._residuals, change)), float(np.vdot(self._spent(change), change))
@@ -281,7 +307,9 @@ class ByRows(Quadratic):
 
 def quadratic_of(likelihood: Likelihood) -> Quadratic:
     """By matrix where a sweep of that is several times cheaper than one of the rows."""
-    design, size = likelihood.design, len(likelihood.origin.beta)
-    entries = likelihood.equations * design.rows * design.entries
-    small = size <= _ALWAYS_A_MATRIX or (4 * size**2 <= entries and size <= MOST_COEFFICIENTS)
+    size, work = len(likelihood.origin.beta), likelihood.equations * likelihood.design.work
+    cheaper = size**2 <= work
+    if not likelihood.is_quadratic:  # the matrix will need renewing
+        cheaper = 4 * size**2 <= work and likelihood.design.entries <= _MOST_RENEWED
+    small = size <= _ALWAYS_A_MATRIX or (cheaper and size <= MOST_COEFFICIENTS)
     return ByMatrix(likelihood) if small else ByRows(likelihood)
