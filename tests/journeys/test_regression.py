@@ -224,6 +224,26 @@ def test_the_coefficients_follow_a_drag_of_lambda(app, tmp_path):
     app.until(lambda: app.model.fitted.step == chosen.path.choices["cv_1se"] - 1)
 
 
+def test_a_lasso_of_three_classes_has_coefficients_for_each(app):
+    begin(app, "grade", USUAL, "Ridge, lasso")
+    app.fit()
+    pane = app.workspace.pane(Pane.REGRESSION)
+    assert "Lasso, Multinomial, logit link, for each class of “grade”" in pane.heading.text()
+    app.press("1 SE")
+    fitted, kept = app.model.fitted, 0
+    for label in fitted.classes:
+        app.pick(pane.penalty.equation, label)
+        kept += sum(line[1] not in ("shrunk", "base") for line in app.cells(pane.penalty.grid)[1:])
+    assert figures(app)["Not zero"] == str(kept)
+    assert float(table_row(app, "g3: x")["Estimate"]) == approx(
+        fitted.form.coefficients[2, 1], abs=1e-6
+    )
+    duplicate_as(app, "GLM with no penalty")
+    assert app.model.fitted.form.coefficients.shape[0] == 2
+    duplicate_as(app, "Ridge")
+    assert app.model.fitted.form.coefficients.all()
+
+
 def test_the_event_turns_the_odds_round(app):
     begin(app, "yes", ["x"], "Logistic")
     app.fit()
