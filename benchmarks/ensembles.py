@@ -27,7 +27,13 @@ from benchmarks.processes import measure, portfolio_file
 
 FOREST = {"trees": 100, "minbucket": 10, "mtry": 4}
 BOOSTING = {"rounds": 200, "learning_rate": 0.05, "leaves": 31, "early_stopping": False}
-BOOSTING |= {"l2": 0, "max_step": 0}  # as LightGBM has them
+BOOSTING |= {
+    "l2": 0,
+    "max_step": 0,
+    "minbucket": 20,
+    "subsample": 1,
+    "colsample": 1,
+}  # as LightGBM has them
 RANGER = """
 library(ranger)
 table <- read.csv(commandArgs(TRUE)[1], stringsAsFactors = TRUE)

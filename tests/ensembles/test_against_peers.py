@@ -98,6 +98,7 @@ def test_boosting_predicts_as_lightgbm_with_categories_missing_values_and_weight
 ):
     table = mixed_table(1500)
     settings = {"rounds": 15, "early_stopping": False, "leaves": 6, "learning_rate": 0.2}
+    settings |= {"subsample": 1, "colsample": 1, "minbucket": 20}  # as LightGBM has them
     model = fit(table, target, "boosting", weights="weight", loss=loss, **settings)
     x, weight = model.values(table).T, table["weight"].values
     parameters = {"num_leaves": 6, "learning_rate": 0.2, "verbosity": -1, "num_threads": 1} | own

@@ -39,6 +39,10 @@ class Loss:
         return "identity" if self.power is None else "log"
 
     @property
+    def trees_per_round(self) -> int:
+        return self.class_count if self.class_count > 2 else 1
+
+    @property
     def parameters(self) -> dict[str, Any]:
         if self.name == "multiclass":
             return {"objective": self.name, "num_class": self.class_count}
