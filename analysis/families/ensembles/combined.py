@@ -1,7 +1,7 @@
 """Voting and stacking: models of any kind, combined."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -9,16 +9,30 @@ import numpy as np
 from analysis.core.errors import InputError
 from analysis.core.notices import Notice
 from analysis.core.progress import Progress
-from analysis.core.settings import Choice, Integer, Values
+from analysis.core.settings import Choice, Integer, Values, complete
 from analysis.core.wording import listed, named
+from analysis.data.target import Target
+from analysis.evaluate.refitting import cross_validate, data_of
 from analysis.families.ensembles.combined_code import stacking_predictions, voting_predictions
-from analysis.families.ensembles.members import MEMBERS, FittedMember, Member, members_of, task_of
+from analysis.families.ensembles.members import (
+    AUTO,
+    MEMBERS,
+    STACKED_MEMBERS,
+    FittedMember,
+    Member,
+    members_of,
+    task_of,
+    write_members,
+)
 from analysis.families.tree.warm_up import warm_up
 from analysis.models.blending import Blend, fit_blend
+from analysis.models.many_levels import MANY_LEVELS, pooling_notices
 from analysis.models.out_of_fold import FOLDS, out_of_fold
-from analysis.models.protocol import Family, Fit, Fitted, correct, on_true_scale
+from analysis.models.protocol import Combining, Family, Fit, Fitted, Model, correct, on_true_scale
+from analysis.models.registry import family_of
 from analysis.models.training import Outcome, TrainingData
 from analysis.prepare.encoding import Predictor
+from analysis.prepare.folds import Folds
 
 # A member's 0, as from a pure leaf, counts as this probability, or this share of the mean rate.
 _LEAST_SHARE = 1e-3
@@ -112,7 +126,7 @@ def _notices(members: list[Member], data: TrainingData) -> Iterator[Notice]:
 
 
 def fit_voting(data: TrainingData, settings: Values, progress: Progress) -> Fit:
-    members = members_of(settings)
+    members = members_of(settings, data.outcome)
     fitted = tuple(
         _fit_member(member, data, progress.stage(at, len(members), member.name))
         for at, member in enumerate(members)
@@ -123,23 +137,103 @@ def fit_voting(data: TrainingData, settings: Values, progress: Progress) -> Fit:
     return Fit(voting, data.rows, tuple(_notices(members, data)))
 
 
+def _floor(target: Target, outcome: Outcome) -> float | None:
+    if outcome.counts:
+        return _LEAST_SHARE * float(target.response.sum() / target.exposure.sum())
+    return _LEAST_SHARE if outcome.classes else None
+
+
+def _known(scores: np.ndarray, target: Target) -> np.ndarray:
+    """The rows that a blend can learn from."""
+    return np.flatnonzero(np.isfinite(scores).all(axis=(1, 2)) & (target.weight > 0))
+
+
+def _blend(scores: np.ndarray, target: Target, outcome: Outcome) -> Blend:
+    known = _known(scores, target)
+    return fit_blend(scores[known], target.take(known), outcome)
+
+
+def _fit_with_folds(
+    member: Member, data: TrainingData, folds: Folds, chooses_once: bool, progress: Progress
+) -> tuple[FittedMember, np.ndarray]:
+    """The member, and its out-of-fold predictions."""
+    fitted = _fit_member(member, data, progress.stage(0, len(folds) + 1, ""))
+    settings = {**member.all_settings, **(fitted.fitted.chosen_settings() if chooses_once else {})}
+    return fitted, out_of_fold(member.data_from(data), member.family, settings, folds, progress)
+
+
 def fit_stacking(data: TrainingData, settings: Values, progress: Progress) -> Fit:
-    members, folds, outcome = members_of(settings), data.folds(settings["folds"]), data.outcome
-    fitted, held = [], []
+    """Automatic members choose their size and rounds once, which is six times as fast.
+
+    Their folds only set the weights, and no figure is reported from them.
+    """
+    members, folds = members_of(settings, data.outcome), data.folds(settings["folds"])
+    is_automatic, found, notices = settings["members"] == AUTO, {}, []
     for at, member in enumerate(members):
         stage = progress.stage(at, len(members), member.name)
-        fitted.append(_fit_member(member, data, stage.stage(0, len(folds) + 1, "")))
-        own = member.data_from(data)
-        held.append(out_of_fold(own, member.family, member.all_settings, folds, stage))
+        try:
+            found[at] = _fit_with_folds(member, data, folds, is_automatic, stage)
+        except InputError as error:
+            if not is_automatic or len(notices) == len(members) - 1:
+                raise
+            notices.append(Notice("member_left_out", f"{member.name} is left out. {error}"))
+    fitted, held = zip(*found.values(), strict=True)
     target = data.target_at(data.pool)
-    floor = _LEAST_SHARE if outcome.classes else None
-    if outcome.counts:
-        floor = _LEAST_SHARE * float(target.response.sum() / target.exposure.sum())
-    scores = _scores(held, floor)
-    known = np.flatnonzero(np.isfinite(scores).all(axis=(1, 2)) & (target.weight > 0))
-    blend = fit_blend(scores[known], target.take(known), outcome)
-    stacking = FittedStacking(tuple(fitted), blend, floor)
-    return Fit(stacking, data.rows, tuple(_notices(members, data)))
+    floor = _floor(target, data.outcome)
+    blend = _blend(_scores(list(held), floor), target, data.outcome)
+    notices += _notices([members[at] for at in found], data)
+    return Fit(FittedStacking(fitted, blend, floor), data.rows, tuple(notices))
+
+
+def _blended_out_of_fold(scores: np.ndarray, data: TrainingData, whole: Blend) -> np.ndarray:
+    """Each fold is blended with weights from the others. The earliest period has none to go by.
+
+    Where a large table held out just one fold, its rows far outnumber the weights of `whole`.
+    """
+    target, folds = data.target_at(data.pool), data.folds(FOLDS)
+    known, predicted = _known(scores, target), whole.predict(scores)
+    if np.ptp(folds.block[known]) == 0:
+        return predicted
+    count = scores.shape[2]
+    even = replace(whole, weights=np.full(count, 1 / count), intercepts=0 * whole.intercepts)
+    for train, held in map(folds.split, range(len(folds))):
+        if np.isin(held, known).any():
+            learns = np.isin(train, known).any()
+            own = _blend(scores[train], target.take(train), data.outcome) if learns else even
+            predicted[held] = own.predict(scores[held])
+    return predicted
+
+
+def stack_fitted(models: Sequence[Model]) -> Model:
+    """What `fit_stacking` would make of cross-validated models, without fitting them again.
+
+    They share their rows and predictors. Of more than two, those that get no weight are left out.
+    """
+    first = models[0]
+    data = data_of(first, first.data)
+    target = data.target_at(data.pool)
+    floor = _floor(target, data.outcome)
+    scores = _scores([each.out_of_fold for each in models if each.out_of_fold is not None], floor)
+    blend = _blend(scores, target, data.outcome)
+    count = max(np.count_nonzero(blend.weights), 2)
+    kept = np.sort(np.argsort(-blend.weights, kind="stable")[:count])
+    used, columns = [models[at] for at in kept], tuple(range(len(first.predictors)))
+    fitted = tuple(FittedMember(x.name, columns, x.outcome, x.fitted, x.correction) for x in used)
+    members, family = [Member.like(each) for each in used], family_of("stacking")
+    given = {"members": write_members(members), MANY_LEVELS.name: first.settings[MANY_LEVELS.name]}
+    return replace(
+        first,
+        name=family.short_title,
+        kind=family.kind,
+        settings=complete(family.settings, given),
+        fitted=FittedStacking(fitted, replace(blend, weights=blend.weights[kept]), floor),
+        rows=data.rows.astype(np.int32),
+        notices=(*data.notices, *pooling_notices(data.predictors), *_notices(members, data)),
+        fit_seconds=sum(each.fit_seconds for each in used),
+        cutoff=Model.cutoff,
+        correction=None,
+        out_of_fold=_blended_out_of_fold(scores, data, blend),
+    )
 
 
 _combining = partial(Family, task=task_of, pane="ensemble", warm_up=warm_up)
@@ -173,8 +267,12 @@ STACKING = _combining(
     "Stacking",
     "Learns how much to trust each of several models, from their predictions for rows that they "
     "were not fitted to.",
-    (Integer("folds", "Folds", FOLDS, "For the members' out-of-fold predictions.", 2, 20), MEMBERS),
+    (
+        Integer("folds", "Folds", FOLDS, "For the members' out-of-fold predictions.", 2, 20),
+        STACKED_MEMBERS,
+    ),
     fit_stacking,
     FittedStacking,
+    combining=Combining(stack_fitted, cross_validate),
     code=stacking_predictions,
 )

@@ -25,7 +25,9 @@ _TIED = 1e-12
 def _members(model: Model) -> Iterator[Model]:
     """Each as a model of its own."""
     fitted = cast("Combined", model.fitted).members
-    for recipe, member in zip(members_of(model.settings), fitted, strict=True):
+    names = {each.name for each in fitted}  # an automatic member may have been left out
+    recipes = [each for each in members_of(model.settings, model.outcome) if each.name in names]
+    for recipe, member in zip(recipes, fitted, strict=True):
         yield replace(
             model,
             name=member.name,

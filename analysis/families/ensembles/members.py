@@ -20,6 +20,7 @@ from analysis.models.training import Outcome, Task, TrainingData
 from analysis.prepare.encoding import Predictor
 
 DEFAULT_KINDS = ("tree", "forest", "boosting")
+AUTO = "auto"
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,8 @@ def _short_form(text: str) -> Member:
 
 def read_members(text: str) -> list[Member]:
     """From kinds with optional weights, or from the JSON that `write_members` gives."""
+    if text == AUTO:
+        return []
     try:
         if text.lstrip().startswith("["):
             members = make_converter().loads(text, list[Member])
@@ -121,7 +124,8 @@ class _Members(ModelsSetting):
         return found
 
     def shown(self, value: Value) -> Value:
-        members = read_members(str(value))
+        if not (members := read_members(str(value))):
+            return value
         return ", ".join(x.name if x.weight == 1 else f"{x.name} × {x.weight:g}" for x in members)
 
 
@@ -133,7 +137,23 @@ MEMBERS = _Members(
 )
 
 
-def members_of(settings: Values) -> list[Member]:
+STACKED_MEMBERS = replace(
+    MEMBERS,
+    default=AUTO,
+    help="The models to combine, such as tree,glm,forest. Automatic is an additive model and "
+    "boosting, or for three or more classes a GLM, a forest and boosting.",
+    formerly="",
+)
+
+
+def automatic_kinds(class_count: int) -> tuple[str, ...]:
+    """One is smooth where boosting's trees are rough, so that they err in different ways."""
+    return ("glm", "forest", "boosting") if class_count > 2 else ("additive", "boosting")
+
+
+def members_of(settings: Values, outcome: Outcome) -> list[Member]:
+    if settings["members"] == AUTO:
+        return [_short_form(kind) for kind in automatic_kinds(len(outcome.classes))]
     members = read_members(settings["members"] or ",".join(DEFAULT_KINDS))
     if len(members) < 2:
         raise InputError("It takes at least two members to combine. Choose more, or none.")
@@ -142,7 +162,8 @@ def members_of(settings: Values) -> list[Member]:
 
 def task_of(settings: Values) -> Task:
     """Counts if every member models counts, and a number if any does."""
-    tasks = {member.family.task(member.all_settings) for member in members_of(settings)}
+    members = members_of(settings, Outcome())
+    tasks = {member.family.task(member.all_settings) for member in members}
     return tasks.pop() if len(tasks) == 1 else Task.NUMBER
 
 

@@ -7,8 +7,10 @@ from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox
 from analysis.core.wording import listed
 from analysis.families.ensembles.combined import VOTING, Combined
 from analysis.families.ensembles.members import (
+    AUTO,
     DEFAULT_KINDS,
     Member,
+    automatic_kinds,
     can_be_member,
     read_members,
     write_members,
@@ -52,6 +54,8 @@ class MembersEditor(View):
         self._written = write_members(
             [replace(m, weight=w.value()) for m, box, w in self._controls if box.isChecked()]
         )
+        if not self._written and self.kind != VOTING.kind:
+            self._written = AUTO
         self.bench.drafts.setdefault(self.kind, {})["members"] = self._written
         self.refresh()
 
@@ -67,7 +71,8 @@ class MembersEditor(View):
         self._controls.append((member, box, weight))
 
     def refresh(self) -> None:
-        text = str(self.bench.drafts.get(self.kind, {}).get("members", ""))
+        unset = "" if self.kind == VOTING.kind else AUTO
+        text = str(self.bench.drafts.get(self.kind, {}).get("members", unset))
         chosen, offered = read_members(text), self._offered()
         if self.is_new("offered", offered) or text != self._written:
             clear(self._rows)
@@ -75,7 +80,8 @@ class MembersEditor(View):
             names = [each.name for each in chosen]
             for member in (*chosen, *(each for each in offered if each.name not in names)):
                 self._add(member, member.name in names)
-        usual = listed([family_of(kind).title.lower() for kind in DEFAULT_KINDS])
+        kinds = automatic_kinds(len(self.bench.classes())) if text == AUTO else DEFAULT_KINDS
+        usual = listed([family_of(kind).title.lower() for kind in kinds])
         if len(chosen) > 1:
             self.note.setText("Each is fitted anew, with its own settings and predictors.")
         elif chosen:
