@@ -131,6 +131,7 @@ class Menus(QMenuBar):
             _add(menu, "&Fit", within(lambda w: w.bench.fit()), "Ctrl+Return"),
             _add(menu, "Choose a &model…", within(lambda w: w.bench.gallery_wanted.emit())),
             _add(menu, "Fit a first &set", within(lambda w: w.bench.fit_first_set())),
+            _add(menu, "Find the &best model", within(lambda w: w.bench.find_best_model())),
         ]
         self._for_models = [
             _add(menu, "&Refit", within(lambda w: w.models.refit())),

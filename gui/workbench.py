@@ -34,12 +34,14 @@ from analysis.models.protocol import Model
 from analysis.models.registry import family_of
 from analysis.prepare.partition import Part
 from analysis.project import edits, versions
+from analysis.project.best_model import find_best, with_finding
 from analysis.project.combining import add_with_roles, combine
 from analysis.project.monitoring import rows_for
 from analysis.project.overview import TargetOverview, give_aways, target_overview
 from analysis.project.project import Project
 from analysis.project.severity import with_severity
 from analysis.tuning.first_set import FirstSet
+from analysis.tuning.time_limit import USUAL_SECONDS, TimeLimit
 from gui.changes import Change, Effect
 from gui.jobs import Job, Lane
 from gui.navigation import Pane
@@ -89,6 +91,7 @@ class Workbench(QObject):
         self.fitting: Job | None = None  # the latest fit, for a pane to watch while it runs
         # What the user has given, by column, so that the case outlasts a change of model.
         self.case: dict[str, str | float | None] = {}
+        self.time_limit: float = USUAL_SECONDS  # for finding the best model
         self.member = 0  # of an ensemble, the tree that the Tree pane shows
         self.explained: object = None  # the fit that the Tree pane explains by a tree of its own
         state.results.changed.connect(self.changed)
@@ -421,6 +424,20 @@ class Workbench(QObject):
             self._fit_unless_leaking(change, self.fit_first_set)
         else:
             self.state.submit(replace(change, asked_for=False))
+
+    def find_best_model(self) -> None:
+        """Cancel keeps the models that are finished."""
+        seconds = self.time_limit
+        change = Change(
+            "Find the best model",
+            lambda now, progress: find_best(now, now.roles(), TimeLimit(seconds), progress),
+            with_finding,
+            title="Finding the best model",
+            keeps_partial=True,
+            done=lambda _: self.pane_wanted.emit(Pane.MODELS),
+        )
+        self.pane_wanted.emit(Pane.MODELS)
+        self._fit_unless_leaking(change, self.find_best_model)
 
     def refit(self, model: Model, changes: Values | None = None) -> None:
         """In place on today's rows or, with other settings, as a new model."""

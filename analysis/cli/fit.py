@@ -19,14 +19,14 @@ from analysis.core.files import Stamp, refuse_to_overwrite
 from analysis.core.progress import Progress
 from analysis.core.settings import complete
 from analysis.core.wording import quoted, rounded
-from analysis.data.roles import RoleChoices
+from analysis.data.roles import RoleChoices, Roles
 from analysis.data.sources import TableFile
 from analysis.data.table import Kind, Table
 from analysis.evaluate.assessment import assess, figures, score_parts
 from analysis.models.admission import StrayCodes
 from analysis.models.fitting import Request
 from analysis.models.protocol import Model
-from analysis.models.registry import KINDS, families, family_of
+from analysis.models.registry import BASELINE_KIND, KINDS, families, family_of
 from analysis.prepare.partition import Part, Partition
 from analysis.prepare.steps.columns import ChangeKind
 from analysis.project import edits, unattended
@@ -35,7 +35,9 @@ from analysis.project.overwriting import FIT_COMMAND, refuse_fit_over_other_work
 from analysis.project.project import Project
 from analysis.project.recipe_edits import add_steps
 from analysis.project.storage import save_project
+from analysis.tuning.time_limit import USUAL_SECONDS, TimeLimit
 
+BEST = "best"  # in place of a kind
 _FIT_FIGURES = ("lambda", "deviance", "residual_df", "null_deviance", "dispersion", "theta", "aic")
 
 
@@ -59,7 +61,13 @@ def add_parser(commands: "argparse._SubParsersAction[Any]") -> None:
     add = parser.add_argument
     add("file", type=Path, metavar="FILE")
     add("--target", required=True, metavar="COL", help="the column to predict")
-    add("--model", required=True, metavar="KIND", help=", ".join(KINDS))
+    add("--model", required=True, metavar="KIND", help=f"{', '.join(KINDS)}, or {BEST}")
+    add(
+        "--time-limit",
+        type=float,
+        metavar="SECONDS",
+        help=f"for --model {BEST}, which tunes and stacks within it (default: {USUAL_SECONDS})",
+    )
     add("--predictors", metavar="A,B", help="by default all but identifiers, text and constants")
     add("--categorical", metavar="A,B", default="", help="numbers to take as categories")
     add("--weights", metavar="COL", help="case weights")
@@ -155,6 +163,8 @@ def _readable(report: dict[str, Any]) -> Iterator[str]:
     for value in report.values():
         if isinstance(value, list) and value:
             yield from aligned(value)
+    if "best" in report:
+        yield from ("", report["best"]["verdict"])
     if fit := {name: report[name] for name in _FIT_FIGURES if report.get(name) is not None}:
         yield from aligned([fit])
 
@@ -166,8 +176,37 @@ def _check_destination(arguments: argparse.Namespace) -> None:
             refuse_fit_over_other_work(arguments.save, ", or add --overwrite")
 
 
+def _time_limit(arguments: argparse.Namespace) -> TimeLimit | None:
+    """It starts before the file is read."""
+    seconds = arguments.time_limit
+    if arguments.model != BEST:
+        if seconds is not None:
+            raise InputError(f"--time-limit goes with --model {BEST}.")
+        return None
+    if arguments.set:
+        raise InputError(f"--model {BEST} chooses the settings itself, so it takes no --set.")
+    if seconds is not None and not 0 < seconds < math.inf:
+        raise InputError(f"--time-limit must be a number of seconds above zero, not {seconds:g}.")
+    return TimeLimit(seconds or USUAL_SECONDS)
+
+
+def _find_best(project: Project, roles: Roles, limit: TimeLimit) -> tuple[Project, dict[str, Any]]:
+    """The project with every model that was fitted, and the search's own fields in the report."""
+    from analysis.project.best_model import find_best, with_finding
+
+    finding = find_best(project, roles, limit, Progress())
+    verdict, title = finding.models[-1].notices[0], f"cv_{finding.measure.name}"
+    tried = [
+        {"model": model.name, title: figure if math.isfinite(figure) else None}
+        for model, figure in zip(finding.models, finding.figures, strict=True)
+    ]
+    best = {"verdict": verdict.text, "seconds": limit.used, **verdict.figures}
+    return with_finding(project, finding), {"tried": tried[::-1], "best": best}
+
+
 def run(arguments: argparse.Namespace) -> None:
-    family, settings = family_of(arguments.model), _settings(arguments.set)
+    limit, settings = _time_limit(arguments), _settings(arguments.set)
+    family = family_of(BASELINE_KIND if limit else arguments.model)
     named = family.named_levels(complete(family.settings, settings))
     partition = Partition(
         arguments.test_share,
@@ -189,15 +228,19 @@ def run(arguments: argparse.Namespace) -> None:
     if event is not None:
         project = edits.set_event(project, roles.target, event)
     try:
-        project = edits.add_models(project, edits.fit_with_baseline(project, request, Progress()))
+        if limit:
+            project, searched = _find_best(project, roles, limit)
+        else:
+            models, searched = edits.fit_with_baseline(project, request, Progress()), {}
+            project = edits.add_models(project, models)
     except StrayCodes as error:
         options = " ".join(f"--missing={code}" for code in error.codes)
         raise InputError(f"{error} Add {options}.") from error
     model = project.models[-1]
     unattended.check_event(model, event, "--event")
-    for notice in model.notices:
+    for notice in model.notices[bool(searched) :]:  # the report has the verdict
         print(f"Note: {notice}", file=sys.stderr)
-    report = report_on(project, model)
+    report = report_on(project, model) | searched
     if arguments.save:
         again = partial(_check_destination, arguments)  # a window may have saved it meanwhile
         save_project(project, arguments.save, None, FIT_COMMAND, again)

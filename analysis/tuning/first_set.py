@@ -16,11 +16,22 @@ from analysis.models.registry import BASELINE_KIND, family_of
 from analysis.prepare.partition import Partition, SplitBy
 from analysis.prepare.recipe import Recipe
 
-_KINDS = ("tree", "glm", "elastic_net", "forest", "boosting")
+_KINDS = ("tree", "glm", "elastic_net", "forest", "boosting")  # from the quickest, as a rule
+# Their time grows with the square of their terms, and that of trees only with the columns.
+_REGRESSIONS = ("glm", "elastic_net", "additive", "scorecard")
+_MANY_TERMS = 200
 
 
-def _title(kind: str) -> str:
+def title_of(kind: str) -> str:
     return "Lasso" if kind == "elastic_net" else family_of(kind).short_title
+
+
+def quick_first(kinds: tuple[str, ...], like: Model) -> tuple[str, ...]:
+    """The regressions go last if that model has many columns, levels or classes."""
+    terms = sum(max(len(each.levels) + len(each.pooled) - 1, 1) for each in like.predictors)
+    if terms * max(len(like.outcome.classes) - 1, 1) <= _MANY_TERMS:
+        return kinds
+    return tuple(sorted(kinds, key=lambda kind: kind in _REGRESSIONS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +49,7 @@ class FirstSet:
     @property
     def next_title(self) -> str:
         done = len(self.models) + len(self.refusals)
-        return f"{_title(self.waiting[0])} ({done + 1} of {done + len(self.waiting)})"
+        return f"{title_of(self.waiting[0])} ({done + 1} of {done + len(self.waiting)})"
 
     def best(self, measure: Measure) -> int:
         """Its position."""
@@ -81,8 +92,11 @@ class FirstSet:
                 progress.stage(1, 2, "cross-validating"),
             )
         except InputError as error:
-            return replace(rest, refusals=(*self.refusals, (_title(kind), str(error))))
-        model = replace(model, name=_title(kind), out_of_fold=predicted)
+            return replace(rest, refusals=(*self.refusals, (title_of(kind), str(error))))
+        model = replace(model, name=title_of(kind), out_of_fold=predicted)
         return replace(
-            rest, models=(*self.models, model), scored=(*self.scored, score_parts(model, source))
+            rest,
+            waiting=quick_first(rest.waiting, model),
+            models=(*self.models, model),
+            scored=(*self.scored, score_parts(model, source)),
         )

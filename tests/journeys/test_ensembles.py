@@ -11,7 +11,7 @@ from analysis.data.table import Table, number_column
 from analysis.families import svm
 from analysis.families.ensembles import forest
 from analysis.prepare.steps.rows import Resample
-from analysis.tuning import search
+from analysis.tuning import best_model, search
 from gui.navigation import Pane
 from tests.gui.driver import LEFT
 from tests.prepare import mouse
@@ -142,6 +142,19 @@ def test_a_first_set_is_ranked_by_cross_validation_and_undone_at_once(app, tmp_p
     assert lines[names.index("Forest 1")][1].startswith("OOB ")
     app.menu("Edit", "Undo")
     assert not app.project.models
+
+
+def test_the_best_model_is_found_with_a_verdict_and_undone_at_once(app, tmp_path, monkeypatch):
+    monkeypatch.setattr(best_model, "_KINDS", ("tree", "glm"))
+    begin(app, tmp_path, "amount")
+    pane = app.go("Models")
+    app.pick(app.field("Time limit"), "in 30 min")
+    app.press("Find the best model")
+    names = [line[0] for line in app.cells(app.field("Models compared"))]
+    assert (names[0], names[-1], len(names)) == (app.model.name, "Baseline", 4)
+    assert pane.verdict.isVisible() and "is the most accurate" in pane.verdict.text()
+    app.menu("Edit", "Undo")
+    assert not app.project.models and not pane.verdict.isVisible()
 
 
 @pytest.mark.parametrize("pressed_in", ["Models", "Ensemble"])

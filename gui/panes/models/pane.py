@@ -10,6 +10,7 @@ from analysis.families.pricing.family import FREQUENCY_SEVERITY
 from analysis.families.regression.family import REGRESSIONS
 from analysis.models.protocol import Model
 from analysis.models.registry import families, family_of
+from analysis.tuning.best_model import VERDICT
 from gui import theme
 from gui.panes.models.ensemble_editors.kernel import KernelLimit
 from gui.panes.models.ensemble_editors.members import MembersEditor
@@ -46,6 +47,7 @@ EDITORS: dict[str, type[Section]] = {
     "stacking": MembersEditor,
     "svm": KernelLimit,
 }
+TIME_LIMITS = ((15, "in 15 s"), (60, "in 1 min"), (300, "in 5 min"), (1800, "in 30 min"))
 
 
 def _column_field(board: Scoreboard, title: str) -> Field:
@@ -79,6 +81,15 @@ class ModelsPane(View):
             "A baseline, a tree, a GLM, a lasso, a forest and boosting, with their default "
             "settings, ranked by cross-validation",
         )
+        best = button(
+            "Find the best model",
+            bench.find_best_model,
+            "Fits, tunes and stacks models within the time limit, and says how much the most "
+            "accurate gains over the best that can be read",
+        )
+        self._time_limit = Picker(
+            "Time limit", self._limit_time, 7, "The longest that finding the best model may take"
+        )
         self._pricing = menu_tool("Pricing", lambda menu: fill_pricing(menu, bench, None), HELP)
         defaults = tool("Defaults", self._reset, "Put every setting back")
         settings = scrolling(column(self._summary, self.form, self._extras, STRETCH))
@@ -86,14 +97,16 @@ class ModelsPane(View):
         left = column(
             row(label("Model", "heading"), (self.family, 1), defaults),
             (settings, 1),
-            row(first_set, self._pricing, STRETCH),
+            row(first_set, best, self._time_limit, self._pricing, STRETCH),
         )
         self._heading = label(look="heading", wrap=True)
         self.comparison = Grid(self.state, "Models compared", stretch=0)
         self.comparison.row_chosen.connect(lambda at: bench.select(self._listed[at].name))
         self._details, self.caption = label(wrap=True), label(look="muted", wrap=True)
+        self.verdict = label(wrap=True)
         right = column(
             self._heading,
+            self.verdict,
             self.comparison,
             self.caption,
             (scrolling(column(self._details, STRETCH)), 1),
@@ -105,6 +118,9 @@ class ModelsPane(View):
     def _choose_family(self, kind: str) -> None:
         self.bench.kind = kind
         self.bench.changed.emit()
+
+    def _limit_time(self, seconds: int) -> None:
+        self.bench.time_limit = seconds
 
     def _reset(self) -> None:
         self.bench.drafts[self.bench.kind] = {}
@@ -124,7 +140,9 @@ class ModelsPane(View):
             self.extra_editor = EDITORS[family.kind](self.bench) if family.kind in EDITORS else None
             if self.extra_editor:
                 self._extras.addWidget(self.extra_editor)
+        self._time_limit.offer(TIME_LIMITS, self.bench.time_limit)
         self._compare()
+        self._give_verdict()
         self._describe(self.bench.model)
 
     def _compare(self) -> None:
@@ -149,6 +167,13 @@ class ModelsPane(View):
         unranked = f" * Not ranked: fitted {listed(reasons, 3, 'or')}." if reasons else ""
         show_text(self.caption, (board.caption(leader) + unranked).strip())
 
+    def _give_verdict(self) -> None:
+        """That of the latest search for the best model, while its winner is up to date."""
+        project = self.bench.project
+        current = (x for x in project.models if x in self._listed and not project.staleness(x))
+        said = [each.text for model in current for each in model.notices if each.code == VERDICT]
+        show_text(self.verdict, said[-1] if said else "")
+
     def _describe(self, model: Model | None) -> None:
         if model is None or model not in self._listed:
             first = "the settings" if self.bench.project.choices.target else "the target above"
@@ -158,13 +183,13 @@ class ModelsPane(View):
         changed = [
             f"{s.label}: {s.in_words(model.settings[s.name])}"
             for s in family.settings
-            if model.settings[s.name] != s.default and s is not MEMBERS
+            if model.settings[s.name] != s.default and s.name != MEMBERS.name
         ]
         lines = [
             f"{model.name} was fitted to {counted(len(model.rows), 'row')} in "
             f"{model.fit_seconds:.2f} s.",
             *([f"It was fitted {how}."] if (how := self.bench.project.staleness(model)) else []),
-            *map(str, model.notices),
+            *(each.text for each in model.notices if each.text != self.verdict.text()),
             f"Predictors: {listed(model.roles.predictors, 30) or 'none'}.",
             *([f"Weights: {model.roles.weights}."] if model.roles.weights else []),
             *([f"Exposure: {model.roles.exposure}."] if model.roles.exposure else []),
