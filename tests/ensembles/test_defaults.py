@@ -57,6 +57,18 @@ def test_rounds_that_find_no_split_do_not_shift_the_rounds_that_are_kept():
     assert found == pytest.approx(losses.min())
 
 
+def test_screening_keeps_a_bend_a_rare_flag_a_gap_and_a_level_among_noise():
+    columns = {f"n{at}": each for at, each in enumerate(RNG.normal(size=(510, 300)))}
+    bend, flag, is_gap, level = X[0, :300], X[1, :300] > -1.4, X[2, :300] > 1, X[3, :300] > 0
+    y = bend**2 - 3 * flag + 3 * is_gap + 2 * level + NOISE[:300] / 4
+    gap, labels = np.where(is_gap, np.nan, NOISE[300:600]), np.where(level, "a", "b")
+    table = table_of(y=y, **columns, bend=bend, flag=flag, gap=gap, level=labels)
+    model = fit(table, "y", "boosting", rounds=60, early_stopping=False)
+    gains = model.fitted.gains(514)
+    assert set(np.argsort(gains)[-4:]) == {510, 511, 512, 513}
+    assert np.count_nonzero(gains) <= 100 and "screened" in [x.code for x in model.notices]
+
+
 def test_default_stacking_is_as_good_as_its_better_member_on_new_rows():
     y = X[0] + np.sin(2 * X[1]) + 2 * (X[1:] > 0).prod(axis=0) + NOISE / 2
     table = table_of(y=y, **COLUMNS)

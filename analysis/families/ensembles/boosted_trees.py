@@ -18,6 +18,14 @@ class TreeConverter:
         self._values, self._level_counts, self._unit = values, level_counts, unit
         self._zero_cuts: dict[tuple[int, float], float] = {}
 
+    def _shortened(self, value: float) -> float:
+        """A leaf is kept as rows × value. With room for that product, equal leaves stay equal.
+
+        Otherwise the last digit could break a monotone constraint.
+        """
+        (fraction, exponent), bits = math.frexp(value), 53 - self._values.shape[1].bit_length()
+        return math.ldexp(round(math.ldexp(fraction, bits)), exponent - bits)
+
     def _cut(self, column: int, threshold: float) -> float:
         """LightGBM sends a value at the threshold left, and our cuts send it right."""
         if abs(threshold) > _NEAR_ZERO:
@@ -48,7 +56,7 @@ class TreeConverter:
             right, majority, gains = NO_CHILD, LEFT, 0.0
             if "leaf_value" in node:
                 rows = max(node.get("leaf_count", 0), 1)
-                total = rows * node["leaf_value"] * self._unit
+                total = rows * self._shortened(node["leaf_value"] * self._unit)
             else:
                 column, by_level = node["split_feature"], node["decision_type"] == "=="
                 own = self._levels(column, node["threshold"]) if by_level else []

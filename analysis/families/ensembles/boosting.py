@@ -160,7 +160,7 @@ def _boost(
 
     def binned(own: TrainingData, held: HeldOut | None) -> BinnedRows:
         progress.report(None, "sorting the predictors")
-        return BinnedRows(own, held, loss, sizes[0]["bins"], threads)
+        return BinnedRows(own, held, loss, sizes[0], threads, progress)
 
     weighs = data.target_at(data.validation_rows).weight.any()
     validation, run, basis = held_out(data, data.validation_rows) if weighs else None, None, ""
@@ -219,7 +219,13 @@ def _stopping_notices(kept: int, best: int, most: int, basis: str) -> Iterator[N
         yield Notice("stopped_early", text)
 
 
-def _size_notices(asked: Values, used: Values) -> Iterator[Notice]:
+def _choice_notices(asked: Values, run: Run) -> Iterator[Notice]:
+    used, columns = run.settings, run.binned.is_used
+    if not columns.all():
+        text = (
+            f"It was grown on the {columns.sum():,} most promising of {len(columns):,} predictors."
+        )
+        yield Notice("screened", text)
     if AUTO in (asked["leaves"], asked["learning_rate"]):
         leaves, rate = used["leaves"], used["learning_rate"]
         text = f"Its trees have up to {leaves:,} leaves, and its learning rate is {exact(rate)}."
@@ -248,7 +254,7 @@ def fit_boosting(data: TrainingData, settings: Values, progress: Progress) -> Fi
         trees = run.trees(history.kept, unit, progress)
     kept = len(trees) // loss.trees_per_round
     notices = list(_stopping_notices(kept, history.kept, settings["rounds"], basis))
-    notices += _size_notices(settings, run.settings)
+    notices += _choice_notices(settings, run)
     fitted = FittedBoosting(
         Grove.of(trees),
         Objective(ObjectiveSpec(Method.MEAN)),

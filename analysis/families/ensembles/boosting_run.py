@@ -8,6 +8,7 @@ from analysis.core.progress import Progress
 from analysis.core.settings import Values
 from analysis.families.ensembles.boosted_trees import TreeConverter
 from analysis.families.ensembles.boosting_loss import Loss
+from analysis.families.ensembles.boosting_screening import MOST_UNSCREENED, promising_columns
 from analysis.families.tree.fitted import level_counts
 from analysis.models.monotone import directions
 from analysis.models.training import TrainingData
@@ -21,7 +22,13 @@ class BinnedRows:
     """Training rows and any held-out ones, as LightGBM takes them. Several runs may share them."""
 
     def __init__(
-        self, data: TrainingData, held: HeldOut | None, loss: Loss, bins: int, threads: int
+        self,
+        data: TrainingData,
+        held: HeldOut | None,
+        loss: Loss,
+        settings: Values,
+        threads: int,
+        progress: Progress,
     ) -> None:
         import lightgbm
 
@@ -33,13 +40,18 @@ class BinnedRows:
         self.few = max(len(self.rows) // 10, 1)
         self.quiet = {"verbosity": -1, "num_threads": threads}
         self.parameters: dict[str, Any] = self.quiet | {
-            "max_bin": bins,
+            "max_bin": settings["bins"],
             "min_data_in_bin": min(3, self.few),
             "seed": data.seed % 2**31,
             "deterministic": True,
             "force_col_wise": True,
             "feature_pre_filter": False,
         }
+        self.is_used = np.ones(len(self.values), bool)
+        if settings["screen"] and len(self.values) > MOST_UNSCREENED:
+            setup = (self.values, self.level_counts, target, bool(loss.class_count))
+            self.is_used = promising_columns(*setup, progress)
+            self.values[~self.is_used] = 0  # LightGBM passes over a constant
         self.training = lightgbm.Dataset(
             self.values.T,
             categorical_feature=np.flatnonzero(self.level_counts).tolist(),

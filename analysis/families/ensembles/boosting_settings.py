@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from analysis.core.settings import AUTOMATIC, Choice, Flag, Integer, Real, RealOrChoice, Values
+from analysis.families.ensembles.boosting_screening import LEAST_KEPT, MOST_UNSCREENED
 from analysis.families.ensembles.forest_settings import MAXDEPTH
 from analysis.models.monotone import MONOTONE
 
@@ -171,6 +172,16 @@ SETTINGS = (
         advanced=True,
         formerly=_MOST_BINS,
     ),
+    Flag(
+        "screen",
+        "Screen many predictors",
+        True,
+        f"Of over {MOST_UNSCREENED} predictors, use those that are related to the target by "
+        f"themselves, and at least {LEAST_KEPT}. It is much faster, but may miss one that matters "
+        "only together with another.",
+        advanced=True,
+        formerly=False,
+    ),
     Real(
         "l2",
         "Leaf penalty (L2)",
@@ -200,7 +211,8 @@ def sizes_to_try(settings: Values, rows: int, columns: int, trees_per_round: int
     """The settings with none left automatic: one set for each size of tree, smallest first."""
     stops = settings["early_stopping"]
     # A large table pins each step down, so longer steps lose little and save many rounds.
-    pace = min(max((rows * columns * trees_per_round / _USUAL_CELLS) ** (1 / 6), 0.7), 2.5)
+    cells = rows * min(columns, _MANY_COLUMNS) * trees_per_round
+    pace = min(max((cells / _USUAL_CELLS) ** (1 / 6), 0.7), 2.5)
     share = _SHARE if columns <= _MANY_COLUMNS else 1.0
 
     def with_leaves(leaves: int) -> Values:
