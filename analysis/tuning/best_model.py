@@ -40,8 +40,9 @@ _KINDS = ("tree", "glm", "additive", "boosting", "forest", "elastic_net", "score
 _READABLE = ("tree", "glm", "elastic_net", "additive", "scorecard")
 _WORTH_TUNING = ("boosting", "additive", "forest")
 _EFFORT = Effort(folds=3, draws=16)
-# With more training rows than these, and than the limit allows at that pace, one fold must do.
-_FEW_ROWS, _ROWS_A_SECOND = 5000, 700
+# All kinds with five folds each take about as long as 150 trees. With less time than that, one
+# fold must do. But the fewer its rows the worse it judges, so a small table holds out for longer.
+_MOST_TREES, _FEWEST_TREES, _ROWS_A_TREE = 150, 25, 100
 # A step heeds a stop only now and then, so this much is kept in hand, with a share of the limit.
 _SPARE_SECONDS, _SPARE_SHARE = 0.5, 0.04
 _MEASURINGS_A_MEMBER = 15  # about what a member adds to the time of the blends
@@ -149,12 +150,12 @@ class BestModelSearch:
         def work(progress: Progress) -> _Entrant | None:
             warm_up(kind)
             request, data = self._prepare(kind)
-            if kind == BASELINE_KIND:
-                pace = _ROWS_A_SECOND / max(len(data.outcome.classes) / 3, 1)
-                self._one_fold = len(data.pool) > max(_FEW_ROWS, pace * self._limit.seconds)
             if kind not in self._fitted:
                 model = fit_on(data, kind, request.settings, progress)
                 self._fitted[kind] = replace(model, name=title_of(kind))
+            if not self._entrants:
+                trees = min(max(len(data.pool) / _ROWS_A_TREE, _FEWEST_TREES), _MOST_TREES)
+                self._one_fold = trees * self._fitted[kind].fit_seconds >= self._left
             if self._limit.used + self._folds_seconds(self._fitted[kind]) > end:
                 return None
             return self._validated(self._fitted[kind], data, progress)
@@ -169,16 +170,18 @@ class BestModelSearch:
         return entrant is not None
 
     def _enter_all(self) -> list[str]:
-        """Returns those that time was too short for. A first try gets half of what is left."""
-        waiting, late = _KINDS, []
+        """Returns those that time was too short for. Later ones first get half of what is left."""
+        waiting: tuple[str, ...] = (_KINDS[0], BASELINE_KIND, *_KINDS[1:])
+        late = []
         while waiting:
             kind, waiting = waiting[0], waiting[1:]
-            if not self._enter(kind, 0.5):
+            if not self._enter(kind, 0.5 if self._entrants else 1):
                 late.append(kind)
             if model := self._fitted.get(kind):
                 waiting = quick_first(waiting, model)
-        outcome = self._fitted[BASELINE_KIND].outcome
-        return [x for x in late if family_of(x).suits(outcome) and not self._enter(x, 1)]
+        outcomes = [each.outcome for each in self._fitted.values()]
+        suited = (kind for kind in late if all(map(family_of(kind).suits, outcomes)))
+        return [kind for kind in suited if not self._enter(kind, 1)]
 
     def _tune(self, usual: Model, seconds: float) -> None:
         """A random search, whose winner is kept if it beats the defaults on the same folds."""
@@ -233,10 +236,12 @@ class BestModelSearch:
         readable = next((each for each in ranked if each.model.kind in _READABLE), None)
         known: dict[str, Value] = {"measure": self._measure.name}
         opening = f"{best.model.name} is the most accurate model in cross-validation"
-        if readable is None:
+        if len(ranked) == 1:
+            text = f"{best.model.name} is the only model that was finished."
+        elif readable is None:
             text = f"{opening}. None that can be read was fitted."
         elif readable is best:
-            text = f"{opening}, and it can be read. A model that cannot gains nothing here."
+            text = f"{opening}, and it can be read. Nothing harder to read did better."
         else:
             pairs = ((each.model, each.scored) for each in (best, readable))
             gain = gain_of(next(pairs), next(pairs), self._measure)
@@ -253,17 +258,24 @@ class BestModelSearch:
         lacking = f"The time was too short for {titles}." if late else ""
         return Notice(VERDICT, in_words([text, lacking]), figures=known)
 
+    def _unjudged(self) -> Finding:
+        """The time has run out before any model's folds."""
+        allowed = f"{exact(self._limit.seconds)} s"
+        fitted = [each for each in self._fitted.values() if each.kind != BASELINE_KIND]
+        if not fitted:
+            raise InputError(f"No model could be fitted in {allowed}. Allow more time.")
+        model, measure = self._judged(fitted[0])
+        text = f"{model.name} was fitted, but {allowed} were too short to compare it with others."
+        notices = (Notice(VERDICT, text, figures={"measure": measure.name}), *model.notices)
+        return Finding((replace(model, notices=notices),), (math.nan,), measure)
+
     def run(self) -> Finding:
         """`progress.partial` is the finding so far."""
-        in_time = self._enter(BASELINE_KIND, 1)
-        late = self._enter_all() if self._entrants else []
+        late = self._enter_all()
         if not self._ranked():
-            if in_time and not late:
+            if not late:
                 raise self._refusals[0]
-            raise InputError(
-                f"No model could be fitted and judged in {exact(self._limit.seconds)} s. "
-                "Allow more time."
-            )
+            return self._unjudged()
         promising = [x.model for x in self._ranked() if x.model.kind in _WORTH_TUNING][:2]
         for at, model in enumerate(promising):
             with suppress(InputError):  # the defaults then stand

@@ -34,7 +34,7 @@ class TimeLimit:
 
         def watch() -> None:
             progress.share = min(self.used / self.seconds, 1)
-            progress.detail = f"{title}, at most {max(self.left, 0):,.0f} s left"
+            progress.detail = f"{title}, {max(self.left, 0):,.0f} s left"
             if progress.cancelled or self.used >= end:
                 own.cancel()
 

@@ -1,6 +1,7 @@
 """Finding the best model. Time is a counter here, and all tables are synthetic."""
 
 import json
+import math
 import time
 from dataclasses import replace
 
@@ -112,9 +113,17 @@ def test_with_no_time_it_asks_for_more():
         search(clock=iter(range(0, 10**9, 2000)).__next__)
 
 
+def test_with_no_time_for_folds_it_keeps_a_model_and_says_so(monkeypatch):
+    usual = best_model.fit_on
+    monkeypatch.setattr(best_model, "fit_on", lambda *own: replace(usual(*own), fit_seconds=5000))
+    project, _ = search()
+    assert [each.kind for each in project.models] == ["tree"]
+    assert "too short to compare" in project.selected_model.notices[0].text
+
+
 def test_a_large_table_is_judged_on_one_fold_which_is_not_called_cross_validation(monkeypatch):
-    monkeypatch.setattr(best_model, "_FEW_ROWS", 10)
-    monkeypatch.setattr(best_model, "_ROWS_A_SECOND", 0)
+    monkeypatch.setattr(best_model, "_FEWEST_TREES", math.inf)
+    monkeypatch.setattr(best_model, "_MOST_TREES", math.inf)
     project, finding = search(target="grade")
     assert all(each.out_of_fold is None for each in project.models)
     assert finding.figures[0] < finding.figures[-1] == max(finding.figures)
