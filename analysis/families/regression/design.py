@@ -108,7 +108,7 @@ class Design:
     def take(self, rows: np.ndarray) -> "Design":
         """Those rows, with the same centres."""
         part = copy.copy(self)
-        part._columns, part._values = (x.take(rows, axis=0) for x in (self._columns, self._values))
+        part._columns, part._values = self._columns.take(rows, 0), self._values.take(rows, 0)
         part._dense, part.rows = self._dense.take(rows, axis=1), len(rows)
         return part
 

@@ -129,7 +129,7 @@ class Quadratic(ABC):
             self.likelihood.design.progress.check()
             if self._descend(penalty, beta, tolerance, trail):
                 break
-            if (rounds := rounds + 1) > self._rounds_per_factor(np.count_nonzero(beta)):
+            if (rounds := rounds + 1) > self._rounds_per_factor(int(np.count_nonzero(beta))):
                 way, rounds = self._newton(penalty, beta), 0
             else:
                 way = self._anderson(trail, scale[working])

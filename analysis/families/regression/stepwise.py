@@ -147,7 +147,8 @@ class Search:
                 return criterion(-2 * (own.log_likelihood(fit.point) or 0.0), len(fit.columns))
             return criterion(fit.deviance, len(fit.columns))
 
-        hopes, known = [], {}
+        hopes: list[tuple[float, int]] = []
+        known: dict[int, np.ndarray | None] = {}
 
         def columns_with(unit: int) -> np.ndarray:
             if (columns := known[unit]) is not None:

@@ -209,7 +209,7 @@ def grow(
     stop_flag: np.ndarray,
     rows_done: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Returns nodes, totals, splits and levels. `root_split` is empty, or forces the first split."""
+    """Returns nodes, totals, splits and levels. Any `root_split` forces the first split."""
     width, count = max(len(rules.class_scale), 2), len(copies[0].origin)
     nodes, totals = np.zeros(64, NODE), np.zeros(64 * width)
     splits, levels = root_split.copy(), root_levels.copy()
