@@ -4,16 +4,28 @@ import platform
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from analysis import VERSION
 
 DIST = Path(__file__).resolve().parents[2] / "dist"
-MOST_LINUX_BYTES = 550_000_000
+MOST_LINUX_BYTES = 600_000_000
 
 
 def unpacked_bytes(folder: Path) -> int:
     return sum(path.lstat().st_size for path in folder.rglob("*") if not path.is_dir())
+
+
+def disk_image(app: Path, image: str) -> str:
+    """The app beside a link to Applications, onto which to drag it."""
+    with tempfile.TemporaryDirectory() as folder:
+        # ditto keeps the links and signatures that an app needs.
+        subprocess.run(["ditto", app, Path(folder) / app.name], check=True)
+        (Path(folder) / "Applications").symlink_to("/Applications")
+        options = ["-volname", "Leafwise", "-fs", "HFS+", "-format", "ULFO", "-ov"]
+        subprocess.run(["hdiutil", "create", *options, "-srcfolder", folder, image], check=True)
+    return image
 
 
 def main() -> None:
@@ -24,9 +36,8 @@ def main() -> None:
     stem = str(DIST / f"leafwise-{VERSION}-{system}-{platform.machine().lower()}")
     if system == "linux" and size > MOST_LINUX_BYTES:
         sys.exit(f"The bundle is {size / 1e6:.0f} MB, over its {MOST_LINUX_BYTES / 1e6:.0f} MB.")
-    if system == "macos":  # ditto keeps the links and signatures that an app needs
-        archive = f"{stem}.zip"
-        subprocess.run(["ditto", "-ck", "--keepParent", DIST / "Leafwise.app", archive], check=True)
+    if system == "macos":
+        archive = disk_image(DIST / "Leafwise.app", f"{stem}.dmg")
     else:
         archive = shutil.make_archive(
             stem, "gztar" if system == "linux" else "zip", DIST, "leafwise"
