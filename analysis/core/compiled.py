@@ -8,10 +8,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
+_FROZEN = getattr(sys, "frozen", False)
 # A bundle carries kernels compiled ahead of time. The build names their folder in this variable.
 _SHIPPED_CACHE = (
     str(Path(sys._MEIPASS) / "kernel_cache")  # type: ignore[attr-defined]
-    if getattr(sys, "frozen", False)
+    if _FROZEN
     else os.environ.get("LEAFWISE_KERNEL_CACHE")
 )
 if _SHIPPED_CACHE:
@@ -24,7 +25,7 @@ else:
     )
 
 import numba  # noqa: E402 - it reads the variables above when it loads
-from numba.core.caching import UserWideCacheLocator  # noqa: E402
+from numba.core.caching import FunctionCache, UserWideCacheLocator  # noqa: E402
 
 numba.config.reload_config()
 
@@ -34,8 +35,11 @@ KERNELS: list[Any] = []
 
 def kernel(function: Function) -> Function:
     """Compile as serial code that releases the GIL, with IEEE division instead of exceptions."""
-    KERNELS.append(numba.njit(nogil=True, cache=True, error_model="numpy")(function))
-    return cast(Function, KERNELS[-1])
+    compiled = numba.njit(nogil=True, cache=True, error_model="numpy")(function)
+    if _SHIPPED_CACHE:
+        compiled._cache = ShippedCache(function)  # numba has no setting for the cache's class
+    KERNELS.append(compiled)
+    return cast(Function, compiled)
 
 
 def freshly_compiled() -> list[str]:
@@ -78,3 +82,17 @@ class ShippedLocator(UserWideCacheLocator):
     @classmethod
     def from_function(cls, function: Callable[..., Any], file: str) -> Self:
         return cls(function, file)
+
+
+class ShippedCache(FunctionCache):
+    """Found on any version of the system, and only ever read once it is in a bundle."""
+
+    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
+        # On macOS the target holds the system's exact version, as in arm64-apple-darwin23.6.0.
+        _, (_target, *processor), bytecode = super()._index_key(signature, codegen)
+        return signature, *processor, bytecode
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        # The app's folder may be read-only, and a new file would break a Mac app's signature.
+        if not _FROZEN:
+            super().save_overload(signature, compiled)
