@@ -172,4 +172,7 @@ class Tour:
         _require(self.fitted == set(KINDS), f"no sample suits {set(KINDS) - self.fitted}")
         if getattr(sys, "frozen", False):
             _require(has_a_font(), "there is no font to write with")
+            _require(not self.window.windowIcon().pixmap(32).isNull(), "Qt cannot draw SVG icons")
+            notices = (resources.FOLDER.parent / "THIRD-PARTY-NOTICES.txt").read_text("utf-8")
+            _require("GNU LESSER GENERAL PUBLIC LICENSE" in notices, "Qt's licence is missing")
             _require(not freshly_compiled(), f"the bundle had to compile {freshly_compiled()}")

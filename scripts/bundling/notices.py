@@ -12,6 +12,10 @@ from pathlib import Path
 from scripts.bundling.contents import Entry
 
 _LICENCE_FILE = re.compile(r"(?i)(licen[cs]e|copying|notice)")
+# PySide6's wheels carry no licence. The LGPL adds to the GPL, so both must go along.
+_QT_LICENCES = [
+    Path(__file__).with_name("licences") / f"{name}.txt" for name in ("LGPL-3", "GPL-3")
+]
 _COMMON_LICENCES = Path("/usr/share/common-licenses")
 # Qt's modules that come under the GPL alone, and libraries that Python can drag in.
 _GPL_ONLY = re.compile(
@@ -61,7 +65,7 @@ def _system_libraries(sources: set[Path]) -> Iterator[tuple[str, str]]:
     for package in sorted({line.split(":")[0] for line in owners.stdout.splitlines()}):
         if (licence := Path("/usr/share/doc") / package / "copyright").exists():
             yield package, licence.read_text(errors="replace")
-    for name in ("LGPL-2.1", "LGPL-3", "GPL-3", "Apache-2.0"):  # the texts that those refer to
+    for name in ("LGPL-2.1", "Apache-2.0"):  # the texts that those refer to
         yield name, (_COMMON_LICENCES / name).read_text()
 
 
@@ -73,12 +77,13 @@ def write(entries: list[Entry], work: Path) -> Path:
     sources = {Path(source) for _, source, _ in entries if source and Path(source).is_absolute()}
     homes = (Path(sysconfig.get_path("stdlib")), Path(sys.base_prefix))
     python = [
-        (f"Python {sys.version.split()[0]}", path.read_text())
+        (f"Python {sys.version.split()[0]}", path.read_text("utf-8"))
         for home in homes
-        for path in home.glob("LICENSE.txt")
+        for path in home.glob("LICENSE*.txt")
     ]
     icons = [("Icons", x.read_text("utf-8")) for x in sources if x.match("icons/LICENSE.txt")]
-    parts = [*python, *icons, *_python_packages(sources), *_system_libraries(sources)]
+    qt = [(path.stem, path.read_text("utf-8")) for path in _QT_LICENCES]
+    parts = [*qt, *python, *icons, *_python_packages(sources), *_system_libraries(sources)]
     path = work / "THIRD-PARTY-NOTICES.txt"
     path.write_text(
         PREFACE + "".join(f"\n\n{'=' * 79}\n{name}\n{'=' * 79}\n{text}" for name, text in parts),
