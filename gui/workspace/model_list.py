@@ -62,6 +62,7 @@ class ModelList(View):
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.list.customContextMenuRequested.connect(self._offer_menu)
         delete = QShortcut(QKeySequence.StandardKey.Delete, self.list, self.delete)
+        delete.setKeys([*delete.keys(), QKeySequence("Backspace")])  # a Mac's key for deleting
         delete.setContext(Qt.ShortcutContext.WidgetShortcut)
         self.setLayout(column(self.list))
         self._items: dict[str, QTreeWidgetItem] = {}

@@ -17,6 +17,6 @@ def step_grid(
     grid.horizontalHeader().hide()
     grid.verticalHeader().show()
     grid.doubleClicked.connect(edit)
-    for key, action in (("Delete", remove), ("Return", edit)):
+    for key, action in (("Delete", remove), ("Backspace", remove), ("Return", edit)):
         QShortcut(key, grid, action).setContext(Qt.ShortcutContext.WidgetShortcut)
     return grid
