@@ -1,4 +1,5 @@
 # The bundle for Linux, Windows and macOS: python3 scripts/dev.py bundle
+import platform
 import sys
 from pathlib import Path
 
@@ -56,5 +57,10 @@ if sys.platform == "win32":
 folder = COLLECT(*programs, contents.slimmed(binaries, WORK), datas, name="leafwise", upx=False)
 if sys.platform == "darwin":
     BUNDLE(
-        folder, name="Leafwise.app", icon=icon, version=VERSION, bundle_identifier="app.leafwise"
+        folder,
+        name="Leafwise.app",
+        icon=icon,
+        version=VERSION,
+        bundle_identifier=identity.MAC_IDENTIFIER,
+        info_plist=identity.mac_properties(platform.mac_ver()[0]),
     )

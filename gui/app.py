@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import QSettings, QTimer
-from PySide6.QtGui import QFont, QFontDatabase, QFontMetrics
+from PySide6.QtCore import QEvent, QSettings, QTimer, Signal
+from PySide6.QtGui import QFileOpenEvent, QFont, QFontDatabase, QFontMetrics
 from PySide6.QtWidgets import QApplication
 
 import resources
@@ -18,6 +18,18 @@ from gui.window import Window
 
 SECONDS_TO_STOP = 2.0
 COLLECTIONS_PER_FULL_ONE = 300
+
+
+class Application(QApplication):
+    """macOS names a file that is double-clicked, or dropped on the Dock's icon, in an event."""
+
+    file_requested = Signal(Path)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent) and event.file():
+            self.file_requested.emit(Path(event.file()))
+            return True
+        return super().event(event)
 
 
 def has_a_font() -> bool:
@@ -32,8 +44,9 @@ def _use_own_font() -> None:
     QApplication.setFont(QFont("DejaVu Sans"))
 
 
-def make_application() -> QApplication:
-    app = QApplication(sys.argv[:1])
+def make_application() -> Application:
+    # macOS sends that event for each argument too, and Qt drops it for those that it was given.
+    app = Application(sys.argv)
     app.setOrganizationName("Leafwise")
     app.setApplicationName("Leafwise")
     if not has_a_font():
@@ -70,6 +83,7 @@ def main(file: str | None = None) -> int:
         window.state.fail(explain(error))
 
     sys.excepthook = report
+    app.file_requested.connect(window.files.open_path)
     window.show()
     if file is not None:
         window.files.open_path(Path(file))

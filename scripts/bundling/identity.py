@@ -1,4 +1,4 @@
-"""The bundle's icon and version, in the forms that each system wants."""
+"""The bundle's icon, version and file type, in the forms that each system wants."""
 
 import sys
 from pathlib import Path
@@ -6,6 +6,10 @@ from typing import Any
 
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QImageReader
+
+from gui.saving import PROJECT_SUFFIX
+
+MAC_IDENTIFIER = "app.leafwise"
 
 
 def write_icon(root: Path, work: Path) -> Path:
@@ -15,6 +19,41 @@ def write_icon(root: Path, work: Path) -> Path:
     if not reader.read().save(str(path)):
         sys.exit(f"The icon could not be written as {suffix}.")
     return path
+
+
+def mac_properties(built_on: str) -> dict[str, Any]:
+    """For Info.plist. Homebrew builds its libomp for the version of macOS that installs it."""
+    project = f"{MAC_IDENTIFIER}.project"
+    return {
+        "LSMinimumSystemVersion": f"{built_on.partition('.')[0]}.0",
+        "UTExportedTypeDeclarations": [
+            {
+                "UTTypeIdentifier": project,
+                "UTTypeDescription": "Leafwise project",
+                "UTTypeConformsTo": ["public.data", "public.content"],
+                "UTTypeTagSpecification": {"public.filename-extension": [PROJECT_SUFFIX[1:]]},
+            }
+        ],
+        "CFBundleDocumentTypes": [
+            {
+                "CFBundleTypeName": "Leafwise project",
+                "CFBundleTypeRole": "Editor",
+                "LSHandlerRank": "Owner",
+                "LSItemContentTypes": [project],
+            },
+            # Tables belong to other programs, so Leafwise is only offered under Open With.
+            {
+                "CFBundleTypeName": "Table",
+                "CFBundleTypeRole": "Viewer",
+                "LSHandlerRank": "Alternate",
+                "LSItemContentTypes": [
+                    "public.comma-separated-values-text",
+                    "public.tab-separated-values-text",
+                    "org.openxmlformats.spreadsheetml.sheet",
+                ],
+            },
+        ],
+    }
 
 
 def windows_version(version: str) -> Any:
