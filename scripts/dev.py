@@ -1,13 +1,17 @@
 #!/usr/bin/env python3
 """Set up, run, test, lint and bundle Leafwise. Needs nothing but Python."""
 
+from __future__ import annotations  # so that an old Python gets as far as being told so
+
 import argparse
 import ctypes
 import hashlib
 import os
+import platform
 import shutil
 import subprocess
 import sys
+import sysconfig
 import venv
 from pathlib import Path
 
@@ -37,6 +41,9 @@ SYSTEM_LIBRARIES = {
     "libxcb-xkb.so.1": ("libxcb-xkb1", "libxcb"),
     "libxkbcommon-x11.so.0": ("libxkbcommon-x11-0", "libxkbcommon-x11"),
 }
+# The two folders in which LightGBM's wheel looks: Homebrew's and MacPorts'.
+MAC_OPENMP = ("/opt/homebrew/opt/libomp/lib/libomp.dylib", "/opt/local/lib/libomp/libomp.dylib")
+WINDOWS_RUNTIME = ("vcomp140.dll", "msvcp140.dll")
 
 
 def call(*command: str | Path) -> None:
@@ -82,11 +89,51 @@ def install_system_libraries() -> None:
     print(f"The window needs system libraries. Install them with:\n  {by_hand}", file=sys.stderr)
 
 
+def this_system() -> tuple[str, str, str]:
+    """Its name, the processor that this Python was built for, and macOS's or glibc's version."""
+    if sys.platform == "win32":  # platform.machine() would see through an emulator
+        return sys.platform, sysconfig.get_platform().replace("win-", ""), ""
+    version = platform.mac_ver()[0] if sys.platform == "darwin" else platform.libc_ver()[1]
+    return sys.platform, platform.machine(), version
+
+
+def why_no_wheels(python: tuple[int, int], system: str, processor: str, version: str) -> str:
+    """Of constraints.txt. Without them pip would try to compile, and fail in many screens."""
+    release = tuple(int(part) for part in version.split(".")[:2] if part)
+    if not (3, 11) <= python <= (3, 14):
+        return f"It needs Python 3.11 to 3.14, and this is {python[0]}.{python[1]}."
+    if system == "win32" and processor != "amd64":
+        return (
+            "LightGBM and pyarrow have no wheels for Windows on Arm, or for 32 bits. "
+            "Install the Python for x86-64, which Windows 11 on Arm can emulate."
+        )
+    if system == "darwin" and processor != "arm64":
+        return "numba has no wheels for Intel Macs. On Apple silicon, install the Python for arm64."
+    if system == "darwin" and release < (14,):
+        return f"Qt's wheels need macOS 14 or later, and this is {version}."
+    if system == "linux":
+        oldest = {"x86_64": (2, 34), "aarch64": (2, 39)}.get(processor)
+        if oldest is None or release < oldest:
+            return "Qt's wheels need glibc 2.34 or later on x86-64, or 2.39 or later on Arm."
+    return ""
+
+
+def missing_for_boosting(system: str) -> str:
+    """LightGBM's wheels leave OpenMP to the system. The bundles carry it."""
+    if system == "darwin" and not any(Path(each).exists() for each in MAC_OPENMP):
+        return "Boosting needs OpenMP. Install it with:\n  brew install libomp"
+    if system == "win32" and not all(map(can_load, WINDOWS_RUNTIME)):
+        return "Boosting needs Microsoft's Visual C++ Redistributable for x64. Install it."
+    return ""
+
+
 def setup() -> None:
-    if sys.version_info < (3, 11):  # noqa: UP036 - this script meets whatever Python there is
-        sys.exit("Leafwise needs Python 3.11 or newer.")
+    if reason := why_no_wheels(sys.version_info[:2], *this_system()):
+        sys.exit(f"Leafwise cannot be set up here. {reason}")
     if sys.platform == "linux":
         install_system_libraries()
+    if advice := missing_for_boosting(sys.platform):
+        print(advice, file=sys.stderr)
     pins = (ROOT / "constraints.txt").read_bytes() + (ROOT / "pyproject.toml").read_bytes()
     wanted = hashlib.sha256(pins + bytes(ROOT)).hexdigest()
     stamp = VENV / "installed"
