@@ -220,7 +220,8 @@ def apply(choice: str = "system") -> None:
         return
     if not app.styleSheet():
         app.setStyle("Fusion")
-        app.setFont(font())
     _current = wanted
     app.setPalette(_palette(wanted))
     app.setStyleSheet(_style_sheet(wanted))
+    # Last, since a new style brings back the fonts of Windows and macOS for tables and menus.
+    app.setFont(font())

@@ -26,6 +26,7 @@ from analysis.models.registry import KINDS, family_of
 from analysis.models.scoring import score
 from analysis.models.training import prepare_training
 from analysis.project.monitoring import with_new_data
+from gui import theme
 from gui.app import has_a_font
 from gui.navigation import Pane
 from gui.panes.export.code import LANGUAGES
@@ -165,6 +166,8 @@ class Tour:
         print("ok:", ", ".join(path.name.partition(".")[2] for path in originals))
 
     def run(self) -> None:
+        menus = self.window.menus.font().pixelSize()
+        _require(menus == theme.TEXT_PIXELS, "menus and tables have another size of text")
         self.read_every_format()
         for sample in (SAMPLES[0], SAMPLES[2]):  # classes, then counts with an exposure
             self.work_through(sample)
