@@ -57,8 +57,9 @@ _UNWANTED = re.compile(
     | (^|/)(tests|include|translations)/
     | sklearn/datasets/images/ | pyqtgraph/icons/peegee/
     | libarrow_python(_\w+\.so[.\d]*|\.so|\.so\.\d+\.[.\d]+)$  # unused, or a mere copy
-    | Qt/?plugins/(tls|networkinformation|generic|egldeviceintegrations|wayland-graphics)
+    | (Qt|PySide6)/plugins/(tls|networkinformation|generic|egldeviceintegrations|wayland-graphics)
     | virtualkeyboard | libqgtk3 | libq(vnc|linuxfb|eglfs|minimal|vkkhr)
+    | opengl32sw | q(direct2d|minimal)\.dll
     | imageformats/(lib)?q(?!svg|ico)
     """,
     re.VERBOSE,
