@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -16,36 +16,42 @@ from PySide6.QtCore import (
     Signal,
 )
 from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QKeySequence, QResizeEvent
-from PySide6.QtWidgets import QApplication, QHeaderView, QMenu, QTableView
+from PySide6.QtWidgets import QApplication, QHeaderView, QMenu, QStyledItemDelegate, QTableView
 
+from analysis.core.document import MOST_LINES
 from analysis.core.progress import Progress
-from analysis.core.wording import rounded
+from analysis.core.wording import column_format, rounded
 from analysis.data.table import Column, Kind, number_column
 from analysis.explore.finding import cell_number
 from analysis.explore.row_view import sort_order
 from analysis.export.tables import Cell, as_html, as_text, cells_of
+from analysis.project.report import Snapshot
 from gui import theme
 from gui.jobs import Job
 from gui.state import State
 from gui.widgets.basic import popup_menu, tip
+from gui.widgets.names import NameDelegate, fitted
 from gui.widgets.table_saving import save_table, spreadsheet_decimal
 
 MOST_COPIED_CELLS = 500_000
 _MEASURED_ROWS, _MEASURED_COLUMNS, _WRAPPED_ROWS = 30, 200, 100
-_WIDEST_COLUMN = 260
+_MEASURED_CELLS = 1_000  # a table with no more is measured whole
+_WIDEST_COLUMN, _REPORTED_COLUMNS, _FORMATTED_ROWS = 260, 10, 500
+_BLANK = "\N{FIGURE SPACE}"
 Role = Qt.ItemDataRole
 ROOT = QModelIndex()
 _SELECTABLE = (
     Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemNeverHasChildren
 )
 _EDITABLE = _SELECTABLE | Qt.ItemFlag.ItemIsEditable
+Format = Callable[[float], str]
 
 
 @dataclass(frozen=True)
 class Field:
     title: str
     value: Callable[[int], Cell]  # from a row's number
-    text: Callable[[float], str] | None = None  # how a number reads; None in a column of text
+    text: Format | None = None  # how a number reads; None in a column of text
     help: str = ""
     subtitle: str = ""
     keys: np.ndarray | None = None  # to sort by, where clicking the header should
@@ -59,10 +65,15 @@ def texts(title: str, values: Sequence[str], **options: Any) -> Field:
     return Field(title, values.__getitem__, **options)
 
 
-def numbers(
-    title: str, values: Any, text: Callable[[float], str] = rounded, **options: Any
-) -> Field:
+def _some(values: np.ndarray) -> list[float]:
+    return list(values[:: len(values) // _FORMATTED_ROWS + 1].tolist())
+
+
+def numbers(title: str, values: Any, text: Format | int = 4, **options: Any) -> Field:
+    """In place of a format, `text` may be the significant digits of the largest."""
     array = np.asarray(values, float)
+    if isinstance(text, int) or text is rounded:
+        text = column_format(_some(array), text if isinstance(text, int) else 4)
     column = partial(number_column, title, array)
     return Field(title, lambda row: float(array[row]), text, keys=array, column=column, **options)
 
@@ -75,6 +86,26 @@ def column_tip(column: Column) -> str:
     return f"{column.name}: {column.description}" if column.description else column.name
 
 
+def _cell_format(column: Column) -> Format:
+    """In full, and with the zeros that line it up with the column's other cells."""
+
+    @cache
+    def decimals() -> int:
+        texts = (cell_number(each) for each in _some(column.values))
+        counts = (len(each.partition(".")[2]) for each in texts if "e" not in each)
+        return min(max(counts, default=0), 9)
+
+    def text(value: float) -> str:
+        own = cell_number(value)
+        if "e" in own or math.isinf(value) or not decimals():
+            return own
+        units, _, fraction = own.partition(".")
+        # A rounded number gains no zeros, which would claim digits that it does not have.
+        return f"{units}.{fraction.ljust(decimals(), '0' if float(own) == value else _BLANK)}"
+
+    return text
+
+
 def column_field(column: Column, rows: np.ndarray | None = None, **options: Any) -> Field:
     """A column of the user's table, or some of its rows."""
 
@@ -82,7 +113,7 @@ def column_field(column: Column, rows: np.ndarray | None = None, **options: Any)
         at = row if rows is None else int(rows[row])
         return cells_of(column, at, at + 1)[0]
 
-    text = cell_number if column.kind is Kind.NUMBER else None
+    text = _cell_format(column) if column.kind is Kind.NUMBER else None
     options.setdefault("help", column_tip(column))
     options.setdefault("column", lambda: column if rows is None else column.take(rows))
     return Field(column.name, value, text, **options)
@@ -94,7 +125,7 @@ class GridModel(QAbstractTableModel):
         self.fields: Sequence[Field] = ()
         self.count = 0
         self.order: np.ndarray | None = None
-        self.missing_text = ""
+        self.missing_text, self.short_titles = "", dict[str, str]()
         self.is_editable = False  # by a delegate, which decides what becomes of the text
         self.row_title: Callable[[int], str] = lambda row: f"{row + 1:,}"
 
@@ -145,7 +176,8 @@ class GridModel(QAbstractTableModel):
             return self.row_title(self.source_row(section)) if role == Role.DisplayRole else None
         field = self.fields[section]
         if role == Role.DisplayRole:
-            return f"{field.title}\n{field.subtitle}" if field.subtitle else field.title
+            title, below = (self.short_titles.get(x, x) for x in (field.title, field.subtitle))
+            return f"{title}\n{below}" if below else title
         if role == Role.TextAlignmentRole:
             side = Qt.AlignmentFlag.AlignRight if field.text else Qt.AlignmentFlag.AlignLeft
             return side | Qt.AlignmentFlag.AlignVCenter
@@ -155,14 +187,15 @@ class GridModel(QAbstractTableModel):
 class Grid(QTableView):
     row_chosen = Signal(int)  # by the user, in the numbering of the fields
     row_opened = Signal(int)  # by a double click or Enter
+    _widest_title = 150
 
     def __init__(self, state: State, name: str, stretch: int | None = None) -> None:
         """`stretch` is the column that takes up the width which the others leave."""
         super().__init__()
         self._state, self._stretch = state, stretch
         self._sorted_by: tuple[int, Qt.SortOrder] | None = None
-        self._by_user, self._most_rows = True, 0
-        self.cells = GridModel(self)
+        self._by_user, self._most_rows, self._longest = True, 0, 0
+        self.cells, self._names = GridModel(self), NameDelegate(self)
         self.setModel(self.cells)
         self.setAccessibleName(name)
         self.setAlternatingRowColors(True)
@@ -197,8 +230,15 @@ class Grid(QTableView):
         if not same_shape:
             self.cells.endResetModel()
         self._fit_columns()
+        self._keep_names_apart()
         self.viewport().update()
         self.horizontalHeader().viewport().update()
+
+    def _keep_names_apart(self) -> None:
+        """Only in columns of text, since Python's part in each cell slows the painting."""
+        if type(self.itemDelegate()) is QStyledItemDelegate and not self.wordWrap():
+            for at, field in enumerate(self.cells.fields[:_REPORTED_COLUMNS]):
+                self.setItemDelegateForColumn(at, None if field.text else self._names)  # type: ignore[arg-type]
 
     def _wrapped_height(self, row: int) -> int:
         """Of its first cell. Qt's own hint overlooks the style's padding, and cuts a line short."""
@@ -238,18 +278,27 @@ class Grid(QTableView):
 
     def _fit_columns(self) -> None:
         metrics, cells = self.fontMetrics(), self.cells
-        sample = np.linspace(0, cells.count - 1, min(cells.count, _MEASURED_ROWS)).astype(int)
+        measured = max(_MEASURED_ROWS, _MEASURED_CELLS // max(len(cells.fields), 1))
+        sample = np.linspace(0, cells.count - 1, min(cells.count, measured)).astype(int)
+        titles = [
+            x for each in cells.fields[:_MEASURED_COLUMNS] for x in (each.title, each.subtitle)
+        ]
+        short = fitted(titles, self.font(), self._widest_title)
+        cells.short_titles = dict(zip(titles, short, strict=True))
         for position, field in enumerate(cells.fields[:_MEASURED_COLUMNS]):
-            if position != self._stretch:
+            if position == self._stretch:
+                names = (cells.text(at, field) or "" for at in sample.tolist())
+                self._longest = max(map(metrics.horizontalAdvance, [field.title, *names])) + 18
+            else:
                 rows = sample.tolist() if position < 60 else []
                 lines = [
-                    field.title,
-                    field.subtitle,
+                    cells.short_titles[field.title],
+                    cells.short_titles[field.subtitle],
                     cells.missing_text,
                     *(cells.text(at, field) or cells.missing_text for at in rows),
                 ]
                 width = max(map(metrics.horizontalAdvance, lines)) + 18
-                if field.text and cells.count > _MEASURED_ROWS:  # an unmeasured one may be longer
+                if field.text and cells.count > measured:  # an unmeasured one may be longer
                     width += metrics.horizontalAdvance("00")
                 self.setColumnWidth(position, min(width, _WIDEST_COLUMN))
         self._stretch_column()
@@ -258,8 +307,10 @@ class Grid(QTableView):
         if self._stretch is not None and self._stretch < len(self.cells.fields):
             others = self.horizontalHeader().length() - self.columnWidth(self._stretch)
             width = self.viewport().width()
-            least = max(width * 2 // 5 if self.wordWrap() else width // 7, 70)
-            self.setColumnWidth(self._stretch, max(width - others, least))
+            least = min(self._longest, max(width * (40 if self.wordWrap() else 32) // 100, 70))
+            self.setColumnWidth(self._stretch, own := max(width - others, least))
+            title = self.cells.fields[self._stretch].title
+            self.cells.short_titles[title] = fitted([title], self.font(), own - 18)[0]
         self._wrap_rows()
 
     def _wrap_rows(self) -> None:
@@ -348,6 +399,20 @@ class Grid(QTableView):
             menu.addAction("Copy selected rows", lambda: self.copy(chosen))
         menu.addAction("Copy table", lambda: self.copy())
         menu.addAction("Save table…", self.save)
+        if self._state.is_open and self.cells.fields:
+            menu.addAction("Add table to the report", self._add_to_report)
+
+    def _add_to_report(self) -> None:
+        """As it reads on the screen."""
+        cells = self.cells
+        fields, count = cells.fields[:_REPORTED_COLUMNS], min(cells.count, MOST_LINES)
+        header = tuple(f"{each.title} {each.subtitle}".strip() for each in fields)
+        lines = (tuple(cells.text(at, each) or "" for each in fields) for at in range(count))
+        cut = {"rows": (count, cells.count), "columns": (len(fields), len(cells.fields))}
+        remark = " ".join(f"The first {a:,} of {b:,} {x}." for x, (a, b) in cut.items() if a < b)
+        leading = next((at for at, each in enumerate(fields) if each.text), len(fields))
+        snapshot = Snapshot((header, *lines), leading, remark)
+        self._state.snapshot_taken.emit(self.accessibleName(), snapshot)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         menu, by_mouse = popup_menu(self), event.reason() == QContextMenuEvent.Reason.Mouse
@@ -359,6 +424,7 @@ class RowsGrid(Grid):
     """Rows of the user's table, each under its number there. A job sorts and filters them."""
 
     arranged = Signal()  # other rows or cells are on show, or in another order
+    _widest_title = _WIDEST_COLUMN - 18
 
     def __init__(self, state: State, name: str, missing_text: str = "missing") -> None:
         super().__init__(state, name)

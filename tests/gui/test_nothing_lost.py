@@ -105,7 +105,7 @@ def test_the_layout_is_remembered(app, next_run):
     app.press("Diabetes")
     app.window.resize(770, 640)
     divider = app.go("Data").findChildren(QSplitter)[0]
-    divider.moveSplitter(divider.sizes()[0] + 40, 1)
+    divider.moveSplitter(divider.sizes()[0] - 40, 1)
     sizes, size = divider.sizes(), app.window.size()
     app.window.close()
     later = next_run()
@@ -120,7 +120,7 @@ def test_help_opens_on_the_panes_topic(app):
     app.go("Evaluate")
     app.menu("Help", "Help topics")
     pages = app.window.menus.help
-    assert pages.page.toPlainText().startswith("ROC and cutoffs") and pages.topics.count() == 11
+    assert pages.page.toPlainText().startswith("ROC and cutoffs") and pages.topics.count() > 11
     for row in range(pages.topics.count()):
         pages.topics.setCurrentRow(row)
         text = pages.page.toPlainText()

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication
 
 from analysis.core.document import Heading
 from analysis.core.progress import Progress
-from analysis.export.report.contents import SECTIONS, compose
+from analysis.export.report.contents import compose
 from tests.gui.driver import choosing
 from tests.tables import PREDICTORS, mixed_table, write
 
@@ -59,10 +59,9 @@ def test_a_renamed_level_is_matched_and_nothing_learns_from_the_file(app, tmp_pa
         f"2025-0{month}" for month in (1, 2, 3, 4)
     ]
     assert len(app.cells(app.tab("Leaves").grid)) == app.model.fitted.size
-    report = compose(app.project, app.model, SECTIONS, False, Progress())
-    assert (
-        monitor.sentence.text() in report.blocks[report.blocks.index(Heading("New data")) + 1].text
-    )
+    report = compose(app.project, Progress())
+    at = [x.text if isinstance(x, Heading) else "" for x in report.blocks].index("New data")
+    assert monitor.sentence.text() in report.blocks[at + 1].text
     app.choose("Options", "Remove")
     assert app.project.new_data is None
     app.menu("Edit", "Undo")
@@ -81,7 +80,7 @@ def test_every_tab_shows_the_new_rows(app, tmp_path, target):
     app.visit_every_tab(["Monitor", "Evaluate"])
     if target == "grade":
         matrix = pane.results.large_matrix
-        assert sum(int(x) for line in app.cells(matrix) for x in line[1:4]) == 300
+        assert sum(int(x) for line in app.cells(matrix)[:3] for x in line[1:4]) == 300
         app.click(matrix.viewport(), matrix.visualRect(matrix.model().index(0, 1)).center())
         assert f"{app.cells(matrix)[0][1]} new rows" in pane.results.rows.title.text()
     else:

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from analysis.core.wording import counted, rounded
+from analysis.core.wording import counted
 from analysis.evaluate.assessment import Result
 from analysis.evaluate.scoreboard import judged_on
 from analysis.explain.movement import Movement, curves, movement
@@ -126,7 +126,10 @@ class OldAgainstNew(Section):
             self.figures.fit_height(6)
         rows = counted(found.tested, f"{judged_on(new).label.lower()} row")
         earlier = " “Old, then” is on its own table." if len(columns) > 2 else ""
-        self.tested.setText(f"Old and New are on {rows} that neither has seen.{earlier}")
+        seen = "that neither has seen"
+        if found.is_doubtful:
+            seen = "that look new to both. With no identifier, Old may know some with other cells"
+        self.tested.setText(f"Old and New are on {rows} {seen}.{earlier}")
 
     def _show_coefficients(self, old: Model, new: Model) -> None:
         labels, *columns = zip(*coefficient_changes(old, new), strict=True)
@@ -136,8 +139,8 @@ class OldAgainstNew(Section):
             texts("Term", labels),
             numbers("Old", before, help=about),
             numbers("New", after),
-            numbers("Change", after - before, partial(rounded, digits=3)),
-            numbers("Std. error", errors, partial(rounded, digits=3), help="Of the new one."),
+            numbers("Change", after - before, 3),
+            numbers("Std. error", errors, 3, help="Of the new one."),
         ]
         if title := ratio_name(new):
             change = np.expm1(np.clip(after - before, -math.inf, 50))
