@@ -25,6 +25,7 @@ from analysis.models.registry import KINDS, family_of
 from analysis.models.scoring import score
 from analysis.models.training import prepare_training
 from analysis.project.monitoring import with_new_data
+from gui import theme
 from gui.app import has_a_font
 from gui.navigation import Pane
 from gui.panes.export.code import LANGUAGES
@@ -164,6 +165,8 @@ class Tour:
         print("ok:", ", ".join(path.name.partition(".")[2] for path in originals))
 
     def run(self) -> None:
+        menus = self.window.menus.font().pixelSize()
+        _require(menus == theme.TEXT_PIXELS, "menus and tables have another size of text")
         self.read_every_format()
         for sample in (SAMPLES[0], SAMPLES[2]):  # classes, then counts with an exposure
             self.work_through(sample)
@@ -171,4 +174,7 @@ class Tour:
         _require(self.fitted == set(KINDS), f"no sample suits {set(KINDS) - self.fitted}")
         if getattr(sys, "frozen", False):
             _require(has_a_font(), "there is no font to write with")
+            _require(not self.window.windowIcon().pixmap(32).isNull(), "Qt cannot draw SVG icons")
+            notices = (resources.FOLDER.parent / "THIRD-PARTY-NOTICES.txt").read_text("utf-8")
+            _require("GNU LESSER GENERAL PUBLIC LICENSE" in notices, "Qt's licence is missing")
             _require(not freshly_compiled(), f"the bundle had to compile {freshly_compiled()}")
