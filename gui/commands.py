@@ -1,4 +1,4 @@
-"""The command palette: type a few letters to find any entry of a menu, button or tab on show."""
+"""The command palette: type a few letters to find any entry of a menu, button or tab."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QMainWindow,
     QMenu,
     QMenuBar,
+    QPushButton,
     QTabBar,
     QToolButton,
     QWidget,
@@ -25,26 +26,27 @@ from gui.widgets.basic import column, line_edit, name_list
 class Command(NamedTuple):
     text: str
     run: Callable[[], Any]
+    about: str = ""  # searched too
 
 
 def _plain(text: str) -> str:
     return "&".join(part.replace("&", "") for part in text.split("&&"))
 
 
-def _in_menu(menu: QWidget, path: str) -> Iterator[Command]:
+def in_menu(menu: QWidget, path: str) -> Iterator[Command]:
     for action in (each for each in menu.actions() if each.isEnabled() and each.text()):
         text, key = path + _plain(action.text()), action.shortcut().toString()
         if isinstance(inner := action.menu(), QMenu):
             inner.aboutToShow.emit()  # some are filled only then
-            yield from _in_menu(inner, f"{text} ▸ ")
+            yield from in_menu(inner, f"{text} ▸ ")
         else:
-            yield Command(f"{text}  ({key})" if key else text, action.trigger)
+            yield Command(f"{text}  ({key})" if key else text, action.trigger, action.toolTip())
 
 
 def commands_of(window: QMainWindow) -> Iterator[Command]:
     for widget in (x for x in window.findChildren(QWidget) if x.isVisible() and x.isEnabled()):
         if isinstance(widget, QMenuBar):
-            yield from _in_menu(widget, "")
+            yield from in_menu(widget, "")
         elif isinstance(widget, QTabBar):
             for at in filter(widget.isTabVisible, range(widget.count())):
                 yield Command(
@@ -52,9 +54,9 @@ def commands_of(window: QMainWindow) -> Iterator[Command]:
                 )
         elif isinstance(widget, QAbstractButton):
             name = widget.accessibleName() or _plain(widget.text())
-            if isinstance(widget, QToolButton) and (menu := widget.menu()):
+            if isinstance(widget, QToolButton | QPushButton) and (menu := widget.menu()):
                 menu.aboutToShow.emit()
-                yield from _in_menu(menu, f"{name} ▸ ")
+                yield from in_menu(menu, f"{name} ▸ ")
             elif name:
                 yield Command(name, widget.click)
 
@@ -78,8 +80,12 @@ class Palette(QDialog):
 
     def _find(self, typed: str) -> None:
         words = typed.casefold().split()
-        found = (x for x in self._commands if all(word in x.text.casefold() for word in words))
-        self._found = sorted(found, key=lambda each: len(each.text) if words else 0)
+        texts = ((x, f"{x.text} {x.about}".casefold()) for x in self._commands)
+        found = (each for each, text in texts if all(word in text for word in words))
+        phrase = " ".join(words)
+        self._found = sorted(
+            found, key=lambda x: (phrase not in x.text.casefold(), len(x.text) if words else 0)
+        )
         self.list.clear()
         self.list.addItems([each.text for each in self._found])
         self.list.setCurrentRow(0)

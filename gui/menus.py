@@ -168,11 +168,13 @@ class Menus(QMenuBar):
         window, more = self.window(), []
         if workspace := self._workspace():
             from analysis.models.offers import offers
+            from gui.workspace.places import places
 
             more = [
                 Command(f"Fit ▸ {x.variant.title}", partial(workspace.bench.fit_offer, x))
                 for x in offers()
             ]
+            more += places(workspace)
         assert isinstance(window, QMainWindow)
         Palette(window, more).open()
 

@@ -10,7 +10,7 @@ from sklearn.svm import SVC
 import analysis as lw
 from analysis.cli import main
 from analysis.core.progress import Progress
-from analysis.evaluate.intervals import intervals_for
+from analysis.evaluate.intervals import intervals_for, score_with_interval
 from analysis.explain.plane import boundary, centres_of
 from analysis.explain.profiles import dials_of, profiles
 from analysis.explain.sampling import Focus
@@ -98,3 +98,14 @@ def test_the_margin_and_its_support_vectors_are_those_of_scikit_learn():
     assert found.margins[20, 70] == pytest.approx(
         theirs.decision_function([[a[20], b[70]]])[0], 0.01
     )
+
+
+def test_intervals_of_large_overdispersed_counts_hold_too():
+    rng = np.random.default_rng(0)
+    years, x = np.exp(rng.normal(2, 2, 21_500)), rng.normal(size=21_500)
+    claims = rng.poisson(years * np.exp(0.3 * x) * rng.gamma(20, 1 / 20, 21_500))
+    table = table_of(x=x, years=years, claims=claims)
+    model = fit(table.take(np.arange(1500)), "claims", "glm", predictors=["x"], exposure="years")
+    added = score_with_interval(model, table, {}, (), False, 0.95, Progress())[0]
+    inside = (added["lower"].values <= claims) & (claims <= added["upper"].values)
+    assert inside.mean() > 0.93 and inside[years > 300].mean() > 0.9

@@ -12,6 +12,13 @@ SHORT_TABLE = 12  # rows, which stay on one page
 _BOLD = 1.18  # how much wider a header's letters are
 
 
+def text_width(text: str) -> float:
+    """In a table, enough for the widest of the fonts that stand in for Word's Calibri."""
+    return sum(
+        4.4 if x in " .,:()-fijlrt" else 12.7 if x in "mw%MW" or x > "\u2e80" else 8.2 for x in text
+    )
+
+
 @dataclass(frozen=True)
 class Heading:
     text: str
@@ -30,16 +37,31 @@ class Tabular:
     rows: Sequence[Sequence[str]]
     text_columns: int = 1  # the later ones hold numbers
 
-    def widths(self, measure: Callable[[str], float]) -> list[float]:
-        """They fill the page. A column wraps only if it must, and then between its words."""
+    def _least_and_whole(self, measure: Callable[[str], float]) -> tuple[np.ndarray, np.ndarray]:
+        """Per column, the width of its longest word and of its longest cell."""
         least, whole = np.zeros((2, len(self.header)))
         for at, (title, *cells) in enumerate(zip(self.header, *self.rows, strict=True)):
-            words = [word for cell in cells for word in cell.split()]
-            parts = words if at < self.text_columns else cells
-            least[at] = max([*map(measure, parts), *(_BOLD * measure(w) for w in title.split()), 0])
+            words = (measure(word) for cell in cells for word in cell.split())
+            least[at] = max([*words, *(_BOLD * measure(word) for word in title.split()), 0])
             whole[at] = max([*map(measure, cells), _BOLD * measure(title)])
-        least = np.minimum(least, PAGE_WIDTH / 2) + 2 * CELL_PADDING + 2
-        whole = whole + 2 * CELL_PADDING + 2
+        padding = 2 * CELL_PADDING + 2
+        return np.minimum(least, PAGE_WIDTH / 3) + padding, whole + padding
+
+    def that_fit(self) -> Iterator["Tabular"]:
+        """Itself or, if it is too wide for a page, parts that each begin with its first column."""
+        least, parts = self._least_and_whole(text_width)[0], [[0]]
+        for at in range(1, len(least)):
+            if least[parts[-1]].sum() + least[at] > PAGE_WIDTH:
+                parts.append([0])
+            parts[-1].append(at)
+        for own in parts:
+            header, *rows = ([line[at] for at in own] for line in (self.header, *self.rows))
+            part = Tabular(header, rows, sum(at < self.text_columns for at in own))
+            yield part if len(parts) > 1 else self
+
+    def widths(self, measure: Callable[[str], float]) -> list[float]:
+        """They fill the page. A column wraps only if it must, and then between its words."""
+        least, whole = self._least_and_whole(measure)
         if least.sum() < PAGE_WIDTH < whole.sum():
             whole = least + (whole - least) * (PAGE_WIDTH - least.sum()) / (whole - least).sum()
         widths = least if least.sum() >= PAGE_WIDTH else whole

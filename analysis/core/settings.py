@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from analysis.core.errors import InputError
 from analysis.core.typed_numbers import finite_number, number_rows
-from analysis.core.wording import exact, listed, quoted, suggestion
+from analysis.core.wording import exact, listed, quoted, rounded, suggestion
 
 Value = bool | int | float | str
 Values = Mapping[str, Any]
@@ -145,6 +145,10 @@ class ClassMatrix(Setting):
                 "nothing negative, and some cost in every row",
             )
         return str(value)
+
+    def in_words(self, value: Value) -> str:
+        rows = (", ".join(map(rounded, row)) for row in number_rows(str(value)))
+        return " and ".join(f"({row})" for row in rows) + " by actual class" if value else "equal"
 
 
 def complete(declared: Sequence[Setting], given: Values) -> dict[str, Value]:

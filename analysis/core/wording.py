@@ -39,7 +39,12 @@ def _without(name: str, common: Collection[str], most: int) -> str:
             spare = len(pieces[at]) - (len(name) - most) - 1  # the first keeps what letters it can
             pieces[at] = (pieces[at][: max(spare, 0)] if at == 1 else "") + "\0"
             name = _GAP.sub("…", "".join(pieces))
-    return shortened(name, most)
+    start, _, rest = name[:most].rpartition(" ")
+    # Whole words read better than two stumps, unless a number at the end would go.
+    is_plain = "…" not in name and not re.search(r"\d", rest + name[most:])
+    if len(name) > most and len(start) >= 0.6 * most and is_plain:
+        return f"{start.rstrip(',:;')}…"
+    return re.sub("…+", "…", shortened(name, most))
 
 
 def told_apart(names: Sequence[str], most: int) -> list[str]:

@@ -21,6 +21,7 @@ from analysis.prepare.partition import Part
 
 USUAL_LEVEL = 0.95
 _MOST_BANDS, _TAIL_ROWS = 10, 10  # a band has about that many errors beyond each end
+_REWEIGHTINGS = 20
 
 
 class Bounds(NamedTuple):
@@ -81,8 +82,31 @@ def _unseen(model: Model, scored: Scored, progress: Progress) -> tuple[np.ndarra
     return (rates * exposure)[known], actual[known], basis
 
 
+def _spread(predicted: np.ndarray, actual: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """How errors grow with the prediction μ: their variance is taken as a + bμ + cμ².
+
+    That spans the normal, Poisson, negative binomial and Gamma. It is fitted by reweighted least
+    squares, for a target that is never negative.
+    """
+    from scipy.optimize import nnls
+
+    squares, positive = (actual - predicted) ** 2, predicted[predicted > 0]
+    if actual.min() < 0 or not (len(positive) and squares.any()):
+        return np.ones_like
+    least, usual = np.quantile(positive, [0.05, 0.5])
+
+    def powers(own: np.ndarray) -> np.ndarray:
+        return np.vander(np.maximum(own, least) / usual, 3)
+
+    design, squares, terms = powers(predicted), squares / squares.mean(), np.ones(3)
+    for _ in range(_REWEIGHTINGS):
+        variance = design @ terms
+        terms = (terms + nnls(design / variance[:, None], squares / variance)[0]) / 2
+    return lambda own: np.sqrt(powers(own) @ terms)
+
+
 def _conformal(model: Model, scored: Scored, level: float, progress: Progress) -> Intervals:
-    """Errors are taken by bands of the prediction, so a larger one may be less sure (Mondrian)."""
+    """Errors are scaled by their spread, and taken by bands of the prediction (Mondrian)."""
     predicted, actual, basis = _unseen(model, scored, progress)
     tail, count = (1 - level) / 2, len(actual)
     if count < (least := math.ceil(1 / tail - 1 - 1e-9)):
@@ -98,13 +122,15 @@ def _conformal(model: Model, scored: Scored, level: float, progress: Progress) -
             break
         edges = np.delete(edges, min(int(sizes.argmin()), len(edges) - 1))
     band, ends = np.searchsorted(edges, predicted), []
-    for errors in (np.sort((actual - predicted)[band == at]) for at in range(len(edges) + 1)):
+    scaled = (actual - predicted) / (spread := _spread(predicted, actual))(predicted)
+    for errors in (np.sort(scaled[band == at]) for at in range(len(edges) + 1)):
         beyond = max(math.floor((len(errors) + 1) * tail + 1e-9), 1)
         ends.append((errors[beyond - 1], errors[-beyond]))
     floor = 0.0 if actual.min() >= 0 else -np.inf
 
     def bounds(_values: np.ndarray, own: np.ndarray) -> Bounds:
-        return Bounds(*np.maximum(own + np.array(ends)[np.searchsorted(edges, own)].T, floor))
+        margins = np.array(ends)[np.searchsorted(edges, own)].T * spread(own)
+        return Bounds(*np.maximum(own + margins, floor))
 
     return Intervals(
         level, f"The interval is conformal, from {counted(count, f'{basis} error')}.", bounds

@@ -1,7 +1,7 @@
 """One target's models, by one measure and on the same rows. Every list of models reads this."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from weakref import WeakKeyDictionary
@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from analysis.core.weak_cache import weak_cache
-from analysis.core.wording import exact, rounded
+from analysis.core.wording import column_format, exact, rounded
 from analysis.evaluate.assessment import (
     AT_A_CUTOFF,
     Assessment,
@@ -64,6 +64,10 @@ class Measure:
 
     def text(self, value: float) -> str:
         return METRICS[self.name].text(value)
+
+    def text_among(self, values: Iterable[float]) -> Callable[[float], str]:
+        """For figures that stand in a column."""
+        return column_format(values) if METRICS[self.name].text is rounded else self.text
 
     def judged(self, model: Model) -> Model:
         """With the cutoff at which it is measured."""

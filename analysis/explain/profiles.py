@@ -11,7 +11,7 @@ from analysis.explain.what_if import Case, Entry, cases_table, entries
 from analysis.explore.bands import multiple, round_step
 from analysis.models.protocol import Model
 
-POINTS, MOST_LEVELS = 24, 16
+POINTS, MOST_LEVELS = 24, 30
 _MOST_RANKED, _RANKED_AT_ONCE = 200, 20
 Value = str | float | None
 

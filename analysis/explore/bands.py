@@ -11,7 +11,7 @@ import numpy as np
 from analysis.data.table import Column, Kind
 from analysis.explore.scope import Scope, numbers_of
 from analysis.explore.selection import Condition, either, value_text
-from analysis.prepare.steps.scales import band_labels
+from analysis.prepare.steps.scales import band_labels, equal_count_starts
 
 MISSING_LABEL = "(missing)"
 MOST_GROUPS = 8
@@ -99,12 +99,7 @@ def bands_of(column: Column, most_levels: int, ranges: int = 10) -> Bands:
     if len(distinct) <= min(most_levels, 2 * ranges):
         spans = [(value, value) for value in distinct.tolist()]
         return _by_span(column, spans, _range_labels(column.kind, distinct, distinct), values)
-    # Equal values stay together, so each cut moves to the nearest gap between two values.
-    # A value with more rows than a band, such as 0, counts as one band and leaves the rest theirs.
-    heavy = counts > counts.sum() / ranges
-    counts = np.where(heavy, (counts[~heavy].sum() or 1) / max(ranges - heavy.sum(), 1), counts)
-    gaps, wanted = np.cumsum(counts)[:-1], counts.sum() * np.arange(1, ranges) / ranges
-    starts = np.unique(np.searchsorted((gaps[:-1] + gaps[1:]) / 2, wanted)) + 1
+    starts = equal_count_starts(counts, ranges)
     lows, highs = distinct[np.append(0, starts)], distinct[np.append(starts, 0) - 1]
     spans = list(pairwise([-math.inf, *distinct[starts].tolist(), math.inf]))
     return _by_span(column, spans, _range_labels(column.kind, lows, highs), values)

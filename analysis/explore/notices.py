@@ -78,27 +78,32 @@ def _rare_classes(scope: Scope) -> list[Notice]:
     return [Notice("rare_classes", text)]
 
 
-def explained_share(column: Column, responses: np.ndarray) -> float:
+def explained_share(
+    column: Column, responses: np.ndarray, weight: np.ndarray | None = None
+) -> float:
     """Of the variance of centred `responses` [response, row], by the best of three simple models.
 
     They are the mean of the other rows in the same level or band, a line, and a single cut.
     """
-    total, bands = np.sum(responses**2), bands_of(column, len(column), ranges=20)
-    others = bands.counts[bands.codes] - 1
+    weight = np.ones(len(column)) if weight is None else weight
+    total, bands = np.sum(weight * responses**2), bands_of(column, len(column), ranges=20)
+    others = np.bincount(bands.codes, weight)[bands.codes] - weight
+    others[others <= 1e-9 * weight] = np.inf
     error = 0.0
     for response in responses:
-        sums = np.bincount(bands.codes, response)[bands.codes]
-        error += np.sum((response - (sums - response) / np.maximum(others, 1)) ** 2)
+        sums = np.bincount(bands.codes, weight * response)[bands.codes]
+        error += np.sum(weight * (response - (sums - weight * response) / others) ** 2)
     gains = [total - error]
     values = numbers_of(column)
     order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
     if not column.coded and len(order) and values[order[0]] < values[order[-1]]:
-        x, y = values[order] / np.abs(values[order]).max(), responses[:, order]
-        x, y = x - x.mean(), y - y.mean(axis=1, keepdims=True)
-        gains.append(np.sum(np.sum(y * x, axis=1) ** 2) / np.sum(x**2))
-        left = np.arange(1, len(x))
-        allowed = (np.diff(x) > 0) & (np.minimum(left, left[::-1]) >= _LEAST_ROWS_BESIDE_A_CUT)
-        between = np.sum(np.cumsum(y, axis=1)[:, :-1] ** 2, axis=0) * (1 / left + 1 / left[::-1])
+        x, y, own = values[order] / np.abs(values[order]).max(), responses[:, order], weight[order]
+        x = x - np.average(x, weights=own)
+        y = own * (y - np.average(y, axis=1, weights=own, keepdims=True))
+        gains.append(np.sum(np.sum(y * x, axis=1) ** 2) / np.sum(own * x**2))
+        rows, left, right = np.arange(1, len(x)), np.cumsum(own[:-1]), np.cumsum(own[:0:-1])[::-1]
+        allowed = (np.diff(x) > 0) & (np.minimum(rows, rows[::-1]) >= _LEAST_ROWS_BESIDE_A_CUT)
+        between = np.sum(np.cumsum(y, axis=1)[:, :-1] ** 2, axis=0) * (1 / left + 1 / right)
         gains.append(between[allowed].max(initial=0))
     return float(max(gains) / total)
 

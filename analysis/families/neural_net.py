@@ -156,7 +156,7 @@ def fit_network(data: TrainingData, settings: Values, progress: Progress) -> Fit
     (rows, target), rounds, notices = distinct_rows(data), settings["rounds"], []
     if rounds == "auto":
         rounds, basis = _best_rounds(data, settings, progress)
-        text = f"It was trained for {counted(rounds, 'round')}, the best on {basis}."
+        text = f"The network was trained for {counted(rounds, 'round')}, the best on {basis}."
         notices.append(Notice("chosen_rounds", text, figures={"rounds": rounds}))
     for network in islice(_rounds(data, settings, progress), rounds):
         progress.report(network.rounds / rounds, f"round {network.rounds} of {rounds}")

@@ -182,7 +182,7 @@ def rename_model(project: Project, name: str, new_name: str) -> Project:
     selected = new_name if project.selected == name else project.selected
     now = {model.name: model.name for model in project.models} | {name: new_name}
     versions = {now[new]: now[old] for new, old in project.versions.items()}
-    report = project.report.about(name, new_name)
+    report = project.report.renamed(name, new_name)
     return replace(project, models=models, selected=selected, versions=versions, report=report)
 
 

@@ -32,8 +32,10 @@ class Snapshot:
     remark: str = ""  # on what was left out
     png: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint8))
     size: tuple[int, int] = (0, 0)
-    of_model: bool = False  # or else of the table
-    basis: str = ""  # a digest of that, as it then was
+    # Digests of what it shows, as that then was: of its models, or else of the table.
+    models: tuple[str, ...] = ()
+    table: str = ""
+    at_cutoff: bool = False  # whether their cutoffs and costs are part of it
 
     def __post_init__(self) -> None:
         is_table = len({len(line) for line in self.cells}) == 1
@@ -61,4 +63,14 @@ class Report:
     def about(self, old: str, new: str) -> "Report":
         """With the sections on one model made to be of another."""
         parts = (replace(x, model=new) if x.section and x.model == old else x for x in self.parts)
+        return replace(self, parts=tuple(parts))
+
+    def renamed(self, old: str, new: str) -> "Report":
+        """Also in the headings of added tables and pictures."""
+        parts = (
+            replace(x, title=f"{x.title.removesuffix(f'({old})')}({new})")
+            if x.snapshot and x.title.endswith(f"({old})")
+            else x
+            for x in self.about(old, new).parts
+        )
         return replace(self, parts=tuple(parts))

@@ -1,6 +1,7 @@
 """Keeping a table or a picture for the report, and knowing when it has gone out of date."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -30,23 +31,31 @@ def _of_table(project: Project) -> str:
 
 
 @weak_cache
-def _of_model(model: Model) -> str:
+def _of_fit(model: Model) -> str:
     """It outlasts saving and renaming. Predictions are rounded, as machines differ in last bits."""
     rows = model.source.take(model.rows[:_TRIED_ROWS]) if model.source else None
     predicted = [] if rows is None else np.ravel(model.predict(model.values(rows))).tolist()
     fitted = model.fitted
     size = fitted.size if fitted.size_name else None
     shape = size, [each.what for each in fitted.edits], [f"{each:.5g}" for each in predicted]
+    return _digest(model.kind, model.fit_seconds, model.event, shape)
+
+
+def _of_model(model: Model, at_cutoff: bool) -> str:
     costs = [float(each) for each in (model.cutoff, *vars(model.costs).values())]
-    return _digest(model.kind, model.fit_seconds, model.event, costs, shape)
+    return _digest(_of_fit(model), costs) if at_cutoff else _of_fit(model)
 
 
-def with_snapshot(project: Project, title: str, snapshot: Snapshot) -> Project:
-    """At the report's end, or before the versions if those are."""
-    model, parts = project.selected_model if snapshot.of_model else None, [*project.report.parts]
-    basis = _of_model(model) if model else _of_table(project)
-    snapshot = replace(snapshot, of_model=model is not None, basis=basis)
-    part = ReportPart(snapshot=snapshot, title=f"{title} ({model.name})" if model else title)
+def with_snapshot(
+    project: Project, title: str, snapshot: Snapshot, names: Sequence[str] = ()
+) -> Project:
+    """Of the models with those names, or else of the table. It goes before the versions."""
+    models = tuple(_of_model(project.model(name), snapshot.at_cutoff) for name in names)
+    snapshot = replace(snapshot, models=models, table="" if names else _of_table(project))
+    part = ReportPart(
+        snapshot=snapshot, title=f"{title} ({names[0]})" if len(names) == 1 else title
+    )
+    parts = [*project.report.parts]
     parts.insert(len(parts) - (bool(parts) and parts[-1].section is ReportSection.VERSIONS), part)
     return with_parts(project, parts)
 
@@ -60,16 +69,18 @@ def with_parts(project: Project, parts: list[ReportPart]) -> Project:
 def outdating(project: Project, part: ReportPart) -> str:
     """Why it no longer shows the project as it stands. Empty if it does."""
     if part.section and part.model:
-        model = next((each for each in project.models if each.name == part.model), None)
-        if model is None:
+        if not (models := [each for each in project.models if each.name == part.model]):
             return f"{part.model} has been deleted."
-    elif part.snapshot is None:
+    elif (snapshot := part.snapshot) is None:
         return ""
-    elif not part.snapshot.of_model:
-        is_same = part.snapshot.basis == _of_table(project)
+    elif not snapshot.models:
+        is_same = snapshot.table == _of_table(project)
         return "" if is_same else "The table, its recipe or its split has changed since."
     else:
-        model = next((x for x in project.models if _of_model(x) == part.snapshot.basis), None)
-        if model is None:
-            return "Its model has been changed or deleted since."
-    return f"{model.name} was fitted {how}." if (how := project.staleness(model)) else ""
+        now = {_of_model(each, snapshot.at_cutoff): each for each in project.models}
+        if not set(snapshot.models) <= set(now):
+            which = "One of its models" if len(snapshot.models) > 1 else "Its model"
+            return f"{which} has been changed or deleted since."
+        models = [now[each] for each in snapshot.models]
+    stale = (f"{x.name} was fitted {how}." for x in models if (how := project.staleness(x)))
+    return next(stale, "")

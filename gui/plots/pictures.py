@@ -1,6 +1,7 @@
 """Copying and saving anything that can be painted, as PNG, SVG or PDF."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -127,6 +128,7 @@ def add_picture_actions(
     name: str,
     make: Callable[[], Picture],
     what: str = "picture",
+    at_page_size: Callable[[], AbstractContextManager[object]] = nullcontext,
 ) -> None:
     def save() -> None:
         if path := file_dialogs.ask_to_save(owner, f"Save {what}", FORMATS, name):
@@ -136,8 +138,9 @@ def add_picture_actions(
                 state.fail(str(error))
 
     def keep() -> None:
-        picture = make()
-        png, size = np.frombuffer(as_png(picture.image()), np.uint8), picture.size.toSize()
+        with at_page_size():
+            picture = make()
+            png, size = np.frombuffer(as_png(picture.image()), np.uint8), picture.size.toSize()
         state.snapshot_taken.emit(name, Snapshot(png=png, size=(size.width(), size.height())))
 
     menu.addAction(f"Add {what} to the report", keep)

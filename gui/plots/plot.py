@@ -1,7 +1,8 @@
 """The base of every plot: themed, fixed in place, and ready to copy."""
 
 import html
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
@@ -21,6 +22,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QSizePolicy
 
+from analysis.core.document import PAGE_WIDTH
 from analysis.core.wording import rounded, told_apart
 from gui import theme
 from gui.plots.focus import outline_if_focused
@@ -146,7 +148,9 @@ class Plot(pg.PlotWidget):
                 self._legend.resize(0, 0)
 
     def name_ticks(self, side: str, positions: Sequence[float], names: Sequence[str]) -> None:
-        self._named[side] = list(zip(positions, told_apart(names, 18), strict=True))
+        self._named[side] = list(
+            zip(positions, told_apart(names, 30 if side == "left" else 18), strict=True)
+        )
         self._thin_ticks()
 
     def _thin_ticks(self) -> None:
@@ -303,7 +307,19 @@ class Plot(pg.PlotWidget):
 
         return Picture(size, paint)
 
+    @contextmanager
+    def _at_page_size(self) -> Iterator[None]:
+        size = self.size()
+        self.resize(PAGE_WIDTH, min(max(size.height(), 300), 460))
+        self.grab()  # an axis learns the width of its labels by painting them
+        try:
+            yield
+        finally:
+            self.resize(size)
+
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        menu = popup_menu(self)
-        add_picture_actions(menu, self, self._state, self.accessibleName(), self.picture)
+        menu, name = popup_menu(self), self.accessibleName()
+        add_picture_actions(
+            menu, self, self._state, name, self.picture, "picture", self._at_page_size
+        )
         menu.popup(event.globalPos())

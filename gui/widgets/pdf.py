@@ -49,7 +49,8 @@ def _kept_with(block: QTextBlock) -> list[QTextBlock]:
         return _last_blocks(table, table.rows() - 1 if table.rows() - 1 <= SHORT_TABLE else 2)
     following = block.next()
     if block.text() == _PICTURE:
-        return [following]  # its caption
+        is_caption = following.blockFormat().alignment() == block.blockFormat().alignment()
+        return [following if is_caption and following.text() not in ("", _PICTURE) else block]
     leads = block.blockFormat().headingLevel() or QTextCursor(following).currentTable()
     return _kept_with(following) if leads and following.isValid() else [block]
 
@@ -68,6 +69,12 @@ def _start_next_page(cursor: QTextCursor, room: float) -> None:
             cell.setFormat(padded)
 
 
+def lay_out(text: QTextDocument) -> None:
+    """All of it, and now: a partial layout loses the text between two tables."""
+    text.markContentsDirty(0, text.characterCount())
+    text.pageCount()
+
+
 def _keep_together(text: QTextDocument) -> None:
     """Qt breaks the pages and repeats the headers, but has no "keep with next"."""
     box = text.documentLayout().blockBoundingRect
@@ -77,9 +84,7 @@ def _keep_together(text: QTextDocument) -> None:
         top, bottom = box(block).top(), max(box(each).bottom() for each in ends) + _TABLE_FOOT
         if (room := HEIGHT - top % HEIGHT) < bottom - top < 0.9 * HEIGHT:
             _start_next_page(QTextCursor(block), room)
-            # All of it, and now: a partial layout loses the text between two tables.
-            text.markContentsDirty(0, text.characterCount())
-            text.pageCount()
+            lay_out(text)
         block = ends[-1].next()
 
 

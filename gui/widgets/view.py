@@ -1,11 +1,23 @@
 """The base of every view that redraws from the project."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
+from analysis.models.protocol import Model
 from gui import theme
 from gui.widgets.basic import Picker
 from gui.workbench import Workbench
+
+
+class Showing(NamedTuple):
+    """What a view's tables and plots are of, for one that is added to the report."""
+
+    models: Sequence[Model]
+    remark: str = ""
+    at_cutoff: bool = False
 
 
 class Section(QWidget):
@@ -54,3 +66,6 @@ class View(Section):
 
     def refresh(self) -> None:
         raise NotImplementedError
+
+    def showing(self) -> Showing:
+        return Showing([self.bench.model] if self.bench.model else [])

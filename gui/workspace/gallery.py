@@ -1,6 +1,7 @@
 """Choosing a model from cards that say what each is good for."""
 
 from functools import partial
+from typing import cast
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QGridLayout, QLayout, QPushButton, QWidget
@@ -29,7 +30,7 @@ class Gallery(QDialog):
         self._bench = bench
         self.setWindowTitle("Choose a model")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        shelves = []
+        shelves, self._current = [], cast(QWidget, self)
         for pane, title in SHELVES.items():
             cards = QGridLayout()
             for at, offer in enumerate(each for each in offers() if each.family.pane == pane):
@@ -39,6 +40,7 @@ class Gallery(QDialog):
         cancel = button("Cancel", self.reject)
         page = scrolling(column(*shelves, STRETCH))
         self.setLayout(column((page, 1), row((note, 1), cancel), margin=theme.MARGIN))
+        self._current.setFocus()
         self.resize(ACROSS * (CARD_WIDTH + theme.GAP) + 40, min(parent.window().height() - 40, 900))
 
     def _obstacle(self, offer: Offer) -> str:
@@ -66,7 +68,7 @@ class Gallery(QDialog):
         card.setEnabled(not why)
         draft = self._bench.drafts.get(family.kind, {})
         if family.kind == self._bench.kind and variant == variant_of(family, draft):
-            card.setFocus()
+            self._current = card
         return card
 
     def _choose(self, offer: Offer) -> None:

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from analysis.evaluate.scoreboard import Scoreboard, incomparability, judged_on, same_cases
 from analysis.models.protocol import Model
-from analysis.prepare.partition import Part
 from analysis.project import edits
 from analysis.project.project import Project
 from gui import theme
@@ -24,7 +23,7 @@ Listing = dict[tuple[str, str], dict[str, list[str]]]
 
 
 def _figure_title(project: Project, model: Model) -> str:
-    return f"{judged_on(model).label} {project.measure(model).full_title(model)}"
+    return f"{model.part_label(judged_on(model))} {project.measure(model).full_title(model)}"
 
 
 def _listing(project: Project, leaders: dict[str, Model]) -> Listing:
@@ -161,9 +160,8 @@ class ModelList(View):
     def _show_figure(self, model: Model, board: Scoreboard) -> None:
         own = board if board.line(model).figures else self.bench.scoreboard(model)
         line, measure, part = own.line(model), own.measure, judged_on(model)
-        text, item = measure.text(line.figure(part.label)), self._items[model.name]
-        if part is Part.TRAIN and model.fitted.out_of_bag is not None:
-            text = f"OOB {text}"
+        written = measure.text_among(each.figure(part.label) for each in own.lines)
+        text, item = written(line.figure(part.label)), self._items[model.name]
         item.setText(0, model.name)
         item.setText(1, text if line.results else "…" if model.source else "–")
         item.setToolTip(1, tip(f"{model.part_label(part)} {measure.title}. {measure.terms(model)}"))

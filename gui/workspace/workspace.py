@@ -6,6 +6,7 @@ from types import UnionType
 from PySide6.QtCore import QByteArray, QSettings, Qt
 from PySide6.QtWidgets import QFrame, QSplitter, QStackedWidget, QWidget
 
+from analysis.core.notices import in_words
 from analysis.families.ensembles.combined import Combined
 from analysis.families.ensembles.tree_ensemble import TreeEnsemble
 from analysis.families.regression.fitted import FittedGlm, FittedLinear, FittedNet
@@ -132,11 +133,13 @@ class Workspace(QWidget):
         return self.navigation.pane
 
     def _keep_snapshot(self, title: str, snapshot: Snapshot) -> None:
-        state = self.bench.state
-        snapshot = replace(snapshot, of_model=self.current not in (Pane.DATA, Pane.EXPLORE))
+        state, (models, remark, at_cutoff) = self.bench.state, self.pane(self.current).showing()
+        snapshot = replace(
+            snapshot, remark=in_words([remark, snapshot.remark]), at_cutoff=at_cutoff
+        )
         state.edit_slowly(
             "Add to the report",
-            lambda project: with_snapshot(project, title, snapshot),
+            lambda project: with_snapshot(project, title, snapshot, [x.name for x in models]),
             done=lambda _: state.message.emit("It is in the report, in the Export pane.", False),
         )
 

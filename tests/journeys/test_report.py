@@ -3,9 +3,14 @@
 import docx
 import numpy as np
 from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QApplication, QTabBar
 
+from analysis.core.document import Tabular, text_width
 from analysis.metrics.cutoffs import Costs
+from analysis.project import edits
 from analysis.project.storage import load_project, save_project
+from gui.navigation import Pane
+from gui.workspace.places import PLACES
 from tests.gui.driver import choosing
 from tests.journeys.test_deciding import start
 from tests.tables import mixed_table, table_of, write
@@ -104,3 +109,72 @@ def test_explore_opens_on_every_column_with_the_most_telling_first(app, tmp_path
     assert not tiles.grab().isNull() and not tiles.picture().image().isNull()
     app.click_item(tiles, "weak")
     assert pane.tabs.current == "Distribution" and pane.tab.bars._histogram.axis.name == "weak"
+
+
+def test_a_comparison_is_outdated_by_any_of_its_models_and_the_report_turns_to_another(
+    app, tmp_path
+):
+    start(app, tmp_path, "yes", "logistic")
+    name = app.model.name
+    app.go("Regression")
+    app.context(app.field("Coefficients").viewport(), QPoint(9, 9), "Add table to the report")
+    app.context(app.go("Models").comparison.viewport(), QPoint(9, 9), "Add table to the report")
+    app.go("Evaluate")
+    app.type(app.field("Cutoff"), "0.2")
+    app.state.edit("Rename", lambda now: edits.rename_model(now, name, "Mine"))
+    view = app.go("Export").report
+    assert titles(view.outline)[-3:-1] == ["Coefficients (Mine)", "Models compared"]
+    app.choose("Model", "Tree 1")
+    app.until(lambda: "Tree 1 (decision tree) predicts" in view.page.toPlainText())
+    app.state.edit("Delete", lambda now: edits.remove_model(now, "Baseline"))
+    app.settle()
+    assert [x for x in titles(view.outline) if "out of" in x] == ["Models compared (out of date)"]
+
+
+def test_a_table_too_wide_for_the_page_is_divided_and_breaks_no_number():
+    header, row = ["Term", *(f"c{at}" for at in range(9))], ["Intercept", *["-10.7117865"] * 9]
+    parts = list(Tabular(header, [row]).that_fit())
+    assert [name for part in parts for name in part.header[1:]] == header[1:] and parts[1:]
+    for part in parts:
+        assert part.rows[0][0] == "Intercept"
+        assert min(part.widths(text_width)[1:]) > text_width(row[1])
+
+
+def test_the_palette_reaches_every_place_that_it_names(app, tmp_path):
+    start(app, tmp_path, "yes", "logistic")
+    app.workspace.bench.fit("forest")
+    app.settle()
+    app.select_model("Tree 1")
+    for pane, tabs in PLACES.items():
+        app.go(pane.label)
+        shown = app.workspace.pane(pane).findChildren(QTabBar)
+        assert set(tabs) <= {bar.tabText(at) for bar in shown for at in range(bar.count())}
+    for words, pane in (
+        ("profiler", Pane.PREDICT),
+        ("pdf", Pane.EXPORT),
+        ("roc cur", Pane.EVALUATE),
+    ):
+        app.menu("Help", "Find a command")
+        app.type(QApplication.activeModalWidget().words, words)
+        assert app.workspace.current is pane
+    assert app.workspace.pane(Pane.PREDICT)._tabs.current == "Profiler"
+
+
+def test_with_an_exposure_explore_goes_by_the_rate(app, tmp_path):
+    """The large policies have the most claims, and the lowest rate."""
+    rng = np.random.default_rng(0)
+    is_large = rng.random(2000) < 0.5
+    years = np.where(is_large, 100.0, 10.0)
+    claims = rng.poisson(years * np.where(is_large, 1, 3))
+    table = table_of(size=np.where(is_large, "large", "small"), years=years, claims=claims)
+    app.open(write(table, tmp_path / "rows.csv"))
+    app.pick(app.workspace.target_bar.target, "claims")
+    app.go("Models")
+    app.pick(app.field("Exposure"), "years")
+    found = app.go("Explore").tab.tiles.survey
+    size, rates = found.glances[1], claims / years
+    means = np.where(is_large, 1, 3)
+    whole = np.average(rates, weights=years)
+    expected = 1 - np.sum(years * (rates - means) ** 2) / np.sum(years * (rates - whole) ** 2)
+    assert found.groups.name == "claims per years" and np.isclose(size.share, expected, atol=0.02)
+    assert size.histogram.shares[0, 0] > 0.4 and size.histogram.shares[1, -1] > 0.4

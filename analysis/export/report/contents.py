@@ -83,6 +83,9 @@ def compose(project: Project, progress: Progress, written: Written | None = None
                 stage = progress.stage(done, len(report.parts), section.lower())
                 written[key] = list(_WRITERS[section](subjects[model], stage))
             made = [x for x in written[key] if report.pictures or not isinstance(x, Drawable)]
+        made = [
+            x for each in made for x in (each.that_fit() if isinstance(each, Tabular) else [each])
+        ]
         if section and not title:
             is_shared = len(models) > 1 and section is not ReportSection.VERSIONS
             title = f"{section}: {model.name}" if model and is_shared else section

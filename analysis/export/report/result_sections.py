@@ -9,7 +9,7 @@ import numpy as np
 
 from analysis.core.document import Block, Paragraph, Tabular, limited
 from analysis.core.progress import Progress
-from analysis.core.wording import exact, percent, quoted, rounded
+from analysis.core.wording import column_format, exact, percent, quoted, rounded
 from analysis.evaluate import comparison
 from analysis.evaluate.assessment import (
     Assessment,
@@ -209,7 +209,8 @@ def importance(subject: Subject, progress: Progress) -> Iterator[Block]:
         f"shuffled.{found.screening}"
     )
     count = min(max(int(np.sum(means > 0)), 1), MOST_IMPORTANT)
-    lines = [(names[at], rounded(means[at], 3), rounded(spreads[at], 2)) for at in range(count)]
+    text = column_format(means[:count], 3)
+    lines = [(names[at], text(means[at]), text(spreads[at])) for at in range(count)]
     yield Tabular(("Predictor", f"Loss in {measure}", "Standard deviation"), lines)
     if means[0] > 0:
         shares = 100 * means[:count] / means[0]

@@ -16,7 +16,15 @@ from analysis.models.registry import BASELINE_KIND, family_of
 from analysis.prepare.partition import Part
 
 
-def _skill(model: Model, result: Result) -> str:
+def _deviance_gain(subject: Subject) -> str:
+    """Over the baseline, if there is one to compare with."""
+    board, title = subject.board, subject.part.label
+    baselines = (x.figure(title) for x in board.ranked if x.model.kind == BASELINE_KIND)
+    own, base = board.line(subject.model).figure(title), next(baselines, math.nan)
+    return percent(1 - own / base) if board.measure.name == "deviance" and own < base else ""
+
+
+def _skill(model: Model, result: Result, gain: str) -> str:
     if isinstance(result, BinaryResult):
         if math.isnan(result.auc):
             return "only one class occurs, so its skill is unknown"
@@ -31,7 +39,8 @@ def _skill(model: Model, result: Result) -> str:
         return f"it names the right class for {right}, where naming the commonest gives {usual}"
     errors = result.errors
     if result.power:
-        return f"the actual total is {percent(errors.actual_to_expected)} of the predicted one"
+        total = f"the actual total is {percent(errors.actual_to_expected)} of the predicted one"
+        return f"{total}, and its deviance is {gain} below one rate's for all" if gain else total
     explained = percent(errors.r2, 0) if errors.r2 > 0 else "none"
     error = rounded(errors.mae, 3)
     return f"it is off by {error} on average, and explains {explained} of the variance"
@@ -64,7 +73,7 @@ def summary(subject: Subject, _progress: Progress) -> Iterator[Block]:
     kind = kind[0].lower() + kind[1:] if kind.split()[0].istitle() else kind
     sentences = [
         f"{model.name} ({kind}) predicts {quoted(roles.target)}{per} from {inputs}.",
-        f"On {rows}, {seen}, {_skill(model, result)}.",
+        f"On {rows}, {seen}, {_skill(model, result, _deviance_gain(subject))}.",
         consequence(model, result.roc, part) if isinstance(result, BinaryResult) else "",
         f"It has {counted(len(model.fitted.edits), 'edit')} by hand." if model.fitted.edits else "",
         _ranking(subject),

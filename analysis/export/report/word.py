@@ -22,10 +22,10 @@ from analysis.core.document import (
     Image,
     Paragraph,
     Tabular,
+    text_width,
 )
 
 _PIXEL = 9525  # in Word's units
-_LETTER = 8.2  # pixels, enough for the fonts that stand in for Calibri
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _GREEN, _GREY = RGBColor(0x17, 0x69, 0x4F), RGBColor(0x5C, 0x68, 0x63)
 
@@ -59,7 +59,7 @@ def _set_styles(file: Any) -> None:
 
 def _add_table(file: Any, table: Tabular) -> None:
     grid, style = file.add_table(0, len(table.header)), file.styles["Table Text"]
-    widths = table.widths(lambda text: _LETTER * len(text))
+    widths = table.widths(text_width)
     grid.autofit, together = False, SHORT_TABLE if len(table.rows) <= SHORT_TABLE else 2
     for column, width in zip(grid.columns, widths, strict=True):
         column.width = Emu(round(width * _PIXEL))

@@ -1,5 +1,6 @@
 """The settings of the regressions."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -21,6 +22,10 @@ class Terms(Structured):
     def parse(self, value: Value) -> Value:
         parse_formula(str(value))
         return str(value)
+
+    def in_words(self, value: Value) -> str:
+        """A formula's dot stands for every predictor."""
+        return re.sub(r"^\s*\.(?=\s|[-+]|$)", "every predictor", super().in_words(value))
 
 
 @dataclass(frozen=True)

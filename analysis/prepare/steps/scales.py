@@ -72,6 +72,18 @@ class Spacing(StrEnum):
     WIDTH = "width"
 
 
+def equal_count_starts(counts: np.ndarray, bins: int) -> np.ndarray:
+    """Where the later bins start, among distinct values in order that have those counts.
+
+    Equal values stay together, so each cut moves to the nearest gap between two values. A value
+    with more rows than a bin, such as 0, counts as one bin and leaves the rest theirs.
+    """
+    heavy = counts > counts.sum() / bins
+    counts = np.where(heavy, (counts[~heavy].sum() or 1) / max(bins - heavy.sum(), 1), counts)
+    gaps, wanted = np.cumsum(counts)[:-1], counts.sum() * np.arange(1, bins) / bins
+    return np.unique(np.searchsorted((gaps[:-1] + gaps[1:]) / 2, wanted)) + 1
+
+
 @dataclass(frozen=True)
 class Binning(OneColumnStep):
     learns = True
@@ -86,7 +98,7 @@ class Binning(OneColumnStep):
             raise InputError(f"There can be 2 to {MOST_BINS} bins, not {self.bins}.")
 
     def _edges(self, values: np.ndarray) -> np.ndarray:
-        """Ties can leave fewer bins than were asked for."""
+        """Few distinct values leave fewer bins than were asked for."""
         if len(values) == 0:
             return values
         shares, low, high = np.arange(1, self.bins) / self.bins, values.min(), values.max()
@@ -94,6 +106,9 @@ class Binning(OneColumnStep):
             edges = low + (high - low) * shares
         else:
             edges = np.quantile(values, shares)
+            if low < high and len(np.unique(edges)) < len(edges):
+                distinct, counts = np.unique(values, return_counts=True)
+                edges = distinct[equal_count_starts(counts, self.bins) - 1]
         # An edge at the maximum would leave nothing above it, so it moves to the value below.
         below = values[values < high]
         return np.unique(np.where(edges < high, edges, below.max())) if len(below) else below

@@ -33,7 +33,7 @@ from gui.widgets.basic import (
     stack,
     tip,
 )
-from gui.widgets.view import View
+from gui.widgets.view import Showing, View
 from gui.workbench import Workbench
 
 
@@ -130,6 +130,9 @@ class DataPane(View):
             editor.stop()
             self._pages.removeWidget(editor)
             editor.deleteLater()
+
+    def showing(self) -> Showing:
+        return Showing([])
 
     def refresh(self) -> None:
         project, overview = self.bench.project, self.bench.overview()

@@ -20,7 +20,7 @@ from gui import theme
 from gui.state import State
 from gui.widgets.basic import column, label, panel, row, tool
 from gui.widgets.grid import Field, Grid, RowsGrid, column_field, numbers, texts, whole
-from gui.widgets.names import NameDelegate, fitted
+from gui.widgets.names import NameDelegate
 from gui.workbench import Workbench
 
 Cell = tuple[int, int]  # the codes of the actual and the predicted class
@@ -82,17 +82,17 @@ class ConfusionGrid(Grid):
         self._tiles.matrix = matrix
         cells = np.vstack([matrix, matrix.sum(axis=0)])
         text = whole if np.allclose(matrix, np.rint(matrix)) else column_format(cells.ravel())
-        titles = fitted(names, self.font(), 76 if len(codes) == 2 else 130)
+        self._widest_title = 76 if len(codes) == 2 else 130
         counts = [
             numbers(
                 title,
                 cells[:, at],
                 text,
                 subtitle="predicted",
-                help=f"Predicted {quoted(names[at])}",
+                help=f"Predicted {quoted(title)}",
                 tips=lambda row: "Click to see these rows." if row < len(names) else "",
             )
-            for at, title in enumerate(titles)
+            for at, title in enumerate(names)
         ]
         totals = numbers("Total", cells.sum(axis=1), text)
         fields = [texts("Actual", [*names, "Total"]), *counts, totals, *beside]

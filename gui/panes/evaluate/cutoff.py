@@ -109,7 +109,9 @@ class CutoffControls(QWidget):
         typed |= {field: getattr(model.costs, name) for name, field in self.costs.items()}
         for field, value in typed.items():
             if not (field.hasFocus() and field.isModified()):
-                field.setText(exact(value))
+                field.setText(
+                    exact(float(f"{value:.8g}")) if field is self.cutoff else exact(value)
+                )
                 field.setCursorPosition(0)
         self.matrix.show_two(model, roc.confusion(model.cutoff))
         self.sentence.setText(consequence(model, roc, part))

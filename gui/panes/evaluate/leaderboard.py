@@ -33,9 +33,10 @@ class Leaderboard(ExplainedGrid):
 
         self.figure_at, self.names = figure_at, [line.model.name for line in lines]
         fields, about = [texts("Model", self.names)], METRICS[measure.name].help
+        text = measure.text_among(line.figure(title) for line in lines for title in columns)
         for title in columns:
             values = [line.figure(title) for line in lines]
-            fields.append(numbers(title, values, measure.text, help=about, tips=lambda _: HINT))
+            fields.append(numbers(title, values, text, help=about, tips=lambda _: HINT))
         baselines = (line for line in board.ranked if line.model.kind == BASELINE_KIND)
         base = next((line.figure(part) for line in baselines), math.nan)
         leads = [math.nan if line.apart else line.figure(part) - base for line in lines]
@@ -45,7 +46,7 @@ class Leaderboard(ExplainedGrid):
             numbers(
                 "Against baseline",
                 leads,
-                lambda lead: f"+{measure.text(lead)}" if lead > 0 else measure.text(lead),
+                lambda lead: f"+{text(lead)}" if lead > 0 else text(lead),
                 help=f"On the {rows} rows: the model's figure less the baseline's.",
             )
         )

@@ -2,7 +2,9 @@
 
 from functools import cached_property, partial
 
+from analysis.core.wording import rounded
 from analysis.evaluate.assessment import Assessment, Result
+from analysis.evaluate.decision import rows_of
 from analysis.evaluate.new_rows import New, Rows, rows_label
 from analysis.models.protocol import Model
 from analysis.project.project import NewData
@@ -14,7 +16,7 @@ from gui.widgets.basic import column, label, panel, row
 from gui.widgets.new_data import NewDataButtons
 from gui.widgets.notices import Banner, Placeholder
 from gui.widgets.tabs import LazyTabs
-from gui.widgets.view import View
+from gui.widgets.view import Showing, View
 from gui.workbench import Workbench
 
 
@@ -49,6 +51,16 @@ class EvaluatePane(View):
     @cached_property
     def versions(self) -> OldAgainstNew:
         return OldAgainstNew(self.bench)
+
+    def showing(self) -> Showing:
+        if (model := self.bench.model) is None:
+            return Showing([])
+        rows = f"On the {rows_of(self.part_picker.value)}"
+        if self._tabs.currentIndex():
+            rivals = [x for x in self.bench.project.models if x.roles.target == model.roles.target]
+            return Showing(rivals, "" if self._tabs.current == VERSIONS else f"{rows}.", True)
+        cutoff = f", at a cutoff of {rounded(model.cutoff)}" if model.outcome.binary else ""
+        return Showing([model], f"{rows}{cutoff}.", True)
 
     def refresh(self) -> None:
         model = self.bench.model

@@ -41,8 +41,10 @@ class OverviewTab(Tab):
         if not groups.name:
             self._legend.addWidget(label("Choose a target to split and rank these.", "muted"))
             return
-        self._legend.addWidget(label(shortened(groups.name, 24), "heading"))
-        for at, name in enumerate(told_apart(groups.labels, _LEGEND_CHARACTERS // len(groups))):
+        self._legend.addWidget(label(shortened(groups.name, 32), "heading"))
+        for at, name in enumerate(
+            told_apart(groups.labels, max(_LEGEND_CHARACTERS // len(groups), 11))
+        ):
             swatch, square, text = label(), QPixmap(10, 10), label(name)
             square.fill(group_color(groups, at, theme.colors()))
             swatch.setPixmap(square)

@@ -20,7 +20,7 @@ from gui.panes.explore.tabulation import CrossTableTab
 from gui.panes.explore.target import TargetTab
 from gui.widgets.basic import Picker, column, splitter
 from gui.widgets.tabs import LazyTabs
-from gui.widgets.view import View
+from gui.widgets.view import Showing, View
 from gui.workbench import Workbench
 
 SomeTab = TypeVar("SomeTab", bound=Tab)
@@ -96,6 +96,9 @@ class ExplorePane(View):
         scatter.across.pick(x)
         scatter.up.pick(y)
         self.tabs.turn_to(TABS[ScatterTab])
+
+    def showing(self) -> Showing:
+        return Showing([])
 
     def refresh(self) -> None:
         scope = self.tab.scope()

@@ -16,6 +16,7 @@ from analysis.project.report import Report, ReportPart, ReportSection
 from gui import theme
 from gui.widgets.basic import (
     STRETCH,
+    add_choice,
     check_box,
     column,
     described,
@@ -67,7 +68,9 @@ class Outline(Section):
         )
         self.pictures = check_box("With the sections' pictures", True)
         self.pictures.clicked.connect(lambda on: self._change_report("pictures", pictures=on))
-        tools = row(add, *self._tools, STRETCH, gap=4)
+        about = "Write the sections anew for another model. Your notes stay."
+        turn = menu_tool("Model", self._offer_models, about)
+        tools = row(add, *self._tools, turn, STRETCH, gap=4)
         self.setLayout(
             column(self.title, (self.parts, 1), tools, self.heading, self.note, self.pictures)
         )
@@ -117,6 +120,18 @@ class Outline(Section):
         menu.addAction(
             "Start afresh", lambda: self._edit(lambda now: replace(now, report=Report()))
         )
+
+    def _offer_models(self, menu: QMenu) -> None:
+        project = self.bench.project
+        covered = list(dict.fromkeys(each.model for each in project.report.parts if each.section))
+        for old in covered:
+            own = menu.addMenu(no_shortcut(f"In place of {old}")) if covered[1:] else menu
+            for name in (each.name for each in project.models if each.source):
+                is_chosen = name == (old or project.selected)
+                add_choice(own, name, is_chosen, partial(self._turn_to, old, name))
+
+    def _turn_to(self, old: str, new: str) -> None:
+        self._edit(lambda now: replace(now, report=now.report.about(old, new)))
 
     def _choose(self) -> None:
         self._gesture = object()

@@ -14,7 +14,7 @@ from gui.panes.export.report import ReportWriting
 from gui.widgets import file_dialogs
 from gui.widgets.basic import STRETCH, button, column, described, panel, row
 from gui.widgets.documents import FORMATS
-from gui.widgets.pdf import set_report
+from gui.widgets.pdf import lay_out, set_report
 from gui.widgets.view import Section
 from gui.workbench import Workbench
 
@@ -54,6 +54,7 @@ class ReportView(Section):
         place = self.page.verticalScrollBar().value()
         set_report(self.page.document(), document)
         self.page.document().setDocumentMargin(PAGE_MARGIN)
+        lay_out(self.page.document())
         self.page.verticalScrollBar().setValue(place)
 
     def _write(self) -> None:

@@ -34,7 +34,7 @@ from gui.widgets.basic import (
 from gui.widgets.grid import Field, Grid, numbers, texts
 from gui.widgets.pricing_menu import HELP, fill_pricing
 from gui.widgets.settings_form import SettingsForm
-from gui.widgets.view import Section, View
+from gui.widgets.view import Section, Showing, View
 from gui.workbench import Workbench
 
 # What some families need beyond the generated form: editors of their Structured settings.
@@ -54,8 +54,10 @@ def _column_field(board: Scoreboard, title: str) -> Field:
     measure, values = board.measure, [line.figure(title) for line in board.lines]
     bagged = [title == TRAIN and x.model.fitted.out_of_bag is not None for x in board.lines]
 
+    written = measure.text_among(x.figure(each) for x in board.lines for each in board.columns)
+
     def marked(at: int) -> str:
-        text = "" if math.isnan(values[at]) else measure.text(values[at])
+        text = "" if math.isnan(values[at]) else written(values[at])
         return f"OOB {text}" if text and bagged[at] else text
 
     about = f"{title}. {METRICS[measure.name].help}"
@@ -144,6 +146,9 @@ class ModelsPane(View):
         self._compare()
         self._give_verdict()
         self._describe(self.bench.model)
+
+    def showing(self) -> Showing:
+        return Showing(self._listed)
 
     def _compare(self) -> None:
         project = self.bench.project

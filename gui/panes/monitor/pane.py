@@ -11,7 +11,7 @@ from gui.widgets.basic import column, label, panel, row, stack
 from gui.widgets.new_data import TITLE, NewDataButtons
 from gui.widgets.notices import Banner, Placeholder
 from gui.widgets.tabs import LazyTabs
-from gui.widgets.view import View
+from gui.widgets.view import Showing, View
 from gui.workbench import Workbench
 
 COLUMNS, PERIODS, LEAVES = "What moved", "By month", "Leaves"
@@ -42,6 +42,9 @@ class MonitorPane(View):
         top = row((self.headline, 1), (self.title, 1), self.buttons)
         self._content = panel(column(top, (self._body, 1), margin=theme.GAP))
         self._pages = self.paged(self._empty, self._content)
+
+    def showing(self) -> Showing:
+        return super().showing()._replace(remark=self.title.text())
 
     def refresh(self) -> None:
         model, given = self.bench.model, self.bench.project.new_data

@@ -9,7 +9,7 @@ from gui.panes.predict.profiler import Profiler
 from gui.widgets.basic import column, panel, tool
 from gui.widgets.notices import Placeholder
 from gui.widgets.tabs import LazyTabs
-from gui.widgets.view import View
+from gui.widgets.view import Showing, View
 from gui.workbench import Workbench
 
 
@@ -46,6 +46,12 @@ class PredictPane(View):
     def _refit_on_all_rows(self) -> None:
         if model := self.bench.model:
             self.bench.refit_on_all_rows(model)
+
+    def showing(self) -> Showing:
+        shown = super().showing()
+        if shown.models and self._tabs.current == "Profiler":
+            return self.profiler.showing(shown.models[0])
+        return shown
 
     def refresh(self) -> None:
         model = self.bench.model

@@ -2,8 +2,9 @@
 
 from functools import partial
 
-from analysis.core.wording import counted
-from analysis.explain.profiles import Profiles, Value, dials_of, profiles
+from analysis.core.notices import in_words
+from analysis.core.wording import counted, listed
+from analysis.explain.profiles import MOST_LEVELS, Profiles, Value, dials_of, profiles
 from analysis.explain.sampling import Focus
 from analysis.models.protocol import Model
 from analysis.prepare.partition import Part
@@ -13,7 +14,7 @@ from gui.plots.comparison import model_colors
 from gui.plots.explain.profiler import ProfilerPlot
 from gui.widgets.basic import column, label, line_edit, row, scrolling, stack, tool
 from gui.widgets.notices import Placeholder
-from gui.widgets.view import Section
+from gui.widgets.view import Section, Showing
 from gui.workbench import Workbench
 
 MOST_DIALS = 20
@@ -64,6 +65,11 @@ class Profiler(Section):
         other = self.other.choice([(None, "no other model"), *((x, x) for x in names)], None)
         return [model, project.model(other)] if other else [model]
 
+    def showing(self, model: Model) -> Showing:
+        models = self._models(model)
+        figures = listed([x.text().removeprefix("● ") for x in self.figures if x.text()])
+        return Showing(models, f"{self.title.text()}, with one value changed at a time. {figures}.")
+
     def _commonest(self, model: Model) -> int:
         scored = self.bench.scored(model)
         return (
@@ -96,9 +102,10 @@ class Profiler(Section):
         case = {x.entry.name: self.bench.case.get(x.entry.name, x.entry.typical) for x in every}
         self.plot.show_case(case)
         dials, more = tuple(found[:MOST_DIALS]), len(found) - MOST_DIALS
-        self.note.setText(
-            HINT + (f" Find {counted(more, 'lesser column')} by name." if more > 0 else "")
-        )
+        notes = [HINT, f"Find {counted(more, 'lesser column')} by name." if more > 0 else ""]
+        if any(len(each.entry.options) > len(each.values) for each in dials):
+            notes.append(f"Only the {MOST_LEVELS} commonest levels are drawn.")
+        self.note.setText(in_words(notes))
         # A job is left to finish and is shown, or a quick hand would cancel every one.
         if self._job and self._job.pending:
             return

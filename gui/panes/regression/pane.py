@@ -28,7 +28,7 @@ from gui.widgets.model_menu import glm_from_tree
 from gui.widgets.notices import Placeholder
 from gui.widgets.pricing_menu import HELP, fill_pricing
 from gui.widgets.tabs import show_tab
-from gui.widgets.view import View
+from gui.widgets.view import Showing, View
 from gui.workbench import Workbench
 
 SUMMARY_WIDTH = 280
@@ -116,6 +116,14 @@ class RegressionPane(View):
                 else "Choose a target above, then fit a regression."
             )
             self._empty.say(text, "Fit a GLM", partial(self.bench.fit, GLM.kind))
+
+    def showing(self) -> Showing:
+        shown = super().showing()
+        if shown.models and isinstance(self.tabs.currentWidget(), OtherGlms):
+            target = shown.models[0].roles.target
+            own = (x for x in self.bench.project.models if x.roles.target == target)
+            return Showing([each for each in own if isinstance(each.fitted, FittedGlm)])
+        return shown
 
     def refresh(self) -> None:
         model = self.bench.model

@@ -27,7 +27,7 @@ from gui.widgets.basic import column, label, panel, row, splitter, tool
 from gui.widgets.model_menu import glm_from_tree
 from gui.widgets.notices import Banner, Placeholder
 from gui.widgets.tabs import LazyTabs, Pages
-from gui.widgets.view import View
+from gui.widgets.view import Showing, View
 from gui.workbench import Workbench
 
 
@@ -177,6 +177,10 @@ class TreePane(View):
             self._empty.say(f"There is no tree for {model.roles.target} yet.", *fit)
         else:
             self._empty.say("Choose a target above, then fit a tree.", *fit)
+
+    def showing(self) -> Showing:
+        node = "" if (number := self.explorer.number) is None else f"Node {number} is selected."
+        return super().showing()._replace(remark=node)
 
     def refresh(self) -> None:
         explorer = self.explorer

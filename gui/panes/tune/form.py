@@ -38,6 +38,9 @@ class Entry:
     ticked: bool
 
 
+_HELD_OFF = {"prune": "pruning", "early_stopping": "early stopping"}
+
+
 class SearchForm(QWidget):
     edited = Signal()
 
@@ -129,8 +132,8 @@ class SearchForm(QWidget):
             count, fits = effort.size(space, by_time)
             bound = "at most " if by_time else ""
             fewer = " or fewer" if effort.drops_early and not by_time else ""
-            changed = held_fixed(settings, space).items()
-            but = "".join(f", but {name} = {value_text(value)}" for name, value in changed)
+            is_held = held_fixed(settings, space)
+            but = "".join(f", but {_HELD_OFF[name]} is off" for name in is_held)
             text = (
                 f"{counted(count, 'candidate')}, {bound}{counted(fits, 'fit')}{fewer}. "
                 f"Other settings are those of the Models pane{but}."

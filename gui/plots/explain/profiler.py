@@ -120,7 +120,7 @@ class ProfilerPlot(QWidget):
         painter.drawText(room, align | Align.AlignVCenter, text)
 
     def _paint_labels(self, painter: QPainter, at: int, shades: theme.Colors) -> None:
-        """Its value is under the curve, with as much of its scale as there is room for."""
+        """Its value is under its line, with as much of its scale as there is room for."""
         dial, box = self.profiles.dials[at], self.box(at)
         value, foot = (
             self._case.get(dial.entry.name),
@@ -144,11 +144,15 @@ class ProfilerPlot(QWidget):
                     room = own
                 else:
                     self._write(painter, own, name, Align.AlignHCenter)
-        elif not names:
-            ends = [_text(dial, dial.value_at(place)) for place in (0, 1)]
-            if 2 * max(map(width, ends)) + width(_text(dial, value)) < box.width() - 12:
-                self._write(painter, foot, ends[0], Align.AlignLeft)
-                self._write(painter, foot, ends[1], Align.AlignRight)
+        else:
+            place, length = dial.place(value), min(width(_text(dial, value)) + 2, box.width())
+            left = box.width() * (0.5 if place is None else place) - length / 2
+            left = min(max(left, 0), box.width() - length)
+            room = QRectF(box.left() + left, foot.top(), length, LINE)
+            gaps = ((0, left, Align.AlignLeft), (1, box.width() - left - length, Align.AlignRight))
+            for end, gap, align in () if names else gaps:
+                if width(text := _text(dial, dial.value_at(end))) + 8 < gap:
+                    self._write(painter, foot, text, align)
         painter.setFont(theme.font(11, bold=True))
         painter.setPen(QColor(shades.accent))
         self._write(painter, room, _text(dial, value), Align.AlignHCenter)

@@ -117,7 +117,7 @@ class Tiles(QListWidget):
 
     def _remark(self, at: int) -> str:
         glance = self.survey.glances[at]
-        if glance.name == self.survey.groups.name:
+        if glance.name == self.survey.target:
             return "The target"
         told = "" if np.isnan(glance.share) else f"Explains {percent(glance.share)}"
         return " · ".join(filter(None, [told, "left out" if glance.name in self._unused else ""]))

@@ -103,8 +103,8 @@ def project_with_everything():
 
 
 def with_report(project):
-    table = Snapshot((("Rows", "Share"), ("All", "100%")), of_model=True)
-    project = with_snapshot(project, "Shares", table)
+    table = Snapshot((("Rows", "Share"), ("All", "100%")))
+    project = with_snapshot(project, "Shares", table, [project.selected])
     return with_parts(project, [ReportPart(text="A note"), *project.report.parts])
 
 
