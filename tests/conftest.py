@@ -1,3 +1,4 @@
+import gc
 import os
 import threading
 
@@ -17,13 +18,12 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+gc.set_threshold(50_000)  # as the command line has it
 
 
 @pytest.fixture
 def app(qtbot, tmp_path, monkeypatch):
     """A driver of the real window. The test fails if it leaves a thread behind."""
-    import gc
-
     from PySide6.QtCore import QSettings
     from PySide6.QtGui import QGuiApplication
 
@@ -46,6 +46,7 @@ def app(qtbot, tmp_path, monkeypatch):
     driver.settle()
     gc.enable()
     gc.collect()
+    gc.freeze()  # or each later test would search all the libraries' objects again
     assert not [each for each in threading.enumerate() if each.name.startswith("leafwise")]
 
 

@@ -174,8 +174,11 @@ def test_scoring_matches_columns_by_name_and_keeps_cells_as_written(run):
     assert "needs the column “zip”" in run("score p.leafwise n.csv --out o.csv", status=2)[1]
 
 
-def test_selftest_passes():
+def test_selftest_passes_for_two_kinds():
+    """All kinds take minutes, and are tried in the bundle."""
+    code = "import main, sys; from gui.selftest import tour; tour.KINDS = ('tree', 'glm'); "
+    command = [sys.executable, "-c", f"{code}sys.exit(main.main())", "selftest"]
     done = subprocess.run(
-        [sys.executable, MAIN, "selftest"], capture_output=True, encoding="utf-8", check=False
+        command, capture_output=True, encoding="utf-8", check=False, cwd=Path(MAIN).parent
     )
     assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "Self-test passed.")

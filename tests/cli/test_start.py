@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[2]
 LISTING = (
     "import main, sys; code = main.main(); print(*sys.modules, file=sys.stderr); sys.exit(code)"
 )
-HEAVY = {"pandas", "sklearn", "statsmodels", "lightgbm", "clevercsv", "PySide6"}
+HEAVY = {"pandas", "sklearn", "statsmodels", "lightgbm", "PySide6"}
 HEAVY |= {"scipy.linalg", "scipy.special", "scipy.stats", "analysis.families.regression"}
 
 

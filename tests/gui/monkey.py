@@ -82,6 +82,7 @@ FEW = {
     "stacking": {"members": "tree,glm", "folds": 2},
 }
 MAY_ADD_MODELS = (
+    "Find the best model",
     "Fit",
     "Refit on all",
     "Refit all",

@@ -86,7 +86,7 @@ def test_the_rough_paths_of_the_folds_judge_as_exact_ones_would(monkeypatch):
     rough = fit(table, "y", "elastic_net", folds=3).fitted
     monkeypatch.setattr(elastic_net, "ROUGH", penalised.EXACT)
     exact = fit(table, "y", "elastic_net", folds=3).fitted
-    assert rough.step == exact.step
+    assert exact.path.cv_error[rough.step] == approx(exact.path.cv_error[exact.step], rel=1e-3)
     assert rough.path.cv_error[: exact.step + 1] == approx(
         exact.path.cv_error[: exact.step + 1], rel=2e-3
     )

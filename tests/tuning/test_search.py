@@ -166,7 +166,8 @@ def test_a_learning_curve_tells_whether_more_rows_would_help(columns, helps):
     assert ("would probably help" in would_more_rows_help(curve, "rmse", "RMSE")) == helps
 
 
-def test_the_first_set_goes_without_a_model_that_does_not_suit():
+def test_the_first_set_goes_without_a_model_that_cannot_be_fitted(monkeypatch):
+    monkeypatch.setattr("analysis.families.regression.coding.MOST_PENALISED", 5)
     found, table = FirstSet.of(ALL_ROWS), mixed_table(150)
     while found.waiting:
         found = found.with_next(table, (), ALL_ROWS, Roles("grade", PREDICTORS), None, Progress())

@@ -102,7 +102,7 @@ class Design:
         parts = min(wanted, _MOST_PARTS if self.width < _WIDEST_IN_PARTS else 2)
         if parts < 2 or self.width > _WIDEST_IN_HALVES:
             return add(0, self.rows)
-        ends = itertools.pairwise(self.rows * part // parts for part in range(parts + 1))
+        ends = [*itertools.pairwise(self.rows * part // parts for part in range(parts + 1))]
         return reduce(operator.iadd, map_on_threads(lambda own: add(*own), ends, self.progress))
 
     def take(self, rows: np.ndarray) -> "Design":
