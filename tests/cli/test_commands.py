@@ -1,7 +1,5 @@
 import csv
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -172,13 +170,3 @@ def test_scoring_matches_columns_by_name_and_keeps_cells_as_written(run):
     ]
     Path("n.csv").write_text("Zip,n\n90210,1\n")
     assert "needs the column “zip”" in run("score p.leafwise n.csv --out o.csv", status=2)[1]
-
-
-def test_selftest_passes_for_two_kinds():
-    """All kinds take minutes, and are tried in the bundle."""
-    code = "import main, sys; from gui.selftest import tour; tour.KINDS = ('tree', 'glm'); "
-    command = [sys.executable, "-c", f"{code}sys.exit(main.main())", "selftest"]
-    done = subprocess.run(
-        command, capture_output=True, encoding="utf-8", check=False, cwd=Path(MAIN).parent
-    )
-    assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "Self-test passed.")
