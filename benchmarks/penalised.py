@@ -67,11 +67,13 @@ def beside_the_release(scale: float) -> str:
         path = Path(folder) / "classes.csv"
         make_shape("classes", 20 * classes, count=classes).to_csv(path, index=False)
         own, old = (timed_fit(each, path, TARGET, "glm") for each in (LEAFWISE, released()))
-    estimates = [[row["estimate"] for row in each.report["coefficients"]] for each in (own, old)]
+    estimates = np.array(
+        [[row["estimate"] for row in x.report["coefficients"]] for x in (own, old)]
+    )
     return (
         f"| Multinomial GLM, {classes} classes | {20 * classes:,} | {own.fit_seconds:.2f} s "
         f"| release 0.1.0 {old.fit_seconds:.1f} s | {old.fit_seconds / own.fit_seconds:.1f}× "
-        f"| estimates differ by at most {np.abs(np.subtract(*estimates)).max():.1g} |"
+        f"| estimates differ by at most {np.ptp(estimates, axis=0).max():.1g} |"
     )
 
 

@@ -61,7 +61,7 @@ class Bench:
                 yield each
 
     def press(self, name: str) -> None:
-        next(self.shown(QAbstractButton, name)).click()
+        min(self.shown(QAbstractButton, name), key=lambda each: len(each.text())).click()
 
     def pick(self, name: str, text: str) -> None:
         picker = next(self.shown(QComboBox, name))

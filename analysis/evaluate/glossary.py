@@ -1,9 +1,9 @@
 """How each metric is named, explained and written."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from analysis.core.wording import percent, rounded
+from analysis.core.wording import column_format, percent, rounded
 
 
 class Metric(NamedTuple):
@@ -11,6 +11,10 @@ class Metric(NamedTuple):
     text: Callable[[float], str]
     help: str
     lower_is_better: bool = False
+
+    def text_among(self, values: Iterable[float]) -> Callable[[float], str]:
+        """For figures that stand side by side."""
+        return column_format(values) if self.text is rounded else self.text
 
 
 def _three_places(value: float) -> str:

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from analysis.core.weak_cache import weak_cache
-from analysis.core.wording import column_format, exact, rounded
+from analysis.core.wording import exact, rounded
 from analysis.evaluate.assessment import (
     AT_A_CUTOFF,
     Assessment,
@@ -66,8 +66,7 @@ class Measure:
         return METRICS[self.name].text(value)
 
     def text_among(self, values: Iterable[float]) -> Callable[[float], str]:
-        """For figures that stand in a column."""
-        return column_format(values) if METRICS[self.name].text is rounded else self.text
+        return METRICS[self.name].text_among(values)
 
     def judged(self, model: Model) -> Model:
         """With the cutoff at which it is measured."""

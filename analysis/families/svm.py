@@ -10,6 +10,7 @@ import numpy as np
 
 from analysis.core.errors import InputError
 from analysis.core.notices import Notice
+from analysis.core.one_thread import one_blas_thread
 from analysis.core.progress import Progress
 from analysis.core.settings import AUTOMATIC, Choice, Flag, Real, RealOrChoice, Values
 from analysis.core.threads import map_on_threads
@@ -112,7 +113,8 @@ class FittedSvm(Fitted):
                 closeness -= norms
                 closeness -= np.sum(terms**2, axis=1, keepdims=True)
                 terms = np.exp(self.gamma * np.minimum(closeness, 0, out=closeness))
-            margins[start : start + step] = np.einsum("ij,jk->ik", terms, self.coefficients)
+            with one_blas_thread():
+                margins[start : start + step] = terms @ self.coefficients
         return margins + self.intercepts
 
     def margin(self, values: np.ndarray) -> np.ndarray | None:

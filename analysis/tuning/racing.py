@@ -28,7 +28,7 @@ def _splits(data: TrainingData, plan: Plan) -> list[tuple[Folds, int]]:
 
 def cuts_after(data: TrainingData, plan: Plan) -> list[int]:
     """The numbers of folds after which candidates are dropped. None for a small table."""
-    cuts, rows, events = [], 0, 0
+    cuts, rows, events = list[int](), 0, 0
     # A repeat holds the same rows out again, and so does not make a table larger.
     for count, (folds, at) in enumerate(_splits(data, plan)[:-1], 1):
         response = data.target_at(data.pool[folds.split(at)[1]]).response

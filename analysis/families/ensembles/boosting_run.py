@@ -38,7 +38,7 @@ class BinnedRows:
         self.target = target = loss.view(target)
         self.start, self.unit = loss.start(target)
         self.few = max(len(self.rows) // 10, 1)
-        self.quiet = {"verbosity": -1, "num_threads": threads}
+        self.quiet: dict[str, Any] = {"verbosity": -1, "num_threads": threads}
         self.parameters: dict[str, Any] = self.quiet | {
             "max_bin": settings["bins"],
             "min_data_in_bin": min(3, self.few),

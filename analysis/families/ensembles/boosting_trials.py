@@ -59,7 +59,9 @@ class Trial:
 
     def history(self, name: str) -> History:
         rounds = np.arange(1, len(self.losses) + 1)
-        measured = rounds[[_measures_training(at, self.settings["rounds"]) for at in rounds]]
+        measured = rounds[
+            [_measures_training(at, self.settings["rounds"]) for at in rounds.tolist()]
+        ]
         training = self._mean([run.training_losses for run in self.runs])
         curves = Curve(Curve.TRAINING, measured, training), Curve(name, rounds, self.losses)
         return History("Rounds", self.runs[0].binned.loss.title, curves, self.best_round)

@@ -168,7 +168,7 @@ def fit_stacking(data: TrainingData, settings: Values, progress: Progress) -> Fi
     Their folds only set the weights, and no figure is reported from them.
     """
     members, folds = members_of(settings, data.outcome), data.folds(settings["folds"])
-    is_automatic, found, notices = settings["members"] == AUTO, {}, []
+    is_automatic, found, notices = settings["members"] == AUTO, {}, list[Notice]()
     for at, member in enumerate(members):
         stage = progress.stage(at, len(members), member.name)
         try:

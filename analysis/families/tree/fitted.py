@@ -208,7 +208,7 @@ class FittedTree(Fitted):
         return importance(self.tree, column_count)
 
     def reads(self, column_count: int) -> np.ndarray:
-        tree, inner = self.tree, np.flatnonzero(~self.tree.is_leaf)
+        tree, inner = self.tree, np.flatnonzero(~self.tree.is_leaf).tolist()
         used = [split["column"] for at in inner for split in (tree.split(at), *tree.surrogates(at))]
         return np.isin(np.arange(column_count), used)
 

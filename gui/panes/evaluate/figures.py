@@ -66,8 +66,10 @@ class FiguresGrid(ExplainedGrid):
         values = {title: figures(*source) for title, source in columns.items()}
         names, sources = list(values[main]), [columns[main], *columns.values()]
 
+        text = {x: METRICS[x].text_among(own[x] for own in values.values()) for x in names}
+
         def field(title: str) -> Field:
-            cells = [METRICS[name].text(values[title][name]) for name in names]
+            cells = [text[name](values[title][name]) for name in names]
             return Field(title, cells.__getitem__, str, tips=lambda _: HINT)
 
         helps = [METRICS[name].help for name in names]

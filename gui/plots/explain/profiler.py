@@ -145,8 +145,8 @@ class ProfilerPlot(QWidget):
                 else:
                     self._write(painter, own, name, Align.AlignHCenter)
         else:
-            place, length = dial.place(value), min(width(_text(dial, value)) + 2, box.width())
-            left = box.width() * (0.5 if place is None else place) - length / 2
+            share, length = dial.place(value), min(width(_text(dial, value)) + 2, box.width())
+            left = box.width() * (0.5 if share is None else share) - length / 2
             left = min(max(left, 0), box.width() - length)
             room = QRectF(box.left() + left, foot.top(), length, LINE)
             gaps = ((0, left, Align.AlignLeft), (1, box.width() - left - length, Align.AlignRight))
