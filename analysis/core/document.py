@@ -9,6 +9,7 @@ PAGE_WIDTH = 620  # of the text on A4 paper, in pixels at 96 to the inch
 CELL_PADDING = 7
 MOST_LINES = 200
 SHORT_TABLE = 12  # rows, which stay on one page
+SMALL_TYPE = 0.84  # of the usual size, for a wide table
 _BOLD = 1.18  # how much wider a header's letters are
 
 
@@ -47,9 +48,13 @@ class Tabular:
         padding = 2 * CELL_PADDING + 2
         return np.minimum(least, PAGE_WIDTH / 3) + padding, whole + padding
 
+    @property
+    def is_wide(self) -> bool:
+        return bool(self._least_and_whole(text_width)[0].sum() > PAGE_WIDTH)
+
     def that_fit(self) -> Iterator["Tabular"]:
         """Itself or, if it is too wide for a page, parts that each begin with its first column."""
-        least, parts = self._least_and_whole(text_width)[0], [[0]]
+        least, parts = self._least_and_whole(lambda text: SMALL_TYPE * text_width(text))[0], [[0]]
         for at in range(1, len(least)):
             if least[parts[-1]].sum() + least[at] > PAGE_WIDTH:
                 parts.append([0])

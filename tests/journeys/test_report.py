@@ -5,7 +5,7 @@ import numpy as np
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication, QTabBar
 
-from analysis.core.document import Tabular, text_width
+from analysis.core.document import SMALL_TYPE, Tabular, text_width
 from analysis.metrics.cutoffs import Costs
 from analysis.project import edits
 from analysis.project.storage import load_project, save_project
@@ -137,7 +137,7 @@ def test_a_table_too_wide_for_the_page_is_divided_and_breaks_no_number():
     assert [name for part in parts for name in part.header[1:]] == header[1:] and parts[1:]
     for part in parts:
         assert part.rows[0][0] == "Intercept"
-        assert min(part.widths(text_width)[1:]) > text_width(row[1])
+        assert min(part.widths(text_width)[1:]) > SMALL_TYPE * text_width(row[1])
 
 
 def test_the_palette_reaches_every_place_that_it_names(app, tmp_path):

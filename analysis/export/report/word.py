@@ -16,6 +16,7 @@ from docx.shared import Emu, Mm, Pt, RGBColor
 from analysis.core.document import (
     PAGE_WIDTH,
     SHORT_TABLE,
+    SMALL_TYPE,
     Block,
     Document,
     Heading,
@@ -26,6 +27,7 @@ from analysis.core.document import (
 )
 
 _PIXEL = 9525  # in Word's units
+_CELL_STYLES = ("Table Text", "Small Table Text")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _GREEN, _GREY = RGBColor(0x17, 0x69, 0x4F), RGBColor(0x5C, 0x68, 0x63)
 
@@ -48,8 +50,9 @@ def _set_styles(file: Any) -> None:
     for name in ("Title", "Heading 1", "Subtitle", "Caption"):
         styles[name].font.color.rgb = _GREY if name in ("Subtitle", "Caption") else _GREEN
     styles["Caption"].font.bold = styles["Subtitle"].font.italic = False
-    cell = styles.add_style("Table Text", WD_STYLE_TYPE.PARAGRAPH)
+    cell, small = (styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH) for name in _CELL_STYLES)
     cell.base_style, cell.font.size = normal, Pt(9.5)
+    small.base_style, small.font.size = cell, Pt(8)
     cell.paragraph_format.space_before = cell.paragraph_format.space_after = Pt(2)
     cell.paragraph_format.line_spacing = 1
     number = page.footer.paragraphs[0]
@@ -58,8 +61,9 @@ def _set_styles(file: Any) -> None:
 
 
 def _add_table(file: Any, table: Tabular) -> None:
-    grid, style = file.add_table(0, len(table.header)), file.styles["Table Text"]
-    widths = table.widths(text_width)
+    grid, is_wide = file.add_table(0, len(table.header)), table.is_wide
+    style, scale = file.styles[_CELL_STYLES[is_wide]], SMALL_TYPE if is_wide else 1
+    widths = table.widths(lambda text: scale * text_width(text))
     grid.autofit, together = False, SHORT_TABLE if len(table.rows) <= SHORT_TABLE else 2
     for column, width in zip(grid.columns, widths, strict=True):
         column.width = Emu(round(width * _PIXEL))
