@@ -53,7 +53,7 @@ def succeeds(*command: str | Path) -> bool:
 
 def open_a_project(folder: Path, installer: Path) -> None:
     table, project = folder / "rows.csv", folder / "예측 모델 1.leafwise"
-    table.write_text("x,y\n" + "".join(f"{x},{x * x}\n" for x in range(100)))
+    table.write_text("x,y\n" + "".join(f"{x % 10},{x % 10 + x / 100}\n" for x in range(100)))
     fit = ("fit", table, "--target", "y", "--model", "tree", "--save", project)
     expect("the command line saves a project", lambda: succeeds(FOLDER / "leafwise-cli.exe", *fit))
 
