@@ -1,7 +1,7 @@
 """One target's models, by one measure and on the same rows. Every list of models reads this."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from weakref import WeakKeyDictionary
@@ -64,9 +64,6 @@ class Measure:
 
     def text(self, value: float) -> str:
         return METRICS[self.name].text(value)
-
-    def text_among(self, values: Iterable[float]) -> Callable[[float], str]:
-        return METRICS[self.name].text_among(values)
 
     def judged(self, model: Model) -> Model:
         """With the cutoff at which it is measured."""
@@ -217,6 +214,12 @@ class Scoreboard:
     @property
     def ranked(self) -> list[Line]:
         return [each for each in self.lines if not each.apart]
+
+    @property
+    def text(self) -> Callable[[float], str]:
+        """Writes its figures with the same decimals, wherever they are shown."""
+        known = (line.figure(title) for line in self.lines for title in self.columns)
+        return METRICS[self.measure.name].text_among(known)
 
     def line(self, model: Model) -> Line:
         return next(each for each in self.lines if each.model.name == model.name)

@@ -160,8 +160,7 @@ class ModelList(View):
     def _show_figure(self, model: Model, board: Scoreboard) -> None:
         own = board if board.line(model).figures else self.bench.scoreboard(model)
         line, measure, part = own.line(model), own.measure, judged_on(model)
-        written = measure.text_among(each.figure(part.label) for each in own.lines)
-        text, item = written(line.figure(part.label)), self._items[model.name]
+        text, item = own.text(line.figure(part.label)), self._items[model.name]
         item.setText(0, model.name)
         item.setText(1, text if line.results else "…" if model.source else "–")
         item.setToolTip(1, tip(f"{model.part_label(part)} {measure.title}. {measure.terms(model)}"))

@@ -35,7 +35,7 @@ def test_every_list_shows_the_same_figures_in_the_same_order(app, tmp_path, metr
     app.pick(compare.metric_picker, metric)
     board = app.project.scoreboard(app.model)
     expected = [
-        [line.model.name, *(board.measure.text(line.figure(x)) for x in (CROSS_VALIDATED, TEST))]
+        [line.model.name, *(board.text(line.figure(x)) for x in (CROSS_VALIDATED, TEST))]
         for line in board.lines
     ]
     assert board.measure.title == metric and len(board.ranked) == 6

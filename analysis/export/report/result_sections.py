@@ -75,8 +75,9 @@ class Subject:
         return f"{self.model.part_label(self.part).lower().replace('train', 'training')} rows"
 
 
-def _figure(model: Model, result: Result, name: str) -> str:
-    return METRICS[name].text(figures(model, result).get(name, math.nan))
+def _side_by_side(name: str, columns: list[dict[str, float]]) -> list[str]:
+    values = [each.get(name, math.nan) for each in columns]
+    return [METRICS[name].title, *map(METRICS[name].text_among(values), values)]
 
 
 def _cutoff(model: Model, result: BinaryResult, part: Part) -> Iterator[Block]:
@@ -133,10 +134,8 @@ def results(subject: Subject, _progress: Progress) -> Iterator[Block]:
     model, result = subject.model, subject.assessment[subject.part]
     power = subject.project.measure(model).power
     columns = by_column(subject.assessment, cross_validated(model, subject.scored, power))
-    lines = [
-        [METRICS[name].title, *(_figure(model, each, name) for each in columns.values())]
-        for name in figures(model, result)
-    ]
+    found = [figures(model, each) for each in columns.values()]
+    lines = [_side_by_side(name, found) for name in figures(model, result)]
     yield Tabular(["Metric", model.part_label(Part.TRAIN), *list(columns)[1:]], lines)
     if notice := comparison.overfitting(model, subject.assessment, with_advice=False):
         yield Paragraph(notice)
@@ -163,7 +162,7 @@ def against_others(subject: Subject, progress: Progress) -> Iterator[Block]:
     )
     measure, intervals = board.measure, found.aucs if model.outcome.binary else {}
     lines = [
-        [line.model.name, *(measure.text(line.figure(title)) for title in board.columns)]
+        [line.model.name, *(board.text(line.figure(title)) for title in board.columns)]
         for line in board.lines
     ]
     for cells in lines if intervals else ():

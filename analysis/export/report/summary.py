@@ -52,7 +52,7 @@ def _ranking(subject: Subject) -> str:
     if len(rivals) < 2 or board.ranked_by == TRAIN:
         return ""
     best, own = board.ranked[0], board.line(subject.model)
-    figures = [board.measure.text(each.figure(board.ranked_by)) for each in (best, own)]
+    figures = [board.text(each.figure(board.ranked_by)) for each in (best, own)]
     beside = "" if best is own else f", against {figures[1]} for {own.model.name}"
     measure = f"{board.ranked_by.lower()} {board.measure.full_title(subject.model)}"
     return (

@@ -65,8 +65,8 @@ class FiguresGrid(ExplainedGrid):
         """A click on a metric's name explains the figure in the column `main`."""
         values = {title: figures(*source) for title, source in columns.items()}
         names, sources = list(values[main]), [columns[main], *columns.values()]
-
-        text = {x: METRICS[x].text_among(own[x] for own in values.values()) for x in names}
+        own = [values[title] for title, (model, _) in columns.items() if model is sources[0][0]]
+        text = {x: METRICS[x].text_among(each[x] for each in own) for x in names}
 
         def field(title: str) -> Field:
             cells = [text[name](values[title][name]) for name in names]

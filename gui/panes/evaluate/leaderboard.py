@@ -33,7 +33,7 @@ class Leaderboard(ExplainedGrid):
 
         self.figure_at, self.names = figure_at, [line.model.name for line in lines]
         fields, about = [texts("Model", self.names)], METRICS[measure.name].help
-        text = measure.text_among(line.figure(title) for line in lines for title in columns)
+        text = board.text
         for title in columns:
             values = [line.figure(title) for line in lines]
             fields.append(numbers(title, values, text, help=about, tips=lambda _: HINT))

@@ -53,8 +53,7 @@ TIME_LIMITS = ((15, "in 15 s"), (60, "in 1 min"), (300, "in 5 min"), (1800, "in 
 def _column_field(board: Scoreboard, title: str) -> Field:
     measure, values = board.measure, [line.figure(title) for line in board.lines]
     bagged = [title == TRAIN and x.model.fitted.out_of_bag is not None for x in board.lines]
-
-    written = measure.text_among(x.figure(each) for x in board.lines for each in board.columns)
+    written = board.text
 
     def marked(at: int) -> str:
         text = "" if math.isnan(values[at]) else written(values[at])
