@@ -11,7 +11,8 @@ from functools import partial
 from pathlib import Path
 
 # Debian and Ubuntu keep the server's programs off the PATH.
-PROGRAMS = max((x.parent for x in Path("/usr/lib/postgresql").glob("*/bin/initdb")), default=None)
+_FOUND = Path("/usr/lib/postgresql").glob("*/bin/initdb") if os.name == "posix" else ()
+PROGRAMS = max((each.parent for each in _FOUND), default=None)
 
 
 def _run(folder, owner, password, program, *arguments, script=None):
