@@ -41,7 +41,8 @@ def main() -> None:
         one = fit_model(table, (), Partition(), request, Progress()).fit_seconds
         data = training_data(table, (), Partition(), request)
         for drops in (True, False) if arguments.full else (True,):
-            seconds, trials = default_search(data, request, Effort(drops_early=drops))
+            effort = Effort(drops_early=drops, with_present=True)
+            seconds, trials = default_search(data, request, effort)
             best, _ = trials.choices(kind, "auc") or (0, 0)
             model = fit_on(data, kind, trials.settings_of(best), Progress())
             auc = figures(model, assess(model, score_parts(model, table))[Part.TEST])["auc"]

@@ -197,13 +197,14 @@ def _find_best(project: Project, roles: Roles, limit: TimeLimit) -> tuple[Projec
     from analysis.project.best_model import find_best, with_finding
 
     finding = find_best(project, roles, limit, Progress())
-    verdict, title = finding.models[-1].notices[0], f"cv_{finding.measure.name}"
+    project, title = with_finding(project, finding), f"cv_{finding.measure.name}"
+    verdict = project.models[-1].notices[0]
     tried = [
         {"model": model.name, title: figure if math.isfinite(figure) else None}
-        for model, figure in zip(finding.models, finding.figures, strict=True)
+        for model, figure in zip(project.models, finding.figures, strict=True)
     ]
     best = {"verdict": verdict.text, "seconds": limit.used, **verdict.figures}
-    return with_finding(project, finding), {"tried": tried[::-1], "best": best}
+    return project, {"tried": tried[::-1], "best": best}
 
 
 def run(arguments: argparse.Namespace) -> None:

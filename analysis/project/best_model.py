@@ -8,7 +8,7 @@ from analysis.evaluate.scoreboard import Measure
 from analysis.models.fitting import Request, for_event, training_data
 from analysis.models.protocol import Model
 from analysis.models.training import TrainingData
-from analysis.project.edits import add_models
+from analysis.project.edits import add_models, put_model
 from analysis.project.project import Project
 from analysis.tuning.best_model import BestModelSearch, Finding
 from analysis.tuning.time_limit import TimeLimit
@@ -30,5 +30,12 @@ def find_best(project: Project, roles: Roles, limit: TimeLimit, progress: Progre
 
 
 def with_finding(project: Project, finding: Finding) -> Project:
-    """The most accurate model is selected."""
-    return add_models(project, list(finding.models))
+    """The most accurate model is selected, and carries the verdict."""
+    names = {}
+    for model in finding.models:
+        project = add_models(project, [model])
+        names[model.name] = str(project.selected)
+    if finding.verdict is None:
+        return project
+    best = project.model(str(project.selected))
+    return put_model(project, replace(best, notices=(finding.verdict.notice(names), *best.notices)))

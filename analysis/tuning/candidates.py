@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -60,13 +60,18 @@ def value_text(value: Value) -> str:
     return str(value).lower() if isinstance(value, bool | str) else exact(value)
 
 
+def in_order(values: Iterable[Value]) -> list[Value]:
+    """Each once: the named ones as they come, and then the numbers from the least."""
+    return sorted(dict.fromkeys(values), key=lambda v: -math.inf if isinstance(v, str) else v)
+
+
 def read_values(setting: Setting, text: str) -> tuple[Value, ...]:
     """From a list set off by commas, semicolons or spaces. Numbers are put in order."""
     whole = isinstance(setting, Real) and setting.whole
-    values = dict.fromkeys(setting.parse(each) for each in list_items(text, whole))
+    values = in_order(setting.parse(each) for each in list_items(text, whole))
     if not values:
         raise InputError(f"Give at least one value of {setting.name} to try.")
-    return tuple(sorted(values, key=lambda v: -math.inf if isinstance(v, str) else v))
+    return tuple(values)
 
 
 def held_fixed(settings: Values, space: Space) -> dict[str, Value]:

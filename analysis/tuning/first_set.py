@@ -20,6 +20,7 @@ _KINDS = ("tree", "glm", "elastic_net", "forest", "boosting")  # from the quicke
 # Their time grows with the square of their terms, and that of trees only with the columns.
 _REGRESSIONS = ("glm", "elastic_net", "additive", "scorecard")
 _MANY_TERMS = 200
+Refusals = tuple[tuple[str, str], ...]  # a model's title, and why it is not there
 
 
 def title_of(kind: str) -> str:
@@ -34,12 +35,21 @@ def quick_first(kinds: tuple[str, ...], like: Model) -> tuple[str, ...]:
     return tuple(sorted(kinds, key=lambda kind: kind in _REGRESSIONS))
 
 
+def complaint(refusals: Refusals) -> str:
+    """Models that were refused for one reason are named together."""
+    lines = []
+    for why in dict.fromkeys(why for _, why in refusals):
+        titles = [title for title, own in refusals if own == why]
+        lines.append(f"{listed(titles, 7)} could not be fitted. {why}")
+    return " ".join(lines)
+
+
 @dataclass(frozen=True, eq=False)
 class FirstSet:
     waiting: tuple[str, ...]  # kinds
     models: tuple[Model, ...] = ()
     scored: tuple[Scored, ...] = ()  # one for each model
-    refusals: tuple[tuple[str, str], ...] = ()  # a model's title, and why it is not there
+    refusals: Refusals = ()
 
     @classmethod
     def of(cls, partition: Partition) -> "FirstSet":
@@ -63,12 +73,7 @@ class FirstSet:
 
     @property
     def complaint(self) -> str:
-        """Models that were refused for one reason are named together."""
-        lines = []
-        for why in dict.fromkeys(why for _, why in self.refusals):
-            titles = [title for title, own in self.refusals if own == why]
-            lines.append(f"{listed(titles, 7)} could not be fitted. {why}")
-        return " ".join(lines)
+        return complaint(self.refusals)
 
     def with_next(
         self,

@@ -16,7 +16,7 @@ from analysis.evaluate.assessment import (
 from analysis.evaluate.glossary import METRICS
 from analysis.evaluate.measures import loss_sign
 from analysis.evaluate.scoreboard import Measure
-from analysis.metrics.delong import Estimate
+from analysis.metrics.delong import Estimate, estimate, placements
 from analysis.models.protocol import Model
 from analysis.prepare.partition import Part
 
@@ -47,17 +47,17 @@ class Gain:
 
     def in_words(self, first: Model, second: Model) -> str:
         rows = counted(self.rows, "test row" if self.on_test_rows else "cross-validated row")
-        own, other = map(self.measure.text, self.figures)
+        own, other = map(METRICS[self.measure.name].text_among(self.figures), self.figures)
         title, value, (low, high) = (
             self.measure.full_title(first),
             self.estimate.value,
             self.interval,
         )
         opening = f"On the {rows}, the {title} is {own} against {other}"
-        if math.isnan(low):
+        if not low < high:
             return f"{opening}. These rows are too few to tell the two apart."
         size = self._amount(value)
-        if METRICS[self.measure.name].lower_is_better and self.figures[1] > 0:
+        if METRICS[self.measure.name].lower_is_better and 0 < self.figures[1] < 2000 * abs(value):
             size += f", or {percent(value / self.figures[1])}"
         if low > 0:
             verdict = "That is more than chance explains."
@@ -76,7 +76,8 @@ def gain_of(first: tuple[Model, Scored], second: tuple[Model, Scored], measure: 
     """On the test rows if there are any. The two models have the same rows.
 
     The standard error is the jackknife's, which suits any measure. It leaves out a twentieth of
-    the rows at a time, and rows that belong together go together.
+    the rows at a time, and rows that belong together go together. The AUC of two classes has
+    DeLong's, as wherever else two are compared.
     """
     on_test_rows, seed = Part.TEST in first[1], first[0].partition.seed
     part = first[1][Part.TEST if on_test_rows else Part.TRAIN]
@@ -104,9 +105,14 @@ def gain_of(first: tuple[Model, Scored], second: tuple[Model, Scored], measure: 
 
     units, unit = np.unique(rows if part.groups is None else part.groups[rows], return_inverse=True)
     count, whole, error = min(BLOCKS, len(units)), both(rows), math.nan
+    if measure.name == "auc" and first[0].outcome.binary and not math.isnan(whole[0]):
+        (response, weight, _), event = part.target.take(rows), first[0].event
+        one, other = (placements(own[rows, event], response == event, weight) for _, own in pairs)
+        paired = estimate(one - other, response == event, weight, unit)
+        return Gain(measure, whole, paired, len(rows), on_test_rows)
     if count > 1:
         block = np.random.default_rng([14, seed]).permutation(len(units))[unit] % count
         without = [difference(both(rows[block != at])) for at in range(count)]
         error = math.sqrt((count - 1) * np.var(without))
-    estimate = Estimate(difference(whole), error, max(count - 1, 1))
-    return Gain(measure, whole, estimate, len(rows), on_test_rows)
+    found = Estimate(difference(whole), error, max(count - 1, 1))
+    return Gain(measure, whole, found, len(rows), on_test_rows)

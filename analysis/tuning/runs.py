@@ -45,6 +45,11 @@ class Run:
             f"{size} {'sizes' if self.is_curve else 'candidates'}"
         )
 
+    def is_untuned(self, trial: int) -> bool:
+        """Whether it has the settings from which the search started."""
+        present = complete(family_of(self.request.kind).settings, self.request.settings)
+        return self.trials.settings_of(trial) == present
+
     def request_for(self, trial: int) -> Request:
         return replace(self.request, settings=self.trials.settings_of(trial))
 

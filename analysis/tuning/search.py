@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analysis.core.progress import Progress
-from analysis.core.settings import complete
+from analysis.core.settings import Value, Values, complete
 from analysis.core.wording import rounded
 from analysis.evaluate.measures import loss_sign
 from analysis.models.fitting import Request
@@ -29,10 +29,19 @@ class Effort:
     repeats: int = 1
     draws: int = 0  # of a random search; 0 tries the whole grid
     drops_early: bool = True  # poor candidates, if the table is large enough to tell
+    with_present: bool = False  # the untuned values too, so that the best is never worse
 
-    def size(self, space: Space, by_time: bool) -> tuple[int, int]:
+    def yardstick(self, settings: Values, space: Space) -> list[dict[str, Value]]:
+        """The present values, unless the grid has them, or the model would not be the same."""
+        present = {name: settings[name] for name in space}
+        is_listed = not self.draws and all(present[name] in space[name] for name in space)
+        is_wanted = self.with_present and not is_listed and not held_fixed(settings, space)
+        return [present] if is_wanted else []
+
+    def size(self, settings: Values, space: Space, by_time: bool) -> tuple[int, int]:
         """How many candidates, and how many fits at most. Periods are dealt only once."""
         candidates = self.draws or math.prod(map(len, space.values()))
+        candidates += len(self.yardstick(settings, space))
         return candidates, candidates * self.folds * (1 if by_time else self.repeats)
 
 
@@ -41,6 +50,7 @@ def search(
 ) -> Iterator[Trials]:
     candidates = at_random(space, effort.draws, data.seed) if effort.draws else grid(space)
     fixed = complete(family_of(request.kind).settings, request.settings)
+    candidates[:0] = [each for each in effort.yardstick(fixed, space) if each not in candidates]
     plan = Plan.of(data, effort.folds, effort.repeats)
     trials = Trials(plan, len(candidates), fixed | held_fixed(fixed, space))
     if effort.drops_early and len(candidates) > FINALISTS and (cuts := cuts_after(data, plan)):

@@ -339,13 +339,19 @@ class Grid(QTableView):
             self.selectionModel().clearCurrentIndex()
         self._by_user = True
 
+    def _first_cell(self, row: int) -> QModelIndex:
+        order = self.cells.order
+        return self.cells.index(row if order is None else int(np.argmax(order == row)), 0)
+
+    def show_row(self, row: int) -> None:
+        self.scrollTo(self._first_cell(row))
+
     def choose(self, row: int | None) -> None:
         self._by_user = False
         if row is None:
             self.selectionModel().clear()
         else:
-            order = self.cells.order
-            index = self.cells.index(row if order is None else int(np.argmax(order == row)), 0)
+            index = self._first_cell(row)
             if index.row() not in [each.row() for each in self.selectionModel().selectedRows()]:
                 flags = QItemSelectionModel.SelectionFlag
                 self.selectionModel().setCurrentIndex(index, flags.ClearAndSelect | flags.Rows)

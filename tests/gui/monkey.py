@@ -352,13 +352,15 @@ class Monkey:
                 assert workspace.stale.isVisible() == bool(project.staleness(model))
             board = project.scoreboard(model)
             line = board.line(model)
-            assert shown.endswith(board.measure.text(line.figure(judged_on(model).label)))
+            assert shown.endswith(board.text(line.figure(judged_on(model).label)))
             assessment = assess(model, score_parts(model, model.data), board.measure.power)
             grid = workspace.pane(Pane.EVALUATE).results.figures
             if model is project.selected_model and grid.isVisible():
                 expected = figures(model, assessment[min(assessment)])
+                beside = [figures(model, each) for each in assessment.values()]
                 assert [line[1] for line in self.app.cells(grid)] == [
-                    METRICS[name].text(value) for name, value in expected.items()
+                    METRICS[name].text_among(each[name] for each in beside)(value)
+                    for name, value in expected.items()
                 ]
             self.tally["figures"] += 1
 

@@ -10,6 +10,7 @@ from analysis.data.samples import card_fraud
 from analysis.data.table import Table, number_column
 from analysis.families import svm
 from analysis.families.ensembles import forest
+from analysis.models.warm_up import warm_up
 from analysis.prepare.steps.rows import Resample
 from analysis.tuning import best_model, search
 from gui.navigation import Pane
@@ -72,20 +73,22 @@ def test_tuning_with_undersampling_then_explaining_one_claim(app, tmp_path, monk
     app.type(app.field("Values of Smallest leaf (minbucket)"), "3 zero")
     assert "not “zero”" in tune.form.note.text()
     app.type(app.field("Values of Smallest leaf (minbucket)"), "3 60")
-    assert "4 candidates, 20 fits" in tune.form.note.text()
+    assert "5 candidates, 25 fits" in tune.form.note.text()
     app.click(tune.start)
     lines = app.cells(tune.search.grid)
-    best = next(line for line in lines if line[-1].startswith("Best"))
-    assert len(lines) == 4 and best[3] == max(line[3] for line in lines) and best[1] == "3"
+    best = next(line for line in lines if "Best" in line[-1])
+    assert lines[0][:2] == ["auto", "auto"] and lines[0][-1].startswith("As before")
+    assert len(lines) == 5 and best[3] == max(line[3] for line in lines) and best[1] == "3"
     app.pick(tune.search.view, "Heat map")
-    app.click(tune.search.surface.viewport(), tune.search.surface.pixel_of(1, 0))
-    assert tune.search.grid.chosen_rows() == [2]
+    app.click(tune.search.surface.viewport(), tune.search.surface.pixel_of(2, 1))
+    assert tune.search.grid.chosen_rows() == [3]
     app.press("Apply the best")
     assert [app.model.settings[n] for n in ("mtry", "minbucket", "trees")] == [int(best[0]), 3, 30]
     assert predict(app.model, table)[:, 1].mean() < 0.06  # corrected, and not near a half
 
     app.pick(app.go("Tune").family, "Gradient boosting")
     app.pick(tune.form.method, "Random")
+    tune.form.with_present.click()
     reached, released = hold_at(monkeypatch, search, "run_trial", 3)
     QTest.mouseClick(tune.start, LEFT)
     app.until(lambda: reached.is_set() and "2 of 20 candidates so far" in tune.search.status.text())
@@ -162,6 +165,7 @@ def test_the_curve_is_drawn_while_a_forest_grows(app, tmp_path, monkeypatch, pre
     begin(app, tmp_path, "yes")
     choose(app, "Random forest")
     app.go(pressed_in)
+    warm_up("forest")  # which grows one too
     reached, released = hold_at(monkeypatch, forest, "map_on_threads", 2)
     QTest.mouseClick(app.workspace.target_bar.fit_button, LEFT)
     pane = app.workspace.pane(Pane.ENSEMBLE)
@@ -272,4 +276,4 @@ def test_boosting_is_tuned_when_two_years_train_and_the_third_tests(app, tmp_pat
     choose(app, "Gradient boosting", Rounds="10")
     tune = app.go("Tune")
     app.click(tune.start)
-    assert "9 candidates, on 1 time-ordered fold" in tune.search.status.text()
+    assert "10 candidates, on 1 time-ordered fold" in tune.search.status.text()

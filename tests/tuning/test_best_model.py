@@ -1,7 +1,6 @@
 """Finding the best model. Time is a counter here, and all tables are synthetic."""
 
 import json
-import math
 import time
 from dataclasses import replace
 
@@ -14,7 +13,11 @@ from analysis.core.progress import Progress
 from analysis.data.roles import Roles
 from analysis.data.table import Table
 from analysis.evaluate.assessment import score_parts
+from analysis.evaluate.comparison import compare
+from analysis.evaluate.refitting import combined, data_of
 from analysis.evaluate.scoreboard import CROSS_VALIDATED, Measure
+from analysis.models.out_of_fold import out_of_fold
+from analysis.models.registry import family_of
 from analysis.prepare.partition import Part, Partition, SplitBy
 from analysis.project.best_model import find_best, with_finding
 from analysis.project.project import Project
@@ -121,12 +124,84 @@ def test_with_no_time_for_folds_it_keeps_a_model_and_says_so(monkeypatch):
     assert "too short to compare" in project.selected_model.notices[0].text
 
 
-def test_a_large_table_is_judged_on_one_fold_which_is_not_called_cross_validation(monkeypatch):
-    monkeypatch.setattr(best_model, "_FEWEST_TREES", math.inf)
-    monkeypatch.setattr(best_model, "_MOST_TREES", math.inf)
-    project, finding = search(target="grade")
+class FoldClock:
+    """Time passes only in folds, by what each kind is said to take."""
+
+    def __init__(self, monkeypatch, **seconds):
+        self.now, usual = 0.0, best_model.out_of_fold
+
+        def out_of_fold(data, family, settings, folds, progress):
+            predicted = usual(data, family, settings, folds, progress)
+            self.now += seconds.get(family.kind, 0) * len(folds)
+            return predicted
+
+        monkeypatch.setattr(best_model, "out_of_fold", out_of_fold)
+
+    def __call__(self):
+        return self.now
+
+
+def test_folds_met_one_by_one_are_the_usual_five():
+    project, _ = search()
+    model = project.model("GLM 1")
+    data = data_of(model, TABLE)
+    at_once = out_of_fold(data, family_of("glm"), model.settings, data.folds(5), Progress())
+    np.testing.assert_array_equal(model.out_of_fold, at_once)
+
+
+def test_every_kind_meets_a_fold_before_any_meets_more(monkeypatch):
+    clock = FoldClock(monkeypatch, tree=130, glm=130, knn=130)
+    monkeypatch.setattr(best_model.BestModelSearch, "_tune", lambda *_: None)
+    project, finding = search(target="yes", clock=clock)
+    assert len(project.models) == 5 and clock.now <= 1000
+    assert "the most accurate on 2 of 5 folds" in project.selected_model.notices[0].text
     assert all(each.out_of_fold is None for each in project.models)
     assert finding.figures[0] < finding.figures[-1] == max(finding.figures)
+
+
+def test_a_slow_loser_does_not_keep_the_others_from_their_folds(monkeypatch):
+    columns = dict(zip("abcdefghij", np.random.default_rng(2).normal(size=(10, 300)), strict=True))
+    table = table_of(y=columns["a"] + 0.1 * X[1, :300], **columns)
+    limit = TimeLimit(1000, FoldClock(monkeypatch, knn=300))
+    finding = find_best(Project("", table), Roles("y", tuple(columns)), limit, Progress())
+    assert [each.kind for each in finding.models if each.out_of_fold is None] == ["knn"]
+
+
+@pytest.mark.parametrize("folds", [1, 5])
+def test_a_stack_is_never_judged_on_the_rows_that_set_its_weights(folds):
+    """Twenty members that are noise would otherwise seem to beat the mean."""
+    model, rng = fit(TABLE, "amount", "glm"), np.random.default_rng(1)
+    data = data_of(model, TABLE)
+    y, is_held = data.target_at(data.pool).response, data.folds(5).block < folds
+    noise = np.where(is_held, rng.normal(y.mean(), y.std(), (20, len(y))), np.nan)
+    members = [replace(model, name=str(at), out_of_fold=own) for at, own in enumerate(noise)]
+    predicted = combined("stacking", members).out_of_fold
+    assert np.mean((predicted - y)[is_held] ** 2) > np.var(y[is_held])
+
+
+def test_the_verdict_says_when_the_predictors_tell_nothing():
+    def verdict(y):
+        project = Project("", table_of(y=y, a=X[0, :300]))
+        finding = find_best(project, Roles("y", ("a",)), TimeLimit(1000, lambda: 0), Progress())
+        return with_finding(project, finding).selected_model.notices[0].text
+
+    assert verdict(X[1, :300]).startswith("No model is clearly better than the baseline")
+    assert "baseline" not in verdict(X[0, :300] + X[1, :300])
+
+
+def test_a_second_verdict_names_its_own_models():
+    project, finding = search()
+    best = with_finding(project, finding).selected_model
+    assert best.name.endswith(" 2") and f"{best.name} is the most" in best.notices[0].text
+    assert best.notices[0].figures["readable"].endswith(" 2")
+
+
+def test_a_gain_in_auc_has_the_interval_that_the_comparison_gives():
+    models = [fit(TABLE, "yes", kind, partition=Partition()) for kind in ("glm", "tree")]
+    pairs = [(each, score_parts(each, TABLE)) for each in models]
+    found = compare([(x, rows[Part.TEST]) for x, rows in pairs], models[0].event, Progress())
+    expected = found.differences[models[1].name].interval(-1, 1)
+    assert gain_of(*pairs, Measure("auc", ())).interval == pytest.approx(expected)
 
 
 def test_regressions_wait_where_they_have_many_terms():
@@ -171,7 +246,7 @@ def test_the_command_line_finds_saves_and_refuses(tmp_path, capsys):
     assert cli.main([*line, "best", "--time-limit", "900", "--json", "--save", str(saved)]) == 0
     report = json.loads(capsys.readouterr().out)
     best = load_project(saved).selected_model
-    assert report["model"] == best.name == f"{report['tried'][0]['model']} 1"
+    assert report["model"] == best.name == report["tried"][0]["model"]
     assert report["best"]["verdict"] == best.notices[0].text
     for wrong in ("tree --time-limit 9", "best --time-limit 0", "best --set cp=0"):
         assert cli.main([*line, *wrong.split()]) == 2

@@ -23,5 +23,5 @@ def test_the_best_of_each_cell_and_the_line_at_one_standard_error(measure, best,
 
 def test_the_size_of_a_search():
     space = {"cp": (0, 1, 2), "minbucket": (1, 2)}
-    assert Effort(5, 2).size(space, by_time=False) == (6, 60)
-    assert Effort(5, 2, draws=4).size(space, by_time=True) == (4, 20)
+    assert Effort(5, 2).size(dict.fromkeys(space), space, by_time=False) == (6, 60)
+    assert Effort(5, 2, draws=4).size(dict.fromkeys(space), space, by_time=True) == (4, 20)

@@ -19,6 +19,7 @@ from analysis.prepare.partition import Part, SplitBy
 from analysis.prepare.recipe import apply_recipe
 from analysis.prepare.step import ColumnStep
 from analysis.project.project import Project
+from analysis.tuning.verdict import VERDICT
 
 MOST_COLUMNS = MOST_STEPS = 100
 LIBRARIES = ("numpy", "scipy", "numba", "statsmodels", "scikit-learn", "lightgbm")
@@ -80,7 +81,8 @@ def data(project: Project, model: Model) -> Iterator[Block]:
     source, roles = model.data, model.roles
     size = f"{counted(source.row_count, 'row')} and {counted(len(source.columns), 'column')}"
     opening = f"{project.title_of(model)} has {size}."
-    yield Paragraph(in_words([opening, _split(model), *(x.text for x in model.notices)]))
+    notes = (each.text for each in model.notices if each.code != VERDICT)
+    yield Paragraph(in_words([opening, _split(model), *notes]))
     if source is project.source and project.table_steps:
         yield from _table_steps(project)
     table, rows = apply_recipe(model.recipe, source), np.flatnonzero(model.parts != Part.UNUSED)

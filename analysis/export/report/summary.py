@@ -14,6 +14,7 @@ from analysis.export.report.result_sections import Subject
 from analysis.models.protocol import Model
 from analysis.models.registry import BASELINE_KIND, family_of
 from analysis.prepare.partition import Part
+from analysis.tuning.verdict import VERDICT
 
 
 def _deviance_gain(subject: Subject) -> str:
@@ -79,3 +80,4 @@ def summary(subject: Subject, _progress: Progress) -> Iterator[Block]:
         _ranking(subject),
     ]
     yield Paragraph(in_words(sentences))
+    yield from (Paragraph(each.text) for each in model.notices if each.code == VERDICT)

@@ -186,21 +186,21 @@ def fit_stacking(data: TrainingData, settings: Values, progress: Progress) -> Fi
 
 
 def _blended_out_of_fold(scores: np.ndarray, data: TrainingData, whole: Blend) -> np.ndarray:
-    """Each fold is blended with weights from the others. The earliest period has none to go by.
-
-    Where a large table held out just one fold, its rows far outnumber the weights of `whole`.
-    """
+    """Each fold is blended with weights from the others. The earliest period has none to go by,
+    and gets the members' median. A single fold that was held out is dealt into folds itself."""
     target, folds = data.target_at(data.pool), data.folds(FOLDS)
     known, predicted = _known(scores, target), whole.predict(scores)
     if np.ptp(folds.block[known]) == 0:
-        return predicted
-    count = scores.shape[2]
-    even = replace(whole, weights=np.full(count, 1 / count), intercepts=0 * whole.intercepts)
+        folds = Folds(np.arange(len(scores)) % FOLDS)
+    as_it_is = replace(whole, weights=np.ones(1), intercepts=0 * whole.intercepts)
     for train, held in map(folds.split, range(len(folds))):
-        if np.isin(held, known).any():
-            learns = np.isin(train, known).any()
-            own = _blend(scores[train], target.take(train), data.outcome) if learns else even
+        if not np.isin(held, known).any():
+            continue
+        if np.isin(train, known).any():
+            own = _blend(scores[train], target.take(train), data.outcome)
             predicted[held] = own.predict(scores[held])
+        else:
+            predicted[held] = as_it_is.predict(np.median(scores[held], axis=2, keepdims=True))
     return predicted
 
 

@@ -39,7 +39,7 @@ MINBUCKET = RealOrChoice(
     10**9,
     AUTOMATIC,
     whole=True,
-    search=(1, 5, 20),
+    search=(1, 10, 100),
     restrains="raise",
 )
 _OTHERS = (

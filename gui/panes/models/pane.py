@@ -10,7 +10,7 @@ from analysis.families.pricing.family import FREQUENCY_SEVERITY
 from analysis.families.regression.family import REGRESSIONS
 from analysis.models.protocol import Model
 from analysis.models.registry import families, family_of
-from analysis.tuning.best_model import VERDICT
+from analysis.tuning.verdict import VERDICT
 from gui import theme
 from gui.panes.models.ensemble_editors.kernel import KernelLimit
 from gui.panes.models.ensemble_editors.members import MembersEditor

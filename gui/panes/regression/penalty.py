@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
 
 from analysis.core.wording import counted, rounded
 from analysis.families.regression.fitted import FittedLinear, FittedNet
@@ -13,7 +13,7 @@ from analysis.project import edits
 from gui.panes.regression.coefficients import CoefficientGrid
 from gui.panes.regression.views import RegressionView
 from gui.plots.regression.path import ErrorPlot, LambdaPlot, PathPlot
-from gui.widgets.basic import STRETCH, column, label, row, tool
+from gui.widgets.basic import column, label, row, tool
 
 # The table follows a drag at once. The model, which is scored anew, follows when the drag rests.
 REST_MILLISECONDS = 120
@@ -41,9 +41,10 @@ class Penalty(RegressionView):
         self.equation = self.picker("Class to show", "Each class has its own coefficients.")
         self.status = label()
         self.grid = CoefficientGrid(self.state, "Coefficients at this lambda")
-        hint = label("Drag along a plot to change lambda.", "muted")
+        hint = label("Drag along a plot to change lambda.", "muted", wrap=True)
+        hint.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         plots = column((self.path_plot, 3), (self.error_plot, 2))
-        controls = row(self.equation, *self.choices.values(), self.status, STRETCH, hint)
+        controls = row(self.equation, *self.choices.values(), self.status, (hint, 1))
         self.setLayout(column(controls, (row((plots, 6), (self.grid, 5)), 1), margin=4))
 
     def suits(self, fitted: FittedLinear) -> bool:

@@ -71,6 +71,10 @@ class SearchForm(QWidget):
         self.drops_early = check_box("Drop poor candidates early", Effort().drops_early, about)
         self.drops_early.toggled.connect(self.edited)
         self._effort.addRow(self.drops_early)
+        about = "The values in the Models pane compete too, so you see whether tuning gains."
+        self.with_present = check_box("Include the present values", True, about)
+        self.with_present.toggled.connect(self.edited)
+        self._effort.addRow(self.with_present)
         self.note = label(look="muted", wrap=True)
         self.setLayout(
             column((scrolling(column(self._settings, STRETCH)), 1), self._effort, self.note)
@@ -118,7 +122,8 @@ class SearchForm(QWidget):
 
     def effort(self) -> Effort:
         draws = self.draws.value() if self.method.value else 0
-        return Effort(self.folds.value(), self.repeats.value(), draws, self.drops_early.isChecked())
+        flags = self.drops_early.isChecked(), self.with_present.isChecked()
+        return Effort(self.folds.value(), self.repeats.value(), draws, *flags)
 
     def describe(self, settings: Values, by_time: bool) -> None:
         """Say how much work the search is, or what is wrong with it."""
@@ -129,7 +134,7 @@ class SearchForm(QWidget):
         except InputError as error:
             text, look = str(error), "warning"
         else:
-            count, fits = effort.size(space, by_time)
+            count, fits = effort.size(settings, space, by_time)
             bound = "at most " if by_time else ""
             fewer = " or fewer" if effort.drops_early and not by_time else ""
             is_held = held_fixed(settings, space)

@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from analysis.core.settings import Value
 from analysis.core.wording import counted
 from analysis.evaluate.glossary import METRICS
 from analysis.evaluate.measures import loss_sign
 from analysis.models.registry import family_of
-from analysis.tuning.candidates import value_text
+from analysis.tuning.candidates import in_order, value_text
 from analysis.tuning.runs import Method, Run
 from analysis.tuning.trials import Trials
 from gui import theme
@@ -92,7 +91,9 @@ class SearchPage(RunPage):
             views.append((HEAT_MAP, "Heat map"))
         view = self.view.choice(views, names[0])
         if self.is_new("table", trials, measure):
-            self._fill_table(trials, measure, labels)
+            self._fill_table(run, measure, labels)
+            if best is not None and selected is None and not running:
+                self.grid.show_row(best)
         self.grid.choose(selected)
         self._plots.setVisible(best is not None)
         if best is not None and self.is_new("picture", trials, measure, view, selected):
@@ -103,7 +104,9 @@ class SearchPage(RunPage):
             else:
                 self._draw_curves(run, trials, measure, labels[view], best, marked)
 
-    def _fill_table(self, trials: Trials, measure: str, labels: dict[str, str]) -> None:
+    def _fill_table(self, run: Run, measure: str, labels: dict[str, str]) -> None:
+        trials = run.trials
+
         def verdict(at: int) -> str:
             trial, marks = trials.done[at], (x for x in _MARKS if self._choices[x] == at)
             if trial.fault or trial.dropped:
@@ -119,7 +122,10 @@ class SearchPage(RunPage):
                 return texts(name, list(map(value_text, values)), help=labels[name])
             return numbers(name, values, value_text, help=labels[name])
 
-        verdicts = list(map(verdict, range(len(trials.done))))
+        verdicts = [
+            ". ".join(filter(None, ("As before" * run.is_untuned(at), verdict(at))))
+            for at in range(len(trials.done))
+        ]
         accent, chosen = theme.colors().accent, [self._choices[name] for name in _MARKS]
         fields = [
             *map(setting_field, trials.done[0].settings),
@@ -156,7 +162,7 @@ class SearchPage(RunPage):
     ) -> None:
         held, sign = trials.figures(measure)[1], loss_sign(measure)
         pairs = [tuple(each.settings.values())[:2] for each in trials.done]
-        across, up = (list[Value](dict.fromkeys(side)) for side in zip(*pairs, strict=True))
+        across, up = (in_order(side) for side in zip(*pairs, strict=True))
         cells = [(across.index(x), up.index(y)) for x, y in pairs]
         self._cells = trials.best_of_each(cells, measure)  # further settings may vary in a cell
         values = np.full((len(across), len(up)), np.nan)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.core.settings import Value
-from analysis.tuning.candidates import value_text
+from analysis.tuning.candidates import in_order, value_text
 from gui import theme
 from gui.plots.plot import DASHED, DOTTED, Plot, faded, pen
 from gui.state import State
@@ -35,7 +35,7 @@ class Curves:
 def _positions(values: Sequence[Value]) -> np.ndarray:
     """Numbers keep their distances, on a log scale if they differ more than tenfold."""
     if any(isinstance(each, str | bool) for each in values):
-        order = sorted(dict.fromkeys(values), key=lambda v: -np.inf if isinstance(v, str) else v)
+        order = in_order(values)
         return np.array([order.index(each) for each in values], float)
     numbers = np.array(values, float)
     return np.log(numbers) if 0 < 11 * numbers.min() < numbers.max() else numbers
