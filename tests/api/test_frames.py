@@ -9,6 +9,7 @@ import pyarrow as pa
 import pytest
 
 import analysis as lw
+from analysis.data.reading.stored import as_text
 
 pytestmark = pytest.mark.filterwarnings("ignore::analysis.NoticeWarning")
 DAYS = pd.to_datetime(["2024-03-01 10:00", None, "2024-07-01 23:30"])
@@ -103,3 +104,15 @@ def test_a_later_change_to_the_frame_leaves_the_project_alone():
     project = lw.read(frame)
     frame.loc[0, "x"] = 9
     assert list(project.table["x"]) == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("zone", "texts"),
+    [
+        ("America/St_Johns", ["2024-01-01 08:30:00-0330", "", "2024-07-01 09:30:00-0230"]),
+        ("Europe/London", ["2024-01-01 12:00:00Z", "", "2024-07-01 13:00:00+0100"]),
+    ],
+)
+def test_a_zoned_time_is_shown_with_the_offset_of_its_own_day(zone, texts):
+    noons = pd.to_datetime(["2024-01-01 12:00", None, "2024-07-01 12:00"], utc=True).as_unit("s")
+    assert as_text("x", pa.array(noons.tz_convert(zone))).to_pylist() == texts

@@ -19,6 +19,7 @@ from analysis.core.progress import Progress
 from analysis.data.roles import RoleChoices
 from analysis.evaluate import refitting
 from analysis.evaluate.assessment import figures
+from analysis.evaluate.glossary import METRICS
 from analysis.evaluate.scoreboard import CROSS_VALIDATED, TEST, TRAIN, all_results
 from analysis.export.report.contents import compose
 from analysis.models.registry import KINDS, families
@@ -192,6 +193,10 @@ def test_with_a_signal_it_is_on_the_true_scale_and_every_place_agrees(case):
     report = Report(parts=tuple(map(ReportPart, (ReportSection.RESULTS, ReportSection.COMPARISON))))
     blocks = compose(replace(project, report=report), Progress()).blocks
     results, *_, comparison = (each for each in blocks if isinstance(each, Tabular))
-    for tabular, name in ((results, board.measure.title), (comparison, model.name)):
+    own = METRICS[board.measure.name].text_among(map(board.line(model).figure, board.columns))
+    for tabular, name, text in (
+        (results, board.measure.title, own),
+        (comparison, model.name, board.text),
+    ):
         line = next(each for each in tabular.rows if each[0] == name)
-        assert line[list(tabular.header).index(TEST)] == board.measure.text(figure)
+        assert line[list(tabular.header).index(TEST)] == text(figure)

@@ -51,7 +51,8 @@ def test_statsmodels_is_loaded_by_the_warm_up_of_a_regression_and_no_sooner(tmp_
         cwd=tmp_path,
         env=os.environ | settings,
         capture_output=True,
-        text=True,
+        encoding="utf-8",
+        errors="replace",
     )
     assert done.returncode == 0, done.stderr
     assert done.stdout.count('"fit_seconds"') == 3 and "deviance" in done.stdout

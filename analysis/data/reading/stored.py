@@ -93,6 +93,16 @@ def _levels_of_codes(task: ColumnTask, stored: Stored) -> dict[Any, str]:
     return {code: labels.get(code) or _spelled(code) for code in found}
 
 
+def _with_offsets(times: pa.Array) -> pa.Array:
+    """As Arrow writes them, but by Python's zones: on Windows, Arrow may not find the system's."""
+    zoned = times.to_pandas().dt
+    local = zoned.tz_localize(None)
+    codes, offsets = (local - zoned.tz_convert(None)).dt.total_seconds().fillna(0).factorize()
+    written = (f"{'-+'[x > 0]}{abs(x) // 3600:02.0f}{abs(x) // 60 % 60:02.0f}" for x in offsets)
+    endings = text_array([each.replace("-0000", "Z") for each in written])
+    return pc.binary_join_element_wise(pa.array(local).cast(pa.string()), endings.take(codes), "")
+
+
 def as_text(name: str, array: pa.Array) -> pa.Array:
     if pa.types.is_boolean(array.type):
         array = pc.if_else(array, "TRUE", "FALSE")
@@ -102,6 +112,8 @@ def as_text(name: str, array: pa.Array) -> pa.Array:
         # Arrow would write a policy number of eleven digits with an exponent.
         figures = pc.cast(pc.cast(pc.if_else(whole, array, None), pa.int64()), pa.string())
         array = pc.coalesce(figures, pc.cast(array, pa.string()))
+    elif pa.types.is_timestamp(array.type) and array.type.tz:
+        array = _with_offsets(array)
     elif pa.types.is_nested(array.type) or isinstance(array.type, pa.BaseExtensionType):
         array = pa.concat_arrays(
             text_array([None if cell is None else str(cell) for cell in piece.to_pylist()])
