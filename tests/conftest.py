@@ -21,6 +21,15 @@ settings.load_profile("seeded")
 gc.set_threshold(50_000)  # as the command line has it
 
 
+@pytest.fixture(scope="session")
+def qapp(qapp):
+    from PySide6.QtGui import QFont
+
+    if os.name == "nt":  # or Qt would take the first in the folder
+        qapp.setFont(QFont("Segoe UI", 9))
+    return qapp
+
+
 @pytest.fixture
 def app(qtbot, tmp_path, monkeypatch):
     """A driver of the real window. The test fails if it leaves a thread behind."""

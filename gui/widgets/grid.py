@@ -231,6 +231,8 @@ class Grid(QTableView):
             self.cells.endResetModel()
         self._fit_columns()
         self._keep_names_apart()
+        if self._most_rows:
+            self.fit_height(self._most_rows)
         self.viewport().update()
         self.horizontalHeader().viewport().update()
 
@@ -249,8 +251,16 @@ class Grid(QTableView):
     def fit_height(self, most_rows: int = 12) -> None:
         """For a small table among other things: as tall as its rows, whose first cells may wrap."""
         self._most_rows, rows = most_rows, range(min(self.cells.count, most_rows))
-        header = self.horizontalHeader().sizeHint().height()
-        self.setFixedHeight(sum(map(self.rowHeight, rows)) + header + 2 * self.frameWidth())
+        # A bar that came and went with the height would change the wrapping, and so the height.
+        bar, has_more = Qt.ScrollBarPolicy, self.cells.count > most_rows
+        self.setVerticalScrollBarPolicy(
+            bar.ScrollBarAlwaysOn if has_more else bar.ScrollBarAlwaysOff
+        )
+        header, height = self.horizontalHeader(), sum(map(self.rowHeight, rows))
+        scrolls = self.horizontalScrollBarPolicy() != bar.ScrollBarAlwaysOff
+        if scrolls and header.length() > self.viewport().width():
+            height += self.horizontalScrollBar().sizeHint().height()
+        self.setFixedHeight(height + header.sizeHint().height() + 2 * self.frameWidth())
 
     def scroll_to_column(self, position: int) -> None:
         self.scrollTo(self.cells.index(max(self.rowAt(0), 0), position))
@@ -324,7 +334,7 @@ class Grid(QTableView):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._stretch_column()
-        if self._most_rows and self.wordWrap() and event.size().width() != event.oldSize().width():
+        if self._most_rows and event.size().width() != event.oldSize().width():
             self.fit_height(self._most_rows)
 
     def _moved(self, current: QModelIndex) -> None:
