@@ -146,6 +146,9 @@ class Plot(pg.PlotWidget):
                 label.setText(name)
                 self._legend.layout.invalidate()
                 self._legend.resize(0, 0)
+        if self._is_beside and labels:  # a long one closes up, or it would push the axis out
+            spare = (self.height() - 30) / len(labels) - max(x.minimumHeight() for x in labels)
+            self._legend.layout.setVerticalSpacing(min(max(spare, -12), -6))
 
     def name_ticks(self, side: str, positions: Sequence[float], names: Sequence[str]) -> None:
         self._named[side] = list(
@@ -176,7 +179,7 @@ class Plot(pg.PlotWidget):
         self._legend.mouseDragEvent = lambda event: event.ignore()
         self._legend.setFlag(self._legend.GraphicsItemFlag.ItemIgnoresTransformations, False)
         self._legend.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        self.plotItem.layout.addItem(self._legend, 2, 3, Qt.AlignmentFlag.AlignTop)
+        self.plotItem.layout.addItem(self._legend, 2, 3, 2, 1, Qt.AlignmentFlag.AlignTop)
 
     def place_legend(self, right: bool = True, bottom: bool = False, columns: int = 1) -> None:
         self._legend.setColumnCount(columns)

@@ -17,6 +17,7 @@ from PySide6.QtCore import (
 )
 from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QMenu, QStyledItemDelegate, QTableView
+from shiboken6 import isValid
 
 from analysis.core.document import MOST_LINES
 from analysis.core.progress import Progress
@@ -470,7 +471,11 @@ class RowsGrid(Grid):
             order = sort_order(column(), descending, progress)
             return order if only is None else order[only[order]]
 
-        self._job = self._state.run("", work, partial(self._show, fields, rows))
+        def done(order: np.ndarray) -> None:
+            if isValid(self):  # a preview may have been closed meanwhile
+                self._show(fields, rows, order)
+
+        self._job = self._state.run("", work, done)
 
     def _show(self, fields: Sequence[Field], rows: np.ndarray, order: np.ndarray | None) -> None:
         self.rows, self.cells.order = rows, order

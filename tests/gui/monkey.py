@@ -228,6 +228,7 @@ class Monkey:
     def tune(self):
         self._keep_models_small()
         pane = self.app.workspace.pane(Pane.TUNE)
+        pane.refresh()  # as when it is shown
         self.rng.choice([pane._search, pane._learn])()
 
     def fit(self):

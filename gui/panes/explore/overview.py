@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtGui import QPixmap
 
-from analysis.core.wording import counted, shortened, told_apart
+from analysis.core.wording import counted
 from analysis.data.roles import Role
 from analysis.explore.bands import Bands
 from analysis.explore.scope import Scope
@@ -14,13 +14,14 @@ from gui.panes.explore.tab import Tab, sentences
 from gui.plots.explore.base import group_color
 from gui.plots.explore.tiles import Tiles
 from gui.widgets.basic import STRETCH, clear, column, label, row, tip
+from gui.widgets.names import fitted
 from gui.workbench import Workbench
 
 RANKING = (
     "Ranked by the share of the target's variance that each explains alone. "
     "See Summary for pitfalls."
 )
-_LEGEND_CHARACTERS = 84
+_TITLE_PIXELS, _LEGEND_PIXELS, _SWATCH_PIXELS = 200, 740, 26
 
 
 class OverviewTab(Tab):
@@ -41,10 +42,10 @@ class OverviewTab(Tab):
         if not groups.name:
             self._legend.addWidget(label("Choose a target to split and rank these.", "muted"))
             return
-        self._legend.addWidget(label(shortened(groups.name, 32), "heading"))
-        for at, name in enumerate(
-            told_apart(groups.labels, max(_LEGEND_CHARACTERS // len(groups), 11))
-        ):
+        (title,) = fitted([groups.name], theme.font(bold=True), _TITLE_PIXELS)
+        self._legend.addWidget(label(title, "heading"))
+        room = _LEGEND_PIXELS / len(groups) - _SWATCH_PIXELS
+        for at, name in enumerate(fitted(groups.labels, theme.font(), room)):
             swatch, square, text = label(), QPixmap(10, 10), label(name)
             square.fill(group_color(groups, at, theme.colors()))
             swatch.setPixmap(square)
