@@ -8,8 +8,6 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from benchmarks.processes import LEAFWISE, measure
 from benchmarks.released import released, timed_fit
 from benchmarks.shapes import TARGET, make_shape, shape_file
@@ -67,13 +65,12 @@ def beside_the_release(scale: float) -> str:
         path = Path(folder) / "classes.csv"
         make_shape("classes", 20 * classes, count=classes).to_csv(path, index=False)
         own, old = (timed_fit(each, path, TARGET, "glm") for each in (LEAFWISE, released()))
-    estimates = np.array(
-        [[row["estimate"] for row in x.report["coefficients"]] for x in (own, old)]
-    )
+    # The classes separate, and the two then fall back on different ridges.
+    losses = " / ".join(f"{x.report['metrics']['test']['log_loss']:.3f}" for x in (own, old))
     return (
         f"| Multinomial GLM, {classes} classes | {20 * classes:,} | {own.fit_seconds:.2f} s "
         f"| release 0.1.0 {old.fit_seconds:.1f} s | {old.fit_seconds / own.fit_seconds:.1f}× "
-        f"| estimates differ by at most {np.ptp(estimates, axis=0).max():.1g} |"
+        f"| test log loss {losses} |"
     )
 
 

@@ -4,7 +4,7 @@ Nothing can cancel one call of LAPACK, and SciPy's calls also hold the GIL, whic
 So the factor is NumPy's, which takes 1.3 s at 5,000 columns, and the rest is worked in blocks.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -14,6 +14,7 @@ from analysis.core.progress import Progress
 # A column is aliased if earlier ones leave less than this share of its sum of squares.
 ALIAS_TOLERANCE = 1e-11
 _BLOCK = 128
+_ROUGH, _MOST_PRODUCTS = 0.1, 40  # the residual that may be left, and when to give up
 
 
 def _unit_diagonal(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -54,6 +55,39 @@ def solve(matrix: np.ndarray, right: np.ndarray, progress: Progress) -> np.ndarr
     for own in _blocks(len(found), progress):
         found[own] = cho_solve((factor.T, False), found[own].T, check_finite=False).T
     return (scale * found).T.reshape(right.shape)
+
+
+class Factored:
+    """A matrix, for solving with it and then with others that are near it."""
+
+    def __init__(self, matrix: np.ndarray, progress: Progress) -> None:
+        self._factor, self._scale = _factor(matrix, progress)
+
+    def _forward(self, right: np.ndarray) -> np.ndarray:
+        from scipy.linalg.blas import dtrsv
+
+        return dtrsv(self._factor.T, self._scale * right, trans=1)
+
+    def _back(self, right: np.ndarray) -> np.ndarray:
+        from scipy.linalg.blas import dtrsv
+
+        return self._scale * dtrsv(self._factor.T, right)
+
+    def solve(self, right: np.ndarray) -> np.ndarray:
+        return self._back(self._forward(right))
+
+    def solve_near(
+        self, times: Callable[[np.ndarray], np.ndarray], right: np.ndarray
+    ) -> np.ndarray | None:
+        """Roughly, by conjugate gradients. None if the matrix of `times` is not near enough."""
+        from scipy.sparse.linalg import LinearOperator, cg
+
+        def whitened(vector: np.ndarray) -> np.ndarray:
+            return self._forward(times(self._back(vector)))
+
+        operator = LinearOperator(self._factor.shape, whitened, dtype=float)
+        found, failed = cg(operator, self._forward(right), rtol=_ROUGH, maxiter=_MOST_PRODUCTS)
+        return None if failed else self._back(found)
 
 
 def block(matrix: np.ndarray, rows: np.ndarray, columns: np.ndarray | None = None) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -187,6 +187,11 @@ class Likelihood:
                 return whole
         return whole if columns is None else block(whole, self.parameters(columns))
 
+    def information_times(self, point: Point) -> Callable[[np.ndarray], np.ndarray]:
+        """Its product with a vector of all coefficients, without forming it."""
+        weights = self.working_weights(point)
+        return lambda vector: self.design.column_sums(weights * self.design.times(vector))
+
     def covariance(self, point: Point, columns: np.ndarray) -> np.ndarray:
         """Of those columns' coefficients, at dispersion 1."""
         return inverse(self.information(point, columns), self.design.progress)
@@ -285,6 +290,18 @@ class Multinomial(Likelihood):
 
     def _information(self, point: Point) -> np.ndarray:
         return self.curvature(point)
+
+    def information_times(self, point: Point) -> Callable[[np.ndarray], np.ndarray]:
+        shares = point.rate[self._bases :]
+        weighted = shares * self.weight
+
+        def times(vector: np.ndarray) -> np.ndarray:
+            move = self.design.times(vector.reshape(self.equations, -1))
+            move -= np.einsum("ki,ki->i", shares, move)
+            move *= weighted
+            return self.design.column_sums(move).ravel()
+
+        return times
 
     def misplaced(self, point: Point) -> np.ndarray:
         return point.rate[self._own] < point.rate.max(axis=0)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analysis.families.regression.algebra import solve
+from analysis.families.regression.algebra import Factored, solve
 from analysis.families.regression.likelihood import Likelihood, Point
 
 MOST_ITERATIONS = 200
@@ -14,6 +14,7 @@ _STALL_TOLERANCE = 1e-8
 _MOST_HALVINGS = 60
 _WORST_START = 40.0  # see Point.overshoots
 LARGEST_THETA = 1e6
+MANY_COEFFICIENTS = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,41 @@ class Solution:
     @property
     def deviance(self) -> float:
         return self.point.deviance
+
+
+class _Steps:
+    """With many coefficients, forming and factoring the information is nearly all the work. So
+    one factor serves the next steps too, as the preconditioner of conjugate gradients."""
+
+    def __init__(self, likelihood: Likelihood, columns: np.ndarray, penalty: np.ndarray) -> None:
+        self._likelihood, self._columns, self._penalty = likelihood, columns, penalty
+        self._free = likelihood.parameters(columns)
+        self._earlier: Factored | None = None
+
+    def forget(self) -> None:
+        self._earlier = None
+
+    def exact(self, point: Point, score: np.ndarray) -> np.ndarray:
+        self.forget()  # so that two are never in memory
+        progress = self._likelihood.design.progress
+        curvature = self._likelihood.information(point, self._columns)
+        curvature[np.diag_indices(len(score))] += self._penalty[self._free]
+        if len(score) < MANY_COEFFICIENTS:
+            return solve(curvature, score, progress)
+        self._earlier = Factored(curvature, progress)
+        return self._earlier.solve(score)
+
+    def rough(self, point: Point, score: np.ndarray) -> np.ndarray | None:
+        if self._earlier is None:
+            return None
+        information_times, whole = self._likelihood.information_times(point), 0 * point.beta
+
+        def times(vector: np.ndarray) -> np.ndarray:
+            self._likelihood.design.progress.check()
+            whole[self._free] = vector
+            return (information_times(whole) + self._penalty * whole)[self._free]
+
+        return self._earlier.solve_near(times, score)
 
 
 def maximise(
@@ -47,14 +83,16 @@ def maximise(
     def cost(at: Point) -> float:
         return at.deviance + float(penalty @ at.beta**2)
 
+    steps = _Steps(likelihood, columns, penalty)
     for iteration in range(1, MOST_ITERATIONS + 1):
         likelihood.design.progress.check()
         with np.errstate(all="ignore"):
             score = (likelihood.score(point) - penalty * point.beta)[free]
-            curvature = likelihood.information(point, columns)
-            curvature[np.diag_indices(len(free))] += penalty[free]
-            step[free] = solve(curvature, score, likelihood.design.progress)
-            promised, size = float(score @ step[free]), point.deviance + 1e-4 * scale
+            rough, size = steps.rough(point, score), point.deviance + 1e-4 * scale
+            if rough is None or not score @ rough > TOLERANCE * size:
+                rough = None  # only an exact step may end it
+            step[free] = steps.exact(point, score) if rough is None else rough
+            promised = float(score @ step[free])
         if not math.isfinite(promised + size):
             break
         if promised <= TOLERANCE * size:
@@ -69,6 +107,9 @@ def maximise(
                 point = trial
                 break
         else:
+            if rough is not None:
+                steps.forget()
+                continue
             return Solution(columns, point, promised <= _STALL_TOLERANCE * size, iteration, step)
     return Solution(columns, point, False, iteration, step)
 
