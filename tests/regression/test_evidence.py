@@ -215,3 +215,15 @@ def test_an_interaction_speaks_only_of_main_effects_that_exist(terms, opening):
     model = fit(MIXED, "amount", "linear", terms=terms)
     row = next(row for row in coefficient_table(model) if "×" in row.label and row.is_estimated)
     assert sentence(model, row).startswith(opening)
+
+
+def test_classes_that_part_by_chance_keep_a_ridge_that_predicts_new_rows():
+    rng = np.random.default_rng(3)
+    member = rng.integers(30, size=1300)
+    x = rng.normal(rng.normal(size=(30, 16))[member])
+    table = table_of(
+        y=[f"c{each:02}" for each in member], **{f"x{at}": x[:, at] for at in range(16)}
+    )
+    model = fit(table.take(np.arange(300)), "y", "logistic")
+    assert model.notices[0].code == "separation"
+    assert -np.log(predict(model, table)[np.arange(1300), member][300:]).mean() < 0.3 * np.log(30)

@@ -15,7 +15,6 @@ from analysis.core.wording import counted, listed, named, quoted, rounded
 from analysis.families.regression.algebra import block, explained_by, independent
 from analysis.families.regression.coding import widest
 from analysis.families.regression.design import Design
-from analysis.families.regression.distributions import is_whole
 from analysis.families.regression.fitted import Figures, FittedGlm, Status
 from analysis.families.regression.likelihood import Likelihood
 from analysis.families.regression.links import LINKS
@@ -27,6 +26,7 @@ from analysis.families.regression.newton import (
     with_best_theta,
 )
 from analysis.families.regression.problem import set_up
+from analysis.families.regression.separation import lightly_ridged, separates
 from analysis.families.regression.settings import AUTO
 from analysis.families.regression.stepwise import Search, TraceStep, single_columns, whole_terms
 from analysis.families.regression.terms import column_labels
@@ -36,9 +36,6 @@ from analysis.models.training import TrainingData
 
 OVERDISPERSION, SEPARATION = "overdispersion", "separation"  # notices that have remedies
 INTERCEPT = np.array([0])
-_RIDGES = 10.0 ** -np.arange(13)  # the first is a standard normal prior on standardised columns
-_MISPLACED_SHARE = 0.005
-_SEPARATED_SHARE = 0.9
 
 
 def _terms_of(likelihood: Likelihood, columns: np.ndarray) -> list[str]:
@@ -66,38 +63,6 @@ def _moving_terms(likelihood: Likelihood, step: np.ndarray) -> str:
     moves = _moving(likelihood, step).max(axis=0)
     ranked = np.argsort(-moves, kind="stable")[: np.sum(moves > 0.1)]
     return named(_terms_of(likelihood, ranked)) or "the intercept"
-
-
-def _separates(likelihood: Likelihood, solution: Solution) -> bool:
-    """Whether nearly every row's class is given away, so that no coefficient means anything."""
-    if likelihood.distribution.name not in ("binomial", "multinomial"):
-        return False
-    if solution.deviance < 1e-4 * likelihood.weight.min() and is_whole(likelihood.y):
-        return True
-    escaping = likelihood.escaping(solution.point, solution.step)
-    return bool(escaping.mean() > _SEPARATED_SHARE)
-
-
-def _lightly_ridged(likelihood: Likelihood, separated: Solution) -> Solution:
-    """With the heaviest of the ridges that leaves the classes apart.
-
-    No one ridge is light for all: a long tail stretches a column's standard deviation far beyond
-    the gap in which the classes part.
-    """
-    weight, classes = likelihood.weight, np.rint(likelihood.y).astype(int)
-    unit = np.tile(likelihood.design.spreads(weight) ** 2 * weight.mean(), likelihood.equations)
-
-    def misplaced(solution: Solution) -> np.ndarray:
-        return np.bincount(classes, weight * likelihood.misplaced(solution.point))
-
-    allowed = misplaced(separated) + _MISPLACED_SHARE * np.bincount(classes, weight)
-    solution = maximise(likelihood, separated.columns, ridge=_RIDGES[0] * unit)
-    for ridge in _RIDGES[1:]:
-        if np.all(misplaced(solution) <= allowed):
-            break
-        lighter = maximise(likelihood, solution.columns, solution.point.beta, ridge * unit)
-        solution = lighter if lighter.converged else solution
-    return solution
 
 
 def _require_convergence(likelihood: Likelihood, solution: Solution) -> None:
@@ -283,14 +248,14 @@ def fit_glm(data: TrainingData, settings: Values, progress: Progress) -> Fit:
     if (
         settings["stepwise"] != "none"
         and solution.converged
-        and not _separates(likelihood, solution)
+        and not separates(likelihood, solution)
     ):
         likelihood, solution, offered, trace = _select(likelihood, solution, kept, settings)
         if estimates_power:
             likelihood, solution = _with_best_power(likelihood, solution)
     if estimates_power:
         notices.append(_power_notice(likelihood.distribution.parameter))
-    if ridged := _separates(likelihood, solution):
+    if ridged := separates(likelihood, solution):
         why = (
             f"Separation: the classes of {quoted(data.roles.target)} can be told apart by "
             f"{_moving_terms(likelihood, solution.point.beta)} in all or nearly all rows, so no "
@@ -310,7 +275,7 @@ def fit_glm(data: TrainingData, settings: Values, progress: Progress) -> Fit:
                 advice="Check that no column gives the answer away, or use fewer terms.",
             )
         )
-        solution = _lightly_ridged(likelihood, solution)
+        solution = lightly_ridged(likelihood, solution)
     _require_convergence(likelihood, solution)
     status = np.full((likelihood.equations, design.width), Status.DROPPED, np.int8)
     status[:, offered], status[:, solution.columns] = Status.ALIASED, Status.ESTIMATED

@@ -11,7 +11,7 @@ import numpy as np
 from analysis.data.target import Target
 from analysis.families.regression.algebra import block, inverse
 from analysis.families.regression.design import Design
-from analysis.families.regression.distributions import Distribution
+from analysis.families.regression.distributions import Distribution, is_whole
 from analysis.families.regression.links import LINKS, TINY
 from analysis.metrics.errors import softmax
 
@@ -223,6 +223,12 @@ class Likelihood:
         if self.distribution.name in ("gaussian", "multinomial") or self.link == "log":
             return 0
         return int(np.sum(point.eta < margin * point.eta.mean()))
+
+    @cached_property
+    def separating_deviance(self) -> float:
+        """Below it, every row is all but certain of its own class."""
+        has_classes = self.distribution.name in ("binomial", "multinomial") and is_whole(self.y)
+        return 1e-4 * float(self.weight.min()) if has_classes else -math.inf
 
     def misplaced(self, point: Point) -> np.ndarray:
         """For classes, the rows whose own is not the likeliest."""

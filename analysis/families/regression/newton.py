@@ -111,6 +111,8 @@ def maximise(
                 steps.forget()
                 continue
             return Solution(columns, point, promised <= _STALL_TOLERANCE * size, iteration, step)
+        if ridge is None and point.deviance < likelihood.separating_deviance:
+            return Solution(columns, point, True, iteration, step)
     return Solution(columns, point, False, iteration, step)
 
 
