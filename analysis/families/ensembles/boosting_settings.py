@@ -164,7 +164,7 @@ SETTINGS = (
         "Most cuts of a number (bins)",
         AUTO,
         "A number is cut only between this many bins. Fewer are faster. Automatic is 255, and "
-        "down to 31 for hundreds of predictors.",
+        "down to 31 for hundreds of predictors, or few rows to a class.",
         3,
         4096,
         AUTOMATIC,
@@ -214,6 +214,8 @@ def sizes_to_try(settings: Values, rows: int, columns: int, trees_per_round: int
     cells = rows * min(columns, _MANY_COLUMNS) * trees_per_round
     pace = min(max((cells / _USUAL_CELLS) ** (1 / 6), 0.7), 2.5)
     share = _SHARE if columns <= _MANY_COLUMNS else 1.0
+    # Each class has its own tree, which gains nothing from more cuts than the class has rows.
+    bins = min(_BINS_IN_ALL // columns, rows // trees_per_round, _MOST_BINS)
 
     def with_leaves(leaves: int) -> Values:
         rate = round(pace * max(0.3 / leaves, _USUAL_RATE), 3) if stops else _USUAL_RATE
@@ -223,7 +225,7 @@ def sizes_to_try(settings: Values, rows: int, columns: int, trees_per_round: int
             "minbucket": min(4 * leaves, 20),
             "subsample": share,
             "colsample_split": share,
-            "bins": min(max(_BINS_IN_ALL // columns, _FEWEST_BINS), _MOST_BINS),
+            "bins": max(bins, _FEWEST_BINS),
         }
         own = {name: value for name, value in automatic.items() if settings[name] == AUTO}
         return {**settings, **own, **(_FINE_LEVELS if "minbucket" in own else _COARSE_LEVELS)}
