@@ -7,7 +7,7 @@ import argparse
 from typing import NamedTuple
 
 from analysis.core.threads import thread_count
-from benchmarks.processes import LEAFWISE, measure
+from benchmarks.processes import LEAFWISE, measure_r
 from benchmarks.released import timed_fit
 from benchmarks.shapes import SHAPES, TARGET, shape_file
 
@@ -38,7 +38,7 @@ CONTESTS = {
     ),
     # This ranger limits a node that is split, and not a leaf.
     "forest": Contest(
-        ("trees=100", "minbucket=10"),
+        ("trees=100", "minbucket=10", "mtry={mtry}"),
         "ranger::ranger(x = x, y = y, num.trees = 100, min.node.size = 20, verbose = FALSE, "
         "mtry = {mtry}, probability = is.factor(y), respect.unordered.factors = 'order', "
         "num.threads = {threads})",
@@ -60,11 +60,10 @@ def main() -> None:
                 mtry = int(lines.readline().count(",") ** 0.5)
             for kind in given.kinds:
                 settings, call = CONTESTS[kind]
-                settings += ("many_levels=keep", *([f"mtry={mtry}"] if kind == "forest" else []))
-                options = [f"--set={each}" for each in settings]
+                options = [f"--set={x.format(mtry=mtry)}" for x in (*settings, "many_levels=keep")]
                 own = timed_fit(LEAFWISE, path, TARGET, kind, "--test-share", 0, *options)
                 script = IN_R.format(call=call.format(mtry=mtry, threads=thread_count()))
-                seconds = float(measure("Rscript", "-e", script.strip(), path)[0])
+                seconds = float(measure_r(script, path)[0])
                 print(
                     f"| {shape} | {rows:,} | {kind} | {own.fit_seconds:.2f} s | {seconds:.2f} s "
                     f"| {seconds / own.fit_seconds:.1f}× |",

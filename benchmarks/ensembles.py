@@ -23,7 +23,7 @@ from analysis.data.table import Column, Kind, Table, number_column
 from analysis.models.fitting import Request, fit_model
 from analysis.prepare.partition import Partition
 from benchmarks.portfolio import PREDICTORS, make_portfolio
-from benchmarks.processes import measure, portfolio_file
+from benchmarks.processes import measure_r, portfolio_file
 
 FOREST = {"trees": 100, "minbucket": 10, "mtry": 4}
 BOOSTING = {"rounds": 200, "learning_rate": 0.05, "leaves": 31, "early_stopping": False}
@@ -78,7 +78,7 @@ def leafwise(frame: pd.DataFrame, rows: int, kind: str, settings: dict[str, Any]
 
 def ranger(path: Path) -> Outcome:
     script = RANGER.format(predictors=" + ".join(PREDICTORS), threads=thread_count(), **FOREST)
-    seconds, *probabilities = measure("Rscript", "-e", script.strip(), path)[0].split()
+    seconds, *probabilities = measure_r(script, path)[0].split()
     return float(seconds), np.array(probabilities, float)
 
 

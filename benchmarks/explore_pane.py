@@ -23,7 +23,7 @@ from analysis.prepare.steps.multivariate.clusters import KeepClusters
 from analysis.project.project import Project
 from analysis.project.recipe_edits import with_summaries
 from benchmarks.portfolio import PREDICTORS
-from benchmarks.processes import measure, portfolio_file
+from benchmarks.processes import measure_r, portfolio_file
 from benchmarks.window import Bench
 from gui.navigation import Pane
 from gui.panes.explore.clusters import ClustersTab
@@ -85,7 +85,7 @@ def beside_r(bench: Bench) -> None:
         "k-means, 1 to 10 clusters": partial(study_clusters, scope, step),
     }
     with portfolio_file(PEER_ROWS) as path:
-        theirs = measure("Rscript", "-e", R_SCRIPT.strip(), path)[0].split()
+        theirs = measure_r(R_SCRIPT, path)[0].split()
     print(f"\n| {PEER_ROWS:,} rows, {len(MEASURES)} columns | Leafwise | R |\n|---|--:|--:|")
     for (name, work), peer in zip(ours.items(), theirs, strict=True):
         print(f"| {name} | {seconds(partial(work, Progress())):.2f} s | {float(peer):.2f} s |")

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.processes import LEAFWISE, measure
+from benchmarks.processes import LEAFWISE, measure_r
 from benchmarks.released import released, timed_fit
 from benchmarks.shapes import TARGET, make_shape, shape_file
 
@@ -49,7 +49,7 @@ def beside_glmnet(name: str, scale: float, alpha: float) -> str:
     script = IN_R.format(family='Gamma("log")' if family == "gamma" else f'"{family}"', alpha=alpha)
     with shape_file(shape, rows) as path:
         own = timed_fit(LEAFWISE, path, TARGET, "elastic_net", "--test-share", 0, *options)
-        seconds, deviance = map(float, measure("Rscript", "-e", script.strip(), path)[0].split())
+        seconds, deviance = map(float, measure_r(script, path)[0].split())
     # The folds differ, so the deviances agree to two or three digits.
     return (
         f"| `{name}`, alpha {alpha:g} | {rows:,} | {own.fit_seconds:.2f} s "

@@ -25,6 +25,10 @@ def measure(*command: object) -> tuple[str, float]:
     return output, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
 
 
+def measure_r(script: str, *arguments: object) -> tuple[str, float]:
+    return measure("Rscript", "-e", script.strip(), *arguments)
+
+
 @contextmanager
 def portfolio_file(rows: int, missing: float = 0.0) -> Iterator[Path]:
     """Written by another process, because a child's peak memory starts from its parent's."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.portfolio import PREDICTORS
-from benchmarks.processes import LEAFWISE, measure, portfolio_file
+from benchmarks.processes import LEAFWISE, measure, measure_r, portfolio_file
 
 RUNS = 3
 IN_R = """
@@ -81,7 +81,7 @@ def leafwise(work: Work, path: Path) -> tuple[float, float, float]:
 def peer(work: Work, path: Path) -> tuple[tuple[float, float, float], str]:
     """Also the BLAS library that R used."""
     script = IN_R.format(fit=work.peer_fit, answer=work.peer_answer)
-    output, memory = measure("Rscript", "-e", script.strip(), path, ",".join(PREDICTORS))
+    output, memory = measure_r(script, path, ",".join(PREDICTORS))
     seconds, answer, *blas = output.split()
     return (float(seconds), float(answer), memory), " ".join(blas)
 

@@ -6,7 +6,7 @@ import statistics
 from pathlib import Path
 
 from benchmarks.portfolio import PREDICTORS
-from benchmarks.processes import LEAFWISE, measure, portfolio_file
+from benchmarks.processes import LEAFWISE, measure, measure_r, portfolio_file
 
 SETTINGS = {"cp": 0.0001, "minsplit": 20, "minbucket": 7, "folds": 10, "prune": "none"}
 RPART = """
@@ -32,7 +32,7 @@ def leafwise(path: Path) -> tuple[float, int, float, float]:
 
 def rpart(path: Path) -> tuple[float, int, float, float]:
     script = RPART.format(predictors=" + ".join(PREDICTORS), **SETTINGS)
-    output, memory = measure("Rscript", "-e", script.strip(), path)
+    output, memory = measure_r(script, path)
     seconds, leaves, error = output.split()
     return float(seconds), int(leaves), float(error), memory
 
