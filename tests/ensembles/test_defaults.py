@@ -6,8 +6,10 @@ from sklearn.metrics import log_loss
 
 from analysis.core.errors import InputError
 from analysis.core.progress import Progress
+from analysis.core.settings import complete
 from analysis.evaluate.refitting import combined, fixed_settings, with_out_of_fold
 from analysis.families.ensembles import combined as stacking
+from analysis.families.ensembles.boosting_settings import SETTINGS, sizes_to_try
 from analysis.prepare.partition import Part, Partition
 from tests.tables import fit, mixed_table, predict, table_of
 
@@ -17,6 +19,15 @@ COLUMNS = {f"x{at}": each for at, each in enumerate(X)}
 NOISE = RNG.normal(size=900)
 TABLE = mixed_table(300)
 QUICK = {"learning_rate": 0.3, "patience": 10, "folds": 3}
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns", "trees", "bins"),
+    [(1400, 16, 1, 255), (1400, 16, 26, 53), (1400, 16, 100, 31), (14_000, 500, 26, 100)],
+)
+def test_bins_are_fewer_for_many_predictors_or_few_rows_to_a_class(rows, columns, trees, bins):
+    sizes = sizes_to_try(complete(SETTINGS, {}), rows, columns, trees)
+    assert {each["bins"] for each in sizes} == {bins}
 
 
 def test_trees_are_stumps_for_a_sum_of_steps_and_larger_where_columns_interact():
